@@ -1,0 +1,1 @@
+//! A module at one moment, as plain data, and the reader of LLVM's syntax.

@@ -1,0 +1,5 @@
+//! A terminal debugger for LLVM passes.
+
+mod ir;
+
+fn main() {}
