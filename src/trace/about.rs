@@ -1,0 +1,69 @@
+//! How a recording was made and how it ended. Both are JSON in the file, so fields can be added.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Header {
+    pub irstep_version: String,
+    pub llvm_version: String,
+    /// The input's name, as the user gave it.
+    pub input: String,
+    pub pipeline: String,
+    pub triple: Option<String>,
+    pub cpu: Option<String>,
+    pub llvm_args: Vec<String>,
+    /// The names given to `--function`; empty when every function was kept.
+    pub functions: Vec<String>,
+    pub strip_optnone: bool,
+    /// How many functions are marked `optnone`, which makes most passes skip them.
+    pub optnone_functions: usize,
+    /// What this library could not tell, a sentence each.
+    pub lost: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub status: Status,
+    /// LLVM's own words, where it had any.
+    pub message: String,
+    /// The pass that was running, and on which function.
+    pub pass: Option<String>,
+    pub function: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Finished,
+    /// The input failed LLVM's verifier, so no pass ran.
+    InvalidInput,
+    /// The pipeline ran to its end, and its result fails the verifier.
+    InvalidOutput,
+    TimedOut,
+    Cancelled,
+    /// LLVM reported an error, aborted, exited or crashed. Also stands for a status from a later release.
+    #[default]
+    #[serde(other)]
+    Failed,
+}
+
+impl Outcome {
+    /// One line that says what went wrong and where, without LLVM's message.
+    pub fn headline(&self) -> String {
+        let what = match self.status {
+            Status::Finished => "the pipeline finished",
+            Status::InvalidInput => "the input fails LLVM's verifier",
+            Status::InvalidOutput => "the result fails LLVM's verifier",
+            Status::TimedOut => "LLVM timed out",
+            Status::Cancelled => "the recording was stopped",
+            Status::Failed => "LLVM failed",
+        };
+        match (&self.pass, &self.function) {
+            (Some(pass), Some(function)) => format!("{what} in {pass} on @{function}"),
+            (Some(pass), None) => format!("{what} in {pass}"),
+            _ => what.to_owned(),
+        }
+    }
+}

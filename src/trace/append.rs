@@ -1,0 +1,333 @@
+//! Adds records to a trace. Every index is checked here, so that readers can trust them all:
+//!
+//! - ids name things that earlier records declared;
+//! - only blocks lie in functions, only lines in blocks, and each slot is held at most once;
+//! - a constant holds no other constant, so printing never recurses;
+//! - text holds no control character but the newline.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::wire::{self, Edit, Record};
+use super::{
+    Change, ChangeKind, Entity, Header, Id, Kind, Moment, NONE, Outcome, Remark, Rewrite, Run,
+    Slot, SlotId, StoredContent, TextId, Trace, present,
+};
+use crate::plain::plain_lines;
+
+impl Default for Trace {
+    fn default() -> Self {
+        Trace {
+            header: Header::default(),
+            source: Vec::new(),
+            outcome: None,
+            start: None,
+            text: String::new(),
+            text_ends: vec![0, 0],
+            entities: (0..Id::RESERVED).map(|_| Entity::new(Kind::Module, None, None)).collect(),
+            contents: vec![StoredContent::default()],
+            operands: Vec::new(),
+            slots: Vec::new(),
+            stacks: Vec::new(),
+            types: Vec::new(),
+            changes: Vec::new(),
+            rewrites: Vec::new(),
+            parts: Vec::new(),
+            runs: Vec::new(),
+            remarks: Vec::new(),
+        }
+    }
+}
+
+impl Entity {
+    fn new(kind: Kind, function: Option<Id>, origin: Option<Id>) -> Self {
+        let [function, origin] = [function, origin].map(|id| id.map_or(NONE, |id| id.0));
+        Entity { kind, function, origin, first_content: 0, last_change: NONE, first_slot: NONE }
+    }
+}
+
+impl Trace {
+    pub fn push(&mut self, record: Record) -> Result<()> {
+        match record {
+            Record::Header(header) => self.header = header,
+            Record::Source(bytes) => self.source = bytes,
+            Record::Text(text) => {
+                self.text.push_str(&plain_lines(&text));
+                self.text_ends.push(self.text.len());
+            }
+            Record::Entity(entity) => self.declare(entity)?,
+            Record::Define(id, content) => {
+                self.check_ids([id])?;
+                ensure!(
+                    self.entities[id.index()].last_change == NONE,
+                    "an entity is defined after a change to it"
+                );
+                self.entities[id.index()].first_content =
+                    self.store(id, content.name, content.template, &content.operands)?;
+            }
+            Record::Slot(slot) => self.link(slot)?,
+            Record::Stack(stack) => {
+                self.check_texts(stack.frames.iter().copied())?;
+                self.stacks.push(stack);
+            }
+            Record::Context(changes) => self.apply_all(&changes)?,
+            Record::Start => {
+                ensure!(self.start.is_none(), "the input ends twice");
+                self.start = Some(self.end());
+            }
+            Record::Run(run) => self.open_run(run)?,
+            Record::Rewrite(rewrite) => self.add_rewrite(&rewrite)?,
+            Record::Remark(remark) => self.add_remark(remark)?,
+            Record::End(outcome) => {
+                let plain = |text: String| plain_lines(&text).into_owned();
+                self.outcome = Some(Outcome {
+                    status: outcome.status,
+                    message: plain(outcome.message),
+                    pass: outcome.pass.map(plain),
+                    function: outcome.function.map(plain),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The id that the next `Record::Text` takes.
+    pub fn next_text(&self) -> TextId {
+        TextId(self.text_ends.len() as u32 - 1)
+    }
+
+    fn declare(&mut self, entity: wire::Entity) -> Result<()> {
+        self.check_ids(entity.origin)?;
+        self.check_kind(entity.function, Kind::Function)?;
+        if entity.kind == Kind::Type {
+            self.types.push(Id(self.entities.len() as u32));
+        }
+        self.entities.push(Entity::new(entity.kind, entity.function, entity.origin));
+        Ok(())
+    }
+
+    fn store(&mut self, id: Id, name: TextId, template: TextId, operands: &[Id]) -> Result<u32> {
+        self.check_texts([name, template])?;
+        self.check_ids(operands.iter().copied())?;
+        let is_constant = |id: &Id| self.kind(*id) == Kind::Constant;
+        ensure!(
+            !(is_constant(&id) && operands.iter().any(is_constant)),
+            "a constant holds another"
+        );
+        let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);
+        self.operands.extend_from_slice(operands);
+        self.contents.push(StoredContent { name, template, first_operand, operand_count });
+        Ok(self.contents.len() as u32 - 1)
+    }
+
+    fn link(&mut self, slot: wire::Slot) -> Result<()> {
+        self.check_ids([slot.entity, slot.parent])?;
+        let fits = match self.kind(slot.entity) {
+            Kind::Instruction | Kind::DebugRecord => self.kind(slot.parent) == Kind::Block,
+            Kind::Block => self.kind(slot.parent) == Kind::Function,
+            Kind::Function => slot.parent == Id::FUNCTIONS,
+            Kind::Global => [Id::VARIABLES, Id::ALIASES, Id::IFUNCS].contains(&slot.parent),
+            Kind::NamedMetadata => slot.parent == Id::NAMED_METADATA,
+            _ => false,
+        };
+        ensure!(fits, "an entity is placed in a list of another kind");
+        let new = self.slots.len() as u32;
+        let link = match slot.after {
+            None => &mut self.entities[slot.parent.index()].first_slot,
+            Some(after) => {
+                let after =
+                    self.slots.get_mut(after.index()).filter(|after| after.parent == slot.parent);
+                &mut after.context("a slot follows one that is not in its list")?.next
+            }
+        };
+        let next = std::mem::replace(link, new);
+        let never = Moment(NONE);
+        self.slots.push(Slot {
+            entity: slot.entity,
+            parent: slot.parent,
+            from: never,
+            until: never,
+            next,
+        });
+        Ok(())
+    }
+
+    fn open_run(&mut self, run: wire::Run) -> Result<()> {
+        ensure!(self.has_started(), "a pass runs before the input is complete");
+        self.check_texts([run.pass, run.unit])?;
+        self.check_kind(run.function, Kind::Function)?;
+        self.runs.push(Run {
+            pass: run.pass,
+            unit: run.unit,
+            function: run.function,
+            before: self.end(),
+            after: self.end(),
+            rewrites: self.rewrites.len()..self.rewrites.len(),
+            remarks: self.remarks.len()..self.remarks.len(),
+        });
+        Ok(())
+    }
+
+    fn add_rewrite(&mut self, rewrite: &wire::Rewrite) -> Result<()> {
+        let run = self.runs.len().checked_sub(1).context("a rewrite has no pass run")?;
+        self.check_kind(rewrite.function, Kind::Function)?;
+        let span = |before: Moment, part: wire::Part| {
+            ensure!(part.lead < part.length, "a rewrite's lead is not among its changes");
+            self.check_texts(part.noise)?;
+            Ok(Rewrite {
+                before,
+                after: Moment(before.0.checked_add(part.length).context("a rewrite is too long")?),
+                lead: before.index() + part.lead as usize,
+                run,
+                function: rewrite.function,
+                noise: part.noise,
+                parts: 0..0,
+            })
+        };
+        let length = rewrite.changes.len() as u32;
+        let mut whole =
+            span(self.end(), wire::Part { length, lead: rewrite.lead, noise: rewrite.noise })?;
+        let mut parts: Vec<Rewrite> = Vec::new();
+        for &part in &rewrite.parts {
+            parts.push(span(parts.last().map_or(whole.before, |last| last.after), part)?);
+        }
+        ensure!(
+            parts.last().is_none_or(|last| last.after == whole.after),
+            "a rewrite's parts do not add up"
+        );
+        self.apply_all(&rewrite.changes)?;
+        whole.parts = self.parts.len() as u32..(self.parts.len() + parts.len()) as u32;
+        self.parts.extend(parts);
+        self.rewrites.push(whole);
+        self.runs[run].rewrites.end = self.rewrites.len();
+        Ok(())
+    }
+
+    fn add_remark(&mut self, remark: wire::Remark) -> Result<()> {
+        let run = self.runs.len().checked_sub(1).context("a remark has no pass run")?;
+        let wire::Remark { kind, name, message, function, block } = remark;
+        self.check_texts([name, message])?;
+        self.check_kind(function, Kind::Function)?;
+        self.check_kind(block, Kind::Block)?;
+        self.remarks.push(Remark {
+            kind,
+            name,
+            message,
+            function,
+            block,
+            run,
+            step: self.rewrites.len(),
+        });
+        self.runs[run].remarks.end = self.remarks.len();
+        Ok(())
+    }
+
+    fn apply_all(&mut self, changes: &[wire::Change]) -> Result<()> {
+        changes.iter().try_for_each(|change| self.apply(change))?;
+        let end = self.end();
+        if let Some(run) = self.runs.last_mut() {
+            run.after = end;
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, change: &wire::Change) -> Result<()> {
+        let id = change.entity;
+        self.check_ids([id])?;
+        ensure!(
+            change.stack.is_none_or(|stack| stack.index() < self.stacks.len()),
+            "a change names an unknown stack"
+        );
+        let entity = &self.entities[id.index()];
+        let previous = entity.last_change;
+        let (mut content, mut slot) =
+            match present(previous).map(|index| &self.changes[index as usize]) {
+                Some(last) => (last.content, last.slot),
+                None => (entity.first_content, NONE),
+            };
+        let kind = match change.edit {
+            Edit::Insert(to) => {
+                ensure!(slot == NONE, "an entity is inserted twice");
+                slot = self.occupy(id, to)?;
+                ChangeKind::Insert
+            }
+            Edit::Move(to) => {
+                self.vacate(slot)?;
+                slot = self.occupy(id, to)?;
+                ChangeKind::Move
+            }
+            Edit::Erase => {
+                self.vacate(std::mem::replace(&mut slot, NONE))?;
+                ChangeKind::Erase
+            }
+            Edit::Replace(by) => {
+                self.check_ids([by])?;
+                ChangeKind::Replace(by)
+            }
+            Edit::Modify(template, ref operands) => {
+                content =
+                    self.store(id, self.contents[content as usize].name, template, operands)?;
+                ChangeKind::Modify
+            }
+            Edit::Rename(name) => {
+                self.check_texts([name])?;
+                self.contents.push(StoredContent { name, ..self.contents[content as usize] });
+                content = self.contents.len() as u32 - 1;
+                ChangeKind::Rename
+            }
+        };
+        self.entities[id.index()].last_change = self.end().0;
+        let stack = change.stack.map_or(NONE, |stack| stack.0);
+        let wire::Change { observed, noise, .. } = *change;
+        self.changes.push(Change {
+            entity: id,
+            kind,
+            observed,
+            noise,
+            stack,
+            previous,
+            content,
+            slot,
+        });
+        Ok(())
+    }
+
+    fn occupy(&mut self, id: Id, to: SlotId) -> Result<u32> {
+        let after_this_change = Moment(self.end().0 + 1);
+        match self.slots.get_mut(to.index()) {
+            Some(slot) if slot.entity == id && slot.from.0 == NONE => slot.from = after_this_change,
+            _ => bail!("an entity takes a slot that is not kept for it"),
+        }
+        Ok(to.0)
+    }
+
+    fn vacate(&mut self, slot: u32) -> Result<()> {
+        let after_this_change = Moment(self.end().0 + 1);
+        self.slots
+            .get_mut(slot as usize)
+            .context("an entity leaves a place that it does not have")?
+            .until = after_this_change;
+        Ok(())
+    }
+
+    fn check_ids(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
+        ensure!(
+            ids.into_iter().all(|id| id.index() < self.entities.len()),
+            "a record names an unknown entity"
+        );
+        Ok(())
+    }
+
+    fn check_kind(&self, id: Option<Id>, kind: Kind) -> Result<()> {
+        self.check_ids(id)?;
+        ensure!(
+            id.is_none_or(|id| self.kind(id) == kind),
+            "a record names an entity of the wrong kind"
+        );
+        Ok(())
+    }
+
+    fn check_texts(&self, ids: impl IntoIterator<Item = TextId>) -> Result<()> {
+        ensure!(ids.into_iter().all(|id| id < self.next_text()), "a record names an unknown text");
+        Ok(())
+    }
+}

@@ -1,0 +1,311 @@
+//! What LLVM did, as data: entities, changes, rewrites and pass runs.
+//!
+//! A trace only grows, and every past state stays readable, so seeking is no more than asking for
+//! another [`Moment`]. Nothing here knows of LLVM's library or of the terminal.
+
+mod about;
+mod append;
+pub mod file;
+mod ids;
+mod print;
+mod view;
+pub mod wire;
+
+use std::ops::Range;
+
+pub use about::{Header, Outcome, Status};
+pub use ids::{Id, Moment, SlotId, StackId, TextId};
+pub use print::{Numbering, PrintOptions};
+pub use view::{Content, View};
+pub use wire::{HOLE, Kind, RemarkKind};
+
+/// Marks an absent index in the tables below, which hold millions of rows.
+const NONE: u32 = u32::MAX;
+
+pub struct Trace {
+    header: Header,
+    source: Vec<u8>,
+    outcome: Option<Outcome>,
+    start: Option<Moment>,
+    text: String,
+    text_ends: Vec<usize>,
+    entities: Vec<Entity>,
+    contents: Vec<StoredContent>,
+    operands: Vec<Id>,
+    slots: Vec<Slot>,
+    stacks: Vec<wire::Stack>,
+    types: Vec<Id>,
+    changes: Vec<Change>,
+    rewrites: Vec<Rewrite>,
+    parts: Vec<Rewrite>,
+    runs: Vec<Run>,
+    remarks: Vec<Remark>,
+}
+
+struct Entity {
+    kind: Kind,
+    function: u32,
+    origin: u32,
+    first_content: u32,
+    last_change: u32,
+    first_slot: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct StoredContent {
+    name: TextId,
+    template: TextId,
+    first_operand: u32,
+    operand_count: u32,
+}
+
+/// A position in a list. Slots keep one order for ever; each is held for one span of time.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub entity: Id,
+    pub parent: Id,
+    /// The first moment at which the entity is here.
+    pub from: Moment,
+    /// The first moment at which it no longer is.
+    pub until: Moment,
+    next: u32,
+}
+
+/// One atomic edit.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    pub entity: Id,
+    pub kind: ChangeKind,
+    /// A hook fired for it. Otherwise it is inferred: found later, by comparing.
+    pub observed: bool,
+    pub noise: bool,
+    stack: u32,
+    previous: u32,
+    /// The entity's content and slot after this change.
+    content: u32,
+    slot: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Insert,
+    Move,
+    Erase,
+    /// All uses become this value. Each user has a `Modify` of its own.
+    Replace(Id),
+    Modify,
+    Rename,
+}
+
+/// The changes that a person reads as one act. Step `n` is `rewrites()[n - 1]`.
+#[derive(Clone, Debug)]
+pub struct Rewrite {
+    pub before: Moment,
+    pub after: Moment,
+    /// The index in `changes()` of the change that it is about.
+    pub lead: usize,
+    /// An index in `runs()`.
+    pub run: usize,
+    pub function: Option<Id>,
+    /// What kind of noise it is, if it is folded by default.
+    pub noise: Option<TextId>,
+    parts: Range<u32>,
+}
+
+/// One pass on one function, loop, SCC or module.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub pass: TextId,
+    pub unit: TextId,
+    pub function: Option<Id>,
+    pub before: Moment,
+    pub after: Moment,
+    /// Indexes in `rewrites()` and `remarks()`.
+    pub rewrites: Range<usize>,
+    pub remarks: Range<usize>,
+}
+
+/// Something that LLVM said, at its place.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub name: TextId,
+    pub message: TextId,
+    pub function: Option<Id>,
+    pub block: Option<Id>,
+    pub run: usize,
+    /// The last step before it, which is the one that a `Passed` remark is about.
+    pub step: usize,
+}
+
+impl Trace {
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The input file: text or bitcode.
+    pub fn source(&self) -> &[u8] {
+        &self.source
+    }
+
+    /// `None` while the recording goes on, and for a file that is cut off.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.outcome.as_ref()
+    }
+
+    /// Whether the input module is complete.
+    pub fn has_started(&self) -> bool {
+        self.start.is_some()
+    }
+
+    /// The moment at which the module is the input.
+    pub fn start(&self) -> Moment {
+        self.start.unwrap_or(self.end())
+    }
+
+    pub fn end(&self) -> Moment {
+        Moment(self.changes.len() as u32)
+    }
+
+    /// The moment after step `step`; 0 is the input.
+    pub fn after_step(&self, step: usize) -> Option<Moment> {
+        match step.checked_sub(1) {
+            None => Some(self.start()),
+            Some(index) => self.rewrites.get(index).map(|rewrite| rewrite.after),
+        }
+    }
+
+    /// The step that made change `change`, unless it is context.
+    pub fn step_of(&self, change: usize) -> Option<usize> {
+        let index = self.rewrites.partition_point(|rewrite| rewrite.after.index() <= change);
+        self.rewrites
+            .get(index)
+            .filter(|rewrite| rewrite.before.index() <= change)
+            .map(|_| index + 1)
+    }
+
+    /// The module at `moment`.
+    pub fn at(&self, moment: Moment) -> View<'_> {
+        View::new(self, moment)
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    pub fn changes_of(&self, rewrite: &Rewrite) -> &[Change] {
+        &self.changes[rewrite.before.index()..rewrite.after.index()]
+    }
+
+    pub fn rewrites(&self) -> &[Rewrite] {
+        &self.rewrites
+    }
+
+    /// The smaller rewrites that a large one opens into; none for a small one.
+    pub fn parts(&self, rewrite: &Rewrite) -> &[Rewrite] {
+        &self.parts[rewrite.parts.start as usize..rewrite.parts.end as usize]
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub fn remarks(&self) -> &[Remark] {
+        &self.remarks
+    }
+
+    pub fn text(&self, id: TextId) -> &str {
+        &self.text[self.text_ends[id.index()]..self.text_ends[id.index() + 1]]
+    }
+
+    pub fn kind(&self, id: Id) -> Kind {
+        self.entities[id.index()].kind
+    }
+
+    /// The function that `id` is or belongs to.
+    pub fn function_of(&self, id: Id) -> Option<Id> {
+        let entity = &self.entities[id.index()];
+        if entity.kind == Kind::Function { Some(id) } else { present(entity.function).map(Id) }
+    }
+
+    /// What `id` was before LLVM moved it out of another function.
+    pub fn origin(&self, id: Id) -> Option<Id> {
+        present(self.entities[id.index()].origin).map(Id)
+    }
+
+    /// The indexes of the changes to `id`, latest first.
+    pub fn history(&self, id: Id) -> impl Iterator<Item = usize> {
+        let last = present(self.entities[id.index()].last_change);
+        std::iter::successors(last, |&index| present(self.changes[index as usize].previous))
+            .map(|index| index as usize)
+    }
+
+    /// Every position that `parent` ever had, in order: a function's blocks, a block's lines.
+    pub fn slots(&self, parent: Id) -> impl Iterator<Item = &Slot> {
+        let slot = |index: u32| self.slots.get(index as usize);
+        std::iter::successors(slot(self.entities[parent.index()].first_slot), move |last| {
+            slot(last.next)
+        })
+    }
+
+    pub fn slot(&self, id: SlotId) -> &Slot {
+        &self.slots[id.index()]
+    }
+
+    /// The last real name of `id`. A pass that changes a function's signature makes a new function
+    /// and takes the old one's name, so both have the same lasting name.
+    pub fn lasting_name(&self, id: Id) -> &str {
+        let contents = self.history(id).map(|index| self.changes[index].content);
+        let first = self.entities[id.index()].first_content;
+        let name = |content: u32| self.text(self.contents[content as usize].name);
+        contents.map(name).find(|name| !is_number(name)).unwrap_or(name(first))
+    }
+
+    /// The function names on a stack, innermost first.
+    pub fn frames(
+        &self,
+        stack: StackId,
+    ) -> impl ExactSizeIterator<Item = &str> + DoubleEndedIterator {
+        self.stacks[stack.index()].frames.iter().map(|&frame| self.text(frame))
+    }
+
+    /// The innermost function on a stack that is not plumbing.
+    pub fn stack_author(&self, stack: StackId) -> Option<&str> {
+        self.frames(stack).nth(self.stacks[stack.index()].author? as usize)
+    }
+
+    /// The LLVM function that made `rewrite`, where that was observed.
+    pub fn author(&self, rewrite: &Rewrite) -> Option<&str> {
+        self.stack_author(self.changes[rewrite.lead].stack()?)
+    }
+
+    pub fn is_inferred(&self, rewrite: &Rewrite) -> bool {
+        !self.changes[rewrite.lead].observed
+    }
+
+    /// LLVM's name for the pass that made `rewrite`.
+    pub fn pass(&self, rewrite: &Rewrite) -> &str {
+        self.text(self.runs[rewrite.run].pass)
+    }
+}
+
+impl Slot {
+    pub fn is_held_at(&self, moment: Moment) -> bool {
+        self.from <= moment && moment < self.until
+    }
+}
+
+impl Change {
+    pub fn stack(&self) -> Option<StackId> {
+        present(self.stack).map(StackId)
+    }
+}
+
+/// Whether `name` is the label of an unnamed value.
+pub fn is_number(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn present(index: u32) -> Option<u32> {
+    (index != NONE).then_some(index)
+}

@@ -1,0 +1,137 @@
+//! The module at one moment.
+
+use super::{Change, HOLE, Id, Kind, Moment, TextId, Trace};
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub trace: &'a Trace,
+    pub moment: Moment,
+}
+
+/// What an entity says; `wire::Content` describes the fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Content<'a> {
+    pub name: TextId,
+    pub template: TextId,
+    pub operands: &'a [Id],
+}
+
+impl<'a> View<'a> {
+    pub(super) fn new(trace: &'a Trace, moment: Moment) -> Self {
+        View { trace, moment }
+    }
+
+    /// An entity that is not yet born has its first content, and an erased one its last.
+    pub fn content(self, id: Id) -> Content<'a> {
+        let trace = self.trace;
+        let index = self
+            .last_change(id)
+            .map_or(trace.entities[id.index()].first_content, |change| change.content);
+        let stored = &trace.contents[index as usize];
+        let operands =
+            &trace.operands[stored.first_operand as usize..][..stored.operand_count as usize];
+        Content { name: stored.name, template: stored.template, operands }
+    }
+
+    /// As LLVM spells it, without the sigil; empty for an instruction that has no result.
+    pub fn name(self, id: Id) -> &'a str {
+        self.trace.text(self.content(id).name)
+    }
+
+    pub fn template(self, id: Id) -> &'a str {
+        self.trace.text(self.content(id).template)
+    }
+
+    /// The block, function or list that holds `id`, if it is in the module now.
+    pub fn parent(self, id: Id) -> Option<Id> {
+        Some(self.trace.slots.get(self.last_change(id)?.slot as usize)?.parent)
+    }
+
+    /// The members of a list such as [`Id::FUNCTIONS`], a function's blocks, or a block's lines.
+    pub fn children(self, parent: Id) -> impl Iterator<Item = Id> + use<'a> {
+        self.trace
+            .slots(parent)
+            .filter(move |slot| slot.is_held_at(self.moment))
+            .map(|slot| slot.entity)
+    }
+
+    /// The instructions and debug records of a function.
+    pub fn lines(self, function: Id) -> impl Iterator<Item = Id> + use<'a> {
+        self.children(function).flat_map(move |block| self.children(block))
+    }
+
+    /// How `id` is written where it is used: `%x`, `@f`, `42`, `!7`.
+    pub fn reference(self, id: Id) -> String {
+        let mut out = String::new();
+        self.write_reference(id, &mut out, &mut self.own_names());
+        out
+    }
+
+    /// The line that defines `id`, without indentation; a function's header has no brace.
+    pub fn line(self, id: Id) -> String {
+        let mut out = String::new();
+        self.write_line(id, &mut out, &mut self.own_names());
+        out
+    }
+
+    fn own_names(self) -> impl FnMut(Id, &mut String) {
+        move |id, out| out.push_str(self.name(id))
+    }
+
+    pub(super) fn write_line(
+        self,
+        id: Id,
+        out: &mut String,
+        names: &mut impl FnMut(Id, &mut String),
+    ) {
+        match self.trace.kind(id) {
+            Kind::Block => {
+                names(id, out);
+                out.push(':');
+            }
+            Kind::Instruction if self.name(id).is_empty() => {}
+            Kind::Module | Kind::Function | Kind::DebugRecord | Kind::Constant => {}
+            kind => {
+                if kind == Kind::Attributes {
+                    out.push_str("attributes ");
+                }
+                self.write_reference(id, out, names);
+                if kind != Kind::Argument {
+                    out.push_str(" = ");
+                }
+            }
+        }
+        self.write_template(id, out, names);
+    }
+
+    fn write_template(self, id: Id, out: &mut String, names: &mut impl FnMut(Id, &mut String)) {
+        let content = self.content(id);
+        let mut pieces = self.trace.text(content.template).split(HOLE);
+        out.extend(pieces.next());
+        let mut operands = content.operands.iter();
+        for piece in pieces {
+            if let Some(&operand) = operands.next() {
+                self.write_reference(operand, out, names);
+            }
+            out.push_str(piece);
+        }
+    }
+
+    fn write_reference(self, id: Id, out: &mut String, names: &mut impl FnMut(Id, &mut String)) {
+        out.push(match self.trace.kind(id) {
+            Kind::Constant => return self.write_template(id, out, names),
+            Kind::Global | Kind::Function => '@',
+            Kind::Metadata | Kind::NamedMetadata => '!',
+            Kind::Attributes => '#',
+            Kind::Comdat => '$',
+            Kind::Argument | Kind::Block | Kind::Instruction | Kind::Type => '%',
+            Kind::Module | Kind::DebugRecord => return,
+        });
+        names(id, out);
+    }
+
+    fn last_change(self, id: Id) -> Option<&'a Change> {
+        let index = self.trace.history(id).find(|&index| index < self.moment.index())?;
+        Some(&self.trace.changes[index])
+    }
+}
