@@ -24,6 +24,25 @@ pub fn quote(name: &str) -> Cow<'_, str> {
     quoted.into()
 }
 
+/// Spells a name held by this module's data: a number stays bare, the rest is as in [`quote`].
+///
+/// A true name made of digits is held with its quotes, which tells `%"0"` from `%0`.
+pub fn spell(name: &str) -> Cow<'_, str> {
+    let inner = name
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    if is_number(inner.unwrap_or(name)) {
+        name.into()
+    } else {
+        quote(name)
+    }
+}
+
+/// Whether this is the number of an unnamed value.
+pub fn is_number(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 /// Removes the quotes, if any, and decodes `\XX` and `\\`.
 ///
 /// The result may hold control characters: escape it before showing it.
