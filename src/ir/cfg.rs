@@ -18,18 +18,12 @@ impl Cfg {
     pub(super) fn new(blocks: &[Block]) -> Cfg {
         let names = blocks.iter().enumerate().rev();
         let mut cfg = Cfg {
-            by_name: names
-                .map(|(index, block)| (block.name.clone(), index))
-                .collect(),
+            by_name: names.map(|(index, block)| (block.name.clone(), index)).collect(),
             successors: vec![Vec::new(); blocks.len()],
             predecessors: vec![Vec::new(); blocks.len()],
         };
         for (from, block) in blocks.iter().enumerate() {
-            for name in block
-                .instructions
-                .iter()
-                .flat_map(|placed| placed.successors())
-            {
+            for name in block.instructions.iter().flat_map(|placed| placed.successors()) {
                 if let Some(to) = cfg.block_named(name) {
                     cfg.successors[from].push(to);
                     cfg.predecessors[to].push(from);

@@ -24,11 +24,7 @@ struct Pointer {
     align: u64,
 }
 
-const DEFAULT_POINTER: Pointer = Pointer {
-    width: 64,
-    index_width: 64,
-    align: 8,
-};
+const DEFAULT_POINTER: Pointer = Pointer { width: 64, index_width: 64, align: 8 };
 
 impl Default for DataLayout {
     fn default() -> DataLayout {
@@ -75,11 +71,7 @@ impl DataLayout {
 
     /// That of the next listed width, or else of the widest.
     pub(super) fn int_align(&self, bits: u64) -> u64 {
-        let listed = self
-            .int_aligns
-            .range(bits..)
-            .next()
-            .or(self.int_aligns.last_key_value());
+        let listed = self.int_aligns.range(bits..).next().or(self.int_aligns.last_key_value());
         listed.map_or(1, |(_, &align)| align)
     }
 
@@ -100,11 +92,7 @@ impl DataLayout {
         let rest = specification.trim_start_matches(char::is_alphabetic);
         let letters = &specification[..specification.len() - rest.len()];
         let number = |part: &str| {
-            if part.is_empty() {
-                Some(0)
-            } else {
-                part.parse().ok()
-            }
+            if part.is_empty() { Some(0) } else { part.parse().ok() }
         };
         let numbers: Vec<u32> = rest.split(':').map(number).collect::<Option<_>>()?;
         let bytes = |bits: u32| u64::from(bits / 8).max(1);
@@ -118,19 +106,8 @@ impl DataLayout {
             ("f", &[bits, align, ..]) => _ = self.float_aligns.insert(bits.into(), bytes(align)),
             ("v", &[bits, align, ..]) => _ = self.vector_aligns.insert(bits.into(), bytes(align)),
             ("p" | "pu" | "pe" | "pue" | "peu", &[space, width @ 1..=u32::MAX, align, ..]) => {
-                let index_width = numbers
-                    .get(4)
-                    .copied()
-                    .filter(|&bits| bits > 0)
-                    .unwrap_or(width);
-                self.pointers.insert(
-                    space,
-                    Pointer {
-                        width,
-                        index_width,
-                        align: bytes(align),
-                    },
-                );
+                let index_width = numbers.get(4).copied().filter(|&bits| bits > 0).unwrap_or(width);
+                self.pointers.insert(space, Pointer { width, index_width, align: bytes(align) });
                 if letters != "p" {
                     self.non_integral.push(space);
                 }
@@ -142,8 +119,5 @@ impl DataLayout {
 }
 
 fn listed_or_natural(aligns: &BTreeMap<u64, u64>, bits: u64) -> u64 {
-    aligns
-        .get(&bits)
-        .copied()
-        .unwrap_or(bits.div_ceil(8).next_power_of_two())
+    aligns.get(&bits).copied().unwrap_or(bits.div_ceil(8).next_power_of_two())
 }

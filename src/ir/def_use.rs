@@ -36,11 +36,7 @@ impl DefUse {
             }
             for (operand, value) in placed.operands.iter().enumerate() {
                 if let ValueKind::Local(name) = &value.kind {
-                    index
-                        .uses
-                        .entry(name.clone())
-                        .or_default()
-                        .push(Use { user, operand });
+                    index.uses.entry(name.clone()).or_default().push(Use { user, operand });
                 }
             }
         }

@@ -68,11 +68,7 @@ impl DepthFirst {
                 stack.extend(cfg.successors(block).iter().map(|&next| (next, node)));
             }
         }
-        DepthFirst {
-            blocks,
-            nodes,
-            parents,
-        }
+        DepthFirst { blocks, nodes, parents }
     }
 }
 
@@ -97,11 +93,7 @@ fn immediate_dominators(cfg: &Cfg, search: &DepthFirst) -> Vec<usize> {
         forest.ancestor[node] = Some(parent);
         for other in std::mem::take(&mut waiting[parent]) {
             let best = forest.lowest(other);
-            dominator[other] = if forest.semi[best] < forest.semi[other] {
-                best
-            } else {
-                parent
-            };
+            dominator[other] = if forest.semi[best] < forest.semi[other] { best } else { parent };
         }
     }
     for node in 1..count {

@@ -99,9 +99,7 @@ impl Function {
     }
 
     pub fn position_of(&self, key: u32) -> Option<Position> {
-        self.instructions()
-            .find(|(_, placed)| placed.key == key)
-            .map(|(position, _)| position)
+        self.instructions().find(|(_, placed)| placed.key == key).map(|(position, _)| position)
     }
 
     /// The instruction whose result `value` is.
@@ -146,11 +144,7 @@ impl Header {
     pub fn function_type(&self) -> FunctionType {
         FunctionType {
             result: self.return_type.clone(),
-            parameters: self
-                .parameters
-                .iter()
-                .map(|parameter| parameter.ty.clone())
-                .collect(),
+            parameters: self.parameters.iter().map(|parameter| parameter.ty.clone()).collect(),
             variadic: self.variadic,
         }
     }
@@ -162,30 +156,19 @@ impl Header {
 
 impl Block {
     pub fn new(name: impl Into<Text>, instructions: Vec<Placed>) -> Block {
-        Block {
-            name: name.into(),
-            instructions,
-            span: None,
-        }
+        Block { name: name.into(), instructions, span: None }
     }
 
     /// The last instruction, if it is a terminator.
     pub fn terminator(&self) -> Option<&Placed> {
-        let last = self
-            .instructions
-            .iter()
-            .rfind(|placed| placed.debug_record().is_none());
+        let last = self.instructions.iter().rfind(|placed| placed.debug_record().is_none());
         last.filter(|placed| placed.opcode.is_terminator())
     }
 }
 
 impl Placed {
     pub fn new(key: u32, instruction: Arc<Instruction>) -> Placed {
-        Placed {
-            key,
-            instruction,
-            span: None,
-        }
+        Placed { key, instruction, span: None }
     }
 }
 

@@ -69,10 +69,7 @@ impl Instruction {
 
     /// The atomic ordering; for a `cmpxchg`, that of success.
     pub fn ordering(&self) -> Option<&str> {
-        self.flags
-            .iter()
-            .map(Text::as_str)
-            .find(|flag| is_ordering(flag))
+        self.flags.iter().map(Text::as_str).find(|flag| is_ordering(flag))
     }
 
     /// The attachment of a kind such as `tbaa`.
@@ -82,21 +79,11 @@ impl Instruction {
 
     /// The blocks that a terminator names, once per edge.
     pub fn successors(&self) -> impl Iterator<Item = &str> {
-        let operands = if self.opcode.is_terminator() {
-            &self.operands[..]
-        } else {
-            &[]
-        };
-        operands
-            .iter()
-            .filter(|value| value.ty == Type::Label)
-            .filter_map(Value::local)
+        let operands = if self.opcode.is_terminator() { &self.operands[..] } else { &[] };
+        operands.iter().filter(|value| value.ty == Type::Label).filter_map(Value::local)
     }
 }
 
 pub(super) fn is_ordering(word: &str) -> bool {
-    matches!(
-        word,
-        "unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst"
-    )
+    matches!(word, "unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst")
 }

@@ -20,13 +20,7 @@ impl Layout {
     fn new(bits: u64, align: u64, scalable: bool) -> Option<Layout> {
         let store_size = bits.div_ceil(8);
         let alloc_size = store_size.checked_next_multiple_of(align)?;
-        Some(Layout {
-            bits,
-            store_size,
-            alloc_size,
-            align,
-            scalable,
-        })
+        Some(Layout { bits, store_size, alloc_size, align, scalable })
     }
 }
 
@@ -55,21 +49,15 @@ impl Module<'_> {
                 let bits = kind.bits().into();
                 Layout::new(bits, data.float_align(bits), false)
             }
-            &Type::Ptr(space) => Layout::new(
-                data.pointer_width(space).into(),
-                data.pointer_align(space),
-                false,
-            ),
+            &Type::Ptr(space) => {
+                Layout::new(data.pointer_width(space).into(), data.pointer_align(space), false)
+            }
             Type::Array { len, element } => {
                 let element = self.layout_at(element, depth + 1)?;
                 let bits = element.alloc_size.checked_mul(*len)?.checked_mul(8)?;
                 Layout::new(bits, element.align, element.scalable)
             }
-            Type::Vector {
-                len,
-                element,
-                scalable,
-            } => {
+            Type::Vector { len, element, scalable } => {
                 let bits = self.layout_at(element, depth + 1)?.bits.checked_mul(*len)?;
                 Layout::new(bits, data.vector_align(bits), *scalable)
             }

@@ -217,9 +217,8 @@ mod tests {
 
     #[track_caller]
     fn check(text: &str, expected: &str) {
-        let found: Vec<_> = tokens(text)
-            .map(|token| format!("{:?}:{}", token.kind, token.name()))
-            .collect();
+        let found: Vec<_> =
+            tokens(text).map(|token| format!("{:?}:{}", token.kind, token.name())).collect();
         assert_eq!(found.join(" "), expected);
     }
 

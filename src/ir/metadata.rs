@@ -102,8 +102,6 @@ impl Node {
 }
 
 pub(super) fn attached<'a>(attachments: &'a [Attachment], kind: &str) -> Option<&'a Metadata> {
-    let found = attachments
-        .iter()
-        .find(|attachment| attachment.kind == kind);
+    let found = attachments.iter().find(|attachment| attachment.kind == kind);
     found.map(|attachment| &attachment.value)
 }

@@ -100,10 +100,7 @@ impl<'s> Module<'s> {
     }
 
     pub fn function(&self, name: &str) -> Option<&Function> {
-        self.functions
-            .iter()
-            .map(Arc::as_ref)
-            .find(|function| function.name() == name)
+        self.functions.iter().map(Arc::as_ref).find(|function| function.name() == name)
     }
 
     /// The header of any function, given in full or not.
@@ -118,10 +115,7 @@ impl<'s> Module<'s> {
     }
 
     pub fn globals(&self) -> impl Iterator<Item = Arc<Global>> {
-        self.source
-            .global_names()
-            .into_iter()
-            .filter_map(|name| self.global(&name))
+        self.source.global_names().into_iter().filter_map(|name| self.global(&name))
     }
 
     /// The node that `metadata` is or refers to.
@@ -161,25 +155,15 @@ impl<'s> Module<'s> {
             _ => None,
         };
         let chain = std::iter::successors(body(ty), body);
-        chain
-            .take(NESTING_LIMIT)
-            .last()
-            .unwrap_or_else(|| ty.clone())
+        chain.take(NESTING_LIMIT).last().unwrap_or_else(|| ty.clone())
     }
 
     /// Like [`Instruction::ty`], but also for an `extractvalue` from a named struct.
     pub fn result_type(&self, instruction: &Instruction) -> Type {
-        match (
-            &instruction.ty,
-            instruction.indices(),
-            &instruction.operands[..],
-        ) {
+        match (&instruction.ty, instruction.indices(), &instruction.operands[..]) {
             (Type::Unknown, Some(indices), [aggregate]) => {
                 let step = |ty: Type, &index: &u64| self.resolve(&ty).element(index).cloned();
-                indices
-                    .iter()
-                    .try_fold(aggregate.ty.clone(), step)
-                    .unwrap_or_default()
+                indices.iter().try_fold(aggregate.ty.clone(), step).unwrap_or_default()
             }
             (ty, ..) => ty.clone(),
         }
@@ -192,8 +176,7 @@ impl<'s> Module<'s> {
 
     fn attribute_group(&self, id: u32) -> Option<Arc<Attributes>> {
         let text = || self.source.text(Entry::AttributeGroup(id));
-        self.groups
-            .get(&id, || id, || Some(read::attribute_group(&text()?).into()))
+        self.groups.get(&id, || id, || Some(read::attribute_group(&text()?).into()))
     }
 }
 

@@ -28,14 +28,8 @@ pub fn quote(name: &str) -> Cow<'_, str> {
 ///
 /// A true name made of digits is held with its quotes, which tells `%"0"` from `%0`.
 pub fn spell(name: &str) -> Cow<'_, str> {
-    let inner = name
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
-    if is_number(inner.unwrap_or(name)) {
-        name.into()
-    } else {
-        quote(name)
-    }
+    let inner = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    if is_number(inner.unwrap_or(name)) { name.into() } else { quote(name) }
 }
 
 /// Whether this is the number of an unnamed value.

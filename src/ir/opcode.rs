@@ -102,10 +102,8 @@ opcodes! {
 impl Opcode {
     pub fn is_terminator(self) -> bool {
         use Opcode::*;
-        matches!(
-            self,
-            Ret | Br | Switch | IndirectBr | Invoke | CallBr | Resume | Unreachable
-        ) || matches!(self, CatchSwitch | CatchRet | CleanupRet)
+        matches!(self, Ret | Br | Switch | IndirectBr | Invoke | CallBr | Resume | Unreachable)
+            || matches!(self, CatchSwitch | CatchRet | CleanupRet)
     }
 
     pub fn is_binary(self) -> bool {

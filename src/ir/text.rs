@@ -50,10 +50,7 @@ impl Text {
 
 impl From<Arc<str>> for Text {
     fn from(whole: Arc<str>) -> Text {
-        Text {
-            range: 0..whole.len(),
-            whole,
-        }
+        Text { range: 0..whole.len(), whole }
     }
 }
 

@@ -113,11 +113,9 @@ impl Type {
     /// A vector of `scalar` as long as this one, or just `scalar` if this is no vector.
     pub fn with_scalar(&self, scalar: Type) -> Type {
         match *self {
-            Type::Vector { len, scalable, .. } => Type::Vector {
-                len,
-                scalable,
-                element: scalar.into(),
-            },
+            Type::Vector { len, scalable, .. } => {
+                Type::Vector { len, scalable, element: scalar.into() }
+            }
             _ => scalar,
         }
     }
@@ -156,11 +154,7 @@ impl fmt::Display for Type {
             Type::Ptr(0) => f.write_str("ptr"),
             Type::Ptr(space) => write!(f, "ptr addrspace({space})"),
             Type::Array { len, element } => write!(f, "[{len} x {element}]"),
-            Type::Vector {
-                len,
-                element,
-                scalable,
-            } => {
+            Type::Vector { len, element, scalable } => {
                 let vscale = if *scalable { "vscale x " } else { "" };
                 write!(f, "<{vscale}{len} x {element}>")
             }
@@ -192,9 +186,5 @@ impl fmt::Display for FunctionType {
 }
 
 fn joined(types: &[Type]) -> String {
-    types
-        .iter()
-        .map(Type::to_string)
-        .collect::<Vec<_>>()
-        .join(", ")
+    types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")
 }

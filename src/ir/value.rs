@@ -79,10 +79,7 @@ impl Value {
             ValueKind::ZeroInitializer => self.ty.scalar().int_width().map(|_| 0),
             ValueKind::Aggregate(lanes) if matches!(self.ty, Type::Vector { .. }) => {
                 let first = lanes.first()?.int()?;
-                lanes
-                    .iter()
-                    .all(|lane| lane.int() == Some(first))
-                    .then_some(first)
+                lanes.iter().all(|lane| lane.int() == Some(first)).then_some(first)
             }
             _ => self.int(),
         }

@@ -78,20 +78,14 @@ impl Instruction {
         let Detail::Allocated(allocated) = &self.detail else {
             return None;
         };
-        Some(Alloca {
-            allocated,
-            count: self.operands.first(),
-        })
+        Some(Alloca { allocated, count: self.operands.first() })
     }
 
     pub fn load(&self) -> Option<Load<'_>> {
         let [pointer] = self.operands_of(Opcode::Load)? else {
             return None;
         };
-        Some(Load {
-            ty: &self.ty,
-            pointer,
-        })
+        Some(Load { ty: &self.ty, pointer })
     }
 
     pub fn store(&self) -> Option<Store<'_>> {
@@ -111,38 +105,23 @@ impl Instruction {
             let (start, end) = bounds.split_once(',')?;
             start.trim().parse().ok().zip(end.trim().parse().ok())
         });
-        Some(Gep {
-            source,
-            base,
-            indices,
-            inrange,
-        })
+        Some(Gep { source, base, indices, inrange })
     }
 
     pub fn select(&self) -> Option<Select<'_>> {
         let [condition, if_true, if_false] = self.operands_of(Opcode::Select)? else {
             return None;
         };
-        Some(Select {
-            condition,
-            if_true,
-            if_false,
-        })
+        Some(Select { condition, if_true, if_false })
     }
 
     /// An `icmp` or `fcmp`.
     pub fn comparison(&self) -> Option<Cmp<'_>> {
-        let operands = self
-            .operands_of(Opcode::ICmp)
-            .or(self.operands_of(Opcode::FCmp));
+        let operands = self.operands_of(Opcode::ICmp).or(self.operands_of(Opcode::FCmp));
         let [left, right] = operands? else {
             return None;
         };
-        Some(Cmp {
-            predicate: self.flags.last()?,
-            left,
-            right,
-        })
+        Some(Cmp { predicate: self.flags.last()?, left, right })
     }
 
     /// A phi's pairs of value and block; nothing for other instructions.
@@ -172,11 +151,7 @@ impl Instruction {
             attributes: &call.attributes,
             bundles: &call.bundles,
             calling_convention: call.calling_convention.as_deref(),
-            tail: self
-                .flags
-                .first()
-                .map(Text::as_str)
-                .filter(|flag| flag.ends_with("tail")),
+            tail: self.flags.first().map(Text::as_str).filter(|flag| flag.ends_with("tail")),
         })
     }
 
@@ -189,11 +164,7 @@ impl Instruction {
         if let Detail::RecordKind(kind) = &self.detail {
             let (location, arguments) = self.operands.split_last()?;
             let kind = kind.strip_prefix("dbg_")?;
-            return Some(DebugRecord {
-                kind,
-                arguments,
-                location: location.metadata(),
-            });
+            return Some(DebugRecord { kind, arguments, location: location.metadata() });
         }
         let call = self.call()?;
         Some(DebugRecord {

@@ -41,15 +41,9 @@ impl Parser<'_> {
 
     fn attribute(&mut self) -> Option<Attribute> {
         let first = self.token;
-        let name = if first.kind == TokenKind::String {
-            self.decoded()
-        } else {
-            self.word()
-        };
-        let takes_bare = matches!(
-            first.text,
-            "align" | "cc" | "section" | "partition" | "gc" | "code_model"
-        );
+        let name = if first.kind == TokenKind::String { self.decoded() } else { self.word() };
+        let takes_bare =
+            matches!(first.text, "align" | "cc" | "section" | "partition" | "gc" | "code_model");
         let argument = if self.at("(") {
             Some(self.parenthesized()?)
         } else if self.eat("=") || takes_bare {
@@ -61,15 +55,7 @@ impl Parser<'_> {
             first.text,
             "byval" | "byref" | "sret" | "elementtype" | "inalloca" | "preallocated"
         );
-        let ty = argument
-            .as_ref()
-            .filter(|_| takes_type)
-            .and_then(|text| Parser::new(text).ty());
-        Some(Attribute {
-            text: self.since(first.start),
-            name,
-            argument,
-            ty,
-        })
+        let ty = argument.as_ref().filter(|_| takes_type).and_then(|text| Parser::new(text).ty());
+        Some(Attribute { text: self.since(first.start), name, argument, ty })
     }
 }

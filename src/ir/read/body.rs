@@ -27,11 +27,7 @@ impl Parser<'_> {
         let mut numbering = Numbering::default();
         let header = self.header(&mut numbering);
         let span = lines.span(start..self.taken_end);
-        let blocks = if self.eat("{") {
-            self.blocks(numbering, lines)
-        } else {
-            Vec::new()
-        };
+        let blocks = if self.eat("{") { self.blocks(numbering, lines) } else { Vec::new() };
         let mut function = Function::new(header, blocks);
         function.span = Some(span);
         function
@@ -43,18 +39,11 @@ impl Parser<'_> {
         while !self.at_body_end() {
             let span = Some(lines.span(self.token.span()));
             let label = self.at_kind(TokenKind::Label).then(|| self.name());
-            let mut block = Block {
-                name: numbering.name(label),
-                instructions: Vec::new(),
-                span,
-            };
+            let mut block = Block { name: numbering.name(label), instructions: Vec::new(), span };
             // As in LLVM, what follows a terminator is a new block, with or without a label.
             while !self.at_body_end()
                 && !self.at_kind(TokenKind::Label)
-                && block
-                    .instructions
-                    .last()
-                    .is_none_or(|last| !last.opcode.is_terminator())
+                && block.instructions.last().is_none_or(|last| !last.opcode.is_terminator())
             {
                 let start = self.token.start;
                 let mut instruction = self.instruction(
@@ -66,11 +55,7 @@ impl Parser<'_> {
                     instruction.name = Some(numbering.name(instruction.name.take()));
                 }
                 let span = Some(lines.span(start..self.taken_end));
-                block.instructions.push(Placed {
-                    key,
-                    instruction: instruction.into(),
-                    span,
-                });
+                block.instructions.push(Placed { key, instruction: instruction.into(), span });
                 key += 1;
             }
             blocks.push(block);

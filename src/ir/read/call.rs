@@ -26,11 +26,7 @@ impl Parser<'_> {
         self.each_until(")", |parser| {
             // A `musttail` call passes on its caller's variadic arguments.
             if !parser.eat("...") {
-                let ty = if parser.at_missing() {
-                    Type::Unknown
-                } else {
-                    parser.ty()?
-                };
+                let ty = if parser.at_missing() { Type::Unknown } else { parser.ty()? };
                 let attributes = parser.attributes(|at| at.at_value_word() || at.at_type())?;
                 call.argument_attributes.push(attributes);
                 operands.push(parser.value(ty)?);
@@ -41,19 +37,14 @@ impl Parser<'_> {
             Type::Function(function) => Arc::unwrap_or_clone(function),
             result => FunctionType {
                 result,
-                parameters: operands
-                    .iter()
-                    .map(|argument| argument.ty.clone())
-                    .collect(),
+                parameters: operands.iter().map(|argument| argument.ty.clone()).collect(),
                 variadic: false,
             },
         };
         call.attributes = self.attributes(|at| at.at("to") || at.at_item_start())?;
         if self.eat("[") {
             self.each_until("]", |parser| {
-                parser
-                    .bundle(operands)
-                    .map(|bundle| call.bundles.push(bundle))
+                parser.bundle(operands).map(|bundle| call.bundles.push(bundle))
             })?;
         }
         if instruction.opcode != Opcode::Call {
@@ -76,16 +67,10 @@ impl Parser<'_> {
         let first = operands.len();
         self.expect("(")?;
         operands.extend(self.list_until(")", Self::typed_value)?);
-        Some(Bundle {
-            tag,
-            operands: first..operands.len(),
-        })
+        Some(Bundle { tag, operands: first..operands.len() })
     }
 }
 
 fn is_fast_math(word: &str) -> bool {
-    matches!(
-        word,
-        "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc"
-    )
+    matches!(word, "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc")
 }

@@ -10,24 +10,15 @@ use crate::ir::{Entry, Module, Source, Span, Text};
 
 pub fn module(text: &Text) -> Module<'static> {
     let mut parser = Parser::new(text);
-    let mut lines = Lines {
-        text,
-        offset: 0,
-        line: 1,
-    };
-    let mut file = File {
-        text: text.clone(),
-        ..File::default()
-    };
+    let mut lines = Lines { text, offset: 0, line: 1 };
+    let mut file = File { text: text.clone(), ..File::default() };
     let mut functions = Vec::new();
     let (mut data_layout, mut triple) = (Text::default(), Text::default());
     while !parser.at_end() {
         if parser.at_function() {
             let function = parser.function(&mut lines);
             if let Some(span) = function.span {
-                file.functions
-                    .entry(function.header.name.clone())
-                    .or_insert(span);
+                file.functions.entry(function.header.name.clone()).or_insert(span);
             }
             functions.push(function.into());
             continue;
@@ -38,11 +29,7 @@ pub fn module(text: &Text) -> Module<'static> {
             parser.bump();
         }
         if definition.eat("target") {
-            let setting = if definition.eat("triple") {
-                &mut triple
-            } else {
-                &mut data_layout
-            };
+            let setting = if definition.eat("triple") { &mut triple } else { &mut data_layout };
             definition.eat("datalayout");
             definition.eat("=");
             *setting = definition.decoded();
@@ -88,11 +75,7 @@ impl Lines<'_> {
     pub fn span(&mut self, range: Range<usize>) -> Span {
         self.line += self.text[self.offset..range.start].matches('\n').count();
         self.offset = range.start;
-        Span {
-            start: range.start,
-            end: range.end,
-            line: self.line,
-        }
+        Span { start: range.start, end: range.end, line: self.line }
     }
 }
 

@@ -11,10 +11,7 @@ pub fn header(text: &Text) -> Header {
 }
 
 pub fn global(text: &Text) -> Global {
-    let mut global = Global {
-        text: text.clone(),
-        ..Global::default()
-    };
+    let mut global = Global { text: text.clone(), ..Global::default() };
     Parser::new(text).fill_global(&mut global);
     global
 }
@@ -23,10 +20,8 @@ impl Parser<'_> {
     /// Stops before the `{` of a body.
     pub fn header(&mut self, numbering: &mut Numbering) -> Header {
         let start = self.token.start;
-        let mut header = Header {
-            is_definition: self.bump().text == "define",
-            ..Header::default()
-        };
+        let mut header =
+            Header { is_definition: self.bump().text == "define", ..Header::default() };
         let after_keyword = self.clone();
         if self.fill_header(&mut header, numbering).is_none() {
             *self = after_keyword;
@@ -49,10 +44,7 @@ impl Parser<'_> {
         let mut prefix = self.attributes(Self::at_type)?;
         header.linkage = take_linkage(&mut prefix);
         header.calling_convention = take_calling_convention(&mut prefix);
-        header
-            .attributes
-            .0
-            .extend(std::iter::from_fn(|| prefix.take(is_visibility)));
+        header.attributes.0.extend(std::iter::from_fn(|| prefix.take(is_visibility)));
         header.return_attributes = prefix;
         header.return_type = self.ty()?;
         header.name = self.at_kind(TokenKind::Global).then(|| self.name())?;
@@ -63,11 +55,7 @@ impl Parser<'_> {
                 let ty = parser.ty()?;
                 let attributes = parser.attributes(|_| false)?;
                 let name = numbering.name(parser.at_kind(TokenKind::Local).then(|| parser.name()));
-                header.parameters.push(Parameter {
-                    name,
-                    ty,
-                    attributes,
-                });
+                header.parameters.push(Parameter { name, ty, attributes });
             }
             Some(())
         })?;
@@ -122,18 +110,14 @@ impl Parser<'_> {
 
 fn take_linkage(attributes: &mut Attributes) -> Option<Text> {
     let found = attributes.take(|word| {
-        matches!(
-            word,
-            "private" | "internal" | "external" | "available_externally" | "common"
-        ) || matches!(word, "linkonce" | "linkonce_odr" | "weak" | "weak_odr")
+        matches!(word, "private" | "internal" | "external" | "available_externally" | "common")
+            || matches!(word, "linkonce" | "linkonce_odr" | "weak" | "weak_odr")
             || matches!(word, "appending" | "extern_weak")
     });
     found.map(|attribute| attribute.text)
 }
 
 fn is_visibility(word: &str) -> bool {
-    matches!(
-        word,
-        "dso_local" | "dso_preemptable" | "dllimport" | "dllexport"
-    ) || matches!(word, "default" | "hidden" | "protected")
+    matches!(word, "dso_local" | "dso_preemptable" | "dllimport" | "dllexport")
+        || matches!(word, "default" | "hidden" | "protected")
 }

@@ -25,12 +25,7 @@ impl Parser<'_> {
         if self.tail(&mut instruction).is_none() || !is_done(self) {
             *self = after_head;
             let Instruction { name, opcode, .. } = instruction;
-            instruction = Instruction {
-                name,
-                opcode,
-                opaque: true,
-                ..Instruction::default()
-            };
+            instruction = Instruction { name, opcode, opaque: true, ..Instruction::default() };
             while !self.at_end() && (self.token.start == start || !resumes(self)) {
                 instruction.operands.extend(self.mention());
             }
@@ -46,10 +41,7 @@ impl Parser<'_> {
             TokenKind::Label | TokenKind::DebugRecord => true,
             TokenKind::Word => {
                 Opcode::from_keyword(self.token.text).is_some()
-                    || matches!(
-                        self.token.text,
-                        "tail" | "musttail" | "notail" | "uselistorder"
-                    )
+                    || matches!(self.token.text, "tail" | "musttail" | "notail" | "uselistorder")
                     || self.at_function()
             }
             _ => self.at("}") || self.at_end(),
@@ -59,10 +51,7 @@ impl Parser<'_> {
     pub fn constant_expression(&mut self) -> Option<Instruction> {
         let first = self.bump();
         let opcode = Opcode::from_keyword(first.text)?;
-        let mut expression = Instruction {
-            opcode,
-            ..Instruction::default()
-        };
+        let mut expression = Instruction { opcode, ..Instruction::default() };
         while self.at_kind(TokenKind::Word) {
             expression.flags.push(self.flag()?);
         }
@@ -75,9 +64,7 @@ impl Parser<'_> {
 
     pub fn bracketed_operands(&mut self, operands: &mut Vec<Value>) -> Option<()> {
         self.expect("[")?;
-        self.each_until("]", |parser| {
-            parser.typed_value().map(|value| operands.push(value))
-        })
+        self.each_until("]", |parser| parser.typed_value().map(|value| operands.push(value)))
     }
 
     /// Takes the result's name and the opcode.
@@ -233,10 +220,7 @@ impl Parser<'_> {
             self.expect(",")?;
         }
         self.operand_list(&mut instruction.operands)?;
-        if matches!(
-            instruction.opcode,
-            Opcode::ExtractValue | Opcode::InsertValue
-        ) {
+        if matches!(instruction.opcode, Opcode::ExtractValue | Opcode::InsertValue) {
             let mut indices = Vec::new();
             while self.eat_comma_before(|next| next.at_kind(TokenKind::Int)) {
                 indices.push(self.number()?);
@@ -284,11 +268,7 @@ impl Parser<'_> {
 
     /// Takes a token of an opaque instruction, and gives it as an operand if it names something.
     fn mention(&mut self) -> Option<Value> {
-        let ty = if self.eat("label") {
-            Type::Label
-        } else {
-            Type::Unknown
-        };
+        let ty = if self.eat("label") { Type::Label } else { Type::Unknown };
         let start = self.token.start;
         let kind = match self.token.kind {
             TokenKind::Local => ValueKind::Local(self.name()),
@@ -299,11 +279,7 @@ impl Parser<'_> {
                 return None;
             }
         };
-        Some(Value {
-            ty,
-            text: self.since(start),
-            kind,
-        })
+        Some(Value { ty, text: self.since(start), kind })
     }
 }
 
@@ -320,23 +296,17 @@ fn result_type(instruction: &Instruction) -> Option<Type> {
         | (InsertValue, [value, _]) => value.ty.clone(),
         (ExtractElement, [vector, _]) => vector.ty.scalar().clone(),
         (ShuffleVector, [vector, _, mask]) => mask.ty.with_scalar(vector.ty.scalar().clone()),
-        (CmpXchg, [_, value, _]) => Type::Struct {
-            fields: [value.ty.clone(), Type::Int(1)].into(),
-            packed: false,
-        },
+        (CmpXchg, [_, value, _]) => {
+            Type::Struct { fields: [value.ty.clone(), Type::Int(1)].into(), packed: false }
+        }
         (ExtractValue, [aggregate]) => {
             let mut indices = instruction.indices()?.iter();
             let found = indices.try_fold(&aggregate.ty, |ty, &index| ty.element(index));
             found.cloned().unwrap_or_default()
         }
         (GetElementPtr, all @ [base, ..]) => {
-            let vector = all
-                .iter()
-                .find(|value| matches!(value.ty, Type::Vector { .. }));
-            vector
-                .unwrap_or(base)
-                .ty
-                .with_scalar(base.ty.scalar().clone())
+            let vector = all.iter().find(|value| matches!(value.ty, Type::Vector { .. }));
+            vector.unwrap_or(base).ty.with_scalar(base.ty.scalar().clone())
         }
         (opcode, [left, _]) if opcode.is_binary() => left.ty.clone(),
         _ => return None,

@@ -51,11 +51,7 @@ impl Parser<'_> {
         let start = self.token.start;
         let kind = self.decoded();
         let value = self.metadata()?;
-        Some(Attachment {
-            text: self.since(start),
-            kind,
-            value,
-        })
+        Some(Attachment { text: self.since(start), kind, value })
     }
 
     fn inline_node(&mut self) -> Option<Metadata> {
@@ -82,11 +78,7 @@ impl Parser<'_> {
             }
             // `GenericDINode` writes its `operands:` as a tuple with no `!`.
             let is_list = is_field && parser.at("{");
-            node.operands.push(if is_list {
-                parser.inline_node()
-            } else {
-                parser.metadata()
-            }?);
+            node.operands.push(if is_list { parser.inline_node() } else { parser.metadata() }?);
             Some(())
         })?;
         node.text = self.since(start);

@@ -19,18 +19,9 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(source: &'a Text) -> Parser<'a> {
-        let token = Token {
-            kind: TokenKind::Unknown,
-            text: "",
-            start: 0,
-        };
-        let mut parser = Parser {
-            source,
-            lexer: lexer::tokens(source),
-            token,
-            taken_end: 0,
-            depth: 0,
-        };
+        let token = Token { kind: TokenKind::Unknown, text: "", start: 0 };
+        let mut parser =
+            Parser { source, lexer: lexer::tokens(source), token, taken_end: 0, depth: 0 };
         parser.bump();
         parser
     }
@@ -47,11 +38,7 @@ impl<'a> Parser<'a> {
 
     pub fn bump(&mut self) -> Token<'a> {
         let next = self.lexer.find(|token| token.kind != TokenKind::Comment);
-        let end = || Token {
-            kind: TokenKind::Unknown,
-            text: "",
-            start: self.source.len(),
-        };
+        let end = || Token { kind: TokenKind::Unknown, text: "", start: self.source.len() };
         self.taken_end = self.token.end();
         std::mem::replace(&mut self.token, next.unwrap_or_else(end))
     }
@@ -121,11 +108,7 @@ impl<'a> Parser<'a> {
     pub fn name(&mut self) -> Text {
         let quoted = self.token.text.ends_with('"') || self.token.text.starts_with('"');
         let name = self.decoded();
-        if quoted && name::is_number(&name) {
-            format!("\"{name}\"").into()
-        } else {
-            name
-        }
+        if quoted && name::is_number(&name) { format!("\"{name}\"").into() } else { name }
     }
 
     /// The text from `start` to the end of the last token taken.

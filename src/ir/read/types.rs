@@ -63,15 +63,9 @@ impl Parser<'_> {
             "<" => {
                 let scalable = self.eat("vscale") && self.eat("x");
                 let (len, element) = self.sequence(">")?;
-                Some(Type::Vector {
-                    len,
-                    element,
-                    scalable,
-                })
+                Some(Type::Vector { len, element, scalable })
             }
-            "target" => self
-                .parenthesized()
-                .map(|_| Type::Target(self.since(first.start))),
+            "target" => self.parenthesized().map(|_| Type::Target(self.since(first.start))),
             word => Type::from_keyword(word),
         }
     }
@@ -90,10 +84,7 @@ impl Parser<'_> {
     }
 
     fn function_type(&mut self, result: Type) -> Option<Type> {
-        let mut function = FunctionType {
-            result,
-            ..FunctionType::default()
-        };
+        let mut function = FunctionType { result, ..FunctionType::default() };
         self.expect("(")?;
         self.each_until(")", |parser| {
             function.variadic = parser.eat("...");

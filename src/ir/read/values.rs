@@ -6,31 +6,21 @@ use crate::ir::{Opcode, Type, Value, ValueKind};
 
 impl Parser<'_> {
     pub fn typed_value(&mut self) -> Option<Value> {
-        let ty = if self.at_missing() {
-            Type::Unknown
-        } else {
-            self.ty()?
-        };
+        let ty = if self.at_missing() { Type::Unknown } else { self.ty()? };
         self.value(ty)
     }
 
     pub fn value(&mut self, ty: Type) -> Option<Value> {
         let start = self.token.start;
         let kind = self.nested(|parser| parser.value_kind(&ty))?;
-        Some(Value {
-            ty,
-            text: self.since(start),
-            kind,
-        })
+        Some(Value { ty, text: self.since(start), kind })
     }
 
     /// Whether the next word starts a value, and so is no attribute.
     pub fn at_value_word(&self) -> bool {
         let word = self.token.text;
-        matches!(
-            word,
-            "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer"
-        ) || matches!(word, "splat" | "asm" | "blockaddress" | "ptrauth")
+        matches!(word, "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer")
+            || matches!(word, "splat" | "asm" | "blockaddress" | "ptrauth")
             || matches!(word, "dso_local_equivalent" | "no_cfi")
             || Opcode::from_keyword(word).is_some()
     }
@@ -106,9 +96,9 @@ impl Parser<'_> {
         match self.bump().text {
             "[" => self.list_until("]", Self::typed_value),
             "{" => self.list_until("}", Self::typed_value),
-            "<" if self.eat("{") => self
-                .list_until("}", Self::typed_value)
-                .filter(|_| self.eat(">")),
+            "<" if self.eat("{") => {
+                self.list_until("}", Self::typed_value).filter(|_| self.eat(">"))
+            }
             "<" => self.list_until(">", Self::typed_value),
             _ => None,
         }

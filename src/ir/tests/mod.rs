@@ -1,0 +1,5 @@
+mod control_flow;
+mod corpus;
+mod instructions;
+mod layouts;
+mod modules;
