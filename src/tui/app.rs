@@ -1,0 +1,203 @@
+//! Takes events and draws frames, with or without a terminal.
+
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+
+use anyhow::Result;
+use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+
+use super::canvas::Canvas;
+use super::debugger::Debugger;
+use super::keys::{Action, Direction, action_of};
+use super::panes::{self, Scene};
+use super::sample_picker::SamplePicker;
+use super::theme::{Role, Theme};
+use super::{Settings, Source, help};
+use crate::record::{Recording, SharedTrace};
+use crate::trace::Trace;
+
+const LARGEST_COUNT: usize = 9_999_999;
+
+pub struct App {
+    screen: Screen,
+    theme: Theme,
+    area: Rect,
+    /// How far the help window is scrolled, if it is open.
+    help: Option<usize>,
+    /// The number being typed before a key.
+    count: Option<usize>,
+}
+
+enum Screen {
+    Samples(Box<SamplePicker>),
+    Debugger(Box<Session>),
+}
+
+struct Session {
+    trace: SharedTrace,
+    recording: Option<Recording>,
+    debugger: Debugger,
+}
+
+/// What the app asks of its terminal.
+pub enum Request {
+    Suspend,
+    Quit,
+}
+
+impl App {
+    pub fn new(source: Source, settings: &Settings, theme: Theme) -> Result<App> {
+        let screen = Screen::new(source, settings)?;
+        Ok(App { screen, theme, area: Rect::default(), help: None, count: None })
+    }
+
+    /// Whether the next frame may differ without any event.
+    pub fn is_live(&self) -> bool {
+        matches!(&self.screen, Screen::Debugger(session) if session.debugger.progress.is_some())
+    }
+
+    pub fn draw(&mut self, buffer: &mut Buffer) {
+        self.area = buffer.area;
+        let theme = &self.theme;
+        let mut canvas = Canvas { buffer, theme };
+        canvas.fill(self.area, Role::Text);
+        match &mut self.screen {
+            Screen::Samples(picker) => picker.draw(&mut canvas, self.area),
+            Screen::Debugger(session) => {
+                let (debugger, trace) = session.settled(theme, self.area);
+                panes::draw(Scene { debugger, trace: &trace, theme }, &mut canvas, self.count);
+            }
+        }
+        if let Some(scroll) = self.help {
+            help::draw(&mut canvas, self.area, scroll);
+        }
+    }
+
+    pub fn handle(&mut self, event: &Event) -> Option<Request> {
+        match *event {
+            Event::Key(key) if !key.is_release() => return self.key(key),
+            Event::Mouse(mouse) => self.mouse(mouse),
+            _ => {}
+        }
+        None
+    }
+
+    fn key(&mut self, key: KeyEvent) -> Option<Request> {
+        if let Screen::Debugger(session) = &mut self.screen
+            && let Debugger { picker: Some(picker), outline, .. } = &mut session.debugger
+            && picker.edit(key, outline)
+        {
+            return None;
+        }
+        let count = self.count.take();
+        if let KeyCode::Char(digit @ '0'..='9') = key.code {
+            let typed = count.unwrap_or(0) * 10 + (digit as usize - '0' as usize);
+            self.count = Some(typed.min(LARGEST_COUNT));
+            return None;
+        }
+        match action_of(key)? {
+            Action::Quit => return Some(Request::Quit),
+            Action::Suspend => return Some(Request::Suspend),
+            Action::Close if count.is_some() => {}
+            action => self.act(action, count),
+        }
+        None
+    }
+
+    fn act(&mut self, action: Action, count: Option<usize>) {
+        match (self.help, &mut self.screen, action) {
+            (Some(scroll), _, Action::Line(direction) | Action::Page(direction)) => {
+                let positions = help::overflow(&self.theme, self.area) + 1;
+                self.help = Some(direction.moved(scroll, 3, positions));
+            }
+            (Some(_), ..) => self.help = None,
+            (None, _, Action::Help) => self.help = Some(0),
+            (None, Screen::Debugger(session), _) => {
+                let (debugger, trace) = session.settled(&self.theme, self.area);
+                debugger.act(&trace, action, count);
+            }
+            (None, Screen::Samples(picker), Action::Line(direction)) => {
+                picker.select(direction, count.unwrap_or(1));
+            }
+            (None, Screen::Samples(picker), Action::Open) => {
+                let sample = picker.choice();
+                let opened =
+                    Recording::start(sample.input(), &sample.options(&picker.options), None)
+                        .and_then(|recording| {
+                            Screen::new(Source::Live(recording), &Settings::default())
+                        });
+                match opened {
+                    Ok(screen) => self.screen = screen,
+                    Err(error) => picker.error = Some(format!("{error:#}")),
+                }
+            }
+            (None, Screen::Samples(_), _) => {}
+        }
+    }
+
+    fn mouse(&mut self, mouse: MouseEvent) {
+        let position = Position::new(mouse.column, mouse.row);
+        let wheel = match mouse.kind {
+            MouseEventKind::ScrollDown => Some(Direction::Forward),
+            MouseEventKind::ScrollUp => Some(Direction::Back),
+            MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left) => {
+                None
+            }
+            _ => return,
+        };
+        let is_drag = matches!(mouse.kind, MouseEventKind::Drag(_));
+        match (&mut self.screen, wheel) {
+            (Screen::Debugger(session), _) if self.help.is_none() => {
+                let (debugger, trace) = session.settled(&self.theme, self.area);
+                match wheel {
+                    Some(direction) => debugger.wheel(&trace, position, direction),
+                    None if is_drag => debugger.drag(&trace, position),
+                    None => debugger.click(&trace, position),
+                }
+            }
+            (_, Some(direction)) => self.act(Action::Line(direction), None),
+            (Screen::Samples(picker), None) if self.help.is_none() => {
+                if !is_drag && picker.click(self.area, position) {
+                    self.act(Action::Open, None);
+                }
+            }
+            _ => self.help = None,
+        }
+    }
+}
+
+impl Screen {
+    fn new(source: Source, settings: &Settings) -> Result<Screen> {
+        let (trace, recording) = match source {
+            Source::Picker(options) => {
+                return Ok(Screen::Samples(Box::new(SamplePicker::new(options))));
+            }
+            Source::Saved(trace) => (Arc::new(RwLock::new(*trace)), None),
+            Source::Live(recording) => (recording.trace(), Some(recording)),
+        };
+        let debugger = Debugger::new(&read(&trace), settings)?;
+        Ok(Screen::Debugger(Box::new(Session { trace, recording, debugger })))
+    }
+}
+
+impl Session {
+    /// The debugger, up to date with the trace, which cannot grow while its guard is held.
+    fn settled(
+        &mut self,
+        theme: &Theme,
+        area: Rect,
+    ) -> (&mut Debugger, RwLockReadGuard<'_, Trace>) {
+        // Asked first, so that a recording that counts as finished has all its steps in the trace.
+        let running = self.recording.as_ref().filter(|recording| !recording.is_finished());
+        let progress = running.map(Recording::progress);
+        let trace = read(&self.trace);
+        self.debugger.catch_up(&trace, progress);
+        self.debugger.settle(&trace, theme, area);
+        (&mut self.debugger, trace)
+    }
+}
+
+fn read(trace: &SharedTrace) -> RwLockReadGuard<'_, Trace> {
+    trace.read().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,154 @@
+//! Turns a row of a listing into styled text.
+
+use ratatui::text::{Line, Span};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+
+use super::highlight::Highlights;
+use super::listing::{Listing, Mark, Row, Source};
+use super::text::{readable, wrap};
+use super::theme::{Role, Theme};
+use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::ir::name::demangle_embedded;
+use crate::trace::{Kind, Trace};
+
+/// More bytes of one line than this fit no screen, and would slow every frame.
+const LONGEST_LINE: usize = 2000;
+/// How many screen lines a row may take unless it changed or has the cursor.
+const CONTEXT_HEIGHT: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub trace: &'a Trace,
+    pub listing: &'a Listing,
+    pub theme: &'a Theme,
+    pub with_metadata: bool,
+    pub demangled: bool,
+    pub width: usize,
+}
+
+impl Code<'_> {
+    pub fn lines(self, row: &Row, has_cursor: bool) -> Vec<Line<'static>> {
+        self.wrapped(row, has_cursor, true)
+    }
+
+    /// The number of `lines`, without the cost of styling them.
+    pub fn height(self, row: &Row, has_cursor: bool) -> usize {
+        self.wrapped(row, has_cursor, false).len()
+    }
+
+    fn wrapped(self, row: &Row, has_cursor: bool, styled: bool) -> Vec<Line<'static>> {
+        let is_old = row.mark.is_old();
+        let mut text = self.text(row.source, is_old);
+        let mut other = row.partner.map(|partner| self.text(partner, !is_old));
+        let is_edit =
+            row.partner == Some(row.source) && matches!(row.mark, Mark::Added | Mark::Removed);
+        let edits_metadata =
+            is_edit && other.as_ref().is_some_and(|other| attachments(other) != attachments(&text));
+        if !self.with_metadata && !edits_metadata {
+            for line in [Some(&mut text), other.as_mut()].into_iter().flatten() {
+                *line = line.replacen(attachments(line), "", 1);
+            }
+        }
+        let own: Vec<Token> = tokens(&text).collect();
+        let changed = other.filter(|_| styled).map(|other| changed_tokens(&own, &other));
+        let highlights = styled.then(|| Highlights::of(&text));
+        let emphasis = if is_old { Role::RemovedToken } else { Role::AddedToken };
+        let is_changed = |index: usize| changed.as_ref().is_some_and(|changed| changed[index]);
+        let mut spans = Vec::new();
+        let mut end = 0;
+        for (index, token) in own.iter().enumerate() {
+            let joined = index > 0 && is_changed(index - 1) && is_changed(index);
+            let gap = if joined { emphasis } else { Role::Text };
+            let role = highlights.as_ref().map_or(Role::Text, |roles| roles.role_at(token.start));
+            let role = if is_changed(index) { emphasis } else { role };
+            spans.push(self.theme.span(gap, &text[end..token.start]));
+            spans.push(self.theme.span(role, self.spelling(token)));
+            end = token.end();
+        }
+        let mut lines = wrap(&spans, self.width.saturating_sub(1), 6);
+        if !has_cursor && !row.mark.is_change() && lines.len() > CONTEXT_HEIGHT {
+            lines.truncate(CONTEXT_HEIGHT);
+            lines[CONTEXT_HEIGHT - 1].push_span(self.theme.span(Role::Dim, "…"));
+        }
+        lines
+    }
+
+    fn text(self, source: Source, is_old: bool) -> String {
+        let view = self.trace.at(if is_old { self.listing.before } else { self.listing.after });
+        let (id, index) = match source {
+            Source::Line(id, index) => (id, index as usize),
+            Source::Close(_) => return "}".to_owned(),
+            Source::Gap => return String::new(),
+        };
+        let whole = view.line(id);
+        let line = whole.split('\n').nth(index).unwrap_or_default();
+        let (indent, brace) = match self.trace.kind(id) {
+            Kind::Instruction if index == 0 => ("  ", ""),
+            Kind::DebugRecord => ("    ", ""),
+            Kind::Function if line.starts_with("define") => ("", " {"),
+            _ => ("", ""),
+        };
+        let end = if line.len() > LONGEST_LINE { " …" } else { brace };
+        format!("{indent}{}{end}", &line[..line.floor_char_boundary(LONGEST_LINE)])
+    }
+
+    fn spelling(self, token: &Token) -> String {
+        let text = token.text;
+        match token.kind {
+            TokenKind::Global | TokenKind::Local | TokenKind::Comdat if self.demangled => {
+                format!("{}{}", &text[..1], readable(&text[1..], demangle_embedded))
+            }
+            TokenKind::Label if self.demangled => {
+                readable(&text[..text.len() - 1], demangle_embedded) + ":"
+            }
+            _ => text.to_owned(),
+        }
+    }
+}
+
+/// A line of IR that is in no trace.
+pub fn highlighted(line: &str, theme: &Theme) -> Line<'static> {
+    let highlights = Highlights::of(line);
+    let mut end = 0;
+    let span = |token: Token| -> Span {
+        let start = std::mem::replace(&mut end, token.end());
+        theme.span(highlights.role_at(token.start), &line[start..end])
+    };
+    tokens(line).map(span).collect()
+}
+
+/// The stretch of a line such as `, !dbg !7, !tbaa !9`.
+fn attachments(line: &str) -> &str {
+    let all: Vec<Token> = tokens(line).collect();
+    let mut pairs = all.windows(2).filter(|pair| {
+        (pair[0].kind, pair[1].kind) == (TokenKind::MetadataName, TokenKind::MetadataId)
+    });
+    let Some(first) = pairs.next() else { return "" };
+    let start = line[..first[0].start].trim_end_matches([' ', ',']).len();
+    &line[start..pairs.next_back().unwrap_or(first)[1].end()]
+}
+
+fn changed_tokens(own: &[Token], other: &str) -> Vec<bool> {
+    let own: Vec<&str> = own.iter().map(|token| token.text).collect();
+    let other: Vec<&str> = tokens(other).map(|token| token.text).collect();
+    let mut changed = vec![true; own.len()];
+    for operation in capture_diff_slices(Algorithm::Myers, &own, &other) {
+        if operation.tag() == DiffTag::Equal {
+            changed[operation.old_range()].fill(false);
+        }
+    }
+    changed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_attachments_and_nothing_else() {
+        assert_eq!(attachments("load i8, ptr %p, !dbg !7, !tbaa !9"), ", !dbg !7, !tbaa !9");
+        assert_eq!(attachments("define void @f() #0 !dbg !3 {"), " !dbg !3");
+        assert_eq!(attachments("#dbg_value(i8 0, !4, !DIExpression(), !5)"), "");
+        assert_eq!(attachments("@s = constant [7 x i8] c\"!dbg !7\""), "");
+    }
+}

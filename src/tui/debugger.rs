@@ -1,0 +1,221 @@
+//! The debugger's state. Actions change it, `settle` fits it to the screen, and panes only read it.
+
+use anyhow::{Context, Result};
+use ratatui::layout::Rect;
+
+use super::Settings;
+use super::code::Code;
+use super::function_picker::FunctionPicker;
+use super::keys::{Direction, Stride};
+use super::layout::{Areas, Pane};
+use super::listing::{Listing, Request};
+use super::notices::notices;
+use super::outline::{Outline, main_function};
+use super::panes::{self, GUTTER, Scene};
+use super::place::{Place, Route};
+use super::theme::Theme;
+use super::viewport::{Viewport, keep_in_view};
+use crate::record::{Progress, matches_function};
+use crate::trace::{Id, Kind, Trace};
+
+/// A module of more lines than this is listed one function at a time.
+const LARGEST_WHOLE_MODULE: usize = 50_000;
+
+pub struct Debugger {
+    pub outline: Outline,
+    pub track: usize,
+    pub place: Place,
+    pub show: Show,
+    pub focus: Pane,
+    pub zoomed: bool,
+    /// `Some` while the recording goes on.
+    pub progress: Option<Progress>,
+    pub picker: Option<FunctionPicker>,
+    /// Says why the last key did nothing.
+    pub message: Option<String>,
+    /// What was asked for before it was recorded.
+    pub awaited: Option<Awaited>,
+    /// No key has been pressed and no function named, so the choice of track is still ours.
+    pub untouched: bool,
+    pub main_function: Option<Id>,
+    pub areas: Areas,
+    pub listing: Listing,
+    pub viewport: Viewport,
+    pub pipeline_top: usize,
+    pub detail_top: usize,
+    listed: Option<(usize, Place, Show)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Show {
+    pub whole_run: bool,
+    pub noise: bool,
+    pub quiet_runs: bool,
+    pub metadata: bool,
+    pub mangled: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Awaited {
+    Step(usize),
+    Strides(Stride, usize),
+}
+
+impl Debugger {
+    pub fn new(trace: &Trace, settings: &Settings) -> Result<Debugger> {
+        let mut outline = Outline::new();
+        outline.catch_up(trace);
+        let main_function = main_function(trace);
+        let track = match &settings.function {
+            Some(wanted) => (outline.tracks.iter())
+                .position(|track| !track.name.is_empty() && matches_function(wanted, &track.name))
+                .with_context(|| format!("the module defines no function `{wanted}`"))?,
+            // A few passes are short enough to watch on every function.
+            None if main_function.is_none() || !trace.header().pipeline.contains("<O") => {
+                Outline::ALL
+            }
+            None => outline.track_of(trace, main_function),
+        };
+        Ok(Debugger {
+            outline,
+            track,
+            place: Place::Input,
+            show: Show::default(),
+            focus: Pane::Ir,
+            zoomed: false,
+            progress: None,
+            picker: None,
+            message: None,
+            awaited: settings.at.map(Awaited::Step),
+            untouched: settings.function.is_none(),
+            main_function,
+            areas: Areas::default(),
+            listing: Listing::default(),
+            viewport: Viewport::default(),
+            pipeline_top: 0,
+            detail_top: 0,
+            listed: None,
+        })
+    }
+
+    pub fn route<'a>(&'a self, trace: &'a Trace) -> Route<'a> {
+        Route {
+            trace,
+            track: &self.outline.tracks[self.track],
+            with_noise: self.show.noise,
+            with_quiet_runs: self.show.quiet_runs,
+        }
+    }
+
+    /// The place, widened to its run if that is to be shown whole.
+    pub fn shown(&self, trace: &Trace) -> Place {
+        self.place.run(trace).filter(|_| self.show.whole_run).map_or(self.place, Place::Run)
+    }
+
+    pub fn code<'a>(&'a self, trace: &'a Trace, theme: &'a Theme) -> Code<'a> {
+        Code {
+            trace,
+            listing: &self.listing,
+            theme,
+            with_metadata: self.show.metadata,
+            demangled: !self.show.mangled,
+            width: self.areas.of(Pane::Ir).width.saturating_sub(GUTTER).into(),
+        }
+    }
+
+    /// Takes in what has been recorded meanwhile.
+    pub fn catch_up(&mut self, trace: &Trace, progress: Option<Progress>) {
+        self.progress = progress;
+        let is_open_ended = matches!(self.shown(trace), Place::Result | Place::Run(_));
+        if self.outline.catch_up(trace)
+            && is_open_ended
+            && self.shown(trace).moments(trace).1 != self.listing.after
+        {
+            self.listed = None;
+        }
+        if self.untouched && self.progress.is_none() && self.route(trace).rewrites().len() == 0 {
+            let all = &self.outline.tracks[Outline::ALL];
+            if all.rewrites(true).len() > 0 {
+                self.show.noise = all.rewrites(false).len() == 0;
+                self.track = Outline::ALL;
+            }
+        }
+        match self.awaited.take() {
+            Some(Awaited::Step(step)) => self.go_to_step(trace, step),
+            Some(Awaited::Strides(stride, count)) => {
+                self.step(trace, stride, Direction::Forward, count);
+            }
+            None => {}
+        }
+    }
+
+    /// Fits the listing and every scroll to the place and the screen.
+    pub fn settle(&mut self, trace: &Trace, theme: &Theme, screen: Rect) {
+        let notices = notices(trace, self.progress.is_some()).len();
+        self.areas = Areas::new(screen, notices, self.focus, self.zoomed);
+        let mut viewport = std::mem::take(&mut self.viewport);
+        let place = self.shown(trace);
+        let wanted = Some((self.track, place, self.show));
+        if std::mem::replace(&mut self.listed, wanted) != wanted {
+            let listing = Listing::new(trace, &self.request(trace, place));
+            let lead = place.lead(trace).map(|change| trace.changes()[change].entity);
+            viewport.carry_over(&self.listing, &listing, lead);
+            self.listing = listing;
+            self.detail_top = 0;
+        }
+        let areas = self.areas;
+        let height = |pane| usize::from(areas.inside(pane).height);
+        viewport.settle(self.code(trace, theme), height(Pane::Ir));
+        self.viewport = viewport;
+
+        let route = self.route(trace);
+        let row = route.runs().rank(route.runs_around(self.place).0);
+        self.pipeline_top =
+            keep_in_view(self.pipeline_top, row, route.runs().len(), height(Pane::Pipeline));
+        if self.detail_top > 0 {
+            let length = panes::detail_length(Scene { debugger: self, trace, theme });
+            self.detail_top = self.detail_top.min(length.saturating_sub(height(Pane::Detail)));
+        }
+        if let Some(picker) = &mut self.picker {
+            picker.settle(screen, &self.outline);
+        }
+    }
+
+    fn request(&self, trace: &Trace, place: Place) -> Request {
+        let (before, after) = place.moments(trace);
+        let route = self.route(trace);
+        let changes = match place {
+            Place::Run(run) => (route.track.rewrites(true))
+                .within(trace.runs()[run].rewrites.clone())
+                .map(|index| &trace.rewrites()[index])
+                .map(|rewrite| rewrite.before.index()..rewrite.after.index())
+                .collect(),
+            _ => Vec::from_iter(Some(before.index()..after.index())),
+        };
+        let own = match place {
+            Place::Run(run) => trace.runs()[run].function,
+            _ => place.innermost(trace).and_then(|rewrite| rewrite.function),
+        };
+        let is_whole = self.track == Outline::ALL && before == after;
+        let functions = match own {
+            Some(function) => vec![function],
+            None if !is_whole => route.track.functions.clone(),
+            None if trace.start().index() > LARGEST_WHOLE_MODULE => {
+                Vec::from_iter(self.main_function)
+            }
+            None => trace.at(after).children(Id::FUNCTIONS).collect(),
+        };
+        let lead = place.lead(trace).map(|change| &trace.changes()[change]);
+        let is_noise = place.innermost(trace).is_some_and(|rewrite| rewrite.noise.is_some());
+        Request {
+            before,
+            after,
+            changes,
+            with_globals: own.is_none() && route.track.functions.is_empty(),
+            functions,
+            with_noise: self.show.noise || is_noise || lead.is_none_or(|change| change.noise),
+            with_debug_records: self.show.metadata
+                || lead.is_some_and(|change| trace.kind(change.entity) == Kind::DebugRecord),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Gives each stretch of a line of IR its role, by the grammar beside this file.
+
+use std::sync::LazyLock;
+
+use syntect::parsing::{
+    ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder,
+};
+
+use super::theme::Role;
+
+struct Grammar {
+    syntaxes: SyntaxSet,
+    roles: Vec<(Scope, Role)>,
+}
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
+    let source = include_str!("llvm.sublime-syntax");
+    let mut builder = SyntaxSetBuilder::new();
+    builder.add(SyntaxDefinition::load_from_str(source, false, None).expect("a valid grammar"));
+    let roles = [
+        ("comment", Role::Comment),
+        ("entity.name.label", Role::Label),
+        ("entity.name.function", Role::Global),
+        ("variable", Role::Local),
+        ("meta.annotation", Role::Metadata),
+        ("string", Role::String),
+        ("constant", Role::Constant),
+        ("storage.type", Role::Type),
+        ("storage.modifier", Role::Modifier),
+        ("keyword", Role::Opcode),
+    ];
+    let roles = roles.map(|(scope, role)| (Scope::new(scope).expect("a valid scope"), role));
+    Grammar { syntaxes: builder.build(), roles: roles.into() }
+});
+
+/// The roles along one line.
+pub struct Highlights(Vec<(usize, Role)>);
+
+impl Highlights {
+    pub fn of(line: &str) -> Self {
+        let Grammar { syntaxes, roles } = &*GRAMMAR;
+        let operations = ParseState::new(&syntaxes.syntaxes()[0]).parse_line(line, syntaxes);
+        let mut stack = ScopeStack::new();
+        let starts = operations.unwrap_or_default().into_iter().filter_map(|(at, operation)| {
+            stack.apply(&operation).ok()?;
+            let scope = *stack.as_slice().last()?;
+            let known = roles.iter().find(|(prefix, _)| prefix.is_prefix_of(scope));
+            Some((at, known.map_or(Role::Dim, |&(_, role)| role)))
+        });
+        Highlights(starts.collect())
+    }
+
+    pub fn role_at(&self, byte: usize) -> Role {
+        let after = self.0.partition_point(|&(start, _)| start <= byte);
+        after.checked_sub(1).map_or(Role::Dim, |index| self.0[index].1)
+    }
+}
+
+/// Compiles the grammar while the terminal is being set up.
+pub fn warm_up() {
+    std::thread::spawn(|| Highlights::of("%a = add i32 1, 2"));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::lexer::tokens;
+
+    fn roles(line: &str) -> String {
+        let highlights = Highlights::of(line);
+        tokens(line).map(|token| format!("{:?} ", highlights.role_at(token.start))).collect()
+    }
+
+    #[test]
+    fn tokens_get_their_roles() {
+        assert_eq!(
+            roles("%or = or disjoint i32 @g, -1, !dbg !7"),
+            "Local Dim Opcode Modifier Type Global Dim Constant Dim Metadata Metadata "
+        );
+        assert_eq!(roles("br label %\"a b\" ; why"), "Opcode Type Label Comment ");
+        assert_eq!(roles("for.body:"), "Label ");
+        assert_eq!(roles("nofree order c\"ret\""), "Modifier Modifier String ");
+    }
+}

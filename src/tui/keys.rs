@@ -1,0 +1,172 @@
+//! The one table of keys. It feeds dispatch, the key bar, the help screen and `docs/keys.md`.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Back,
+}
+
+/// How far one step goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stride {
+    Change,
+    Rewrite,
+    Run,
+    Missed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Step(Stride, Direction),
+    Start,
+    End,
+    Close,
+    PickFunction,
+    FollowAll,
+    Line(Direction),
+    Page(Direction),
+    Hunk(Direction),
+    NextPane,
+    Zoom,
+    WholeRun,
+    Noise,
+    QuietRuns,
+    Metadata,
+    Demangle,
+    Open,
+    Help,
+    Suspend,
+    Quit,
+}
+
+pub struct Binding {
+    pub keys: &'static [&'static str],
+    pub action: Action,
+    pub help: &'static str,
+}
+
+const fn bind(keys: &'static [&'static str], action: Action, help: &'static str) -> Binding {
+    Binding { keys, action, help }
+}
+
+use Direction::{Back, Forward};
+
+pub const BINDINGS: &[(&str, &[Binding])] = &[
+    (
+        "Step",
+        &[
+            bind(&["n", "Right"], Action::Step(Stride::Rewrite, Forward), "next rewrite"),
+            bind(&["p", "Left"], Action::Step(Stride::Rewrite, Back), "previous rewrite"),
+            bind(&["s"], Action::Step(Stride::Change, Forward), "step in: next change"),
+            bind(&["S"], Action::Step(Stride::Change, Back), "previous change"),
+            bind(&["Esc", "u"], Action::Close, "step out; close"),
+            bind(&["]"], Action::Step(Stride::Run, Forward), "next pass run"),
+            bind(&["["], Action::Step(Stride::Run, Back), "previous pass run"),
+            bind(&["!"], Action::Step(Stride::Missed, Forward), "next missed remark"),
+            bind(&["g", "Home"], Action::Start, "the input; 12g: step 12"),
+            bind(&["G", "End"], Action::End, "the result"),
+            bind(&["f"], Action::PickFunction, "follow a function"),
+            bind(&["F"], Action::FollowAll, "follow all, or this one"),
+        ],
+    ),
+    (
+        "Program",
+        &[
+            bind(&["Enter"], Action::Open, "open the choice"),
+            bind(&["?", "F1"], Action::Help, "help"),
+            bind(&["^Z"], Action::Suspend, "suspend"),
+            bind(&["q", "^C"], Action::Quit, "quit"),
+        ],
+    ),
+    (
+        "Show",
+        &[
+            bind(&["d"], Action::WholeRun, "whole run as one diff"),
+            bind(&["z"], Action::Noise, "unfold noise"),
+            bind(&["a"], Action::QuietRuns, "all runs, quiet ones too"),
+            bind(&["M"], Action::Metadata, "metadata, debug records"),
+            bind(&["D"], Action::Demangle, "mangled names"),
+            bind(&["Z"], Action::Zoom, "zoom the pane"),
+        ],
+    ),
+    (
+        "Move",
+        &[
+            bind(&["j", "Down"], Action::Line(Forward), "down a line"),
+            bind(&["k", "Up"], Action::Line(Back), "up a line"),
+            bind(&["^D", "PgDn"], Action::Page(Forward), "down half a page"),
+            bind(&["^U", "PgUp"], Action::Page(Back), "up half a page"),
+            bind(&["}"], Action::Hunk(Forward), "next changed lines"),
+            bind(&["{"], Action::Hunk(Back), "previous changed lines"),
+            bind(&["Tab"], Action::NextPane, "next pane"),
+        ],
+    ),
+];
+
+fn bindings() -> impl Iterator<Item = &'static Binding> {
+    BINDINGS.iter().flat_map(|(_, bindings)| *bindings)
+}
+
+pub fn action_of(key: KeyEvent) -> Option<Action> {
+    let name = match key.code {
+        KeyCode::Char(letter) if key.modifiers.contains(KeyModifiers::CONTROL) => {
+            format!("^{}", letter.to_ascii_uppercase())
+        }
+        KeyCode::Char(letter) => letter.to_string(),
+        KeyCode::PageDown => "PgDn".to_owned(),
+        KeyCode::PageUp => "PgUp".to_owned(),
+        KeyCode::F(number) => format!("F{number}"),
+        code => format!("{code:?}"),
+    };
+    bindings().find(|binding| binding.keys.contains(&name.as_str())).map(|binding| binding.action)
+}
+
+/// The first key for `action`, for hints on the screen.
+pub fn key_for(action: Action) -> &'static str {
+    bindings().find(|binding| binding.action == action).map_or("", |binding| binding.keys[0])
+}
+
+impl Direction {
+    /// `index` moved by `distance`, within a list of `length`.
+    pub fn moved(self, index: usize, distance: usize, length: usize) -> usize {
+        match self {
+            Forward => index.saturating_add(distance).min(length.saturating_sub(1)),
+            Back => index.saturating_sub(distance),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_is_bound_twice() {
+        let mut seen = std::collections::HashSet::new();
+        for key in bindings().flat_map(|binding| binding.keys) {
+            assert!(seen.insert(key), "{key}");
+        }
+    }
+
+    #[test]
+    fn the_reference_is_fresh() {
+        let mut page = String::from(
+            "# Keys\n\n<!-- Made from src/tui/keys.rs by `INSTA_UPDATE=always cargo test keys`. -->\n\n\
+             A number before a step or a move repeats it: `5n`. `^D` is Ctrl-D. \
+             [Stepping](stepping.md) explains the screen and the mouse.\n",
+        );
+        for (group, bindings) in BINDINGS {
+            page += &format!("\n## {group}\n\n| Keys | Action |\n| --- | --- |\n");
+            for binding in *bindings {
+                page += &format!("| `{}` | {} |\n", binding.keys.join("`, `"), binding.help);
+            }
+        }
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            std::fs::write(path, &page).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+    }
+}

@@ -1,0 +1,83 @@
+//! Divides the screen. Drawing, scrolling and the mouse all use the same answer.
+
+use ratatui::layout::{Constraint, Layout, Position, Rect};
+
+/// The panes that take the focus, in the order of the Tab key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Ir,
+    Detail,
+    Pipeline,
+}
+
+impl Pane {
+    const ALL: [Pane; 3] = [Pane::Ir, Pane::Detail, Pane::Pipeline];
+
+    pub fn next(self) -> Pane {
+        Pane::ALL[(self as usize + 1) % Pane::ALL.len()]
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Areas {
+    pub title: Rect,
+    pub notices: Rect,
+    pub timeline: Rect,
+    pub key_bar: Rect,
+    /// Each with its heading. One that is not shown is empty.
+    panes: [Rect; Pane::ALL.len()],
+}
+
+impl Areas {
+    pub fn new(screen: Rect, notices: usize, focus: Pane, zoomed: bool) -> Areas {
+        use Constraint::{Fill, Length};
+        let notices = notices.min(usize::from(screen.height / 8)) as u16;
+        let bar = Length(u16::from(screen.height >= 8));
+        let [title, notices, body, timeline, key_bar] =
+            Layout::vertical([Length(1), Length(notices), Fill(1), bar, bar]).areas(screen);
+        let detail_height = match (zoomed, focus) {
+            (true, Pane::Detail) => body.height,
+            (true, _) => 2,
+            (false, Pane::Detail) => body.height / 2,
+            (false, _) => (body.height / 4).clamp(2, 10),
+        };
+        let [upper, detail] = Layout::vertical([Fill(1), Length(detail_height)]).areas(body);
+        let pipeline_width = match (zoomed, focus) {
+            (true, Pane::Pipeline) => upper.width,
+            (true, _) => 0,
+            (false, Pane::Ir | Pane::Detail) if upper.width < 70 => 0,
+            (false, _) => (upper.width / 5).clamp(22, 40),
+        };
+        let [pipeline, ir] = Layout::horizontal([Length(pipeline_width), Fill(1)]).areas(upper);
+        Areas { title, notices, timeline, key_bar, panes: [ir, detail, pipeline] }
+    }
+
+    pub fn of(&self, pane: Pane) -> Rect {
+        self.panes[pane as usize]
+    }
+
+    /// A pane without its heading.
+    pub fn inside(&self, pane: Pane) -> Rect {
+        below(self.of(pane), 1)
+    }
+
+    pub fn pane_at(&self, position: Position) -> Option<Pane> {
+        Pane::ALL.into_iter().find(|&pane| self.of(pane).contains(position))
+    }
+}
+
+/// `area` without its first `lines`.
+pub fn below(area: Rect, lines: u16) -> Rect {
+    let lines = lines.min(area.height);
+    Rect { y: area.y + lines, height: area.height - lines, ..area }
+}
+
+/// `area` without its first `columns`.
+pub fn indented(area: Rect, columns: u16) -> Rect {
+    let columns = columns.min(area.width);
+    Rect { x: area.x + columns, width: area.width - columns, ..area }
+}
+
+pub fn centered(screen: Rect, width: u16, height: u16) -> Rect {
+    screen.centered(Constraint::Length(width), Constraint::Length(height))
+}

@@ -1,0 +1,52 @@
+//! The debugger: keys become actions, actions change state, and panes only read it.
+//!
+//! [`app::App`] draws into a buffer, so only [`terminal`] needs a terminal. To add a pane, give it
+//! a variant and an area in [`layout`] and a file in [`panes`]; to add a key, a row in [`keys`].
+
+mod actions;
+mod app;
+mod canvas;
+mod code;
+mod debugger;
+mod function_picker;
+mod help;
+mod highlight;
+mod keys;
+mod layout;
+mod listing;
+mod notices;
+mod outline;
+mod panes;
+mod place;
+mod sample_picker;
+mod terminal;
+mod text;
+mod theme;
+mod viewport;
+
+use anyhow::Result;
+
+use crate::record::{Options, Recording};
+use crate::trace::Trace;
+
+pub enum Source {
+    Saved(Box<Trace>),
+    Live(Recording),
+    /// Offer the samples, to be recorded with these options.
+    Picker(Options),
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub theme: Option<String>,
+    /// The function to follow, mangled or demangled.
+    pub function: Option<String>,
+    /// The step to open at.
+    pub at: Option<usize>,
+}
+
+pub fn run(source: Source, settings: Settings) -> Result<()> {
+    highlight::warm_up();
+    let theme = theme::Theme::choose(settings.theme.as_deref())?;
+    terminal::run(app::App::new(source, &settings, theme)?)
+}

@@ -1,0 +1,34 @@
+//! What a person must know about a recording, wherever they are in it.
+
+use super::text::{counted, one_line};
+use super::theme::Role;
+use crate::trace::{Status, Trace};
+
+pub struct Notice {
+    pub role: Role,
+    pub text: String,
+}
+
+/// The gravest comes first.
+pub fn notices(trace: &Trace, is_recording: bool) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let mut add = |role, text: String| notices.push(Notice { role, text: one_line(&text) });
+    let header = trace.header();
+    let finished = trace.outcome().is_some_and(|outcome| outcome.status == Status::Finished);
+    match trace.outcome() {
+        Some(outcome) if !finished => add(Role::Error, outcome.headline()),
+        None if !is_recording => {
+            add(Role::Warning, "this trace is cut off: it ends at its last whole step".to_owned());
+        }
+        _ => {}
+    }
+    if header.optnone_functions > 0 && !header.strip_optnone {
+        let functions = counted(header.optnone_functions, "optnone function");
+        add(Role::Warning, format!("most passes skip the {functions}: try --strip-optnone"));
+    }
+    if finished && trace.rewrites().is_empty() {
+        add(Role::Warning, format!("no rewrites: {} changed nothing", header.pipeline));
+    }
+    header.lost.iter().for_each(|sentence| add(Role::Warning, sentence.clone()));
+    notices
+}

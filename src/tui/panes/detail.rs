@@ -1,0 +1,90 @@
+//! The detail pane: the story of the place, and the stack of the code that made it.
+
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::Line;
+
+use super::{Scene, story};
+use crate::tui::canvas::Canvas;
+use crate::tui::keys::{Action, key_for};
+use crate::tui::layout::{Pane, indented};
+use crate::tui::place::Place;
+use crate::tui::text::{clipped, counted, pass_name, wrap};
+use crate::tui::theme::Role;
+
+pub fn draw(scene: Scene, canvas: &mut Canvas) {
+    let top = scene.debugger.detail_top;
+    let columns = columns(scene);
+    let is_cut = columns.iter().any(|(area, lines)| lines.len() > top + usize::from(area.height));
+    let title = match scene.place() {
+        Place::Input => "Input",
+        Place::Rewrite(_) => "Rewrite",
+        Place::Part(..) => "Part",
+        Place::Change(..) => "Change",
+        Place::Run(_) => "Pass run",
+        Place::Result => "Result",
+    };
+    scene.heading(canvas, Pane::Detail, title, &note(scene, is_cut));
+    for (area, lines) in columns {
+        canvas.lines(area, lines.into_iter().skip(top));
+    }
+}
+
+/// How many lines there are to scroll through.
+pub fn length(scene: Scene) -> usize {
+    columns(scene).iter().map(|(_, lines)| lines.len()).max().unwrap_or(0)
+}
+
+fn note(scene: Scene, is_cut: bool) -> String {
+    let debugger = scene.debugger;
+    if let Some(progress) = &debugger.progress {
+        let seconds = progress.running_for.as_secs();
+        let slow = if seconds > 0 { format!(" for {seconds} s") } else { String::new() };
+        let (runs, pass) = (counted(progress.runs, "run"), clipped(pass_name(&progress.pass), 20));
+        let (done, all) = (progress.functions_done, progress.functions);
+        return format!("recording: {done}/{all} functions, {runs}, {pass}{slow}");
+    }
+    let notes = [
+        debugger.show.noise.then(|| format!("noise shown ({})", key_for(Action::Noise))),
+        (!debugger.show.metadata)
+            .then(|| format!("metadata hidden ({})", key_for(Action::Metadata))),
+        is_cut.then(|| match debugger.focus {
+            Pane::Detail => "↓ more".to_owned(),
+            _ => format!("↓ more ({})", key_for(Action::NextPane)),
+        }),
+    ];
+    notes.into_iter().flatten().collect::<Vec<_>>().join("  ")
+}
+
+/// The stack stands beside the story where there is room, and below it elsewhere.
+fn columns(scene: Scene) -> Vec<(Rect, Vec<Line<'static>>)> {
+    let area = scene.debugger.areas.inside(Pane::Detail).inner(Margin::new(1, 0));
+    let stack = stack(scene);
+    let is_beside = area.width >= 110 && !stack.is_empty();
+    let width = if is_beside { area.width * 3 / 5 } else { area.width };
+    let paragraphs = story::tell(scene).into_iter();
+    let mut story: Vec<Line> = paragraphs.flat_map(|spans| wrap(&spans, width.into(), 2)).collect();
+    if is_beside {
+        return vec![(Rect { width, ..area }, story), (indented(area, width + 2), stack)];
+    }
+    story.extend(stack);
+    vec![(area, story)]
+}
+
+fn stack(scene: Scene) -> Vec<Line<'static>> {
+    let Scene { trace, theme, .. } = scene;
+    let lead = scene.place().lead(trace);
+    let Some(stack) = lead.and_then(|change| trace.changes()[change].stack()) else {
+        return Vec::new();
+    };
+    let author = trace.stack_author(stack);
+    let frames = trace.frames(stack).enumerate().map(|(depth, name)| {
+        let (pointer, role) =
+            if Some(name) == author { ('▸', Role::Global) } else { (' ', Role::Dim) };
+        let label = if depth == 0 { "stack" } else { "" };
+        Line::from(vec![
+            theme.span(Role::Dim, format!("{label:<5} ")),
+            theme.span(role, format!("{pointer} {name}")),
+        ])
+    });
+    frames.collect()
+}

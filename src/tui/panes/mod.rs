@@ -1,0 +1,93 @@
+//! Draws the debugger. Each pane reads a [`Scene`] and changes nothing.
+
+mod detail;
+mod ir;
+mod pipeline;
+mod story;
+mod timeline;
+mod title;
+
+pub use detail::length as detail_length;
+pub use ir::{GUTTER, mark_sign};
+pub use timeline::Timeline;
+
+use ratatui::text::Line;
+
+use super::canvas::{Canvas, Hint};
+use super::debugger::Debugger;
+use super::keys::Direction::{Back, Forward};
+use super::keys::{Action, Stride};
+use super::layout::Pane;
+use super::notices::notices;
+use super::place::{Place, Route};
+use super::text::readable;
+use super::theme::{Role, Theme};
+use crate::ir::name::demangle_embedded;
+use crate::trace::{Id, Trace};
+
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub debugger: &'a Debugger,
+    pub trace: &'a Trace,
+    pub theme: &'a Theme,
+}
+
+impl<'a> Scene<'a> {
+    fn route(self) -> Route<'a> {
+        self.debugger.route(self.trace)
+    }
+
+    fn place(self) -> Place {
+        self.debugger.shown(self.trace)
+    }
+
+    fn function_name(self, function: Id) -> String {
+        let name = self.trace.lasting_name(function);
+        let mangled = self.debugger.show.mangled;
+        format!("@{}", if mangled { name.to_owned() } else { readable(name, demangle_embedded) })
+    }
+
+    fn heading(self, canvas: &mut Canvas, pane: Pane, title: &str, note: &str) {
+        canvas.heading(self.debugger.areas.of(pane), title, note, self.debugger.focus == pane);
+    }
+}
+
+const HINTS: &[Hint] = &[
+    (&[Action::Step(Stride::Rewrite, Forward), Action::Step(Stride::Rewrite, Back)], "rewrite"),
+    (&[Action::Step(Stride::Run, Forward), Action::Step(Stride::Run, Back)], "pass"),
+    (&[Action::Step(Stride::Change, Forward), Action::Step(Stride::Change, Back)], "change"),
+    (&[Action::PickFunction], "function"),
+    (&[Action::WholeRun], "run diff"),
+    (&[Action::Start, Action::End], "ends"),
+    (&[Action::Noise], "noise"),
+    (&[Action::Step(Stride::Missed, Forward)], "missed"),
+    (&[Action::Metadata], "metadata"),
+    (&[Action::NextPane], "pane"),
+    (&[Action::Zoom], "zoom"),
+];
+
+/// `count` is the number being typed before a key.
+pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
+    let Scene { debugger, trace, theme } = scene;
+    let areas = &debugger.areas;
+    title::draw(scene, canvas);
+    let notices = notices(trace, debugger.progress.is_some()).into_iter();
+    let banner = notices.map(|notice| theme.span(notice.role, format!(" ! {}", notice.text)));
+    canvas.lines(areas.notices, banner.map(Line::from));
+    pipeline::draw(scene, canvas);
+    ir::draw(scene, canvas);
+    detail::draw(scene, canvas);
+    timeline::draw(scene, canvas);
+
+    let waiting = debugger.awaited.map(|_| "waiting for LLVM to get there".to_owned());
+    match count.map(|count| count.to_string()).or(debugger.message.clone()).or(waiting) {
+        Some(status) => {
+            canvas.key_bar(areas.key_bar, &[]);
+            canvas.line(areas.key_bar, theme.span(Role::Warning, format!(" {status} ")));
+        }
+        None => canvas.key_bar(areas.key_bar, HINTS),
+    }
+    if let Some(picker) = &debugger.picker {
+        picker.draw(canvas, &debugger.outline, debugger.show.noise);
+    }
+}

@@ -1,0 +1,57 @@
+//! The pass runs, each with its count of rewrites.
+
+use ratatui::layout::Rect;
+
+use super::Scene;
+use crate::tui::canvas::Canvas;
+use crate::tui::keys::{Action, key_for};
+use crate::tui::layout::{Pane, below, indented};
+use crate::tui::outline::Outline;
+use crate::tui::text::pass_name;
+use crate::tui::theme::Role;
+
+pub fn draw(scene: Scene, canvas: &mut Canvas) {
+    let Scene { debugger, trace, theme } = scene;
+    let route = scene.route();
+    let area = debugger.areas.inside(Pane::Pipeline);
+    if area.is_empty() {
+        return;
+    }
+    let hidden = route.track.runs.len() - route.runs().len();
+    let note = format!("+{hidden} quiet");
+    scene.heading(canvas, Pane::Pipeline, "Passes", if hidden > 0 { &note } else { "" });
+    let list = Rect { width: area.width - 1, ..area };
+    for edge in indented(area, list.width).rows() {
+        canvas.line(edge, theme.span(Role::Rule, "│"));
+    }
+
+    let current = debugger.place.run(trace);
+    let runs = (debugger.pipeline_top..).map_while(|position| route.runs().get(position));
+    for (row, index) in list.rows().zip(runs) {
+        let run = &trace.runs()[index];
+        let (count, missed) = (route.rewrites_in(index).len(), route.missed_in(index));
+        let is_current = current == Some(index);
+        if is_current {
+            canvas.fill(row, Role::Selection);
+        }
+        let mut left = vec![
+            theme.span(Role::Accent, if is_current { "▸" } else { " " }),
+            theme.span(
+                if count > 0 { Role::Text } else { Role::Dim },
+                pass_name(trace.text(run.pass)),
+            ),
+        ];
+        if let Some(function) = run.function.filter(|_| debugger.track == Outline::ALL) {
+            left.push(theme.span(Role::Dim, format!(" {}", scene.function_name(function))));
+        }
+        let right = vec![
+            theme.span(Role::Constant, if count > 0 { format!(" {count}") } else { String::new() }),
+            theme.span(Role::Warning, if missed > 0 { "!" } else { " " }),
+        ];
+        canvas.ends(row, left, right);
+    }
+    if hidden > 0 && route.runs().len() < usize::from(list.height) {
+        let hint = format!(" {} shows quiet runs", key_for(Action::QuietRuns));
+        canvas.line(below(list, list.height - 1), theme.span(Role::Dim, hint));
+    }
+}

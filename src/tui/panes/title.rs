@@ -1,0 +1,64 @@
+//! The top line: what is followed, the pass, and the place within it.
+
+use super::Scene;
+use crate::tui::canvas::Canvas;
+use crate::tui::outline::Outline;
+use crate::tui::place::Place;
+use crate::tui::text::{clipped, one_line, pass_name};
+use crate::tui::theme::Role;
+
+pub fn draw(scene: Scene, canvas: &mut Canvas) {
+    let Scene { debugger, trace, theme } = scene;
+    let area = debugger.areas.title;
+    let (route, place) = (scene.route(), scene.place());
+    let followed = match route.track.functions.first() {
+        Some(&function) if debugger.track != Outline::ALL => scene.function_name(function),
+        _ => route.track.label().to_owned(),
+    };
+    let pass = match place.run(trace) {
+        Some(run) => pass_name(trace.text(trace.runs()[run].pass)),
+        None if place == Place::Input => "input",
+        None => "result",
+    };
+    let left = vec![
+        theme.span(Role::Accent, format!(" {}  ", clipped(&followed, usize::from(area.width) / 3))),
+        theme.span(Role::Strong, pass),
+        theme.span(Role::Text, position(scene)),
+    ];
+    let mut right = Vec::new();
+    if area.width >= 130 {
+        let header = trace.header();
+        let about = clipped(&one_line(&format!("{}  {}", header.input, header.pipeline)), 45);
+        let version = one_line(&header.llvm_version);
+        right.push(theme.span(Role::Dim, format!(" {about}  LLVM {version}  ")));
+    }
+    let more = if debugger.progress.is_some() { "+" } else { "" };
+    let step = format!(" step {}/{}{more} ", place.step(trace), trace.rewrites().len());
+    right.push(theme.span(Role::Text, step));
+    canvas.fill(area, Role::Bar);
+    canvas.ends(area, left, right);
+}
+
+fn position(scene: Scene) -> String {
+    let (trace, route, place) = (scene.trace, scene.route(), scene.place());
+    let Some(run) = place.run(trace) else { return String::new() };
+    let of = |noun: &str, index: usize, total: usize| format!("  {noun} {}/{total}", index + 1);
+    let mut text = of("run", route.track.runs.rank(run), route.track.runs.len());
+    let Some(index) = place.rewrite() else { return text + "  whole run" };
+    let whole = &trace.rewrites()[index];
+    let rewrites = route.track.rewrites(route.with_noise || whole.noise.is_some());
+    let range = &trace.runs()[run].rewrites;
+    let (earlier, all) = (rewrites.within(range.start..index), rewrites.within(range.clone()));
+    if place != Place::Rewrite(index) && scene.debugger.areas.title.width < 110 {
+        text.clear();
+    }
+    text += &of("rewrite", earlier.len(), all.len());
+    if let Some(part) = place.part(trace) {
+        let earlier = route.parts(index).take_while(|&other| other < part).count();
+        text += &of("part", earlier, route.parts(index).count());
+    }
+    if let (Place::Change(_, change), Some(around)) = (place, place.innermost(trace)) {
+        text += &of("change", change - around.before.index(), trace.changes_of(around).len());
+    }
+    text
+}

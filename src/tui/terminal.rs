@@ -1,0 +1,114 @@
+//! Runs the app on the real terminal, and gives the terminal back on every way out.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use crossterm::cursor::Show;
+use crossterm::event::{self, DisableMouseCapture, EnableMouseCapture, Event, MouseEventKind};
+use crossterm::execute;
+use crossterm::terminal::{
+    Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode,
+    enable_raw_mode, is_raw_mode_enabled,
+};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+use super::app::{App, Request};
+
+/// The time between frames while a recording goes on, and the most that keys may delay one.
+const TICK: Duration = Duration::from_millis(50);
+
+enum Input {
+    Event(io::Result<Event>),
+    Signal(i32),
+}
+
+pub fn run(mut app: App) -> Result<()> {
+    ensure!(
+        io::stdout().is_terminal(),
+        "the debugger needs a terminal; `irstep log` prints the rewrites as text"
+    );
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        restore();
+        report(panic);
+    }));
+    // The theme answers to NO_COLOR, so that `--theme` can override it.
+    crossterm::style::force_color_output(true);
+    let ending = serve(&mut app);
+    restore();
+    drop(app);
+    if let Some(signal) = ending? {
+        emulate_default_handler(signal)?;
+    }
+    Ok(())
+}
+
+/// Returns the signal that ended it, if one did.
+fn serve(app: &mut App) -> Result<Option<i32>> {
+    let signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    let mut terminal = take_over().context("cannot set up the terminal")?;
+    let inputs = listen(signals);
+    loop {
+        terminal.draw(|frame| app.draw(frame.buffer_mut()))?;
+        let mut next =
+            if app.is_live() { inputs.recv_timeout(TICK).ok() } else { Some(inputs.recv()?) };
+        let started = Instant::now();
+        while let Some(input) = next {
+            let request = match input {
+                Input::Event(event) => app.handle(&event.context("cannot read the keyboard")?),
+                Input::Signal(SIGTSTP) => Some(Request::Suspend),
+                Input::Signal(signal) => return Ok(Some(signal)),
+            };
+            match request {
+                Some(Request::Quit) => return Ok(None),
+                Some(Request::Suspend) => {
+                    restore();
+                    emulate_default_handler(SIGTSTP)?;
+                    terminal = take_over()?;
+                }
+                None => {}
+            }
+            next = if started.elapsed() < TICK { inputs.try_recv().ok() } else { None };
+        }
+    }
+}
+
+/// Keys have a thread of their own, since reading a terminal that has hung up never returns.
+fn listen(mut signals: Signals) -> Receiver<Input> {
+    let (sender, receiver) = mpsc::channel();
+    let keys = sender.clone();
+    thread::spawn(move || {
+        signals.forever().try_for_each(|signal| sender.send(Input::Signal(signal)))
+    });
+    thread::spawn(move || {
+        let matters = |event: &io::Result<Event>| !matches!(event, Ok(Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved);
+        let mut events = std::iter::repeat_with(event::read).filter(matters);
+        events.try_for_each(|event| keys.send(Input::Event(event)))
+    });
+    receiver
+}
+
+type Screen = std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>;
+
+/// The result is never dropped: that would panic on a terminal that has hung up.
+fn take_over() -> io::Result<Screen> {
+    enable_raw_mode()?;
+    execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, Clear(ClearType::All))?;
+    let output = BufWriter::with_capacity(1 << 16, io::stdout());
+    Terminal::new(CrosstermBackend::new(output)).map(Screen::new)
+}
+
+fn restore() {
+    if is_raw_mode_enabled().unwrap_or(true) {
+        // A terminal that is gone cannot be restored, and there is nowhere to say so.
+        _ = execute!(io::stdout(), DisableMouseCapture, LeaveAlternateScreen, Show);
+        _ = disable_raw_mode();
+    }
+}
