@@ -1,0 +1,72 @@
+//! `irstep [INPUT]`: opens the debugger.
+
+use std::{
+    fs::File,
+    io::{self, IsTerminal},
+};
+
+use anyhow::{Result, ensure};
+
+use super::{
+    Exit,
+    input::{InputArgs, Opened},
+    report, selection, show,
+};
+use crate::{
+    trace::{Status, Trace},
+    tui::{self, Settings, Source},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The colours: `dark` or `light`
+    #[arg(long, value_name = "NAME")]
+    theme: Option<String>,
+    /// Open at this step
+    #[arg(long, value_name = "N")]
+    at: Option<usize>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(Args { theme, at, input }: Args) -> Result<Exit> {
+    let functions = &input.recording.functions;
+    let opened = input.is_given().then(|| input.open()).transpose()?;
+    // Keys come from the controlling terminal when standard input holds the module.
+    let has_keys = io::stdin().is_terminal() || File::open("/dev/tty").is_ok();
+    ensure!(
+        io::stdout().is_terminal() && has_keys,
+        "the debugger needs a terminal\n\
+         in a script or a pipe, use `irstep log`, `irstep show` or `irstep record`"
+    );
+    let source = match opened {
+        None => {
+            ensure!(at.is_none(), "--at needs an input: give a file, `-` or `--sample NAME`");
+            Source::Picker(input.recording.without_input(&["--llvm", "--timeout"])?)
+        }
+        Some(Opened::Saved(trace)) => {
+            if never_ran(&trace) {
+                return Ok(report::conclusion(&trace));
+            }
+            ensure!(functions.len() <= 1, "the debugger follows one --function of a saved trace");
+            selection::choose(&trace, functions)?;
+            show::after_step(&trace, at.unwrap_or(0))?;
+            Source::Saved(trace)
+        }
+        Some(Opened::Module(job)) => {
+            let recording = job.start(None)?;
+            if recording.trace().read().is_ok_and(|trace| never_ran(&trace)) {
+                return Ok(report::conclusion(&recording.wait()?.trace));
+            }
+            Source::Live(recording)
+        }
+    };
+    tui::run(source, Settings { theme, function: functions.first().cloned(), at })?;
+    Ok(Exit::Success)
+}
+
+/// Whether the recording ended before any pass could run, which leaves nothing to step through.
+fn never_ran(trace: &Trace) -> bool {
+    let outcome = trace.outcome();
+    outcome.is_some_and(|outcome| outcome.status == Status::InvalidInput || !trace.has_started())
+}

@@ -1,0 +1,90 @@
+//! `irstep doctor`: which LLVM is used, what works in it, and whether recording changes a result.
+
+use anyhow::Result;
+
+use super::{
+    Exit,
+    input::{InputArgs, Job},
+    output, progress,
+    report::{self, count},
+    same_module::{Likeness, compare},
+};
+use crate::{
+    plain::plain_lines,
+    record::{self, Finished},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+/// What a check found, whether it passed or not.
+type Verdict = Result<String, String>;
+
+pub fn run(Args { input }: Args) -> Result<Exit> {
+    let job = input.is_given().then(|| input.job()).transpose()?;
+    let llvm = match &job {
+        Some(job) => job.options.llvm.clone(),
+        None => input.recording.without_input(&["--llvm"])?.llvm,
+    };
+    let probe = record::probe(llvm.as_deref())?;
+    print_line(&format!("LLVM {} at {}", probe.version, probe.path.display()))?;
+    let width = probe.checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
+    for check in &probe.checks {
+        let mark = if check.works { "ok" } else { "missing" };
+        print_line(&format!("  {mark:<8} {:<width$}  {}", check.name, check.detail))?;
+    }
+    job.map_or(Ok(Exit::Success), examine)
+}
+
+fn examine(mut job: Job) -> Result<Exit> {
+    job.options.keep_ir = true;
+    job.options.check_replay = true;
+    let finished = progress::wait(job.start(None)?, || false)?;
+    let mut exit = report::conclusion(&finished.trace);
+    if finished.trace.runs().is_empty() && exit == Exit::Failure {
+        return Ok(exit);
+    }
+    print_line(&format!("{} under {}", job.input.name, job.options.pipeline))?;
+    for verdict in [hooks_verdict(job, finished.ir.as_deref()), replay_verdict(&finished)] {
+        if verdict.is_err() {
+            exit = Exit::Failure;
+        }
+        let (mark, text) = verdict.map_or_else(|text| ("FAILED", text), |text| ("ok", text));
+        print_line(&format!("  {mark:<8} {}", text.replace('\n', "\n           ")))?;
+    }
+    Ok(exit)
+}
+
+fn hooks_verdict(job: Job, with_hooks: Option<&str>) -> Verdict {
+    let same = "a run without hooks gives the same module";
+    match (with_hooks, record::run_without_hooks(job.input, &job.options)) {
+        (Some(with), Ok(without)) => match compare(with, &without) {
+            Likeness::Identical => Ok(same.to_owned()),
+            Likeness::SameButForBpfOrder => {
+                Ok(format!("{same}, but for the order of BPF relocations, which LLVM varies"))
+            }
+            Likeness::Different { one, other } => Err(format!(
+                "a run without hooks gives another module\nwith:    {one}\nwithout: {other}"
+            )),
+        },
+        (Some(_), Err(error)) => Err(format!("only the run without hooks fails: {error:#}")),
+        (None, Ok(_)) => Err("only the run with hooks fails".to_owned()),
+        (None, Err(_)) => Ok("a run without hooks fails too".to_owned()),
+    }
+}
+
+pub fn replay_verdict(finished: &Finished) -> Verdict {
+    let runs = count(finished.checked_runs, "pass run");
+    if finished.mismatches.is_empty() {
+        return Ok(format!("the replay equals LLVM's own print after {runs}"));
+    }
+    let mismatches = finished.mismatches.join("\n");
+    Err(format!("the replay differs from LLVM's own print ({runs} checked)\n{mismatches}"))
+}
+
+fn print_line(line: &str) -> Result<()> {
+    output::print(|out| writeln!(out, "{}", plain_lines(line.trim_end())))
+}

@@ -1,0 +1,238 @@
+//! INPUT and the recording options: the one place where a command gets its module or its trace.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
+
+use super::{progress, report::ParseError};
+use crate::{
+    record::{Input, Options, Recording, Refusal},
+    samples::{SAMPLES, Sample},
+    trace::{Trace, file},
+};
+
+const MAX_INPUT_BYTES: u64 = 1 << 30;
+
+#[derive(clap::Args)]
+pub struct InputArgs {
+    /// A module (text or bitcode) or a saved trace; `-` reads standard input
+    #[arg(value_name = "INPUT")]
+    pub path: Option<PathBuf>,
+    /// Use a built-in sample, and its pipeline, in place of INPUT
+    #[arg(long, value_name = "NAME", conflicts_with = "path", value_parser = sample_names())]
+    sample: Option<String>,
+    #[command(flatten)]
+    pub recording: RecordingArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = RecordingArgs::HEADING)]
+pub struct RecordingArgs {
+    /// The pipeline, as `opt -passes=` takes it; the default is `default<O2>`
+    #[arg(short, long, value_name = "PIPELINE", value_parser = NonEmptyStringValueParser::new())]
+    passes: Option<String>,
+    /// Run `default<OLEVEL>`, as in `-O2` or `-Os`
+    #[arg(short = 'O', conflicts_with = "passes", value_parser = ["0", "1", "2", "3", "s", "z"])]
+    level: Option<String>,
+    /// Keep only this function's steps; mangled or demangled, repeatable
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+    /// Remove `optnone`, which `clang -O0` adds and which makes most passes skip a function
+    #[arg(long)]
+    strip_optnone: bool,
+    /// Use this target in place of the module's own
+    #[arg(long)]
+    triple: Option<String>,
+    /// Optimize for this processor
+    #[arg(long)]
+    cpu: Option<String>,
+    /// Pass an option to LLVM, as in `--llvm-arg -inline-threshold=0`; repeatable
+    #[arg(long = "llvm-arg", value_name = "OPTION", allow_hyphen_values = true)]
+    llvm_args: Vec<String>,
+    /// The libLLVM to load; the default is `$IRSTEP_LLVM`, then the Rust toolchain's, then the system's
+    #[arg(long, value_name = "PATH")]
+    llvm: Option<PathBuf>,
+    /// Stop LLVM when one pass run takes longer than this; the default is 300
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+pub enum Opened {
+    Saved(Box<Trace>),
+    Module(Box<Job>),
+}
+
+/// A module, and how to record it.
+#[derive(Clone)]
+pub struct Job {
+    pub input: Input,
+    pub options: Options,
+}
+
+impl InputArgs {
+    pub fn is_given(&self) -> bool {
+        self.path.is_some() || self.sample.is_some()
+    }
+
+    /// The saved trace, or else a whole new recording.
+    pub fn trace(&self) -> Result<Trace> {
+        match self.open()? {
+            Opened::Saved(trace) => Ok(*trace),
+            Opened::Module(job) => Ok(progress::wait(job.start(None)?, || false)?.trace),
+        }
+    }
+
+    /// For a command that only looks at a saved trace, and so cannot apply options to it.
+    pub fn open(&self) -> Result<Opened> {
+        let opened = self.read()?;
+        if let (Opened::Saved(_), Some(flag)) = (&opened, self.recording.other_than(&["--function"]))
+        {
+            bail!(
+                "{flag} cannot apply to a saved trace\n\
+                 `irstep record TRACE -o NEW` records its module again, and takes other options"
+            );
+        }
+        Ok(opened)
+    }
+
+    /// For a command that always runs LLVM. A saved trace gives its module and its options.
+    pub fn job(&self) -> Result<Job> {
+        let trace = match self.read()? {
+            Opened::Module(job) => return Ok(*job),
+            Opened::Saved(trace) => trace,
+        };
+        let header = trace.header().clone();
+        // LLVM has options that load plugins and write files, so a file never chooses them.
+        ensure!(
+            header.llvm_args.is_empty() || !self.recording.llvm_args.is_empty(),
+            "the trace was recorded with LLVM options ({}): give them again with --llvm-arg",
+            header.llvm_args.join(" ")
+        );
+        let options = self.recording.over(Options {
+            pipeline: header.pipeline,
+            triple: header.triple,
+            cpu: header.cpu,
+            functions: header.functions,
+            strip_optnone: header.strip_optnone,
+            ..Options::default()
+        });
+        Ok(Job { input: Input { name: header.input, bytes: trace.source().to_vec() }, options })
+    }
+
+    fn read(&self) -> Result<Opened> {
+        let module = |input, base| {
+            Ok(Opened::Module(Box::new(Job { input, options: self.recording.over(base) })))
+        };
+        if let Some(sample) = self.sample.as_deref().and_then(Sample::find) {
+            return module(sample.input(), sample.options(&Options::default()));
+        }
+        let path =
+            self.path.as_deref().context("no input: give a file, `-` or `--sample NAME`")?;
+        let name = if is_dash(path) { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
+        if file::is_trace(&bytes) {
+            let trace = file::read(&bytes).with_context(|| format!("cannot open {name}"))?;
+            return Ok(Opened::Saved(Box::new(trace)));
+        }
+        // An empty module is valid, but under this name it is what is left of a trace.
+        let is_stump = bytes.len() < 4 && path.extension().is_some_and(|end| end == "irtrace");
+        ensure!(!is_stump, "cannot open {name}: the trace is cut off before its first record");
+        module(Input { name, bytes }, Options::default())
+    }
+}
+
+impl RecordingArgs {
+    pub const HEADING: &str = "Recording options";
+
+    /// `base`, with each option that was given in place of its own.
+    pub fn over(&self, base: Options) -> Options {
+        let level = self.level.as_ref().map(|level| format!("default<O{level}>"));
+        let from_environment = std::env::var_os("IRSTEP_LLVM").filter(|path| !path.is_empty());
+        Options {
+            llvm: self.llvm.clone().or(from_environment.map(PathBuf::from)),
+            pipeline: self.passes.clone().or(level).unwrap_or(base.pipeline),
+            triple: self.triple.clone().or(base.triple),
+            cpu: self.cpu.clone().or(base.cpu),
+            llvm_args: self.llvm_args.clone(),
+            functions: if self.functions.is_empty() { base.functions } else { self.functions.clone() },
+            strip_optnone: self.strip_optnone || base.strip_optnone,
+            timeout: self.timeout.unwrap_or(base.timeout),
+            ..base
+        }
+    }
+
+    /// The options for a command that was given no input, where only `usable` have a meaning.
+    pub fn without_input(&self, usable: &[&str]) -> Result<Options> {
+        match self.other_than(usable) {
+            Some(flag) => bail!("{flag} needs an input: give a file, `-` or `--sample NAME`"),
+            None => Ok(self.over(Options::default())),
+        }
+    }
+
+    /// The first flag that was given and is not among `usable`.
+    fn other_than(&self, usable: &[&str]) -> Option<&'static str> {
+        let Self { passes, level, functions, strip_optnone, triple, cpu, llvm_args, llvm, timeout } =
+            self;
+        let flags = [
+            ("--passes", passes.is_some()),
+            ("-O", level.is_some()),
+            ("--function", !functions.is_empty()),
+            ("--strip-optnone", *strip_optnone),
+            ("--triple", triple.is_some()),
+            ("--cpu", cpu.is_some()),
+            ("--llvm-arg", !llvm_args.is_empty()),
+            ("--llvm", llvm.is_some()),
+            ("--timeout", timeout.is_some()),
+        ];
+        flags.into_iter().find(|(flag, given)| *given && !usable.contains(flag)).map(|(flag, _)| flag)
+    }
+}
+
+impl Job {
+    /// `output` receives the trace file as it grows.
+    pub fn start(&self, output: Option<File>) -> Result<Recording> {
+        Recording::start(self.input.clone(), &self.options, output).map_err(|error| {
+            match error.downcast_ref() {
+                Some(Refusal::Parse { line, column, message }) => {
+                    ParseError::new(&self.input, *line, *column, message).into()
+                }
+                _ => error,
+            }
+        })
+    }
+}
+
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn sample_names() -> PossibleValuesParser {
+    SAMPLES.iter().map(|sample| sample.name).into()
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let within_limit = |size: u64| {
+        ensure!(size <= MAX_INPUT_BYTES, "it is over the limit of {} GiB", MAX_INPUT_BYTES >> 30);
+        Ok(())
+    };
+    let reader: Box<dyn Read> = if is_dash(path) {
+        Box::new(io::stdin())
+    } else {
+        within_limit(path.metadata()?.len())?;
+        Box::new(File::open(path)?)
+    };
+    let mut bytes = Vec::new();
+    within_limit(reader.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64)?;
+    Ok(bytes)
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).context("expected a number above 0")
+}

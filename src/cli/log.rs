@@ -1,0 +1,209 @@
+//! `irstep log`: a line for each rewrite, as text or as JSON.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Exit, input::InputArgs, output, report, selection};
+use crate::{
+    caption::{caption, change_caption},
+    ir::name::{demangle, demangle_short, unquote},
+    plain::plain_lines,
+    trace::{ChangeKind, Id, Remark, RemarkKind, Trace},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    /// List the changes that make up each rewrite
+    #[arg(long)]
+    changes: bool,
+    /// Add optimization remarks, missed ones too, and what passes print, each at its place
+    #[arg(long)]
+    remarks: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let trace = args.input.trace()?;
+    let chosen = selection::choose(&trace, &args.input.recording.functions)?;
+    let is_chosen = |function: Option<Id>| {
+        chosen.as_ref().is_none_or(|chosen| function.is_some_and(|id| chosen.contains(&id)))
+    };
+    let remarks = if args.remarks { trace.remarks() } else { &[] };
+    let mut remarks =
+        remarks.iter().filter(|remark| is_chosen(remark_function(&trace, remark))).peekable();
+    output::print(|out| {
+        for step in 0..=trace.rewrites().len() {
+            if step > 0 && is_chosen(trace.rewrites()[step - 1].function) {
+                write_entry(out, &StepEntry::new(&trace, step, args.changes), args.json)?;
+            }
+            while let Some(remark) = remarks.next_if(|remark| remark.step <= step) {
+                write_entry(out, &RemarkEntry::new(&trace, remark), args.json)?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(report::conclusion(&trace))
+}
+
+trait Entry: Serialize {
+    fn lines(&self) -> Vec<String>;
+}
+
+fn write_entry(out: &mut dyn Write, entry: &impl Entry, as_json: bool) -> io::Result<()> {
+    if as_json {
+        return writeln!(out, "{}", serde_json::to_string(entry)?);
+    }
+    let mut lines = entry.lines().into_iter();
+    lines.try_for_each(|line| writeln!(out, "{}", plain_lines(&line).replace('\n', "\\0A")))
+}
+
+/// The pass run and the function that an entry belongs to.
+#[derive(Serialize)]
+struct Place<'a> {
+    pass: &'a str,
+    run: usize,
+    function: Option<String>,
+    demangled: Option<String>,
+}
+
+impl<'a> Place<'a> {
+    fn new(trace: &'a Trace, run: usize, function: Option<Id>) -> Self {
+        let function = function.map(|id| unquote(trace.lasting_name(id)).into_owned());
+        let demangled = function.as_deref().map(|name| demangle(name).into_owned());
+        Place { pass: trace.text(trace.runs()[run].pass), run: run + 1, function, demangled }
+    }
+
+    fn line(&self, margin: &str, text: &str) -> String {
+        let unit = match &self.function {
+            Some(name) => format!("@{}", demangle_short(name)),
+            None => "(module)".to_owned(),
+        };
+        format!("{margin:>5}  {:<26} {unit}  {text}", self.pass)
+    }
+}
+
+#[derive(Serialize)]
+struct StepEntry<'a> {
+    step: usize,
+    #[serde(flatten)]
+    place: Place<'a>,
+    summary: String,
+    author: Option<&'a str>,
+    inferred: bool,
+    noise: Option<&'a str>,
+    changes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change_list: Option<Vec<ChangeEntry<'a>>>,
+}
+
+impl<'a> StepEntry<'a> {
+    fn new(trace: &'a Trace, step: usize, list_changes: bool) -> Self {
+        let rewrite = &trace.rewrites()[step - 1];
+        let changes = rewrite.before.index()..rewrite.after.index();
+        StepEntry {
+            step,
+            place: Place::new(trace, rewrite.run, rewrite.function),
+            summary: caption(trace, rewrite),
+            author: trace.author(rewrite),
+            inferred: trace.is_inferred(rewrite),
+            noise: rewrite.noise.map(|kind| trace.text(kind)),
+            changes: changes.len(),
+            change_list: list_changes
+                .then(|| changes.map(|index| ChangeEntry::new(trace, index)).collect()),
+        }
+    }
+}
+
+impl Entry for StepEntry<'_> {
+    fn lines(&self) -> Vec<String> {
+        let noise = self.noise.map(|kind| format!("noise: {kind}"));
+        let text = with_marks(&self.summary, self.author, self.inferred, noise.as_deref());
+        let changes = self.change_list.iter().flatten().map(|change| {
+            let noise = change.noise.then_some("noise");
+            let text = with_marks(&change.summary, change.author, change.inferred, noise);
+            format!("         {text}")
+        });
+        [self.place.line(&self.step.to_string(), &text)].into_iter().chain(changes).collect()
+    }
+}
+
+fn with_marks(summary: &str, author: Option<&str>, inferred: bool, noise: Option<&str>) -> String {
+    let marks: Vec<&str> =
+        [author, inferred.then_some("inferred"), noise].into_iter().flatten().collect();
+    if marks.is_empty() { summary.to_owned() } else { format!("{summary}  [{}]", marks.join("; ")) }
+}
+
+#[derive(Serialize)]
+struct ChangeEntry<'a> {
+    kind: &'static str,
+    summary: String,
+    author: Option<&'a str>,
+    inferred: bool,
+    noise: bool,
+}
+
+impl<'a> ChangeEntry<'a> {
+    fn new(trace: &'a Trace, index: usize) -> Self {
+        let change = &trace.changes()[index];
+        ChangeEntry {
+            kind: match change.kind {
+                ChangeKind::Insert => "insert",
+                ChangeKind::Move => "move",
+                ChangeKind::Erase => "erase",
+                ChangeKind::Replace(_) => "replace",
+                ChangeKind::Modify => "modify",
+                ChangeKind::Rename => "rename",
+            },
+            summary: change_caption(trace, index),
+            author: change.stack().and_then(|stack| trace.stack_author(stack)),
+            inferred: !change.observed,
+            noise: change.noise,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RemarkEntry<'a> {
+    remark: &'static str,
+    after_step: usize,
+    #[serde(flatten)]
+    place: Place<'a>,
+    name: &'a str,
+    message: &'a str,
+}
+
+impl<'a> RemarkEntry<'a> {
+    fn new(trace: &'a Trace, remark: &Remark) -> Self {
+        RemarkEntry {
+            remark: match remark.kind {
+                RemarkKind::Passed => "passed",
+                RemarkKind::Missed => "missed",
+                RemarkKind::Analysis => "analysis",
+                RemarkKind::Warning => "warning",
+                RemarkKind::Output => "output",
+            },
+            after_step: remark.step,
+            place: Place::new(trace, remark.run, remark_function(trace, remark)),
+            name: trace.text(remark.name),
+            message: trace.text(remark.message),
+        }
+    }
+}
+
+impl Entry for RemarkEntry<'_> {
+    fn lines(&self) -> Vec<String> {
+        let margin = if self.remark == "missed" { "!" } else { "" };
+        let line = |text| self.place.line(margin, &format!("{}: {text}", self.remark));
+        self.message.lines().map(line).collect()
+    }
+}
+
+fn remark_function(trace: &Trace, remark: &Remark) -> Option<Id> {
+    remark.function.or(trace.runs()[remark.run].function)
+}

@@ -1,0 +1,103 @@
+//! Where results go: standard output, and files that replace older ones only when they are whole.
+
+use std::{
+    fs::{File, Permissions},
+    io::{self, BufWriter, Write},
+    os::{
+        fd::AsFd,
+        unix::fs::{MetadataExt, PermissionsExt},
+    },
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use tempfile::TempPath;
+
+use super::input::is_dash;
+
+/// Runs `write` on standard output. A reader that has had enough, such as `head`, is no error.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    unless_closed(write(&mut out).and_then(|()| out.flush()))
+        .context("cannot write to standard output")
+}
+
+fn unless_closed(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
+pub fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// A file that takes its name on [`OutputFile::keep`], and leaves nothing behind otherwise.
+/// A device, a pipe or `-` is written directly.
+pub struct OutputFile {
+    pub file: File,
+    path: PathBuf,
+    temporary: Option<TempPath>,
+}
+
+impl OutputFile {
+    pub fn create(path: &Path) -> Result<OutputFile> {
+        Self::open(path).with_context(|| cannot_write(path))
+    }
+
+    fn open(path: &Path) -> io::Result<OutputFile> {
+        let direct = |file| Ok(OutputFile { file, path: path.to_owned(), temporary: None });
+        if is_dash(path) {
+            return direct(io::stdout().as_fd().try_clone_to_owned()?.into());
+        }
+        let older = match File::options().write(true).open(path) {
+            Ok(file) if !file.metadata()?.is_file() => return direct(file),
+            Ok(file) => Some(file.metadata()?),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        let path = resolve(path)?;
+        let (file, temporary) = tempfile::Builder::new()
+            .prefix(".irstep-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(&path))?
+            .into_parts();
+        if let Some(older) = older {
+            file.set_permissions(older.permissions())?;
+        }
+        Ok(OutputFile { file, path, temporary: Some(temporary) })
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.temporary.is_none()
+    }
+
+    pub fn keep_with(mut self, bytes: &[u8]) -> Result<()> {
+        unless_closed(self.file.write_all(bytes)).with_context(|| cannot_write(&self.path))?;
+        self.keep()
+    }
+
+    pub fn keep(self) -> Result<()> {
+        let Some(temporary) = self.temporary else { return Ok(()) };
+        temporary.persist(&self.path).map_err(|error| error.error).with_context(|| cannot_write(&self.path))
+    }
+}
+
+/// Whether writing to one path would destroy what the other holds, or is about to hold.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (one.metadata(), other.metadata()) {
+        (Ok(one), Ok(other)) => one.is_file() && (one.dev(), one.ino()) == (other.dev(), other.ino()),
+        _ => resolve(one).is_ok_and(|one| resolve(other).is_ok_and(|other| one == other)),
+    }
+}
+
+/// Follows links, so that a link is written through and not replaced. The file need not exist.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|error| {
+        let path = std::path::absolute(path)?;
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
+        Ok(folder.canonicalize()?.join(name))
+    })
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

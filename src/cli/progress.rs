@@ -1,0 +1,45 @@
+//! Waits for a recording, with a progress bar where standard error is a terminal.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::report::count;
+use crate::{
+    plain::plain_lines,
+    record::{Finished, Recording},
+};
+
+const POLL: Duration = Duration::from_millis(5);
+/// Also the wait before the first drawing, so that a short recording does not flicker.
+const REDRAW: Duration = Duration::from_millis(100);
+
+/// Cancels the recording once `should_stop` says so.
+pub fn wait(recording: Recording, should_stop: impl Fn() -> bool) -> Result<Finished> {
+    let style = ProgressStyle::with_template("{elapsed:>3} {bar:20} {pos}/{len} functions, {wide_msg}")?;
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+    let mut drawn = Instant::now();
+    while !recording.is_finished() {
+        if should_stop() {
+            recording.cancel();
+            break;
+        }
+        if drawn.elapsed() >= REDRAW {
+            let progress = recording.progress();
+            bar.update(|state| {
+                state.set_len(progress.functions as u64);
+                state.set_pos(progress.functions_done as u64);
+            });
+            let steps = count(progress.rewrites, "step");
+            let message = format!("{steps}: {} on {}", progress.pass, progress.unit);
+            bar.set_message(plain_lines(&message).replace('\n', " "));
+            drawn = Instant::now();
+        }
+        thread::sleep(POLL);
+    }
+    recording.wait()
+}

@@ -1,0 +1,107 @@
+//! `irstep record`: runs the pipeline and saves the trace.
+
+use std::{
+    io::IsTerminal,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use anyhow::{Result, ensure};
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    flag,
+};
+
+use super::{
+    Exit, doctor,
+    input::{InputArgs, is_dash},
+    output::{OutputFile, is_closed_pipe, is_same_file},
+    progress,
+    report::{self, count},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to save the trace, usually `NAME.irtrace`
+    #[arg(short, long, value_name = "TRACE")]
+    output: PathBuf,
+    /// Also save the resulting module, as `opt -S` prints it; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    emit_ir: Option<PathBuf>,
+    /// Compare the replay with LLVM's own print after every pass run
+    #[arg(long, hide = true)]
+    check_replay: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    refuse_clashes(&args)?;
+    let mut job = args.input.job()?;
+    job.options.keep_ir = args.emit_ir.is_some();
+    job.options.check_replay = args.check_replay;
+    let trace_file = OutputFile::create(&args.output)?;
+    ensure!(!trace_file.file.is_terminal(), "a trace is binary: give -o a file, not the terminal");
+    let ir_file = args.emit_ir.as_deref().map(OutputFile::create).transpose()?;
+
+    let is_interrupted = catch_interrupts()?;
+    let recorded = job
+        .start(Some(trace_file.file.try_clone()?))
+        .and_then(|recording| progress::wait(recording, &is_interrupted));
+    let finished = match recorded {
+        Err(_) if is_interrupted() => return Ok(Exit::Interrupted),
+        Err(error) if trace_file.is_stream() && error.downcast_ref().is_some_and(is_closed_pipe) => {
+            return Ok(Exit::Success);
+        }
+        recorded => recorded?,
+    };
+
+    let trace = &finished.trace;
+    let mut exit = report::conclusion(trace);
+    if trace.has_started() {
+        trace_file.keep()?;
+        let steps = count(trace.rewrites().len(), "step");
+        let runs = count(trace.runs().len(), "pass run");
+        report::note(&format!("saved {steps} of {runs} in {}", args.output.display()));
+    } else {
+        report::note("no trace was saved");
+    }
+    match (ir_file, &finished.ir) {
+        (Some(file), Some(ir)) => file.keep_with(ir.as_bytes())?,
+        (Some(_), None) => report::note("there is no result for --emit-ir to save"),
+        (None, _) => {}
+    }
+    if args.check_replay {
+        match doctor::replay_verdict(&finished) {
+            Ok(verdict) => report::note(&verdict),
+            Err(verdict) => exit = report::failure(&verdict),
+        }
+    }
+    Ok(if is_interrupted() { Exit::Interrupted } else { exit })
+}
+
+fn refuse_clashes(args: &Args) -> Result<()> {
+    if let Some(input) = &args.input.path {
+        let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
+        for output in [Some(&args.output), args.emit_ir.as_ref()].into_iter().flatten() {
+            let name = output.display();
+            ensure!(!is_same_file(input, output), "{name} is the input: it will not be overwritten");
+        }
+    }
+    let is_shared = args.emit_ir.as_ref().is_some_and(|ir| is_same_file(ir, &args.output));
+    ensure!(!is_shared, "-o and --emit-ir name the same file");
+    Ok(())
+}
+
+/// The first signal asks for the recording to end in good order; a second one ends irstep at once.
+fn catch_interrupts() -> Result<impl Fn() -> bool> {
+    let caught = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, Arc::clone(&caught))?;
+        flag::register(signal, Arc::clone(&caught))?;
+    }
+    Ok(move || caught.load(Ordering::Relaxed))
+}

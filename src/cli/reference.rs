@@ -1,0 +1,56 @@
+//! Keeps the generated part of `docs/commands.md` in step with the command line's definition.
+
+use std::{fmt::Write, fs};
+
+use clap::{Arg, Command, CommandFactory};
+
+use super::{Cli, input::RecordingArgs};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
+const BEGIN: &str = "<!-- Generated: `UPDATE_DOCS=1 cargo test reference` rewrites this part. -->\n";
+const END: &str = "<!-- End of the generated part. -->\n";
+
+#[test]
+fn the_page_is_fresh() {
+    let page = fs::read_to_string(PAGE).unwrap();
+    let (before, rest) = page.split_once(BEGIN).unwrap();
+    let (_, after) = rest.split_once(END).unwrap();
+    let fresh = [before, BEGIN, &reference(), END, after].concat();
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(PAGE, fresh).unwrap();
+    } else {
+        assert!(page == fresh, "docs/commands.md is stale: run `UPDATE_DOCS=1 cargo test reference`");
+    }
+}
+
+fn reference() -> String {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    let is_shared = |arg: &&Arg| arg.get_help_heading() == Some(RecordingArgs::HEADING);
+    let mut out = String::new();
+    for command in [&root].into_iter().chain(root.get_subcommands()) {
+        let name = command.get_bin_name().unwrap_or(command.get_name());
+        let about = command.get_long_about().or(command.get_about()).unwrap().to_string();
+        write!(out, "\n## {name}\n\n{}.\n\n", about.trim_end_matches('.')).unwrap();
+        write!(out, "```\n{}\n```\n\n", usage(command)).unwrap();
+        table(&mut out, command.get_arguments().filter(|arg| !is_shared(arg)));
+    }
+    write!(out, "\n## {}\n\nEvery command that takes INPUT takes these.\n\n", RecordingArgs::HEADING)
+        .unwrap();
+    table(&mut out, root.get_arguments().filter(is_shared));
+    out + "\n"
+}
+
+fn usage(command: &Command) -> String {
+    let usage = command.clone().render_usage().to_string();
+    usage.lines().next().unwrap().trim_start_matches("Usage: ").to_owned()
+}
+
+fn table<'a>(out: &mut String, args: impl Iterator<Item = &'a Arg>) {
+    out.push_str("| Argument | Meaning |\n| --- | --- |\n");
+    for arg in args.filter(|arg| !arg.is_hide_set() && arg.get_id() != "help") {
+        let short = arg.get_long().and(arg.get_short()).map(|short| format!("-{short}, "));
+        let spelling = format!("{}{arg}", short.unwrap_or_default()).replace('|', "\\|");
+        writeln!(out, "| `{spelling}` | {} |", arg.get_help().unwrap()).unwrap();
+    }
+}

@@ -1,0 +1,85 @@
+//! `irstep show`: the IR after a step.
+
+use anyhow::{Context, Result};
+
+use super::{
+    Exit,
+    input::InputArgs,
+    output,
+    report::{self, count},
+    selection,
+};
+use crate::{
+    plain::plain_lines,
+    trace::{Id, Moment, Numbering, PrintOptions, Status, Trace},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The step after which to print: 0 is the input, and `end` the result
+    #[arg(long, value_name = "N|end", default_value = "end", value_parser = position)]
+    at: Position,
+    /// Count unnamed values and metadata from 0, as LLVM does; otherwise each keeps one label for life
+    #[arg(long)]
+    renumber: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(Clone, Copy)]
+enum Position {
+    Step(usize),
+    End,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let trace = args.input.trace()?;
+    if !trace.has_started() {
+        report::conclusion(&trace);
+        return Ok(Exit::Failure);
+    }
+    let moment = match args.at {
+        Position::End => end(&trace),
+        Position::Step(step) => after_step(&trace, step),
+    };
+    let view = match moment {
+        Ok(moment) => trace.at(moment),
+        // The step may be one that LLVM never reached.
+        Err(error) if report::conclusion(&trace) == Exit::Failure => {
+            return Ok(report::failure(&error.to_string()));
+        }
+        Err(error) => return Err(error),
+    };
+    let given = &args.input.recording.functions;
+    let names = if given.is_empty() { &trace.header().functions } else { given };
+    let only: Option<Vec<Id>> = selection::choose(&trace, names)?
+        .map(|chosen| view.children(Id::FUNCTIONS).filter(|id| chosen.contains(id)).collect());
+    if only.as_ref().is_some_and(Vec::is_empty) {
+        report::note(&format!("`{}` is not in the module at this step", names.join("`, `")));
+    }
+    let numbering = if args.renumber { Numbering::Fresh } else { Numbering::Stable };
+    let text = view.print(PrintOptions { numbering, only: only.as_deref() });
+    output::print(|out| out.write_all(plain_lines(&text).as_bytes()))?;
+    Ok(report::conclusion(&trace))
+}
+
+pub fn after_step(trace: &Trace, step: usize) -> Result<Moment> {
+    trace.after_step(step).with_context(|| {
+        format!("there is no step {step}: the trace has {}", count(trace.rewrites().len(), "step"))
+    })
+}
+
+/// The result or, where the pipeline did not get that far, the last whole step.
+fn end(trace: &Trace) -> Result<Moment> {
+    match trace.outcome().map(|outcome| outcome.status) {
+        Some(Status::Finished | Status::InvalidOutput) => Ok(trace.end()),
+        _ => after_step(trace, trace.rewrites().len()),
+    }
+}
+
+fn position(text: &str) -> Result<Position> {
+    match text {
+        "end" => Ok(Position::End),
+        _ => text.parse().ok().map(Position::Step).context("expected a step number or `end`"),
+    }
+}
