@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The colours: `dark` or `light`
+    /// The colours: `dark`, `light` or `plain`
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
     /// Open at this step

@@ -91,7 +91,8 @@ impl InputArgs {
     /// For a command that only looks at a saved trace, and so cannot apply options to it.
     pub fn open(&self) -> Result<Opened> {
         let opened = self.read()?;
-        if let (Opened::Saved(_), Some(flag)) = (&opened, self.recording.other_than(&["--function"]))
+        if let (Opened::Saved(_), Some(flag)) =
+            (&opened, self.recording.other_than(&["--function"]))
         {
             bail!(
                 "{flag} cannot apply to a saved trace\n\
@@ -132,8 +133,7 @@ impl InputArgs {
         if let Some(sample) = self.sample.as_deref().and_then(Sample::find) {
             return module(sample.input(), sample.options(&Options::default()));
         }
-        let path =
-            self.path.as_deref().context("no input: give a file, `-` or `--sample NAME`")?;
+        let path = self.path.as_deref().context("no input: give a file, `-` or `--sample NAME`")?;
         let name = if is_dash(path) { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
         if file::is_trace(&bytes) {
@@ -160,7 +160,11 @@ impl RecordingArgs {
             triple: self.triple.clone().or(base.triple),
             cpu: self.cpu.clone().or(base.cpu),
             llvm_args: self.llvm_args.clone(),
-            functions: if self.functions.is_empty() { base.functions } else { self.functions.clone() },
+            functions: if self.functions.is_empty() {
+                base.functions
+            } else {
+                self.functions.clone()
+            },
             strip_optnone: self.strip_optnone || base.strip_optnone,
             timeout: self.timeout.unwrap_or(base.timeout),
             ..base
@@ -190,7 +194,10 @@ impl RecordingArgs {
             ("--llvm", llvm.is_some()),
             ("--timeout", timeout.is_some()),
         ];
-        flags.into_iter().find(|(flag, given)| *given && !usable.contains(flag)).map(|(flag, _)| flag)
+        flags
+            .into_iter()
+            .find(|(flag, given)| *given && !usable.contains(flag))
+            .map(|(flag, _)| flag)
     }
 }
 

@@ -77,14 +77,19 @@ impl OutputFile {
 
     pub fn keep(self) -> Result<()> {
         let Some(temporary) = self.temporary else { return Ok(()) };
-        temporary.persist(&self.path).map_err(|error| error.error).with_context(|| cannot_write(&self.path))
+        temporary
+            .persist(&self.path)
+            .map_err(|error| error.error)
+            .with_context(|| cannot_write(&self.path))
     }
 }
 
 /// Whether writing to one path would destroy what the other holds, or is about to hold.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
     match (one.metadata(), other.metadata()) {
-        (Ok(one), Ok(other)) => one.is_file() && (one.dev(), one.ino()) == (other.dev(), other.ino()),
+        (Ok(one), Ok(other)) => {
+            one.is_file() && (one.dev(), one.ino()) == (other.dev(), other.ino())
+        }
         _ => resolve(one).is_ok_and(|one| resolve(other).is_ok_and(|other| one == other)),
     }
 }

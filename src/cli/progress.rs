@@ -20,7 +20,8 @@ const REDRAW: Duration = Duration::from_millis(100);
 
 /// Cancels the recording once `should_stop` says so.
 pub fn wait(recording: Recording, should_stop: impl Fn() -> bool) -> Result<Finished> {
-    let style = ProgressStyle::with_template("{elapsed:>3} {bar:20} {pos}/{len} functions, {wide_msg}")?;
+    let style =
+        ProgressStyle::with_template("{elapsed:>3} {bar:20} {pos}/{len} functions, {wide_msg}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     let mut drawn = Instant::now();
     while !recording.is_finished() {

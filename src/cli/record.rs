@@ -53,7 +53,9 @@ pub fn run(args: Args) -> Result<Exit> {
         .and_then(|recording| progress::wait(recording, &is_interrupted));
     let finished = match recorded {
         Err(_) if is_interrupted() => return Ok(Exit::Interrupted),
-        Err(error) if trace_file.is_stream() && error.downcast_ref().is_some_and(is_closed_pipe) => {
+        Err(error)
+            if trace_file.is_stream() && error.downcast_ref().is_some_and(is_closed_pipe) =>
+        {
             return Ok(Exit::Success);
         }
         recorded => recorded?,
@@ -88,7 +90,10 @@ fn refuse_clashes(args: &Args) -> Result<()> {
         let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
         for output in [Some(&args.output), args.emit_ir.as_ref()].into_iter().flatten() {
             let name = output.display();
-            ensure!(!is_same_file(input, output), "{name} is the input: it will not be overwritten");
+            ensure!(
+                !is_same_file(input, output),
+                "{name} is the input: it will not be overwritten"
+            );
         }
     }
     let is_shared = args.emit_ir.as_ref().is_some_and(|ir| is_same_file(ir, &args.output));

@@ -7,7 +7,8 @@ use clap::{Arg, Command, CommandFactory};
 use super::{Cli, input::RecordingArgs};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-const BEGIN: &str = "<!-- Generated: `UPDATE_DOCS=1 cargo test reference` rewrites this part. -->\n";
+const BEGIN: &str =
+    "<!-- Generated: `UPDATE_DOCS=1 cargo test reference` rewrites this part. -->\n";
 const END: &str = "<!-- End of the generated part. -->\n";
 
 #[test]
@@ -19,7 +20,10 @@ fn the_page_is_fresh() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(PAGE, fresh).unwrap();
     } else {
-        assert!(page == fresh, "docs/commands.md is stale: run `UPDATE_DOCS=1 cargo test reference`");
+        assert!(
+            page == fresh,
+            "docs/commands.md is stale: run `UPDATE_DOCS=1 cargo test reference`"
+        );
     }
 }
 
@@ -35,8 +39,12 @@ fn reference() -> String {
         write!(out, "```\n{}\n```\n\n", usage(command)).unwrap();
         table(&mut out, command.get_arguments().filter(|arg| !is_shared(arg)));
     }
-    write!(out, "\n## {}\n\nEvery command that takes INPUT takes these.\n\n", RecordingArgs::HEADING)
-        .unwrap();
+    write!(
+        out,
+        "\n## {}\n\nEvery command that takes INPUT takes these.\n\n",
+        RecordingArgs::HEADING
+    )
+    .unwrap();
     table(&mut out, root.get_arguments().filter(is_shared));
     out + "\n"
 }

@@ -152,8 +152,11 @@ fn say(level: Level, text: &str) {
 
 fn emit(group: Group) {
     let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let renderer =
-        if wants_colour && io::stderr().is_terminal() { Renderer::styled() } else { Renderer::plain() };
+    let renderer = if wants_colour && io::stderr().is_terminal() {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     write_line(&renderer.render(&[group]));
 }
 

@@ -8,7 +8,10 @@ pub enum Likeness {
     /// LLVM visits BPF access chains in address order, so even two runs of `opt` differ this much.
     SameButForBpfOrder,
     /// The first lines that differ.
-    Different { one: String, other: String },
+    Different {
+        one: String,
+        other: String,
+    },
 }
 
 pub fn compare(one: &str, other: &str) -> Likeness {
@@ -94,7 +97,8 @@ mod tests {
                  !0 = !{{!\"{first}\"}}\n!1 = !{{!\"{second}\"}}\n"
             )
         };
-        let differs = |one: &str, other: &str| matches!(compare(one, other), Likeness::Different { .. });
+        let differs =
+            |one: &str, other: &str| matches!(compare(one, other), Likeness::Different { .. });
         let (one, other) = (module("bpfel", ["a", "b"], 0), module("bpfel", ["b", "a"], 12));
         assert_eq!(compare(&one, &one), Likeness::Identical);
         assert_eq!(compare(&one, &other), Likeness::SameButForBpfOrder);

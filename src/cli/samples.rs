@@ -17,7 +17,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     output::print(|out| match args.name.as_deref().and_then(Sample::find) {
-        Some(sample) => out.write_all(if args.source { sample.source } else { sample.ir }.as_bytes()),
+        Some(sample) => {
+            out.write_all(if args.source { sample.source } else { sample.ir }.as_bytes())
+        }
         None => SAMPLES.iter().try_for_each(|Sample { name, title, about, pipeline, .. }| {
             writeln!(out, "{name:<12}{title}  [{pipeline}]\n{:12}{about}", "")
         }),

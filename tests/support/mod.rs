@@ -66,7 +66,7 @@ pub fn require(path: PathBuf, remedy: &str) -> Option<PathBuf> {
 
 /// Prints even when the test passes: the harness captures `eprintln!`, but not the stream itself.
 pub fn say(line: &str) {
-    writeln!(std::io::stderr(), "{line}").unwrap();
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 /// Every file below `folder`, sorted.

@@ -1,0 +1,218 @@
+//! Real LLVM as the judge of the recorder. For each module and pipeline that `opt` accepts:
+//!
+//! 1. the result is byte-identical to that of `opt -S`;
+//! 2. after every pass run, the replay equals LLVM's own print;
+//! 3. `opt` accepts what `show --at end` prints from the saved trace.
+//!
+//! `IRSTEP_TEST_ONLY=text` keeps the files whose path holds that text.
+
+#[path = "../src/cli/same_module.rs"]
+mod same_module;
+mod support;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Mutex,
+    thread,
+};
+
+use same_module::{Likeness, compare};
+use support::{Ran, files_in, in_crate, irstep, run, say};
+
+const O2: &str = "default<O2>";
+const THREADS: usize = 2;
+
+/// Each corpus folder's own pass.
+const OWN_PASSES: &[(&str, &str)] = &[
+    ("bpf-core", "default<O0>"), // The CO-RE pass has no name, and this is the least that runs it.
+    ("instcombine", "instcombine<no-verify-fixpoint>"),
+    ("scalarrepl", "sroa"),
+    ("sroa", "sroa"),
+    ("tbaa", "gvn"),
+    ("verifier", "verify"),
+    ("AMDGPUPromoteAlloca", "amdgpu-promote-alloca"),
+    ("ArgumentPromotion", "argpromotion"),
+    ("ConstraintElimination", "constraint-elimination"),
+    ("GVN", "gvn"),
+    ("GlobalMerge", "global-merge<max-offset=100>"),
+    ("GlobalSplit", "globalsplit"),
+    ("InferAddressSpaces", "infer-address-spaces"),
+    ("Inline", "inline"),
+    ("InterleavedLoadCombine", "interleaved-load-combine"),
+    ("LICM", "loop-mssa(licm)"),
+    ("LoopVectorize", "loop-vectorize"),
+    ("MVEGatherScatter", O2), // Its pass runs only in the back end.
+    ("MemCpyOpt", "memcpyopt"),
+    ("MergeICmps", "mergeicmps"),
+    ("NVVMReflect", "nvvm-reflect"),
+    ("RelLookupTableConverter", "rel-lookup-table-converter"),
+    ("SanitizerCoverage", "sancov-module"),
+    ("SimplifyCFG", "simplifycfg"),
+    ("StackProtector", "require<ssp-layout>,stack-protector"),
+    ("StraightLineStrengthReduce", "slsr"),
+];
+
+#[test]
+fn corpus_under_o2() {
+    let Some(corpus) = support::corpus() else { return };
+    check_all(modules_in(&corpus).map(|file| Case::of_llvm_test(file, O2)).collect());
+}
+
+#[test]
+fn corpus_under_each_folders_own_pass() {
+    let Some(corpus) = support::corpus() else { return };
+    let cases = modules_in(&corpus).map(|file| {
+        let folders = file.strip_prefix(&corpus).unwrap();
+        let own = OWN_PASSES.iter().find(|(folder, _)| folders.iter().any(|part| part == *folder));
+        let (_, pipeline) = own.unwrap_or_else(|| panic!("no pass for {}", file.display()));
+        let mut case = Case::of_llvm_test(file, pipeline);
+        if *pipeline == "sancov-module" {
+            case.llvm_args = &["-sanitizer-coverage-level=3", "-sanitizer-coverage-trace-geps"];
+        }
+        case
+    });
+    check_all(cases.collect());
+}
+
+#[test]
+fn samples() {
+    check_all(modules_in(&in_crate("samples")).map(Case::of_program).collect());
+}
+
+#[test]
+fn compiler_output_with_and_without_debug_info() {
+    let Some(clang) = support::tool("clang-22") else { return };
+    let scratch = tempfile::tempdir().unwrap();
+    let mut cases = Vec::new();
+    for source in files_in(&in_crate("tests/programs")) {
+        for debug_flag in [None, Some("-g")] {
+            let name = source.file_name().unwrap().display();
+            let module = scratch.path().join(format!("{name}{}.ll", debug_flag.unwrap_or("")));
+            let (compiler, flags) = if source.extension().unwrap() == "rs" {
+                let flags = "--edition 2024 --crate-type lib -O -C no-prepopulate-passes \
+                             -C codegen-units=1 --emit llvm-ir";
+                (Path::new("rustc"), flags)
+            } else {
+                (&*clang, "--no-default-config -O2 -Xclang -disable-llvm-passes -S -emit-llvm")
+            };
+            let mut command = Command::new(compiler);
+            command.args(flags.split_whitespace()).args(debug_flag);
+            run(command.arg(&source).arg("-o").arg(&module)).exits(0);
+            cases.push(Case::of_program(module));
+        }
+    }
+    check_all(cases);
+}
+
+fn modules_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files_in(folder).into_iter().filter(|file| file.extension().is_some_and(|end| end == "ll"))
+}
+
+struct Case {
+    file: PathBuf,
+    pipeline: &'static str,
+    triple: Option<String>,
+    llvm_args: &'static [&'static str],
+    /// Whether it is a fault of the test if `opt` refuses the file.
+    is_known_valid: bool,
+}
+
+impl Case {
+    fn of_program(file: PathBuf) -> Case {
+        Case { file, pipeline: O2, triple: None, llvm_args: &[], is_known_valid: true }
+    }
+
+    /// A test of LLVM's may name its target only on a `RUN` line.
+    fn of_llvm_test(file: PathBuf, pipeline: &'static str) -> Case {
+        let text = String::from_utf8_lossy(&fs::read(&file).unwrap()).into_owned();
+        let triple = text.split_once("-mtriple").filter(|_| !text.contains("\ntarget triple"));
+        let triple = triple.and_then(|(_, rest)| rest.get(1..)?.split_whitespace().next());
+        let triple = triple.map(|triple| triple.trim_matches(['"', '\'']).to_owned());
+        Case { file, pipeline, triple, llvm_args: &[], is_known_valid: false }
+    }
+
+    /// `None` if `opt` refuses the case; otherwise what is wrong with irstep's run of it.
+    fn faults(&self, opt: &Path) -> Option<Vec<String>> {
+        let mut reference = Command::new(opt);
+        reference.arg(&self.file).args(["-S", "-passes", self.pipeline]).args(self.llvm_args);
+        let expected = run(reference.args(self.triple.iter().map(|it| format!("-mtriple={it}"))));
+        if expected.code != Some(0) {
+            return self.is_known_valid.then(|| vec![complaint("opt", &expected)]);
+        }
+
+        let scratch = tempfile::tempdir().unwrap();
+        let [trace, shown_file] = ["t.irtrace", "shown.ll"].map(|name| scratch.path().join(name));
+        let mut record = irstep();
+        record.arg("record").arg(&self.file).args(["-p", self.pipeline, "--timeout", "60"]);
+        record.args(self.triple.iter().map(|triple| format!("--triple={triple}")));
+        record.args(self.llvm_args.iter().map(|arg| format!("--llvm-arg={arg}")));
+        let recorded = run(record.args(["--check-replay", "--emit-ir", "-", "-o"]).arg(&trace));
+        // `opt` drops broken debug info with a warning, where irstep calls the module invalid.
+        let is_invalid = recorded.code == Some(1) && recorded.stderr.contains("the input fails");
+        if is_invalid && expected.stderr.contains("ignoring invalid debug info") {
+            return None;
+        }
+
+        let mut faults = Vec::new();
+        if recorded.code != Some(0) || !recorded.stderr.contains("the replay equals") {
+            faults.push(complaint("record", &recorded));
+        }
+        if recorded.stdout.is_empty() {
+            return Some(faults);
+        }
+        if let Likeness::Different { one, other } = compare(&expected.stdout, &recorded.stdout) {
+            faults.push(format!("the result is not opt's\n  opt:    {one}\n  irstep: {other}"));
+        }
+        let shown = run(irstep().arg("show").arg(&trace).args(["--at", "end"]));
+        fs::write(&shown_file, &shown.stdout).unwrap();
+        let reread = run(Command::new(opt).arg(&shown_file).arg("-disable-output"));
+        if shown.code != Some(0) {
+            faults.push(complaint("show", &shown));
+        } else if reread.code != Some(0) || reread.stderr.contains("ignoring invalid debug info") {
+            faults.push(complaint("opt, on what show printed,", &reread));
+        }
+        Some(faults)
+    }
+}
+
+fn complaint(who: &str, ran: &Ran) -> String {
+    let lines: Vec<String> =
+        ran.stderr.lines().take(10).map(|line| format!("  {line:.240}")).collect();
+    format!("{who} exits with {:?}\n{}", ran.code, lines.join("\n"))
+}
+
+fn check_all(mut cases: Vec<Case>) {
+    let Some(opt) = support::tool("opt") else { return };
+    let only = std::env::var("IRSTEP_TEST_ONLY").unwrap_or_default();
+    cases.retain(|case| case.file.to_string_lossy().contains(&only));
+    let queue = Mutex::new(cases.iter());
+    let next = || queue.lock().unwrap().next();
+    let work = || -> Vec<_> {
+        std::iter::from_fn(next).filter_map(|case| Some((case, case.faults(&opt)?))).collect()
+    };
+    let judged: Vec<_> = thread::scope(|scope| {
+        let threads = [(); THREADS].map(|()| scope.spawn(work));
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+
+    let failed = judged.iter().filter(|(_, faults)| !faults.is_empty());
+    let mut reports: Vec<String> = failed
+        .map(|(Case { file, pipeline, triple, .. }, faults)| {
+            let triple = triple.as_ref().map(|it| format!(" --triple {it}")).unwrap_or_default();
+            format!("== {} -p '{pipeline}'{triple}\n{}", file.display(), faults.join("\n"))
+        })
+        .collect();
+    reports.sort();
+    let tally = format!(
+        "{}: {} judged, {} failed, {} left out as invalid or refused by opt",
+        thread::current().name().unwrap_or("oracles"),
+        judged.len(),
+        reports.len(),
+        cases.len() - judged.len()
+    );
+    say(&tally);
+    assert!(reports.is_empty(), "{}\n\n{tally}", reports.join("\n\n"));
+    assert!(!only.is_empty() || judged.len() * 2 > cases.len(), "too few were judged: {tally}");
+}
