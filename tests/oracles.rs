@@ -22,6 +22,7 @@ use same_module::{Likeness, compare};
 use support::{Ran, files_in, in_crate, irstep, run, say};
 
 const O2: &str = "default<O2>";
+const LIBBPF: &str = "/usr/include/bpf/bpf_core_read.h";
 const THREADS: usize = 2;
 
 /// Each corpus folder's own pass.
@@ -87,7 +88,12 @@ fn compiler_output_with_and_without_debug_info() {
     let scratch = tempfile::tempdir().unwrap();
     let mut cases = Vec::new();
     for source in files_in(&in_crate("tests/programs")) {
-        for debug_flag in [None, Some("-g")] {
+        let is_bpf = source.to_string_lossy().ends_with(".bpf.c");
+        if is_bpf && support::require(LIBBPF.into(), "install libbpf-dev").is_none() {
+            continue;
+        }
+        // CO-RE takes its field names from debug info, so clang refuses it without.
+        for debug_flag in [Some("-g"), None].into_iter().take(if is_bpf { 1 } else { 2 }) {
             let name = source.file_name().unwrap().display();
             let module = scratch.path().join(format!("{name}{}.ll", debug_flag.unwrap_or("")));
             let (compiler, flags) = if source.extension().unwrap() == "rs" {
@@ -99,6 +105,9 @@ fn compiler_output_with_and_without_debug_info() {
             };
             let mut command = Command::new(compiler);
             command.args(flags.split_whitespace()).args(debug_flag);
+            if is_bpf {
+                command.args(["--target=bpfel", "-idirafter", "/usr/include"]);
+            }
             run(command.arg(&source).arg("-o").arg(&module)).exits(0);
             cases.push(Case::of_program(module));
         }
