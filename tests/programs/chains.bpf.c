@@ -1,9 +1,11 @@
 // Enough CO-RE chains for LLVM's order among them to vary from run to run.
 typedef unsigned char __u8;
-typedef unsigned short __u16;
-typedef unsigned __u32;
+typedef unsigned short __u16, __be16;
+typedef unsigned __u32, __be32, __wsum;
 typedef unsigned long long __u64;
-static long (*const bpf_probe_read_kernel)(void *, __u32, const void *) = (void *)113;
+typedef int __s32;
+typedef long long __s64;
+#include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
