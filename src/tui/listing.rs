@@ -280,7 +280,9 @@ impl Builder<'_> {
 
     fn lines(&mut self, id: Id, mark: Mark, partner: Option<Id>) {
         let view = if mark.is_old() { self.old } else { self.new };
-        let breaks = view.template(id).bytes().filter(|&byte| byte == b'\n').count();
+        // What spans lines always does, and its latest text is found without a search.
+        let spans_lines = view.trace.at(view.trace.end()).template(id).contains('\n');
+        let breaks = if spans_lines { view.template(id).matches('\n').count() } else { 0 };
         self.rows.extend((0..=breaks as u32).map(|line| Row {
             source: Source::Line(id, line),
             mark,

@@ -20,6 +20,8 @@ mod panes;
 mod place;
 mod sample_picker;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod text;
 mod theme;
 mod viewport;

@@ -58,7 +58,7 @@ pub fn wrap(spans: &[Span<'static>], width: usize, indent: usize) -> Vec<Line<'s
         let rest = &text[start..];
         let mut length = fitting(rest, width - margin).max(rest.ceil_char_boundary(1));
         if length < rest.len() {
-            let late = |at: &usize| *at > length / 2;
+            let late = |at: &usize| *at > length / 2 && length - at < 20;
             let comma = rest[..length].rfind(", ").filter(late).map(|at| at + 2);
             let space = rest[..length].rfind(' ').filter(late).map(|at| at + 1);
             length = comma.or(space).unwrap_or(length);
@@ -101,6 +101,6 @@ mod tests {
 
     #[test]
     fn a_demangled_name_holds_no_control_code() {
-        assert_eq!(readable(r#""_Z3a\1Bbv""#, name::demangle_short), r"a\1Bb");
+        assert_eq!(readable(r#""_ZN3a\1BbE""#, name::demangle_short), r"a\1Bb");
     }
 }

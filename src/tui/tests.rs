@@ -1,0 +1,228 @@
+//! Screens, from keys pressed on traces of real LLVM.
+
+use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use insta::assert_snapshot;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Modifier;
+
+use super::app::App;
+use super::theme::Theme;
+use super::{Settings, Source};
+use crate::record::testing::record;
+use crate::samples::Sample;
+use crate::trace::wire::Record;
+use crate::trace::{Header, Outcome, Status, Trace};
+
+const FOLDS: &str = "
+    define i32 @times8(i32 %a) {
+      %r = mul i32 %a, 8
+      ret i32 %r
+    }
+    define i32 @_ZN4math5plus7Ei(i32 %a) {
+      %r = add i32 7, %a, !note !0
+      ret i32 %r
+    }
+    !0 = !{}";
+
+struct Screen {
+    app: App,
+    buffer: Buffer,
+}
+
+impl Screen {
+    fn of(source: Source, settings: &Settings) -> Screen {
+        let app = App::new(source, settings, Theme::named("plain", false).unwrap()).unwrap();
+        let mut screen = Screen { app, buffer: Buffer::empty(Rect::new(0, 0, 80, 24)) };
+        screen.draw();
+        screen
+    }
+
+    fn open(trace: Trace) -> Screen {
+        Screen::of(Source::Saved(Box::new(trace)), &Settings::default())
+    }
+
+    fn draw(&mut self) {
+        self.buffer.reset();
+        self.app.draw(&mut self.buffer);
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            let code = match key {
+                '\n' => KeyCode::Enter,
+                '\t' => KeyCode::Tab,
+                '\x1b' => KeyCode::Esc,
+                letter => KeyCode::Char(letter),
+            };
+            self.app.handle(&Event::Key(code.into()));
+            self.draw();
+        }
+        self
+    }
+
+    fn text(&self) -> String {
+        let rows = self.buffer.content.chunks(self.buffer.area.width.into());
+        let rows = rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
+        rows.map(|row| row.trim_end().to_owned() + "\n").collect()
+    }
+
+    #[track_caller]
+    fn shows(&mut self, text: &str) -> &mut Self {
+        assert!(self.text().contains(text), "no {text:?} on:\n{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&mut self, text: &str) -> &mut Self {
+        assert!(!self.text().contains(text), "{text:?} on:\n{}", self.text());
+        self
+    }
+
+    /// The screen down to the detail pane, whose words the captions' own tests check.
+    fn panes(&self) -> String {
+        self.text().lines().take(17).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn folds() -> Screen {
+    Screen::open(record(FOLDS, "instcombine"))
+}
+
+#[test]
+fn a_rewrite_is_shown_in_place() {
+    let mut screen = folds();
+    assert_snapshot!(screen.press("n").shows("by InstCombinerImpl::visitMul").panes());
+    let marked =
+        screen.buffer.content.iter().filter(|cell| cell.modifier.contains(Modifier::UNDERLINED));
+    assert_eq!(marked.map(|cell| cell.symbol()).collect::<String>(), "mul8shl3");
+}
+
+#[test]
+fn help() {
+    assert_snapshot!(folds().press("?").text());
+}
+
+#[test]
+fn samples() {
+    let mut screen = Screen::of(Source::Picker(Default::default()), &Settings::default());
+    assert_snapshot!(screen.text());
+    screen.press("j").shows("Six peepholes").press("?").shows("next rewrite");
+}
+
+#[test]
+fn a_function_is_picked_by_fuzzy_demangled_name() {
+    let mut screen = folds();
+    screen.press("fmpl7").shows("▸ @math::plus7(int)").press("\nn").shows("step 2/2");
+    screen.press("p").shows("step 0/2").lacks("times8").press("D").shows("@_ZN4math5plus7Ei(");
+}
+
+#[test]
+fn a_rewrite_opens_into_changes_and_closes() {
+    let mut screen = folds();
+    screen.press("ns").shows("change 1/").press("s").shows("change 2/");
+    screen.press("S").shows("change 1/").press("\x1b").lacks("change 1/").shows("step 1/2");
+}
+
+#[test]
+fn metadata_is_hidden_until_asked_for() {
+    folds().press("2n").lacks("!note").press("M").shows("add i32 %a, 7, !note !0");
+}
+
+#[test]
+fn a_move_shows_both_places() {
+    let ir = "define i32 @f(i32 %k, i32 %n) {
+        entry:
+          br label %loop
+        loop:
+          %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+          %step = mul i32 %k, %k
+          %next = add i32 %i, %step
+          %go = icmp slt i32 %next, %n
+          br i1 %go, label %loop, label %exit
+        exit:
+          ret i32 0
+        }";
+    let mut screen = Screen::open(record(ir, "loop-mssa(licm)"));
+    screen.press("n").shows(">   %step = mul").shows("<   %step = mul");
+}
+
+#[test]
+fn an_attribute_group_is_spelled_out() {
+    let mut screen = Screen::open(record("define void @f() {\n ret void\n}", "function-attrs"));
+    screen.press("nd").shows("+ attributes #").shows("memory(none)");
+}
+
+#[test]
+fn a_whole_run_is_one_diff_and_the_scroll_stays_still() {
+    let filler: String = (0..40).map(|at| format!("store volatile i32 {at}, ptr %p\n")).collect();
+    let ir = format!(
+        "define void @f(i32 %a, ptr %p) {{\n{filler}%x = add i32 7, %a\n%y = add i32 9, %a
+         store volatile i32 %x, ptr %p\nstore volatile i32 %y, ptr %p\n{filler}ret void\n}}"
+    );
+    let mut screen = Screen::open(record(&ir, "instcombine<no-verify-fixpoint>"));
+    let row = |screen: &Screen| screen.text().lines().position(|line| line.contains("i32 39,"));
+    let first = row(screen.press("n").shows("+   %x = add i32 %a, 7")).unwrap();
+    assert_eq!(row(screen.press("n").shows("+   %y = add i32 %a, 9")), Some(first));
+    screen.press("d").shows("-   %x = add i32 7, %a").shows("-   %y = add i32 9, %a");
+}
+
+#[test]
+fn quiet_runs_are_counted_and_can_be_shown() {
+    let mut screen = Screen::open(record(FOLDS, "sroa,instcombine"));
+    screen.shows("+2 quiet").lacks("SROA").press("a]").shows("SROA on @times8: no change");
+}
+
+#[test]
+fn opens_at_a_step_or_says_that_there_is_none() {
+    let at = |step| {
+        let settings = Settings { at: Some(step), ..Settings::default() };
+        Screen::of(Source::Saved(Box::new(record(FOLDS, "instcombine"))), &settings)
+    };
+    at(2).shows("+   %r = add i32 %a, 7");
+    at(9).shows("there is no step 9: the trace has 2 steps");
+}
+
+#[test]
+fn says_what_is_wrong_with_a_recording() {
+    let trace = |header: Header, outcome: Option<Outcome>| {
+        let mut trace = Trace::default();
+        for record in
+            [Record::Header(header), Record::Start].into_iter().chain(outcome.map(Record::End))
+        {
+            trace.push(record).unwrap();
+        }
+        Screen::open(trace)
+    };
+    let lost = vec!["authors are unknown".to_owned()];
+    trace(Header { lost, ..Header::default() }, None).shows("cut off").shows("authors are unknown");
+    let finished = Outcome { status: Status::Finished, ..Outcome::default() };
+    trace(Header { optnone_functions: 2, ..Header::default() }, Some(finished))
+        .shows("--strip-optnone")
+        .shows("no rewrites");
+    let failed =
+        Outcome { message: "no fixpoint".into(), pass: Some("P".into()), ..Outcome::default() };
+    trace(Header::default(), Some(failed)).shows("LLVM failed in P").shows("no fixpoint");
+}
+
+#[test]
+fn no_keys_clicks_or_size_cause_a_panic() {
+    let sample = Sample::find("scale").unwrap();
+    let mut screen = Screen::open(record(sample.ir, sample.pipeline));
+    let mut random = fastrand::Rng::with_seed(1);
+    let keys: Vec<char> = "nnnnppsssSS]][!gGfFdzaMDZjjk{}u?59\t\n\x1b\x1b".chars().collect();
+    for _ in 0..150 {
+        let limit = random.choice([4, 30, 120]).unwrap();
+        screen.buffer.resize(Rect::new(0, 0, random.u16(..limit), random.u16(..limit / 2)));
+        screen.press(&(0..10).map(|_| keys[random.usize(..keys.len())]).collect::<String>());
+        let kinds = [MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollDown];
+        screen.app.handle(&Event::Mouse(MouseEvent {
+            kind: random.choice(kinds).unwrap(),
+            column: random.u16(..limit),
+            row: random.u16(..limit / 2),
+            modifiers: KeyModifiers::NONE,
+        }));
+    }
+    screen.buffer.resize(Rect::new(0, 0, 80, 24));
+    screen.press("\x1b\x1b\x1bg").shows("step 0/");
+}
