@@ -1,15 +1,54 @@
 //! Says in one line what a rewrite did, from its before and after.
 
-use crate::trace::{Rewrite, Trace};
+mod edit;
+mod flow;
+mod spell;
+mod story;
+mod structural;
+mod value;
+mod words;
+
+use spell::{clip, expression, name, statement};
+use story::Story;
+
+use crate::trace::{ChangeKind, Kind, Moment, Rewrite, Trace};
+
+/// The most characters in a caption.
+const LIMIT: usize = 160;
 
 /// Works for a step and for one of its parts.
 pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
-    change_caption(trace, rewrite.lead)
+    let story = Story::new(trace, rewrite);
+    let told = structural::caption(&story)
+        .or_else(|| value::of_function(&story))
+        .or_else(|| flow::caption(&story))
+        .or_else(|| value::caption(&story));
+    told.map_or_else(|| change_caption(trace, rewrite.lead), |text| clip(text, LIMIT))
 }
 
 /// Describes `trace.changes()[index]` alone.
 pub fn change_caption(trace: &Trace, index: usize) -> String {
     let change = &trace.changes()[index];
-    let after = trace.at(crate::trace::Moment(index as u32 + 1));
-    format!("{:?} {}", change.kind, after.line(change.entity))
+    let [before, after] = [index, index + 1].map(|moment| trace.at(Moment(moment as u32)));
+    let id = change.entity;
+    let text = match change.kind {
+        ChangeKind::Insert => match after.parent(id).filter(|&it| trace.kind(it) == Kind::Block) {
+            Some(block) => format!("insert {} in {}", statement(after, id), name(after, block)),
+            None => format!("add {}", statement(after, id)),
+        },
+        ChangeKind::Erase => format!("erase {}", statement(before, id)),
+        ChangeKind::Move => value::moved(before, after, id),
+        ChangeKind::Replace(by) if before.name(id).is_empty() => {
+            format!("replace {} with {}", statement(before, id), expression(after, by))
+        }
+        ChangeKind::Replace(by) if name(before, id) == name(after, by) => {
+            format!("replace uses of {} with the new {}", name(before, id), statement(after, by))
+        }
+        ChangeKind::Replace(by) => {
+            format!("replace uses of {} with {}", name(before, id), name(after, by))
+        }
+        ChangeKind::Modify => edit::caption(before, after, id),
+        ChangeKind::Rename => format!("rename {} to {}", name(before, id), name(after, id)),
+    };
+    clip(text, LIMIT)
 }

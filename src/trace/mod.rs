@@ -7,6 +7,7 @@ mod about;
 mod append;
 pub mod file;
 mod ids;
+mod meaning;
 mod print;
 mod view;
 pub mod wire;
@@ -15,6 +16,7 @@ use std::ops::Range;
 
 pub use about::{Header, Outcome, Status};
 pub use ids::{Id, Moment, SlotId, StackId, TextId};
+pub use meaning::{Family, template_opcode};
 pub use print::{Numbering, PrintOptions};
 pub use view::{Content, View};
 pub use wire::{HOLE, Kind, RemarkKind};

@@ -1,0 +1,93 @@
+//! Captions for edits in place: operands, flags, attributes and metadata.
+
+use super::spell::{clip, expression, name, statement, values};
+use super::words::{self, Words};
+use crate::ir::Opcode;
+use crate::trace::{Id, Kind, View};
+
+pub fn caption(before: View, after: View, id: Id) -> String {
+    let kind = before.trace.kind(id);
+    let difference = || difference((before, id), (after, id));
+    if !matches!(kind, Kind::Instruction | Kind::DebugRecord) {
+        let subject = if kind == Kind::Function { name(before, id) } else { statement(before, id) };
+        return match difference() {
+            Some(difference) => format!("{subject}{difference}"),
+            None => format!("{subject} changes"),
+        };
+    }
+    let subject = if before.name(id).is_empty() { String::new() } else { name(before, id) + ": " };
+    let opcode = before.opcode(id);
+    if let Some(text) = (opcode == Opcode::Phi).then(|| incoming(before, after, id)).flatten() {
+        return subject + &text;
+    }
+    let (was, is) = (expression(before, id), expression(after, id));
+    if was != is {
+        return format!("{subject}{was} -> {is}");
+    }
+    let is_call = matches!(opcode, Opcode::Call | Opcode::Invoke);
+    let what = match before.callee(id) {
+        Some(callee) => format!("{} {}", opcode.keyword(), name(before, callee)),
+        None if subject.is_empty() || is_call => was,
+        None => opcode.keyword().to_owned(),
+    };
+    match difference() {
+        Some(difference) => format!("{subject}{what}{difference}"),
+        None if values(before, id).eq(values(after, id)) => format!("{subject}{what} changes"),
+        None => format!("{subject}{what} takes a new value of the same name"),
+    }
+}
+
+/// How the ways into a phi change.
+fn incoming(before: View, after: View, id: Id) -> Option<String> {
+    let [old, new] = [before, after].map(|view| values(view, id).collect::<Vec<_>>());
+    let [old, new] = [&old, &new].map(|ids| {
+        let mut pairs = ids.as_chunks::<2>().0.to_vec();
+        pairs.sort_unstable();
+        pairs
+    });
+    let only = |view: View, these: &[[Id; 2]], those: &[[Id; 2]]| {
+        let pairs = these.iter().filter(|pair| those.binary_search(pair).is_err()).take(8);
+        let spelled = pairs.map(|&[value, block]| format!("[{}, {}]", name(view, value), name(view, block)));
+        spelled.collect::<Vec<_>>().join(" ")
+    };
+    match (only(before, &old, &new).as_str(), only(after, &new, &old).as_str()) {
+        ("", "") if old.len() != new.len() => Some(format!("phi has {} inputs, not {}", new.len(), old.len())),
+        ("", "") if values(before, id).eq(values(after, id)) => None,
+        ("", "") => Some("phi's inputs are reordered".to_owned()),
+        (lost, "") => Some(format!("phi loses {lost}")),
+        ("", gained) => Some(format!("phi gains {gained}")),
+        (lost, gained) => Some(format!("phi {lost} -> {gained}")),
+    }
+}
+
+/// What one line has that the other lacks, to follow its subject: ` gains nuw, loses !tbaa; %p gains readonly`.
+pub fn difference(before: (View, Id), after: (View, Id)) -> Option<String> {
+    let [old, new] = [before, after].map(|(view, id)| words::expand(view, id));
+    let (old, new) = (Words::of(&old), Words::of(&new));
+    let mut clauses = Vec::from_iter(compare(&old.own, &new.own));
+    let has_own = !clauses.is_empty();
+    for (position, (old, new)) in old.arguments.iter().zip(&new.arguments).enumerate() {
+        let subject = match new.last().filter(|last| last.starts_with('%')) {
+            Some(name) => (*name).to_owned(),
+            None => format!("argument {}", position + 1),
+        };
+        clauses.extend(compare(old, new).map(|clause| format!("{subject} {clause}")));
+    }
+    let text = clauses.join("; ");
+    let joint = if has_own { " " } else { ": " };
+    (!text.is_empty()).then(|| format!("{joint}{text}"))
+}
+
+fn compare(old: &[&str], new: &[&str]) -> Option<String> {
+    const WORD_LIMIT: usize = 60;
+    let only = |these: &[&str], those: &[&str]| {
+        let words = these.iter().filter(|word| !those.contains(word));
+        words.map(|word| clip((*word).to_owned(), WORD_LIMIT)).collect::<Vec<_>>().join(" ")
+    };
+    match (only(old, new).as_str(), only(new, old).as_str()) {
+        ("", "") => None,
+        (lost, "") => Some(format!("loses {lost}")),
+        ("", gained) => Some(format!("gains {gained}")),
+        (lost, gained) => Some(format!("gains {gained}, loses {lost}")),
+    }
+}

@@ -1,0 +1,129 @@
+//! Captions for rewrites of branches and blocks.
+
+use rustc_hash::FxHashMap;
+
+use super::spell::{count, expression, list, name, named, values};
+use super::story::Story;
+use crate::ir::Opcode;
+use crate::trace::{ChangeKind, Id, Kind, View};
+
+pub fn caption(story: &Story) -> Option<String> {
+    let [gone, born] = [&story.gone, &story.born].map(|ids| story.of_kind(ids, Kind::Block));
+    let is_terminator = |id: &Id| story.before.opcode(*id).is_terminator();
+    if gone.is_empty() && born.is_empty() && !story.gone.iter().any(is_terminator) {
+        return None;
+    }
+    let mut clauses = Vec::from_iter(select(story).or_else(|| branch(story)));
+    if !born.is_empty() {
+        clauses.push(additions(story, &born));
+    }
+    if !gone.is_empty() {
+        let is_brief = !clauses.is_empty();
+        removals(story, &gone, is_brief, &mut clauses);
+    }
+    (!clauses.is_empty()).then(|| clauses.join("; "))
+}
+
+fn select(story: &Story) -> Option<String> {
+    let branch = story.gone.iter().copied().find(|&id| is_conditional(story.before, id))?;
+    let shape = if story.before.opcode(branch) == Opcode::Switch { "switch" } else { "if/else" };
+    let (_, new) = story.replacements().find(|&(old, new)| {
+        story.before.opcode(old) == Opcode::Phi
+            && story.is_born(new)
+            && story.after.opcode(new) == Opcode::Select
+    })?;
+    Some(format!("{shape} -> {}", super::spell::statement(story.after, new)))
+}
+
+/// Tells of the first block that decides otherwise than it did.
+fn branch(story: &Story) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let ends = story.gone.iter().copied().filter(|&id| before.opcode(id).is_terminator());
+    let edited = story.lasting(ChangeKind::Modify).filter(|&id| {
+        is_conditional(before, id) && values(before, id).next() != values(after, id).next()
+    });
+    let mut changed = ends.chain(edited).filter_map(|old| {
+        let block = before.parent(old).filter(|&block| !story.is_gone(block))?;
+        Some((block, old, after.children(block).last()))
+    });
+    let is_news = |&(_, old, new): &(Id, Id, Option<Id>)| {
+        !is_jump(before, old) || new.is_some_and(|new| story.is_born(new) && !is_jump(after, new))
+    };
+    let (block, old, new) = changed.find(is_news)?;
+    let place = name(before, block);
+    let condition = values(before, old).next().filter(|_| is_conditional(before, old));
+    let constant = condition.filter(|&id| story.trace.kind(id) == Kind::Constant);
+    let new = new.filter(|&new| after.opcode(new).is_terminator());
+    Some(match (new, constant) {
+        (Some(new), Some(constant)) if is_jump(after, new) => format!(
+            "{place}: {} on {} always goes to {}",
+            before.opcode(old).keyword(),
+            name(before, constant),
+            name(after, values(after, new).next()?)
+        ),
+        (Some(new), _) if story.is_born(new) || new == old => {
+            let is_new = |id| story.is_born(id);
+            let new = super::spell::nested(after, new, &is_new);
+            format!("{place}: {} -> {new}", expression(before, old))
+        }
+        _ => format!("{place}: {} goes", expression(before, old)),
+    })
+}
+
+fn additions(story: &Story, blocks: &[Id]) -> String {
+    let after = story.after;
+    let added = format!("add {}", named(after, "block", blocks));
+    let &[block] = blocks else { return added };
+    let lines: Vec<Id> = after.children(block).filter(|&id| is_instruction(after, id)).collect();
+    match (&lines[..], lines.iter().find_map(|&id| story.before.parent(id))) {
+        (_, Some(source)) => format!("split {} off {}", name(after, block), name(after, source)),
+        ([], _) => added,
+        (&[only], _) => format!("{added}: {}", expression(after, only)),
+        _ => format!("{added} with {}", count(lines.len(), "instruction")),
+    }
+}
+
+fn removals(story: &Story, blocks: &[Id], is_brief: bool, clauses: &mut Vec<String>) {
+    let (before, after) = (story.before, story.after);
+    let mut heirs = FxHashMap::default();
+    for id in story.lasting(ChangeKind::Move).filter(|&id| is_instruction(before, id)) {
+        heirs.extend(before.parent(id).zip(after.parent(id)));
+    }
+    let is_empty = |&block: &Id| {
+        let mut lines = before.children(block).filter(|&id| is_instruction(before, id));
+        lines.all(|id| before.opcode(id) == Opcode::Phi || is_jump(before, id))
+    };
+    let (merged, rest): (Vec<Id>, Vec<Id>) = blocks.iter().partition(|it| heirs.contains_key(it));
+    let (empty, dead): (Vec<Id>, Vec<Id>) = rest.into_iter().partition(is_empty);
+    if !dead.is_empty() {
+        // A lost call, such as that of a panic, is what people look for.
+        let callees = dead.iter().flat_map(|&it| before.children(it)).filter_map(|it| before.callee(it));
+        let callee = callees.into_iter().find(|&it| !before.name(it).starts_with("llvm."));
+        let call = callee.map(|callee| format!(", with a call of {}", name(before, callee)));
+        clauses.push(format!("delete {}{}", named(before, "block", &dead), call.unwrap_or_default()));
+    }
+    if is_brief && merged.len() + empty.len() > 1 {
+        return clauses.push(format!("{} merged", count(merged.len() + empty.len(), "block")));
+    }
+    if let Some(first) = merged.first() {
+        clauses.push(match merged.iter().all(|block| heirs[block] == heirs[first]) {
+            true => format!("merge {} into {}", list(before, &merged), name(after, heirs[first])),
+            false => format!("merge {} into other blocks", list(before, &merged)),
+        });
+    }
+    if !empty.is_empty() {
+        clauses.push(format!("remove {}", named(before, "empty block", &empty)));
+    }
+}
+
+fn is_instruction(view: View, id: Id) -> bool {
+    view.trace.kind(id) == Kind::Instruction
+}
+
+fn is_jump(view: View, id: Id) -> bool {
+    view.template(id).starts_with("br label")
+}
+
+fn is_conditional(view: View, id: Id) -> bool {
+    matches!(view.opcode(id), Opcode::Br | Opcode::Switch) && !is_jump(view, id)
+}

@@ -1,0 +1,193 @@
+//! Captions for rewrites of single values: replacements, edits, moves and dead code.
+
+use super::spell::{count, expression, list, name, nested, statement, values};
+use super::story::Story;
+use super::{edit, structural};
+use crate::ir::Opcode;
+use crate::trace::{ChangeKind, Id, Kind, View};
+
+/// The most characters that one side of an arrow spends on writing out its operands.
+const SIDE_LIMIT: usize = 64;
+
+pub fn caption(story: &Story) -> Option<String> {
+    let id = story.lead.entity;
+    match story.lead.kind {
+        ChangeKind::Replace(by) => Some(replaced(story, id, by)),
+        ChangeKind::Insert => match story.replacements().find(|&(_, by)| by == id) {
+            Some((old, _)) => Some(replaced(story, old, id)),
+            None => inserted(story, id),
+        },
+        ChangeKind::Erase => erased(story, id),
+        ChangeKind::Modify => modified(story, id),
+        ChangeKind::Move => hoisted(story, id),
+        ChangeKind::Rename => None,
+    }
+}
+
+fn replaced(story: &Story, old: Id, mut new: Id) -> String {
+    let (before, after) = (story.before, story.after);
+    for (next_old, next_new) in story.replacements() {
+        if next_old == new && !after.is_undefined(next_new) {
+            new = next_new;
+        }
+    }
+    let subject = if before.name(old).is_empty() { String::new() } else { name(before, old) + ": " };
+    let (was, is) = (side(before, old, &|id| story.is_gone(id)), name(after, new));
+    let is_replaced = |&(other, by): &(Id, Id)| {
+        other != old && story.is_gone(other) && !after.is_undefined(by) && is_value(before, other)
+    };
+    let more = match story.replacements().filter(is_replaced).count() {
+        0 => String::new(),
+        more => format!(", and {more} more"),
+    };
+    let opcode = before.opcode(old);
+    if story.trace.kind(old) != Kind::Instruction {
+        format!("replace {} with {is}{more}", statement(before, old))
+    } else if story.is_born(new) && story.trace.kind(new) == Kind::Instruction {
+        let is = side(after, new, &|id| story.is_born(id));
+        if was != is {
+            return format!("{subject}{was} -> {is}{more}");
+        }
+        match edit::difference((before, old), (after, new)) {
+            Some(difference) => format!("{subject}{was}{difference}{more}"),
+            None => format!("{subject}{was} is made anew{more}"),
+        }
+    } else if matches!(is.as_str(), "true" | "false") {
+        format!("{subject}{was} is always {is}{more}")
+    } else if after.opcode(new) == opcode && values(before, old).eq(values(after, new)) {
+        format!("{subject}{} reuses {is}{more}", expression(before, old))
+    } else {
+        format!("{subject}{was} -> {is}{more}")
+    }
+}
+
+/// An instruction, with the operands that come or go with it written out if they fit.
+fn side(view: View, id: Id, opens: &dyn Fn(Id) -> bool) -> String {
+    let whole = nested(view, id, opens);
+    if whole.len() <= SIDE_LIMIT { whole } else { expression(view, id) }
+}
+
+fn is_value(view: View, id: Id) -> bool {
+    view.trace.kind(id) == Kind::Instruction && !view.name(id).is_empty()
+}
+
+fn inserted(story: &Story, id: Id) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let opcode = after.opcode(id);
+    if !story.is_born(id) || opcode == Opcode::Unknown {
+        return None;
+    }
+    let is = side(after, id, &|id| story.is_born(id));
+    let is_twin = |old: &&Id| before.opcode(**old) != Opcode::Unknown && !is_value(before, **old);
+    let old: Vec<Id> = story.gone.iter().filter(is_twin).copied().collect();
+    Some(match old[..] {
+        [old] => format!("{} -> {is}", side(before, old, &|id| story.is_gone(id))),
+        [] if is_value(after, id) => {
+            format!("insert {} = {is} in {}", name(after, id), name(after, after.parent(id)?))
+        }
+        [] => format!("insert {is} in {}", name(after, after.parent(id)?)),
+        [first, ..] => format!("{} and {} more -> {is}", expression(before, first), old.len() - 1),
+    })
+}
+
+fn erased(story: &Story, id: Id) -> Option<String> {
+    let before = story.before;
+    let others = story.of_kind(&story.gone, Kind::Instruction).len().saturating_sub(1);
+    let more = if others > 0 { format!(", and {others} more") } else { String::new() };
+    // A call or a store may go for many reasons; a value with no effect goes for want of users.
+    let has_effect = !is_value(before, id) || matches!(before.opcode(id), Opcode::Call | Opcode::Invoke);
+    let dead = if has_effect { "" } else { "unused " };
+    story.is_gone(id).then(|| format!("delete {dead}{}{more}", statement(before, id)))
+}
+
+fn modified(story: &Story, id: Id) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    if story.is_born(id) || story.is_gone(id) {
+        return None;
+    }
+    let was = side(before, id, &|id| story.is_gone(id));
+    let is = side(after, id, &|id| story.is_born(id));
+    let is_tree = was != expression(before, id) || is != expression(after, id);
+    let mut text = match is_tree && was != is && story.trace.kind(id) == Kind::Instruction {
+        true if is_value(before, id) => format!("{}: {was} -> {is}", name(before, id)),
+        true => format!("{was} -> {is}"),
+        false => edit::caption(before, after, id),
+    };
+    let others = story.lasting(ChangeKind::Modify);
+    let others = others.filter(|&it| it != id && story.trace.kind(it) != Kind::DebugRecord);
+    match others.collect::<Vec<_>>()[..] {
+        [] => {}
+        [other] => text.extend(["; ", &edit::caption(before, after, other)]),
+        ref others => text.extend(["; ", &count(others.len(), "more edit")]),
+    }
+    Some(text)
+}
+
+fn hoisted(story: &Story, id: Id) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let what = statement(before, id);
+    story.remarks().find_map(|remark| match story.trace.text(remark.name) {
+        "Hoisted" => Some(format!("hoist {what} out of {}", structural::the_loop(story))),
+        "InstSunk" => Some(format!("sink {what} into {}", name(after, after.parent(id)?))),
+        _ => None,
+    })
+}
+
+pub fn moved(before: View, after: View, id: Id) -> String {
+    let what = statement(before, id);
+    match (before.parent(id), after.parent(id)) {
+        (Some(from), Some(to)) if from != to => {
+            format!("move {what} from {} to {}", name(before, from), name(after, to))
+        }
+        (_, Some(parent)) => {
+            let mut rest = after.children(parent).skip_while(|&it| it != id).skip(1);
+            match rest.find(|&it| after.trace.kind(it) != Kind::DebugRecord) {
+                Some(next) if after.name(next).is_empty() => {
+                    format!("move {what} before {}", statement(after, next))
+                }
+                Some(next) => format!("move {what} before {}", name(after, next)),
+                None => format!("move {what} to the end"),
+            }
+        }
+        _ => format!("move {what}"),
+    }
+}
+
+/// A function or its body comes or goes.
+pub fn of_function(story: &Story) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let id = story.rewrite.function?;
+    let has_body = |view: View| view.parent(id).is_some() && view.children(id).next().is_some();
+    if story.born.is_empty() && story.gone.is_empty() || story.step.is_none() {
+        return None;
+    }
+    match (has_body(before), has_body(after)) {
+        (false, true) => {
+            let origin = story.born.iter().find_map(|&it| story.trace.origin(it));
+            let old = origin.and_then(|origin| story.trace.function_of(origin));
+            Some(match old.filter(|&old| after.children(old).next().is_none()) {
+                Some(old) => format!("{}: {} -> {}", name(before, old), signature(before, old), signature(after, id)),
+                None => format!("create {} {}", name(after, id), signature(after, id)),
+            })
+        }
+        (true, false) if !story.is_gone(id) => Some(format!("delete the body of {}", name(before, id))),
+        (had_body, false) if story.is_gone(id) => {
+            let heir = story.replacements().find(|&(old, by)| old == id && !after.is_undefined(by));
+            let functions = story.of_kind(&story.gone, Kind::Function);
+            match heir {
+                Some((_, by)) => Some(format!("replace {} with {}", name(before, id), name(after, by))),
+                None if had_body => Some(format!("delete unused {}", list(before, &functions))),
+                None => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// `i32 (%a, %b)`
+fn signature(view: View, function: Id) -> String {
+    let header = crate::ir::Header::parse(view.line(function));
+    let arguments = values(view, function).filter(|&id| view.trace.kind(id) == Kind::Argument);
+    let arguments: Vec<String> = arguments.map(|id| name(view, id)).collect();
+    format!("{} ({})", header.function_type().result, arguments.join(", "))
+}
