@@ -1,9 +1,17 @@
 //! A terminal debugger for LLVM passes.
 
 mod caption;
+mod cli;
 mod ir;
+mod llvm;
 mod plain;
+mod record;
+mod samples;
 mod subsequence;
 mod trace;
+mod tui;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    record::serve_if_worker();
+    cli::main()
+}

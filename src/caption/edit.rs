@@ -47,11 +47,14 @@ fn incoming(before: View, after: View, id: Id) -> Option<String> {
     });
     let only = |view: View, these: &[[Id; 2]], those: &[[Id; 2]]| {
         let pairs = these.iter().filter(|pair| those.binary_search(pair).is_err()).take(8);
-        let spelled = pairs.map(|&[value, block]| format!("[{}, {}]", name(view, value), name(view, block)));
+        let spelled =
+            pairs.map(|&[value, block]| format!("[{}, {}]", name(view, value), name(view, block)));
         spelled.collect::<Vec<_>>().join(" ")
     };
     match (only(before, &old, &new).as_str(), only(after, &new, &old).as_str()) {
-        ("", "") if old.len() != new.len() => Some(format!("phi has {} inputs, not {}", new.len(), old.len())),
+        ("", "") if old.len() != new.len() => {
+            Some(format!("phi has {} inputs, not {}", new.len(), old.len()))
+        }
         ("", "") if values(before, id).eq(values(after, id)) => None,
         ("", "") => Some("phi's inputs are reordered".to_owned()),
         (lost, "") => Some(format!("phi loses {lost}")),

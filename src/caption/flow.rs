@@ -97,10 +97,15 @@ fn removals(story: &Story, blocks: &[Id], is_brief: bool, clauses: &mut Vec<Stri
     let (empty, dead): (Vec<Id>, Vec<Id>) = rest.into_iter().partition(is_empty);
     if !dead.is_empty() {
         // A lost call, such as that of a panic, is what people look for.
-        let callees = dead.iter().flat_map(|&it| before.children(it)).filter_map(|it| before.callee(it));
+        let callees =
+            dead.iter().flat_map(|&it| before.children(it)).filter_map(|it| before.callee(it));
         let callee = callees.into_iter().find(|&it| !before.name(it).starts_with("llvm."));
         let call = callee.map(|callee| format!(", with a call of {}", name(before, callee)));
-        clauses.push(format!("delete {}{}", named(before, "block", &dead), call.unwrap_or_default()));
+        clauses.push(format!(
+            "delete {}{}",
+            named(before, "block", &dead),
+            call.unwrap_or_default()
+        ));
     }
     if is_brief && merged.len() + empty.len() > 1 {
         return clauses.push(format!("{} merged", count(merged.len() + empty.len(), "block")));

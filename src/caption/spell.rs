@@ -14,7 +14,8 @@ const DEPTH_LIMIT: usize = 3;
 const OPERATIONS: &[&str] = &[
     "eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle", "oeq", "ogt", "oge", "olt",
     "ole", "one", "ord", "ueq", "une", "uno", "true", "false", "volatile", "atomic", "xchg", "add",
-    "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin",
+    "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax",
+    "fmin",
 ];
 
 /// How `id` is written where it is used, demangled and shortened.
@@ -73,7 +74,10 @@ pub fn nested(view: View, id: Id, opens: &dyn Fn(Id) -> bool) -> String {
 /// The operands that are values or blocks.
 pub fn values(view: View<'_>, id: Id) -> impl Iterator<Item = Id> {
     let is_value = move |id: &Id| {
-        !matches!(view.trace.kind(*id), Kind::Metadata | Kind::Attributes | Kind::Comdat | Kind::Type)
+        !matches!(
+            view.trace.kind(*id),
+            Kind::Metadata | Kind::Attributes | Kind::Comdat | Kind::Type
+        )
     };
     view.content(id).operands.iter().copied().filter(is_value)
 }
@@ -136,7 +140,8 @@ impl Writer<'_> {
             }
             _ => {
                 let words = template.split(' ').skip(1).take(3);
-                let mut text = if opcode == Opcode::GetElementPtr { "gep" } else { keyword }.to_owned();
+                let mut text =
+                    if opcode == Opcode::GetElementPtr { "gep" } else { keyword }.to_owned();
                 for word in words.filter(|word| OPERATIONS.contains(word)) {
                     text.extend([" ", word]);
                 }

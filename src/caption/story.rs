@@ -25,10 +25,12 @@ impl<'a> Story<'a> {
         let (before, after) = (trace.at(rewrite.before), trace.at(rewrite.after));
         let changes = trace.changes_of(rewrite);
         let net = |kind, present_in: View| -> Vec<Id> {
-            let ids = changes.iter().filter(|change| change.kind == kind).map(|change| change.entity);
+            let ids =
+                changes.iter().filter(|change| change.kind == kind).map(|change| change.entity);
             ids.filter(|&id| present_in.parent(id).is_some()).collect()
         };
-        let is_whole = |step: &usize| trace.changes_of(&trace.rewrites()[step - 1]).len() == changes.len();
+        let is_whole =
+            |step: &usize| trace.changes_of(&trace.rewrites()[step - 1]).len() == changes.len();
         Story {
             trace,
             rewrite,

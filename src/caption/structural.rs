@@ -50,7 +50,8 @@ fn inline(story: &Story) -> Option<String> {
 pub fn the_loop(story: &Story) -> String {
     let unit = story.trace.text(story.trace.runs()[story.rewrite.run].unit);
     let of_run = unit.strip_prefix("loop %").and_then(|rest| rest.split(" in function ").next());
-    let of_run = of_run.filter(|header| !header.starts_with('<')).map(|it| format!("%{}", readable(it)));
+    let of_run =
+        of_run.filter(|header| !header.starts_with('<')).map(|it| format!("%{}", readable(it)));
     let of_remark = || Some(name(story.before, story.remarks().find_map(|remark| remark.block)?));
     of_run.or_else(of_remark).map_or("the loop".to_owned(), |header| format!("loop {header}"))
 }
@@ -101,8 +102,13 @@ fn vectorize(story: &Story) -> Option<String> {
 fn unswitch(story: &Story) -> Option<String> {
     let moved: Vec<Id> = story.lasting(crate::trace::ChangeKind::Move).collect();
     let is_new_or_old = |&id: &Id| !story.is_gone(id);
-    let condition = conditions(story, &moved).chain(conditions(story, &story.born)).find(is_new_or_old)?;
-    Some(format!("unswitch {}: {} is tested before it", the_loop(story), name(story.after, condition)))
+    let condition =
+        conditions(story, &moved).chain(conditions(story, &story.born)).find(is_new_or_old)?;
+    Some(format!(
+        "unswitch {}: {} is tested before it",
+        the_loop(story),
+        name(story.after, condition)
+    ))
 }
 
 fn delete_loop(story: &Story) -> Option<String> {
@@ -146,7 +152,8 @@ fn thread(story: &Story) -> Option<String> {
 fn tail_recursion(story: &Story) -> Option<String> {
     let function = story.rewrite.function?;
     let is_recursive = |&id: &Id| story.before.callee(id) == Some(function);
-    let text = || format!("turn the recursive call of {} into a loop", name(story.before, function));
+    let text =
+        || format!("turn the recursive call of {} into a loop", name(story.before, function));
     story.gone.iter().any(is_recursive).then(text)
 }
 
@@ -180,7 +187,8 @@ fn promote(story: &Story) -> Option<String> {
     };
     let detail = match &story.with_opcode(&story.born, Opcode::Phi)[..] {
         [] => {
-            let loads = story.replacements().filter(|&(old, _)| story.before.opcode(old) == Opcode::Load);
+            let loads =
+                story.replacements().filter(|&(old, _)| story.before.opcode(old) == Opcode::Load);
             let mut values = loads.map(|(_, new)| new);
             let only = values.next().filter(|&first| values.all(|it| it == first));
             let only = only.filter(|&value| allocas.len() == 1 && !story.is_gone(value));
@@ -191,13 +199,21 @@ fn promote(story: &Story) -> Option<String> {
         }),
         phis => Some(format!(": {}", count(phis.len(), "phi"))),
     };
-    Some(format!("promote {} to {registers}{}", list(story.before, &allocas), detail.unwrap_or_default()))
+    Some(format!(
+        "promote {} to {registers}{}",
+        list(story.before, &allocas),
+        detail.unwrap_or_default()
+    ))
 }
 
 fn promote_in_loop(story: &Story) -> Option<String> {
     let is_access = |&&id: &&Id| matches!(story.before.opcode(id), Opcode::Load | Opcode::Store);
     let pointer = values(story.before, *story.gone.iter().find(is_access)?).last()?;
-    Some(format!("keep the value at {} in a register during {}", name(story.before, pointer), the_loop(story)))
+    Some(format!(
+        "keep the value at {} in a register during {}",
+        name(story.before, pointer),
+        the_loop(story)
+    ))
 }
 
 fn lcssa(story: &Story) -> Option<String> {

@@ -31,7 +31,8 @@ fn replaced(story: &Story, old: Id, mut new: Id) -> String {
             new = next_new;
         }
     }
-    let subject = if before.name(old).is_empty() { String::new() } else { name(before, old) + ": " };
+    let subject =
+        if before.name(old).is_empty() { String::new() } else { name(before, old) + ": " };
     let (was, is) = (side(before, old, &|id| story.is_gone(id)), name(after, new));
     let is_replaced = |&(other, by): &(Id, Id)| {
         other != old && story.is_gone(other) && !after.is_undefined(by) && is_value(before, other)
@@ -95,7 +96,8 @@ fn erased(story: &Story, id: Id) -> Option<String> {
     let others = story.of_kind(&story.gone, Kind::Instruction).len().saturating_sub(1);
     let more = if others > 0 { format!(", and {others} more") } else { String::new() };
     // A call or a store may go for many reasons; a value with no effect goes for want of users.
-    let has_effect = !is_value(before, id) || matches!(before.opcode(id), Opcode::Call | Opcode::Invoke);
+    let has_effect =
+        !is_value(before, id) || matches!(before.opcode(id), Opcode::Call | Opcode::Invoke);
     let dead = if has_effect { "" } else { "unused " };
     story.is_gone(id).then(|| format!("delete {dead}{}{more}", statement(before, id)))
 }
@@ -166,16 +168,25 @@ pub fn of_function(story: &Story) -> Option<String> {
             let origin = story.born.iter().find_map(|&it| story.trace.origin(it));
             let old = origin.and_then(|origin| story.trace.function_of(origin));
             Some(match old.filter(|&old| after.children(old).next().is_none()) {
-                Some(old) => format!("{}: {} -> {}", name(before, old), signature(before, old), signature(after, id)),
+                Some(old) => format!(
+                    "{}: {} -> {}",
+                    name(before, old),
+                    signature(before, old),
+                    signature(after, id)
+                ),
                 None => format!("create {} {}", name(after, id), signature(after, id)),
             })
         }
-        (true, false) if !story.is_gone(id) => Some(format!("delete the body of {}", name(before, id))),
+        (true, false) if !story.is_gone(id) => {
+            Some(format!("delete the body of {}", name(before, id)))
+        }
         (had_body, false) if story.is_gone(id) => {
             let heir = story.replacements().find(|&(old, by)| old == id && !after.is_undefined(by));
             let functions = story.of_kind(&story.gone, Kind::Function);
             match heir {
-                Some((_, by)) => Some(format!("replace {} with {}", name(before, id), name(after, by))),
+                Some((_, by)) => {
+                    Some(format!("replace {} with {}", name(before, id), name(after, by)))
+                }
                 None if had_body => Some(format!("delete unused {}", list(before, &functions))),
                 None => None,
             }

@@ -24,7 +24,9 @@ pub fn expand(view: View, id: Id) -> String {
             Some((group, Kind::Attributes)) => {
                 text.push_str(view.template(group).trim_matches(['{', '}', ' ']))
             }
-            Some((_, kind)) if piece.starts_with('(') && kind != Kind::Metadata => text.push_str(CALLEE),
+            Some((_, kind)) if piece.starts_with('(') && kind != Kind::Metadata => {
+                text.push_str(CALLEE)
+            }
             Some((operand, _)) => text.push_str(&name(view, operand)),
             None => {}
         }
@@ -38,7 +40,8 @@ impl<'a> Words<'a> {
         let mut own = words(line);
         let list = own.iter().position(|word| word.starts_with(CALLEE)).map(|at| own.remove(at));
         let list = list.and_then(|it| it[CALLEE.len()..].strip_prefix('(')?.strip_suffix(')'));
-        let arguments = split(list.unwrap_or_default(), &[',']).map(|range| words(&list.unwrap_or_default()[range]));
+        let arguments = split(list.unwrap_or_default(), &[','])
+            .map(|range| words(&list.unwrap_or_default()[range]));
         Words { own, arguments: arguments.collect() }
     }
 }
@@ -49,9 +52,9 @@ fn words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     while let Some(mut range) = ranges.next() {
         let word = &text[range.clone()];
-        let is_attachment = word.strip_prefix('!').is_some_and(|rest| {
-            rest.starts_with(char::is_alphabetic) && !rest.contains('(')
-        });
+        let is_attachment = word
+            .strip_prefix('!')
+            .is_some_and(|rest| rest.starts_with(char::is_alphabetic) && !rest.contains('('));
         if is_attachment || matches!(word, "align" | "section") {
             range.end = ranges.next().map_or(range.end, |next| next.end);
         }

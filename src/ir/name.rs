@@ -7,21 +7,26 @@ use cpp_demangle::{DemangleOptions, Symbol};
 /// Spells a name as LLVM prints it: bare if it can be, else quoted and escaped.
 ///
 /// The number of an unnamed value is not a name: given here, it comes back quoted.
-pub fn quote(name: &str) -> Cow<'_, str> {
-    let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
-    if name.starts_with(|first: char| !first.is_ascii_digit()) && name.bytes().all(is_bare) {
-        return name.into();
+pub fn quote<T: AsRef<[u8]> + ?Sized>(name: &T) -> Cow<'_, str> {
+    let name = name.as_ref();
+    let is_bare = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
+    if name.first().is_some_and(|first| !first.is_ascii_digit()) && name.iter().all(is_bare) {
+        return String::from_utf8_lossy(name);
     }
+    string_literal(name).into()
+}
+
+/// Writes bytes between quotes, with LLVM's escapes.
+pub fn string_literal(bytes: &[u8]) -> String {
     let mut quoted = String::from('"');
-    for byte in name.bytes() {
+    for &byte in bytes {
         match byte {
             b'\\' => quoted.push_str("\\\\"),
             b' '..=b'~' if byte != b'"' => quoted.push(byte.into()),
             _ => quoted.push_str(&format!("\\{byte:02X}")),
         }
     }
-    quoted.push('"');
-    quoted.into()
+    quoted + "\""
 }
 
 /// Spells a name held by this module's data: a number stays bare, the rest is as in [`quote`].

@@ -20,6 +20,8 @@ pub struct Header {
     pub optnone_functions: usize,
     /// What this library could not tell, a sentence each.
     pub lost: Vec<String>,
+    /// What was amiss in the input without stopping LLVM, such as broken debug info that it dropped.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,286 @@
+//! Sees instructions and blocks being born, by standing between LLVM and its allocator.
+//!
+//! This is the only way to learn who made an instruction: its maker has usually returned by the
+//! time that any other hook fires. Most allocations are something else, so each call site is
+//! watched until it has shown whether it makes values.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::fs::File;
+use std::num::NonZeroUsize;
+use std::os::unix::fs::FileExt;
+
+use anyhow::{Result, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::api::{address_of, field};
+use super::hooks::trampoline;
+use super::unwind::{self, Stack};
+use super::value::{HAS_HUNG_OFF_USES, TYPE, USE_SIZE, operand_count};
+use super::{Caller, Class, Context, Image, Value};
+
+const SMALLEST_INSTRUCTION: usize = 72;
+const LARGEST_INSTRUCTION: usize = 8192;
+/// As much of a new block as is read to tell whether it holds a value.
+const INSPECTED_BYTES: usize = 128;
+/// A site that has made this many other things, and no value, is left alone.
+const MISSES_TO_IGNORE: u8 = 4;
+const MAKES_VALUES: u8 = u8::MAX;
+const FILTER_SIZE: usize = 1 << 14;
+
+const IMPORTS: [&str; 5] = ["malloc", "_Znwm", "free", "_ZdlPv", "_ZdlPvm"];
+
+/// An instruction or block that LLVM has made and may already have freed.
+#[derive(Clone, Copy)]
+pub struct Newborn {
+    value: Value,
+    block: usize,
+    serial: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Allocation {
+    serial: u64,
+    size: usize,
+    site: usize,
+    stack: Stack,
+}
+
+#[derive(Default)]
+struct Tracker {
+    /// Misses so far, or [`MAKES_VALUES`].
+    sites: FxHashMap<usize, u8>,
+    live: FxHashMap<usize, Allocation>,
+    unexamined: Vec<(usize, u64)>,
+    serial: u64,
+    /// A library with its own `operator new` calls `malloc` from there.
+    operator_new: usize,
+    context: usize,
+    types: FxHashSet<usize>,
+    memory: Option<File>,
+}
+
+thread_local! {
+    static TRACKER: RefCell<Tracker> = RefCell::default();
+    static IS_TRACKING: Cell<bool> = const { Cell::new(false) };
+    static IS_PAUSED: Cell<bool> = const { Cell::new(false) };
+    /// Counts the live allocations by a hash of their address, so that most frees need no look-up.
+    static FILTER: [Cell<u32>; FILTER_SIZE] = const { [const { Cell::new(0) }; FILTER_SIZE] };
+}
+
+static ORIGINALS: [std::sync::atomic::AtomicUsize; IMPORTS.len()] =
+    [const { std::sync::atomic::AtomicUsize::new(0) }; IMPORTS.len()];
+
+/// Points the library's import slots at the hooks.
+pub fn install(image: &Image) -> Result<()> {
+    let hooks = [
+        malloc_entry as *const (),
+        new_entry as *const (),
+        release::<2> as *const (),
+        release::<3> as *const (),
+        release::<4> as *const (),
+    ];
+    let memory = File::open("/proc/self/mem")?;
+    TRACKER.with_borrow_mut(|tracker| {
+        tracker.operator_new = address_of("_Znwm").unwrap_or(0);
+        tracker.memory = Some(memory);
+    });
+    let mut slots = image.import_slots(&IMPORTS);
+    // Frees first: an allocation that is tracked must never be freed unseen.
+    slots.sort_by_key(|&(_, import)| std::cmp::Reverse(import));
+    for (slot, import) in slots {
+        const PAGE: usize = 4096;
+        // SAFETY: the slot is bound, lies in the library's data, and gets a function of the same type.
+        unsafe {
+            let unlocked = libc::mprotect(
+                (slot & !(PAGE - 1)) as *mut c_void,
+                PAGE,
+                libc::PROT_READ | libc::PROT_WRITE,
+            );
+            ensure!(unlocked == 0, "its import table cannot be written");
+            ORIGINALS[import].store(field(slot, 0), std::sync::atomic::Ordering::Relaxed);
+            (slot as *mut *const ()).write(hooks[import]);
+        }
+    }
+    Ok(())
+}
+
+/// Starts or stops noting births in `context`.
+pub fn track(context: Option<Context>) {
+    IS_TRACKING.set(context.is_some());
+    if let Some(context) = context {
+        TRACKER.with_borrow_mut(|tracker| tracker.context = context.0 as usize);
+    }
+}
+
+pub(super) fn unobserved(work: impl FnOnce()) {
+    let was_paused = IS_PAUSED.replace(true);
+    work();
+    IS_PAUSED.set(was_paused);
+}
+
+/// Adds the instructions and blocks made since the last call, oldest first.
+pub fn take_newborns(newborns: &mut Vec<Newborn>) {
+    TRACKER.with_borrow_mut(|tracker| {
+        for index in 0..tracker.unexamined.len() {
+            let (block, serial) = tracker.unexamined[index];
+            let Some(&allocation) = tracker.live.get(&block).filter(|live| live.serial == serial)
+            else {
+                continue;
+            };
+            match tracker.examine(block, allocation) {
+                Some(value) if matches!(value.class(), Class::Instruction | Class::Block) => {
+                    newborns.push(Newborn { value, block, serial });
+                }
+                _ => drop(tracker.forget(block)),
+            }
+        }
+        tracker.unexamined.clear();
+    });
+}
+
+/// The stack that made `value`. Each birth is given once.
+pub fn claim_birth(value: Value) -> Option<Stack> {
+    TRACKER.with_borrow_mut(|tracker| Some(tracker.forget(value.allocation())?.stack))
+}
+
+impl Newborn {
+    /// `None` once it is freed or claimed.
+    pub fn unclaimed(self) -> Option<Value> {
+        TRACKER.with_borrow(|tracker| {
+            (tracker.live.get(&self.block)?.serial == self.serial).then_some(self.value)
+        })
+    }
+}
+
+fn count(block: usize, change: i32) -> u32 {
+    FILTER.with(|filter| {
+        let count = &filter[(block >> 4) % FILTER_SIZE];
+        count.set(count.get().wrapping_add_signed(change));
+        count.get()
+    })
+}
+
+impl Tracker {
+    fn note(&mut self, block: usize, size: usize, caller: Caller) {
+        let mut site = caller.return_address();
+        if site.wrapping_sub(self.operator_new) < 64 {
+            site = unwind::second_return_address(caller).unwrap_or(site);
+        }
+        if self
+            .sites
+            .get(&site)
+            .is_some_and(|misses| (MISSES_TO_IGNORE..MAKES_VALUES).contains(misses))
+        {
+            return;
+        }
+        // SAFETY: the block is new. What a freed instruction left in it must not pass for a live one.
+        unsafe { (block as *mut u8).write_bytes(0, size.min(INSPECTED_BYTES)) };
+        self.serial += 1;
+        if self
+            .live
+            .insert(
+                block,
+                Allocation { serial: self.serial, size, site, stack: unwind::capture(caller) },
+            )
+            .is_none()
+        {
+            count(block, 1);
+        }
+        self.unexamined.push((block, self.serial));
+    }
+
+    fn forget(&mut self, block: usize) -> Option<Allocation> {
+        self.live.remove(&block).inspect(|_| _ = count(block, -1))
+    }
+
+    /// Finds the value in a block, and lets its site's record show the result.
+    fn examine(&mut self, block: usize, allocation: Allocation) -> Option<Value> {
+        let found = self.value_in(block, allocation.size);
+        let misses = self.sites.entry(allocation.site).or_default();
+        *misses = if found.is_some() || *misses == MAKES_VALUES {
+            MAKES_VALUES
+        } else {
+            (*misses + 1).min(MISSES_TO_IGNORE)
+        };
+        found.and_then(NonZeroUsize::new).map(Value)
+    }
+
+    /// A value follows its uses, which point at it, or one pointer to them, or nothing.
+    fn value_in(&mut self, block: usize, size: usize) -> Option<usize> {
+        // SAFETY: each read is checked to lie within the block, which is still allocated.
+        let word = |address: usize| {
+            (address >= block && address < block + size)
+                .then(|| unsafe { field::<usize>(address, 0) })
+        };
+        // A call's table of operand bundles comes before its uses.
+        let after_uses = [0, 24, 40, 56, 72].into_iter().filter_map(|table| {
+            let uses = block + table;
+            let owner =
+                word(uses + USE_SIZE - 8).filter(|owner| *owner > uses && owner % 8 == 0)?;
+            (uses + operand_count(word(owner)? as u64) * USE_SIZE == owner).then_some(owner)
+        });
+        let hung_off = word(block + 8)
+            .filter(|&header| header as u64 & HAS_HUNG_OFF_USES != 0)
+            .map(|_| block + 8);
+        let bare = word(block)
+            .filter(|&header| operand_count(header as u64) == 0 && size <= 96)
+            .map(|_| block);
+        let mut candidates = after_uses.chain(hung_off).chain(bare);
+        candidates
+            .find(|value| word(value.wrapping_add_signed(TYPE)).is_some_and(|ty| self.is_type(ty)))
+    }
+
+    /// A type starts with its context. The address may be anything, so the kernel reads it.
+    fn is_type(&mut self, address: usize) -> bool {
+        let mut first_word = [0; 8];
+        self.types.contains(&address)
+            || (address != 0
+                && self.memory.as_ref().is_some_and(|memory| {
+                    memory.read_exact_at(&mut first_word, address as u64).is_ok()
+                })
+                && usize::from_ne_bytes(first_word) == self.context
+                && self.types.insert(address))
+    }
+}
+
+trampoline!(malloc_entry => allocate::<0>);
+trampoline!(new_entry => allocate::<1>);
+
+fn original(import: usize) -> usize {
+    ORIGINALS[import].load(std::sync::atomic::Ordering::Relaxed)
+}
+
+unsafe extern "C" fn allocate<const IMPORT: usize>(
+    size: usize,
+    _: usize,
+    _: usize,
+    caller: Caller,
+) -> usize {
+    // SAFETY: both allocating imports have this type.
+    let block = unsafe {
+        std::mem::transmute::<usize, extern "C" fn(usize) -> usize>(original(IMPORT))(size)
+    };
+    let could_be_value =
+        (SMALLEST_INSTRUCTION..=LARGEST_INSTRUCTION).contains(&size) && size.is_multiple_of(8);
+    if could_be_value && IS_TRACKING.get() && !IS_PAUSED.get() && block != 0 {
+        TRACKER.with_borrow_mut(|tracker| tracker.note(block, size, caller));
+    }
+    block
+}
+
+unsafe extern "C" fn release<const IMPORT: usize>(block: usize, size: usize) {
+    if count(block, 0) != 0 {
+        TRACKER.with_borrow_mut(|tracker| {
+            if let Some(allocation) = tracker.forget(block)
+                && tracker.sites.get(&allocation.site) != Some(&MAKES_VALUES)
+            {
+                tracker.examine(block, allocation);
+            }
+        });
+    }
+    // SAFETY: the freeing imports take a block, and one of them its size too.
+    unsafe {
+        std::mem::transmute::<usize, extern "C" fn(usize, usize)>(original(IMPORT))(block, size)
+    }
+}

@@ -1,0 +1,96 @@
+//! Optimizer remarks, warnings and errors, heard through the context's diagnostic handler.
+
+use std::sync::LazyLock;
+
+use super::api::{Opaque, address_of, api, field, take_message};
+use super::hooks::{fail, tell, trampoline};
+use super::{Caller, Context, Value, process};
+
+pub struct Diagnostic {
+    pub kind: DiagnosticKind,
+    pub message: String,
+    /// LLVM's identifier for a remark, such as `Hoisted`.
+    pub name: String,
+    pub function: Option<Value>,
+    /// The address of the block that a remark is about, which may have been deleted since.
+    pub block: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiagnosticKind {
+    Passed,
+    Missed,
+    Analysis,
+    Warning,
+}
+
+// The fields of a `DiagnosticInfoIROptimization`.
+const FUNCTION: isize = 16;
+const REMARK_NAME: isize = 48;
+const CODE_REGION: isize = 424;
+
+/// The numbers of the diagnostic kinds differ between versions, so remarks are known by class.
+static REMARK_CLASSES: LazyLock<Vec<(usize, DiagnosticKind)>> = LazyLock::new(|| {
+    let classes = [
+        ("OptimizationRemark", DiagnosticKind::Passed),
+        ("OptimizationRemarkMissed", DiagnosticKind::Missed),
+        ("OptimizationRemarkAnalysis", DiagnosticKind::Analysis),
+        ("OptimizationRemarkAnalysisAliasing", DiagnosticKind::Analysis),
+        ("OptimizationRemarkAnalysisFPCommute", DiagnosticKind::Analysis),
+    ];
+    let vtable =
+        |class: &str| Some(address_of(&format!("_ZTVN4llvm{}{class}E", class.len()))? + 16);
+    classes.into_iter().filter_map(|(class, kind)| Some((vtable(class)?, kind))).collect()
+});
+
+pub(super) fn install(context: Context) {
+    // SAFETY: the entry point passes on the two arguments that LLVM gives a handler.
+    unsafe { (api().set_diagnostic_handler)(context.0, entry, std::ptr::null_mut()) }
+}
+
+trampoline!(entry => diagnosed);
+
+unsafe extern "C" fn diagnosed(info: Opaque, _: Opaque, _: usize, caller: Caller) {
+    const ERROR: i32 = 0;
+    const REMARK: i32 = 2;
+    let address = info as usize;
+    // SAFETY: LLVM passes a live diagnostic, and a remark's fields are read only from a remark.
+    let diagnostic = unsafe {
+        let message = take_message((api().diagnostic_description)(info));
+        let class = REMARK_CLASSES.iter().find(|(vtable, _)| *vtable == field::<usize>(address, 0));
+        match (class, (api().diagnostic_severity)(info)) {
+            (Some(&(_, kind)), _) => {
+                let [name, length]: [usize; 2] = field(address, REMARK_NAME);
+                let name = if length == 0 {
+                    &[]
+                } else {
+                    std::slice::from_raw_parts(name as *const u8, length)
+                };
+                let name = String::from_utf8_lossy(name).into_owned();
+                Diagnostic {
+                    kind,
+                    message,
+                    name,
+                    function: field(address, FUNCTION),
+                    block: field(address, CODE_REGION),
+                }
+            }
+            (None, ERROR) => fail(&format!("error: {message}")),
+            (None, REMARK) => return,
+            (None, _) => Diagnostic {
+                kind: DiagnosticKind::Warning,
+                message,
+                name: String::new(),
+                function: None,
+                block: 0,
+            },
+        }
+    };
+    let unheard = (diagnostic.kind == DiagnosticKind::Warning)
+        .then(|| format!("warning: {}\n", diagnostic.message));
+    if !tell(|listener| listener.diagnosed(diagnostic, caller))
+        && let Some(warning) = unheard
+    {
+        process::write_error(&warning);
+    }
+}

@@ -1,0 +1,103 @@
+//! Hands what the hooks hear to one listener.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_char;
+
+use super::api::{api, c_bytes};
+use super::{Diagnostic, Value, allocator, process};
+
+/// Called from inside LLVM, in the middle of a pass, where the IR may be half edited.
+pub trait Listener {
+    /// The uses of the watched value are about to become `new`, which may not be in a block yet.
+    fn replacing(&mut self, key: u32, new: Value, caller: Caller);
+    /// The watched value is half destroyed and must not be read. Its `Watch` has ended.
+    fn deleting(&mut self, key: u32, caller: Caller);
+    fn logged(&mut self, line: super::log::Line, caller: Caller);
+    fn diagnosed(&mut self, diagnostic: Diagnostic, caller: Caller);
+    /// The process ends when this returns.
+    fn failing(&mut self);
+}
+
+/// The registers and stack of the LLVM code that called a hook. Good until the hook returns.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Caller(*const usize);
+
+/// Defines an entry point that pushes the callee-saved registers, and calls `$target` with the
+/// first three arguments and a [`Caller`]. The target preserves those registers itself.
+macro_rules! trampoline {
+    ($name:ident => $target:path) => {
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name() {
+            std::arch::naked_asm!(
+                "push rbp", "push rbx", "push r12", "push r13", "push r14", "push r15",
+                "mov rcx, rsp", "sub rsp, 8", "call {}", "add rsp, 56", "ret",
+                sym $target,
+            )
+        }
+    };
+}
+pub(super) use trampoline;
+
+impl Caller {
+    const SAVED_FRAME_POINTER: usize = 5;
+    const RETURN_ADDRESS: usize = 6;
+
+    /// The saved registers come first, then the caller's stack. The frames of the pass manager and
+    /// of the worker lie above any hook, and are larger than the part that anyone reads.
+    pub fn word(self, index: usize) -> usize {
+        // SAFETY: the address lies in this thread's stack.
+        unsafe { self.0.add(index.min(Self::READABLE_WORDS)).read_volatile() }
+    }
+
+    pub const READABLE_WORDS: usize = 512;
+
+    pub(super) fn return_address(self) -> usize {
+        self.word(Self::RETURN_ADDRESS)
+    }
+
+    pub(super) fn frame_pointer(self) -> usize {
+        self.word(Self::SAVED_FRAME_POINTER)
+    }
+
+    pub fn stack_pointer(self) -> usize {
+        self.0 as usize + (Self::RETURN_ADDRESS + 1) * 8
+    }
+}
+
+thread_local! {
+    static LISTENER: Cell<Option<&'static RefCell<dyn Listener>>> = const { Cell::new(None) };
+}
+
+/// Runs `work` with `listener` hearing the hooks.
+pub fn listen<R>(listener: &'static RefCell<dyn Listener>, work: impl FnOnce() -> R) -> R {
+    LISTENER.set(Some(listener));
+    let result = work();
+    LISTENER.set(None);
+    result
+}
+
+/// Returns whether anyone heard. What the listener itself makes LLVM do is not reported.
+pub(super) fn tell(message: impl FnOnce(&mut dyn Listener)) -> bool {
+    let Some(Ok(mut listener)) = LISTENER.get().map(RefCell::try_borrow_mut) else {
+        return false;
+    };
+    allocator::unobserved(|| message(&mut *listener));
+    true
+}
+
+pub(super) fn install_fatal_error_handler() {
+    unsafe extern "C" fn fatal_error(reason: *const c_char) {
+        // SAFETY: LLVM passes a C string.
+        fail(&format!("LLVM ERROR: {}", String::from_utf8_lossy(unsafe { c_bytes(reason) })));
+    }
+    // SAFETY: the handler never returns, as LLVM requires.
+    unsafe { (api().install_fatal_error_handler)(fatal_error) }
+}
+
+/// The supervisor takes the message from standard error.
+pub(super) fn fail(message: &str) -> ! {
+    process::write_error(&format!("{message}\n"));
+    tell(|listener| listener.failing());
+    process::exit_now(1)
+}

@@ -1,0 +1,128 @@
+//! A loaded library as a file: its import slots, unwind tables and symbols.
+
+use std::ffi::{OsStr, c_void};
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use memmap2::Mmap;
+use object::read::elf::{ElfFile64, Sym};
+use object::{Endianness, Object, ObjectSection, ObjectSegment, elf};
+
+use super::api::{api, c_bytes};
+
+/// A library in this process, mapped a second time so that its tables can be read.
+pub struct Image {
+    pub path: PathBuf,
+    /// Add to an address in the file to get the address in memory.
+    pub base: usize,
+    file: ElfFile64<'static>,
+}
+
+impl Image {
+    pub fn of_llvm() -> Result<Image> {
+        // SAFETY: `dladdr` fills in the record, whose name lives as long as the library.
+        let (path, base) = unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            ensure!(
+                libc::dladdr(api().run_passes as *const c_void, &mut info) != 0,
+                "the library is not mapped"
+            );
+            (PathBuf::from(OsStr::from_bytes(c_bytes(info.dli_fname))), info.dli_fbase as usize)
+        };
+        let bytes: &'static Mmap = Box::leak(Box::new(map(&path)?));
+        Ok(Image { path, base, file: ElfFile64::parse(&bytes[..])? })
+    }
+
+    pub(super) fn end(&self) -> usize {
+        self.base
+            + self
+                .file
+                .segments()
+                .map(|segment| segment.address() + segment.size())
+                .max()
+                .unwrap_or(0) as usize
+    }
+
+    /// The address in the file, and the bytes.
+    pub(super) fn section(&self, name: &str) -> Option<(u64, &'static [u8])> {
+        let section = self.file.section_by_name(name)?;
+        Some((section.address(), section.data().ok()?))
+    }
+
+    /// The address of each slot through which the library calls one of `names`, with its index there.
+    pub(super) fn import_slots(&self, names: &[&str]) -> Vec<(usize, usize)> {
+        let endian = Endianness::Little;
+        let symbols = self.file.elf_dynamic_symbol_table();
+        let tables = [".rela.plt", ".rela.dyn"].into_iter().filter_map(|name| self.section(name));
+        let relocations = tables.flat_map(|(_, bytes)| {
+            object::slice_from_all_bytes::<elf::Rela64<Endianness>>(bytes).unwrap_or(&[])
+        });
+        relocations
+            .filter(|entry| {
+                matches!(
+                    entry.r_type(endian, false),
+                    elf::R_X86_64_JUMP_SLOT | elf::R_X86_64_GLOB_DAT
+                )
+            })
+            .filter_map(|entry| {
+                let symbol = symbols
+                    .symbols()
+                    .get(entry.r_sym(endian, false) as usize)
+                    .filter(|symbol| symbol.is_undefined(endian))?;
+                let name = symbols.symbol_name(endian, symbol).ok()?;
+                let index = names.iter().position(|wanted| wanted.as_bytes() == name)?;
+                Some((self.base + entry.r_offset.get(endian) as usize, index))
+            })
+            .collect()
+    }
+}
+
+/// The function names of a library file. Reading them does not load it.
+pub struct Symbols {
+    file: Mmap,
+    /// Start, size and the name's place in the file, by start.
+    functions: Vec<(u64, u32, u32)>,
+    /// Otherwise only exported functions have names.
+    pub is_complete: bool,
+}
+
+impl Symbols {
+    pub fn read(path: &Path) -> Result<Symbols> {
+        let file = map(path)?;
+        let elf = ElfFile64::<Endianness>::parse(&file[..])?;
+        let endian = elf.endian();
+        let is_complete = !elf.elf_symbol_table().is_empty();
+        let table =
+            if is_complete { elf.elf_symbol_table() } else { elf.elf_dynamic_symbol_table() };
+        let names = elf.elf_section_table().section(table.string_section())?.sh_offset.get(endian);
+        let mut functions: Vec<_> = (table.iter())
+            .filter(|symbol| symbol.st_type() == elf::STT_FUNC && symbol.st_size(endian) > 0)
+            .map(|symbol| {
+                (
+                    symbol.st_value(endian),
+                    symbol.st_size(endian) as u32,
+                    (names + u64::from(symbol.st_name(endian))) as u32,
+                )
+            })
+            .collect();
+        functions.sort_unstable();
+        Ok(Symbols { file, functions, is_complete })
+    }
+
+    /// The mangled name of the function that holds `address`; never a neighbour's.
+    pub fn name(&self, address: u64) -> Option<&str> {
+        let index =
+            self.functions.partition_point(|&(start, ..)| start <= address).checked_sub(1)?;
+        let (start, size, name) = self.functions[index];
+        let name = self.file.get(name as usize..).filter(|_| address < start + u64::from(size))?;
+        std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()
+    }
+}
+
+fn map(path: &Path) -> Result<Mmap> {
+    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    // SAFETY: a library is replaced, never edited in place, while programs that use it run.
+    Ok(unsafe { Mmap::map(&file)? })
+}

@@ -1,0 +1,219 @@
+//! Hears all that LLVM writes to `errs()`, and picks out where passes begin and end.
+
+use std::cell::RefCell;
+
+use anyhow::{Context, Result};
+
+use super::api::{Opaque, address_of, api};
+use super::hooks::{tell, trampoline};
+use super::{Caller, process, version};
+
+pub enum Line<'a> {
+    /// The unit is LLVM's unescaped name for a function, loop, SCC or module.
+    PassBegins { pass: &'a str, unit: &'a [u8] },
+    /// Pass managers and adaptors have only an end.
+    PassEnds { pass: &'a str, unit: &'a [u8] },
+    /// InstCombine is about to visit an instruction.
+    Visit,
+    /// What a pass printed.
+    Other(&'a [u8]),
+}
+
+/// The options that make LLVM log the ends of passes, its remarks and InstCombine's visits.
+pub fn options() -> Vec<String> {
+    let always = "-print-changed -filter-passes=none -pass-remarks=.* -pass-remarks-missed=.* \
+        -pass-remarks-analysis=loop-vectorize";
+    let counters = "-print-debug-counter-queries -debug-counter=instcombine-visit=0-999999999999";
+    let counters = counters.split(' ').filter(|_| version()[0] >= 22);
+    always.split(' ').chain(counters).map(str::to_owned).collect()
+}
+
+#[derive(Default)]
+struct Reader {
+    line: Vec<u8>,
+    /// `-print-changed` starts by printing the whole module.
+    in_first_dump: bool,
+}
+
+thread_local! {
+    static READER: RefCell<Reader> = RefCell::default();
+    static CAPTURED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
+}
+
+/// Gives `errs()` a copy of its vtable in which `write_impl` is ours. The stream is unbuffered, so
+/// every write then arrives at once.
+pub fn install() -> Result<()> {
+    const BEFORE: usize = 2;
+    const SLOTS: usize = 24;
+    let write = address_of("_ZN4llvm14raw_fd_ostream10write_implEPKcm")
+        .context("it has no `raw_fd_ostream::write_impl`")?;
+    // SAFETY: the stream starts with its vtable, which has two words before it and lies among
+    // other readable data. The copy is never freed.
+    unsafe {
+        let vtable = (api().errs)().cast::<*const usize>();
+        let copy =
+            std::slice::from_raw_parts((*vtable).sub(BEFORE), BEFORE + SLOTS).to_vec().leak();
+        *copy.iter_mut().find(|slot| **slot == write).context("`errs()` is not a file stream")? =
+            entry as *const () as usize;
+        *vtable = copy.as_ptr().add(BEFORE);
+    }
+    Ok(())
+}
+
+/// What `print` writes to the stream that it is given.
+pub(super) fn capture(print: impl FnOnce(Opaque)) -> String {
+    CAPTURED.set(Some(Vec::with_capacity(128)));
+    // SAFETY: takes nothing, and returns a static object.
+    print(unsafe { (api().errs)() });
+    String::from_utf8_lossy(&CAPTURED.take().unwrap_or_default()).into_owned()
+}
+
+trampoline!(entry => written);
+
+unsafe extern "C" fn written(_: Opaque, data: *const u8, length: usize, caller: Caller) {
+    // SAFETY: LLVM passes bytes and their number.
+    let bytes = if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(data, length) } };
+    if CAPTURED
+        .with_borrow_mut(|captured| {
+            captured.as_mut().map(|captured| captured.extend_from_slice(bytes))
+        })
+        .is_some()
+    {
+        return;
+    }
+    READER.with(|reader| match reader.try_borrow_mut() {
+        Ok(mut reader) => reader.read(bytes, &mut |line| {
+            let other = if let Line::Other(text) = line { text } else { &[] };
+            if !tell(|listener| listener.logged(line, caller)) {
+                process::write_error(&String::from_utf8_lossy(other));
+            }
+        }),
+        Err(_) => process::write_error(&String::from_utf8_lossy(bytes)),
+    });
+}
+
+const BEGIN: &[u8] = b"Running pass: ";
+const END: &[u8] = b"*** IR ";
+const COUNTER: &[u8] = b"DebugCounter ";
+const CHATTER: [&[u8]; 5] = [
+    b"Running analysis: ",
+    b"Invalidating analysis: ",
+    b"Clearing all analysis results for: ",
+    b"Skipping pass",
+    COUNTER,
+];
+
+impl Reader {
+    /// Names are not escaped and may hold a newline, so a line ends only where a write ends with one.
+    fn read(&mut self, bytes: &[u8], hear: &mut impl FnMut(Line)) {
+        let is_ours =
+            |text: &[u8]| [BEGIN, END].iter().chain(&CHATTER).any(|start| text.starts_with(start));
+        if self.in_first_dump {
+            if !matches!(bytes.first(), Some(b'R' | b'*' | b'I' | b'C' | b'S' | b'D'))
+                || !is_ours(bytes)
+            {
+                return;
+            }
+            self.in_first_dump = false;
+        } else if !self.line.is_empty()
+            && (bytes == BEGIN || bytes.starts_with(END))
+            && !is_ours(&self.line)
+        {
+            hear(Line::Other(&self.line));
+            self.line.clear();
+        }
+        self.line.extend_from_slice(bytes);
+        let Some(line) = self.line.strip_suffix(b"\n") else { return };
+        if let Some(rest) = line.strip_prefix(COUNTER) {
+            if rest.starts_with(b"instcombine-visit") {
+                hear(Line::Visit);
+            }
+        } else if let Some(rest) = line.trim_ascii_start().strip_prefix(BEGIN) {
+            let (pass, unit) = pass_and_unit(rest);
+            hear(Line::PassBegins { pass, unit: without_size(unit) });
+        } else if line == b"*** IR Dump At Start ***" {
+            self.in_first_dump = true;
+        } else if let Some((pass, unit)) = ended(line) {
+            hear(Line::PassEnds { pass, unit });
+        } else if !is_ours(line.trim_ascii_start()) {
+            hear(Line::Other(&self.line));
+        }
+        self.line.clear();
+    }
+}
+
+fn ended(line: &[u8]) -> Option<(&str, &[u8])> {
+    let line = line.strip_prefix(END)?;
+    let line = line.strip_prefix(b"Dump After ").or(line.strip_prefix(b"Pass "))?;
+    let endings: [&[u8]; 3] = [b" filtered out ***", b" ignored ***", b" invalidated ***"];
+    Some(pass_and_unit(endings.iter().find_map(|ending| line.strip_suffix(*ending))?))
+}
+
+fn pass_and_unit(text: &[u8]) -> (&str, &[u8]) {
+    let at = text.windows(4).position(|window| window == b" on ");
+    let (pass, unit) = at.map_or((text, &[][..]), |at| (&text[..at], &text[at + 4..]));
+    (str::from_utf8(pass).unwrap_or("?"), unit)
+}
+
+/// Drops the ` (12 instructions)` or ` (1 node)` after a function or an SCC.
+fn without_size(unit: &[u8]) -> &[u8] {
+    let endings: [&[u8]; 4] = [b" instruction)", b" instructions)", b" node)", b" nodes)"];
+    let start = unit
+        .iter()
+        .rposition(|&byte| byte == b'(')
+        .filter(|_| endings.iter().any(|ending| unit.ends_with(ending)));
+    start.map_or(unit, |start| &unit[..start.saturating_sub(1)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hear(writes: &[&str]) -> Vec<String> {
+        let (mut reader, mut heard) = (Reader::default(), Vec::new());
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        for write in writes {
+            reader.read(write.as_bytes(), &mut |line| {
+                heard.push(match line {
+                    Line::PassBegins { pass, unit } => {
+                        format!("begin {pass}/{}", String::from_utf8_lossy(unit))
+                    }
+                    Line::PassEnds { pass, unit } => {
+                        format!("end {pass}/{}", String::from_utf8_lossy(unit))
+                    }
+                    Line::Visit => text(b"visit"),
+                    Line::Other(other) => String::from_utf8_lossy(other).into_owned(),
+                });
+            });
+        }
+        heard
+    }
+
+    #[test]
+    fn odd_names_and_the_first_dump_do_not_confuse_it() {
+        let writes = [
+            "*** IR Dump At Start ***\n",
+            "define void",
+            "\n",
+            "Running pass: ",
+            "DCEPass",
+            " on ",
+            "a on (b)\nc",
+            " (",
+            "1",
+            " instruction",
+            ")",
+            "\n",
+            "Running analysis: ",
+            "X",
+            "\n",
+            "unfinished",
+            "*** IR Dump After DCEPass on f filtered out ***\n",
+            "*** IR Pass LICMPass invalidated ***\n",
+        ];
+        assert_eq!(
+            hear(&writes),
+            ["begin DCEPass/a on (b)\nc", "unfinished", "end DCEPass/f", "end LICMPass/"]
+        );
+    }
+}

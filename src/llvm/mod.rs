@@ -1,0 +1,39 @@
+//! Loads a stock libLLVM and listens to it. All the crate's `unsafe` is here.
+//!
+//! The wrappers are as safe as LLVM's own pointers allow: a [`Value`] is good until LLVM deletes it,
+//! which a [`Watch`] reports. Only the worker process loads the library, so a mistake costs that
+//! process and no more. None of the hooks is a public interface of LLVM, so [`check`] tries each
+//! of them on a tiny module first.
+#![allow(unsafe_code)]
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+compile_error!("irstep's hooks into LLVM are written for Linux on x86-64");
+
+pub mod allocator;
+mod api;
+pub mod check;
+mod diagnostic;
+mod hooks;
+mod image;
+mod locate;
+pub mod log;
+mod metadata;
+mod module;
+pub mod process;
+mod scratch;
+mod target;
+pub mod unwind;
+mod value;
+mod watch;
+
+pub use api::{load, version};
+pub use diagnostic::{Diagnostic, DiagnosticKind};
+pub use hooks::{Caller, Listener, listen};
+pub use image::{Image, Symbols};
+pub use locate::locate;
+pub use metadata::{DebugRecord, Metadata, MetadataKind, RecordKind};
+pub use module::{Context, GlobalList, Module, pass_names, set_options};
+pub use scratch::{PLACEHOLDER, Printed, Scratch};
+pub use target::{TargetMachine, normalize_triple};
+pub use value::{Class, Type, Value};
+pub use watch::Watch;

@@ -1,0 +1,111 @@
+//! The system calls behind the worker process, and the memory that it shares with its supervisor.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::FromRawFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use memmap2::MmapRaw;
+
+/// Makes the process that `command` starts die with the thread that starts it, leave no core
+/// file, and use the same addresses in every run, since some passes work in address order.
+pub fn tie_to_this_thread(command: &mut Command) {
+    let parent = std::process::id();
+    let prepare = move || {
+        // SAFETY: these are plain system calls, which are allowed between `fork` and `exec`.
+        unsafe {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            libc::personality(libc::ADDR_NO_RANDOMIZE as _);
+            libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+            if libc::getppid() as u32 != parent {
+                libc::_exit(1);
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: the closure neither allocates nor locks.
+    unsafe { command.pre_exec(prepare) };
+}
+
+/// Skips destructors: LLVM's take long, and may not run in the middle of a pass.
+pub fn exit_now(code: i32) -> ! {
+    // SAFETY: ends the process.
+    unsafe { libc::_exit(code) }
+}
+
+pub(super) fn write_error(text: &str) {
+    // With standard error gone there is nobody left to tell.
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// A file that lives in memory, so that recording needs no disk.
+pub fn memory_file() -> io::Result<File> {
+    // SAFETY: a descriptor that the call returns is new and ours.
+    unsafe {
+        match libc::memfd_create(c"irstep".as_ptr(), libc::MFD_CLOEXEC) {
+            -1 => Err(io::Error::last_os_error()),
+            descriptor => Ok(File::from_raw_fd(descriptor)),
+        }
+    }
+}
+
+/// A queue of bytes from one process to another. What is in it outlives its writer's crash.
+pub struct Ring(MmapRaw);
+
+impl Ring {
+    const COUNTERS: usize = 128;
+    const CAPACITY: usize = 8 << 20;
+    /// How much of its file a ring takes, from the start.
+    pub const SIZE: usize = Self::COUNTERS + Self::CAPACITY;
+
+    pub fn map(file: &File) -> io::Result<Ring> {
+        if file.metadata()?.len() < Self::SIZE as u64 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        memmap2::MmapOptions::new().len(Self::SIZE).map_raw(file).map(Ring)
+    }
+
+    /// The bytes written and read so far, on a cache line each.
+    fn counters(&self) -> [&AtomicUsize; 2] {
+        // SAFETY: the mapping starts with them, and both processes use them only as atomics.
+        [0, 64]
+            .map(|offset| unsafe { AtomicUsize::from_ptr(self.0.as_mut_ptr().add(offset).cast()) })
+    }
+
+    /// Writes as much as fits in one piece, and returns how much that was.
+    pub fn write(&mut self, bytes: &[u8]) -> usize {
+        let [written, read] = self.counters();
+        let end = written.load(Ordering::Relaxed);
+        let free = Self::CAPACITY.saturating_sub(end.wrapping_sub(read.load(Ordering::Acquire)));
+        let length = bytes.len().min(free).min(Self::CAPACITY - end % Self::CAPACITY);
+        // SAFETY: the piece lies in the mapping, and the reader is done with it.
+        unsafe {
+            self.0
+                .as_mut_ptr()
+                .add(Self::COUNTERS + end % Self::CAPACITY)
+                .copy_from(bytes.as_ptr(), length)
+        };
+        written.store(end + length, Ordering::Release);
+        length
+    }
+
+    /// Appends the next piece to `out`, and returns its length.
+    pub fn read(&mut self, out: &mut Vec<u8>) -> usize {
+        const LARGEST_PIECE: usize = 256 << 10;
+        let [written, read] = self.counters();
+        let start = read.load(Ordering::Relaxed);
+        let waiting = written.load(Ordering::Acquire).wrapping_sub(start);
+        let length = waiting.min(LARGEST_PIECE).min(Self::CAPACITY - start % Self::CAPACITY);
+        // SAFETY: the piece lies in the mapping, and the writer is done with it.
+        out.extend_from_slice(unsafe {
+            std::slice::from_raw_parts(
+                self.0.as_ptr().add(Self::COUNTERS + start % Self::CAPACITY),
+                length,
+            )
+        });
+        read.store(start.wrapping_add(length), Ordering::Release);
+        length
+    }
+}

@@ -1,0 +1,60 @@
+//! Target machines, made as `opt` makes them.
+
+use std::ffi::CString;
+use std::ptr::null_mut;
+
+use anyhow::{Result, bail};
+
+use super::api::{Opaque, address_of, api, take_message};
+
+const TARGETS: &str = "AArch64 AMDGPU ARC ARM AVR BPF CSKY DirectX Hexagon Lanai LoongArch M68k Mips MSP430 \
+    NVPTX PowerPC RISCV Sparc SPIRV SystemZ VE WebAssembly X86 XCore Xtensa";
+
+/// Lives as long as the process.
+#[derive(Clone, Copy)]
+pub struct TargetMachine(pub(super) Opaque);
+
+pub(super) fn initialize_all() {
+    for target in TARGETS.split(' ') {
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
+            if let Some(address) = address_of(&format!("LLVMInitialize{target}{part}")) {
+                // SAFETY: each of these functions takes and returns nothing.
+                unsafe { std::mem::transmute::<usize, extern "C" fn()>(address)() }
+            }
+        }
+    }
+}
+
+pub fn normalize_triple(triple: &str) -> Result<String> {
+    let triple = CString::new(triple)?;
+    // SAFETY: takes any string, and the result is ours.
+    Ok(unsafe { take_message((api().normalize_triple)(triple.as_ptr())) })
+}
+
+impl TargetMachine {
+    pub fn new(triple: &str, cpu: &str) -> Result<Self> {
+        let (triple, cpu) = (CString::new(triple)?, CString::new(cpu)?);
+        let (mut target, mut error) = (null_mut(), null_mut());
+        // SAFETY: LLVM fills in either the target or the error. The zeros ask for no code
+        // generation level and the default relocation and code models.
+        unsafe {
+            if (api().find_target)(triple.as_ptr(), &mut target, &mut error) != 0 {
+                bail!(take_message(error));
+            }
+            Ok(Self((api().create_target_machine)(
+                target,
+                triple.as_ptr(),
+                cpu.as_ptr(),
+                c"".as_ptr(),
+                0,
+                0,
+                0,
+            )))
+        }
+    }
+
+    pub fn data_layout(self) -> String {
+        // SAFETY: the machine is live, and the string is ours.
+        unsafe { take_message((api().target_data_string)((api().target_data)(self.0))) }
+    }
+}

@@ -1,0 +1,133 @@
+//! Takes the call stack at a hook, and gives each distinct one a number.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use framehop::x86_64::{CacheX86_64, UnwindRegsX86_64, UnwinderX86_64};
+use framehop::{ExplicitModuleSectionInfo, FrameAddress, Unwinder as _};
+use rustc_hash::FxHashMap;
+
+use super::{Caller, Image};
+
+/// Deeper stacks keep their innermost and their outermost frames.
+const KEPT_FRAMES: usize = 48;
+const MOST_FRAMES: usize = 512;
+/// How far the pass manager's frame may lie above the hook that logs a pass.
+const MANAGER_DISTANCE: usize = 1024;
+
+/// Numbers one distinct stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stack(u32);
+
+#[derive(Default)]
+struct Unwinder {
+    tables: UnwinderX86_64<&'static [u8]>,
+    cache: CacheX86_64,
+    code: Vec<std::ops::Range<usize>>,
+    /// Frames above this address belong to the pass managers.
+    ceiling: usize,
+    frames: Vec<usize>,
+    numbers: FxHashMap<Rc<[usize]>, Stack>,
+    stacks: Vec<Rc<[usize]>>,
+}
+
+thread_local! {
+    static UNWINDER: RefCell<Unwinder> = RefCell::default();
+}
+
+/// Lets stacks pass through `image`.
+pub fn add_image(image: &Image) {
+    let range = |section: Option<(u64, &[u8])>| {
+        section.map(|(address, bytes)| address..address + bytes.len() as u64)
+    };
+    let (frames, index) = (image.section(".eh_frame"), image.section(".eh_frame_hdr"));
+    let sections = ExplicitModuleSectionInfo {
+        eh_frame_svma: range(frames),
+        eh_frame: frames.map(|(_, bytes)| bytes),
+        eh_frame_hdr_svma: range(index),
+        eh_frame_hdr: index.map(|(_, bytes)| bytes),
+        ..Default::default()
+    };
+    let (start, end) = (image.base, image.end());
+    UNWINDER.with_borrow_mut(|unwinder| {
+        unwinder.tables.add_module(framehop::Module::new(
+            String::new(),
+            start as u64..end as u64,
+            start as u64,
+            sections,
+        ));
+        unwinder.code.push(start..end);
+    });
+}
+
+/// Until the next call, stacks end just past the pass manager that logged a pass from `caller`.
+pub fn end_stacks_near(caller: Caller) {
+    UNWINDER
+        .with_borrow_mut(|unwinder| unwinder.ceiling = caller.stack_pointer() + MANAGER_DISTANCE);
+}
+
+pub fn capture(caller: Caller) -> Stack {
+    UNWINDER.with_borrow_mut(|unwinder| {
+        unwinder.walk(caller, MOST_FRAMES);
+        if unwinder.frames.len() > KEPT_FRAMES {
+            unwinder.frames.drain(KEPT_FRAMES / 2..unwinder.frames.len() - KEPT_FRAMES / 2);
+        }
+        if let Some(&stack) = unwinder.numbers.get(unwinder.frames.as_slice()) {
+            return stack;
+        }
+        let stack = Stack(unwinder.stacks.len() as u32);
+        let frames: Rc<[usize]> = unwinder.frames.as_slice().into();
+        unwinder.stacks.push(frames.clone());
+        unwinder.numbers.insert(frames, stack);
+        stack
+    })
+}
+
+/// Where the function that called the hook returns to.
+pub(super) fn second_return_address(caller: Caller) -> Option<usize> {
+    UNWINDER.with_borrow_mut(|unwinder| {
+        unwinder.walk(caller, 2);
+        unwinder.frames.get(1).copied()
+    })
+}
+
+impl Stack {
+    /// Return addresses, innermost first.
+    pub fn frames(self) -> Vec<usize> {
+        UNWINDER.with_borrow(|unwinder| unwinder.stacks[self.0 as usize].to_vec())
+    }
+}
+
+impl Unwinder {
+    fn walk(&mut self, caller: Caller, most: usize) {
+        let readable = caller.stack_pointer() as u64..self.ceiling as u64;
+        // SAFETY: the range lies in this thread's stack, between a hook and a frame that is still live.
+        let mut read = |address: u64| {
+            readable
+                .contains(&address)
+                .then(|| unsafe { (address as *const u64).read_unaligned() })
+                .ok_or(())
+        };
+        let mut address = caller.return_address() as u64;
+        let mut registers = UnwindRegsX86_64::new(
+            address,
+            caller.stack_pointer() as u64,
+            caller.frame_pointer() as u64,
+        );
+        self.frames.clear();
+        while self.code.iter().any(|code| code.contains(&(address as usize))) {
+            self.frames.push(address as usize);
+            let Some(frame) =
+                FrameAddress::from_return_address(address).filter(|_| self.frames.len() < most)
+            else {
+                break;
+            };
+            let Ok(Some(next)) =
+                self.tables.unwind_frame(frame, &mut registers, &mut self.cache, &mut read)
+            else {
+                break;
+            };
+            address = next;
+        }
+    }
+}

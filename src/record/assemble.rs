@@ -1,0 +1,311 @@
+//! Turns the worker's events into the records of a trace.
+
+use std::fs::File;
+use std::sync::{PoisonError, RwLockReadGuard};
+
+use anyhow::{Context, Result};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::event::{Event, Job};
+use super::frames::Frames;
+use super::group::{Observation, group};
+use super::replay_check::ReplayCheck;
+use super::{Finished, Progress, Refusal, SharedTrace};
+use crate::trace::wire::{self, Edit, Record};
+use crate::trace::{Header, Id, Outcome, Status, TextId, Trace, file};
+
+/// The worker's events for the input module are passed on in pieces of this many changes.
+const CONTEXT_PIECE: usize = 4096;
+
+pub struct Assembler {
+    trace: SharedTrace,
+    writer: Option<file::Writer<File>>,
+    header: Header,
+    source: Vec<u8>,
+    out: Unpublished,
+    /// The trace's id for each of the worker's texts.
+    worker_texts: Vec<TextId>,
+    frames: Option<Frames>,
+    /// The passes that have begun and not ended, outermost first.
+    open: Vec<wire::Run>,
+    /// Whether the innermost open pass has no `Run` record yet.
+    is_fresh: bool,
+    has_begun: bool,
+    seen: Vec<Observation>,
+    context: Vec<wire::Change>,
+    functions: usize,
+    /// The functions that the inliner's walk, where most time goes, has reached.
+    visited: FxHashSet<Id>,
+    check: Option<ReplayCheck>,
+    ir: Option<String>,
+}
+
+/// Records that wait for the trace's lock.
+struct Unpublished {
+    records: Vec<Record>,
+    next_text: TextId,
+    own_texts: FxHashMap<String, TextId>,
+}
+
+impl Unpublished {
+    fn add_text(&mut self, text: String) -> TextId {
+        self.records.push(Record::Text(text));
+        self.next_text.0 += 1;
+        TextId(self.next_text.0 - 1)
+    }
+
+    fn intern(&mut self, text: &str) -> TextId {
+        self.own_texts.get(text).copied().unwrap_or_else(|| {
+            let id = self.add_text(text.to_owned());
+            self.own_texts.insert(text.to_owned(), id);
+            id
+        })
+    }
+}
+
+impl Assembler {
+    pub fn new(job: Job, output: Option<File>, trace: SharedTrace) -> Result<Assembler> {
+        let Job { input, options, .. } = job;
+        let next_text = read(&trace).next_text();
+        Ok(Assembler {
+            trace,
+            writer: output.map(file::Writer::new).transpose().context("cannot write the trace")?,
+            header: Header {
+                irstep_version: env!("CARGO_PKG_VERSION").to_owned(),
+                input: input.name,
+                pipeline: options.pipeline,
+                triple: options.triple,
+                cpu: options.cpu,
+                llvm_args: options.llvm_args,
+                functions: options.functions,
+                strip_optnone: options.strip_optnone,
+                ..Header::default()
+            },
+            source: input.bytes,
+            out: Unpublished { records: Vec::new(), next_text, own_texts: FxHashMap::default() },
+            worker_texts: vec![TextId::default()],
+            frames: None,
+            open: Vec::new(),
+            is_fresh: false,
+            has_begun: false,
+            seen: Vec::new(),
+            context: Vec::new(),
+            functions: 0,
+            visited: FxHashSet::default(),
+            check: options.check_replay.then(ReplayCheck::default),
+            ir: None,
+        })
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    pub fn add(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Refused(_) | Event::Done(..) => {}
+            Event::Library { path, base, version, mut checks } => {
+                let frames = self.frames.insert(Frames::read(&path, base));
+                checks.push(frames.check());
+                self.header.llvm_version = version;
+                self.header.lost = checks
+                    .into_iter()
+                    .filter(|check| !check.works)
+                    .map(|check| check.detail)
+                    .collect();
+            }
+            Event::Parsed { functions, optnone_functions, warnings } => {
+                self.functions = functions;
+                self.out.records.push(Record::Header(Header {
+                    optnone_functions,
+                    warnings,
+                    ..self.header.clone()
+                }));
+                self.out.records.push(Record::Source(std::mem::take(&mut self.source)));
+            }
+            Event::Text(text) => self.worker_texts.push(self.out.add_text(text)),
+            Event::Entity(entity) => self.out.records.push(Record::Entity(entity)),
+            Event::Define(id, content) => {
+                let content = wire::Content {
+                    name: self.text(content.name)?,
+                    template: self.text(content.template)?,
+                    ..content
+                };
+                self.out.records.push(Record::Define(id, content));
+            }
+            Event::Slot(slot) => self.out.records.push(Record::Slot(slot)),
+            Event::Stack(addresses) => {
+                let frames =
+                    self.frames.as_mut().context("the worker sent a stack before its library")?;
+                let stack = frames.name(&addresses, &mut |name| self.out.intern(name));
+                self.out.records.push(Record::Stack(stack));
+            }
+            Event::Change(change) => self.seen.push(Observation::Change(self.renumber(change)?)),
+            Event::Context(change) => {
+                self.context.push(self.renumber(change)?);
+                if self.context.len() >= CONTEXT_PIECE {
+                    self.close_context();
+                }
+            }
+            Event::Visit => self.seen.push(Observation::Visit),
+            Event::Remark(remark) => {
+                let remark = wire::Remark {
+                    name: self.text(remark.name)?,
+                    message: self.text(remark.message)?,
+                    ..remark
+                };
+                self.seen.push(Observation::Remark(remark));
+            }
+            Event::Start => {
+                self.close_context();
+                self.out.records.push(Record::Start);
+            }
+            Event::Begin(run) => {
+                self.close_run(None)?;
+                self.open.push(wire::Run {
+                    pass: self.text(run.pass)?,
+                    unit: self.text(run.unit)?,
+                    ..run
+                });
+                self.visited.extend(run.function.filter(|_| self.open.len() > 1));
+                (self.is_fresh, self.has_begun) = (true, true);
+            }
+            Event::End { pass, unit } => {
+                let ending =
+                    wire::Run { pass: self.text(pass)?, unit: self.text(unit)?, function: None };
+                let is_open = self.open.last().is_some_and(|run| run.pass == ending.pass);
+                self.close_run(Some(ending).filter(|_| !is_open))?;
+                if is_open {
+                    self.open.pop();
+                }
+            }
+            Event::Expect(function, text) => {
+                self.check.iter_mut().for_each(|check| check.expect(function, &text))
+            }
+            Event::Ir(text) => self.ir = Some(text),
+        }
+        Ok(())
+    }
+
+    fn text(&self, id: TextId) -> Result<TextId> {
+        self.worker_texts.get(id.index()).copied().context("the worker's report is damaged")
+    }
+
+    fn renumber(&self, mut change: wire::Change) -> Result<wire::Change> {
+        if let Edit::Modify(text, _) | Edit::Rename(text) = &mut change.edit {
+            *text = self.text(*text)?;
+        }
+        Ok(change)
+    }
+
+    fn close_context(&mut self) {
+        if !self.context.is_empty() {
+            self.out.records.push(Record::Context(std::mem::take(&mut self.context)));
+        }
+    }
+
+    /// Gives all that was seen since the last boundary to `manager`, or else to the innermost open
+    /// pass. A manager gets a run only when it did something itself, such as deleting dead functions.
+    fn close_run(&mut self, manager: Option<wire::Run>) -> Result<()> {
+        let is_fresh = manager.is_none() && std::mem::take(&mut self.is_fresh);
+        if !is_fresh && self.seen.is_empty() {
+            self.close_context();
+            return Ok(());
+        }
+        let run = manager.or(self.open.last().copied()).unwrap_or_else(|| wire::Run {
+            pass: self.out.intern("PassManager"),
+            unit: TextId::default(),
+            function: None,
+        });
+        self.out.records.push(Record::Run(run));
+        self.close_context();
+        if !self.seen.is_empty() {
+            self.publish()?;
+            let seen = std::mem::take(&mut self.seen);
+            let records = group(&read(&self.trace), &run, seen, &mut |text| self.out.intern(text));
+            self.out.records.extend(records);
+        }
+        if self.check.is_some() {
+            self.publish()?;
+        }
+        self.check.iter_mut().for_each(|check| check.compare(&read(&self.trace)));
+        Ok(())
+    }
+
+    /// Adds the waiting records to the file and to the trace in memory.
+    pub fn publish(&mut self) -> Result<()> {
+        if let Some(writer) = &mut self.writer {
+            self.out
+                .records
+                .iter()
+                .try_for_each(|record| writer.write(record))
+                .context("cannot write the trace")?;
+        }
+        let mut trace = self.trace.write().unwrap_or_else(PoisonError::into_inner);
+        self.out
+            .records
+            .drain(..)
+            .try_for_each(|record| trace.push(record))
+            .context("the recorder lost track of the module")
+    }
+
+    pub fn progress(&self) -> Progress {
+        let trace = read(&self.trace);
+        let run = self.open.last().copied().or(trace.runs().last().map(|run| wire::Run {
+            pass: run.pass,
+            unit: run.unit,
+            function: run.function,
+        }));
+        Progress {
+            pass: run.map_or("", |run| trace.text(run.pass)).to_owned(),
+            unit: run.map_or("", |run| trace.text(run.unit)).to_owned(),
+            runs: trace.runs().len(),
+            rewrites: trace.rewrites().len(),
+            functions_done: self.visited.len().min(self.functions),
+            functions: self.functions,
+            ..Progress::default()
+        }
+    }
+
+    /// The result has an empty trace: the real one is behind the shared lock.
+    pub fn finish(mut self, status: Status, message: String) -> Result<Finished> {
+        if self.frames.is_none() {
+            return Err(Refusal::Library(format!(
+                "the LLVM library failed irstep's start-up check: {message}"
+            ))
+            .into());
+        }
+        self.publish()?;
+        if !read(&self.trace).has_started() {
+            let message = format!("LLVM failed while reading the module: {message}");
+            return Err(Refusal::Parse { line: None, column: None, message }.into());
+        }
+        self.close_run(None)?;
+        self.publish()?;
+        let outcome = {
+            let (trace, run) = (read(&self.trace), self.open.last());
+            let function = run
+                .and_then(|run| run.function)
+                .map(|function| trace.lasting_name(function).to_owned());
+            Outcome {
+                status,
+                message,
+                pass: run.map(|run| trace.text(run.pass).to_owned()),
+                function,
+            }
+        };
+        self.out.records.push(Record::End(outcome));
+        self.publish()?;
+        let check = self.check.unwrap_or_default();
+        Ok(Finished {
+            trace: Trace::default(),
+            ir: self.ir,
+            checked_runs: check.runs,
+            mismatches: check.mismatches,
+        })
+    }
+}
+
+fn read(trace: &SharedTrace) -> RwLockReadGuard<'_, Trace> {
+    trace.read().unwrap_or_else(PoisonError::into_inner)
+}

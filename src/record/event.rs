@@ -1,0 +1,127 @@
+//! What a supervisor and its worker say to each other. Both are the same program, so unlike the
+//! trace's records these may change freely.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Check, Input, Options, Refusal};
+use crate::llvm::{locate, process::Ring};
+use crate::trace::{Id, Status, TextId, wire};
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub task: Task,
+    /// To try in order.
+    pub libraries: Vec<PathBuf>,
+    pub input: Input,
+    pub options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    Record,
+    RunWithoutHooks,
+    Probe,
+}
+
+impl Job {
+    pub fn new(task: Task, input: Input, options: &Options) -> Job {
+        Job { task, libraries: locate(options.llvm.as_deref()), input, options: options.clone() }
+    }
+}
+
+/// Texts are numbered by the worker, and the supervisor, which adds some of its own, renumbers them.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Refused(Refusal),
+    /// The library passed its check. Add `base` to an address in its file to get that in memory.
+    Library {
+        path: PathBuf,
+        base: usize,
+        version: String,
+        checks: Vec<Check>,
+    },
+    Parsed {
+        functions: usize,
+        optnone_functions: usize,
+        warnings: Vec<String>,
+    },
+    Text(String),
+    Entity(wire::Entity),
+    Define(Id, wire::Content),
+    Slot(wire::Slot),
+    /// Return addresses, innermost first.
+    Stack(Vec<usize>),
+    Change(wire::Change),
+    /// A change that is no step.
+    Context(wire::Change),
+    Visit,
+    Remark(wire::Remark),
+    Start,
+    Begin(wire::Run),
+    /// The end of a pass, or of a pass manager or adaptor, which has no `Begin`.
+    End {
+        pass: TextId,
+        unit: TextId,
+    },
+    /// LLVM's own print of a function or of the module, where it may differ from the last one.
+    Expect(Option<Id>, String),
+    Ir(String),
+    Done(Status, String),
+}
+
+/// The worker's end of the ring.
+pub struct Sender {
+    ring: Ring,
+    buffer: Vec<u8>,
+}
+
+impl Sender {
+    pub fn new(ring: Ring) -> Sender {
+        Sender { ring, buffer: Vec::new() }
+    }
+
+    /// The event waits for [`Sender::flush`].
+    pub fn queue(&mut self, event: &Event) {
+        let start = self.buffer.len();
+        self.buffer.extend([0; 4]);
+        postcard::to_io(event, &mut self.buffer).expect("an event can be written to memory");
+        let length = (self.buffer.len() - start - 4) as u32;
+        self.buffer[start..][..4].copy_from_slice(&length.to_le_bytes());
+        if self.buffer.len() > 1 << 16 {
+            self.flush();
+        }
+    }
+
+    pub fn send(&mut self, event: &Event) {
+        self.queue(event);
+        self.flush();
+    }
+
+    /// Puts the queued events where a crash cannot lose them.
+    pub fn flush(&mut self) {
+        let mut rest = self.buffer.as_slice();
+        while !rest.is_empty() {
+            match self.ring.write(rest) {
+                0 => std::thread::sleep(Duration::from_millis(1)),
+                written => rest = &rest[written..],
+            }
+        }
+        self.buffer.clear();
+    }
+}
+
+/// Takes the whole events from the front of `bytes`.
+pub fn take_events(bytes: &mut Vec<u8>) -> postcard::Result<Vec<Event>> {
+    let (mut events, mut rest) = (Vec::new(), bytes.as_slice());
+    while let Some((length, after)) = rest.split_first_chunk()
+        && let Some((event, after)) = after.split_at_checked(u32::from_le_bytes(*length) as usize)
+    {
+        events.push(postcard::from_bytes(event)?);
+        rest = after;
+    }
+    bytes.drain(..bytes.len() - rest.len());
+    Ok(events)
+}

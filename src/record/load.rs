@@ -1,0 +1,143 @@
+//! Reads the input as `opt` would. The C API alone infers no data layout and verifies nothing.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::{Input, Options, Refusal};
+use crate::llvm::{Context, GlobalList, Metadata, Module, TargetMachine, normalize_triple};
+
+const DEBUG_INFO_VERSION: u32 = 3;
+const NUMBERS: &str = "irstep.numbers";
+
+pub struct Loaded {
+    pub module: Module,
+    pub machine: Option<TargetMachine>,
+    /// The numbers that the file gives its metadata nodes.
+    pub numbers: FxHashMap<Metadata, u32>,
+    pub warnings: Vec<String>,
+    /// The verifier's complaints, if it has any.
+    pub invalid: Option<String>,
+}
+
+/// LLVM must have been told not to upgrade debug info, which it would abort on or drop silently.
+pub fn load(input: &Input, options: &Options) -> Result<Loaded> {
+    let mut loaded = read(input, options)?;
+    let version = loaded.module.debug_info_version();
+    if version != DEBUG_INFO_VERSION && loaded.module.strip_debug_info() {
+        let warning = format!(
+            "LLVM ignores this module's debug info: its \"Debug Info Version\" is {version}, not 3"
+        );
+        loaded.warnings.push(warning);
+    }
+    if let Err(complaints) = loaded.module.verify() {
+        let mut stripped = read(input, options)?;
+        if stripped.module.strip_debug_info() && stripped.module.verify().is_ok() {
+            let first = complaints.lines().next().unwrap_or_default();
+            stripped.warnings.push(format!(
+                "LLVM drops all of this module's debug info, because it is broken: {first}"
+            ));
+            return Ok(stripped);
+        }
+        loaded.invalid = Some(complaints);
+    }
+    Ok(loaded)
+}
+
+fn read(input: &Input, options: &Options) -> Result<Loaded> {
+    let bytes = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input.bytes);
+    let (mut module, mut numbers) = parse(&input.name, bytes, "")?;
+    let triple = options
+        .triple
+        .as_deref()
+        .map(normalize_triple)
+        .transpose()?
+        .unwrap_or_else(|| module.triple());
+    let mut warnings = Vec::new();
+    let machine = match TargetMachine::new(&triple, options.cpu.as_deref().unwrap_or_default()) {
+        Ok(machine) => Some(machine),
+        Err(error) if options.triple.is_some() => {
+            return Err(Refusal::Usage(format!("--triple: {error}")).into());
+        }
+        Err(_) if triple.is_empty() || triple.starts_with("unknown") => None,
+        Err(_) => {
+            warnings.push(format!(
+                "this LLVM has no target for `{triple}`, so passes use generic costs"
+            ));
+            None
+        }
+    };
+    if let Some(machine) = machine.filter(|_| module.data_layout().is_empty()) {
+        // The parser takes default alignments from the layout, so it has to know that first.
+        let layout = machine.data_layout();
+        if !is_bitcode(bytes) {
+            module.dispose();
+            (module, numbers) =
+                parse(&input.name, bytes, &format!("target datalayout = \"{layout}\" "))?;
+        }
+        module.set_data_layout(&layout)?;
+    }
+    if options.triple.is_some() {
+        module.set_triple(&triple)?;
+    }
+    for function in module.globals(GlobalList::Functions) {
+        if let Some(cpu) = &options.cpu {
+            function.set_function_attribute("target-cpu", cpu)?;
+        }
+        // `optnone` needs `noinline`, so clang adds the two together.
+        if options.strip_optnone && function.has_function_attribute("optnone") {
+            function.remove_function_attribute("optnone");
+            function.remove_function_attribute("noinline");
+        }
+    }
+    Ok(Loaded { module, machine, numbers, warnings, invalid: None })
+}
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}
+
+/// The parser forgets the file's metadata numbers, so a list of them is read with it, and then removed.
+fn parse(name: &str, bytes: &[u8], prefix: &str) -> Result<(Module, FxHashMap<Metadata, u32>)> {
+    let numbers = if is_bitcode(bytes) { Vec::new() } else { metadata_numbers(bytes) };
+    if !numbers.is_empty() {
+        let mut list = format!("\n!{NUMBERS} = !{{");
+        numbers.iter().try_for_each(|number| write!(list, "!{number},"))?;
+        list.replace_range(list.len() - 1.., "}");
+        if let Ok(module) =
+            Context::create().parse(name, &[prefix.as_bytes(), bytes, list.as_bytes()].concat())
+        {
+            let mut by_node = FxHashMap::default();
+            for (node, number) in module.take_named_metadata(NUMBERS).into_iter().zip(numbers) {
+                by_node.entry(node).or_insert(number);
+            }
+            return Ok((module, by_node));
+        }
+    }
+    match Context::create().parse(name, &[prefix.as_bytes(), bytes].concat()) {
+        Ok(module) => Ok((module, FxHashMap::default())),
+        Err(error) => Err(parse_refusal(name, &error.to_string()).into()),
+    }
+}
+
+fn metadata_numbers(text: &[u8]) -> Vec<u32> {
+    let number = |line: &[u8]| {
+        let rest = line.trim_ascii_start().strip_prefix(b"!")?;
+        let (digits, after) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+        after
+            .trim_ascii_start()
+            .starts_with(b"=")
+            .then(|| str::from_utf8(digits).ok()?.parse().ok())?
+    };
+    text.split(|&byte| byte == b'\n').filter_map(number).collect()
+}
+
+/// LLVM writes `name:line:column: error: message`, then the line and a caret.
+fn parse_refusal(name: &str, error: &str) -> Refusal {
+    let error = error.strip_prefix(name).unwrap_or(error);
+    let (place, message) = error.split_once("error: ").unwrap_or(("", error));
+    let mut numbers = place.split(':').filter_map(|number| number.parse().ok());
+    let message = message.lines().next().unwrap_or_default().to_owned();
+    Refusal::Parse { line: numbers.next(), column: numbers.next(), message }
+}

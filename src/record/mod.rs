@@ -1,0 +1,184 @@
+//! Records a pipeline. A worker process runs LLVM and reports what it hears; its supervisor, in
+//! this process, turns that into a trace, and outlives whatever happens to LLVM.
+
+mod assemble;
+mod author;
+mod event;
+mod frames;
+mod group;
+mod load;
+mod process;
+mod replay_check;
+mod shadow;
+mod suggest;
+mod supervise;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::ir::name;
+use crate::trace::Trace;
+use event::{Event, Job, Task};
+use process::Worker;
+pub use supervise::Recording;
+pub use worker::serve_if_worker;
+
+/// A module as text or bitcode.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Input {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Options {
+    /// `None` for the Rust toolchain's library, or failing that the system's.
+    pub llvm: Option<PathBuf>,
+    pub pipeline: String,
+    pub triple: Option<String>,
+    pub cpu: Option<String>,
+    pub llvm_args: Vec<String>,
+    /// Keep only these functions' steps; none for all.
+    pub functions: Vec<String>,
+    pub strip_optnone: bool,
+    /// The longest that one pass run may take.
+    pub timeout: Duration,
+    /// Return LLVM's print of the result.
+    pub keep_ir: bool,
+    /// After every pass run, compare the trace with LLVM's own print.
+    pub check_replay: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            llvm: None,
+            pipeline: "default<O2>".to_owned(),
+            triple: None,
+            cpu: None,
+            llvm_args: Vec::new(),
+            functions: Vec::new(),
+            strip_optnone: false,
+            timeout: Duration::from_secs(300),
+            keep_ir: false,
+            check_replay: false,
+        }
+    }
+}
+
+/// The recorder takes the write lock briefly, so hold a read lock for one frame at most.
+pub type SharedTrace = Arc<RwLock<Trace>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub pass: String,
+    pub unit: String,
+    pub running_for: Duration,
+    pub runs: usize,
+    pub rewrites: usize,
+    /// An estimate, out of `functions`.
+    pub functions_done: usize,
+    pub functions: usize,
+}
+
+pub struct Finished {
+    pub trace: Trace,
+    pub ir: Option<String>,
+    /// How many pass runs `check_replay` compared, and where the trace differed.
+    pub checked_runs: usize,
+    pub mismatches: Vec<String>,
+}
+
+/// Why no pass could run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Refusal {
+    /// The line and column count from 1; bitcode has neither.
+    Parse {
+        line: Option<usize>,
+        column: Option<usize>,
+        message: String,
+    },
+    Usage(String),
+    Library(String),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Refusal::Parse { message, .. } | Refusal::Usage(message) | Refusal::Library(message)) =
+            self;
+        formatter.write_str(message)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// What a library is, and which hooks work in it.
+pub struct Probe {
+    pub path: PathBuf,
+    pub version: String,
+    pub checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub works: bool,
+    /// What it gives, or what is lost without it.
+    pub detail: String,
+}
+
+pub fn probe(llvm: Option<&Path>) -> Result<Probe> {
+    let options = Options { llvm: llvm.map(Path::to_owned), ..Options::default() };
+    Worker::start(&Job::new(Task::Probe, Input::default(), &options))?.wait_for(
+        options.timeout,
+        |event| match event {
+            Event::Library { path, version, mut checks, .. } => {
+                checks.push(frames::check(&path));
+                Some(Probe { path, version, checks })
+            }
+            _ => None,
+        },
+    )
+}
+
+/// LLVM's print of the result, when nothing listens to it.
+pub fn run_without_hooks(input: Input, options: &Options) -> Result<String> {
+    Worker::start(&Job::new(Task::RunWithoutHooks, input, options))?.wait_for(
+        options.timeout,
+        |event| match event {
+            Event::Ir(text) => Some(text),
+            _ => None,
+        },
+    )
+}
+
+/// Whether `wanted` names a function: mangled or demangled, with or without parameters and `@`.
+pub fn matches_function(wanted: &str, llvm_spelling: &str) -> bool {
+    let wanted = name::unquote(wanted.strip_prefix('@').unwrap_or(wanted));
+    let symbol = name::unquote(llvm_spelling);
+    wanted == symbol || wanted == name::demangle(&symbol) || wanted == name::demangle_short(&symbol)
+}
+
+#[cfg(test)]
+pub mod testing {
+    use super::*;
+
+    /// Runs real LLVM.
+    pub fn record(ir: &str, pipeline: &str) -> Trace {
+        let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
+        let options = Options { pipeline: pipeline.to_owned(), ..Options::default() };
+        Recording::start(input, &options, None).and_then(Recording::wait).unwrap().trace
+    }
+
+    /// A test program starts itself with this test alone to get a worker.
+    #[test]
+    #[ignore = "the entry point of the other tests' workers"]
+    fn worker() {
+        serve_if_worker();
+    }
+}

@@ -1,0 +1,145 @@
+//! The worker process, as its supervisor sees it.
+
+use std::fs::File;
+use std::io::{Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::event::{Event, Job, take_events};
+use crate::llvm::process::{Ring, memory_file, tie_to_this_thread};
+
+/// Set in a worker's environment.
+pub const WORKER_VARIABLE: &str = "IRSTEP_WORKER";
+const MOST_OUTPUT_BYTES: u64 = 16 << 10;
+
+/// Dropping it, or the end of the thread that started it, kills the process.
+pub struct Worker {
+    child: Child,
+    ring: Ring,
+    unread: Vec<u8>,
+    output: File,
+}
+
+pub enum Poll {
+    Events(Vec<Event>),
+    Idle,
+    /// The process is gone and all its events are read.
+    Ended(ExitStatus),
+}
+
+impl Worker {
+    /// The worker's standard input is one file: the ring, then the job.
+    pub fn start(job: &Job) -> Result<Worker> {
+        let mut shared = memory_file()?;
+        shared.seek(SeekFrom::Start(Ring::SIZE as u64))?;
+        shared.write_all(&postcard::to_stdvec(job)?)?;
+        let ring = Ring::map(&shared)?;
+        let output = memory_file()?;
+        // This path still works when the program has been rebuilt or removed since it started.
+        let mut command = Command::new("/proc/self/exe");
+        command.arg0("irstep-worker");
+        if cfg!(test) {
+            command.args([
+                "--exact",
+                "record::testing::worker",
+                "--ignored",
+                "--nocapture",
+                "--quiet",
+            ]);
+        }
+        command
+            .env(WORKER_VARIABLE, "1")
+            .stdin(shared)
+            .stdout(output.try_clone()?)
+            .stderr(output.try_clone()?);
+        // In a group of its own, it leaves Ctrl-C to its supervisor.
+        command.process_group(0);
+        tie_to_this_thread(&mut command);
+        let child = command.spawn().context("cannot start the worker process")?;
+        Ok(Worker { child, ring, unread: Vec::new(), output })
+    }
+
+    /// Waits a moment if there is nothing new.
+    pub fn poll(&mut self) -> Result<Poll> {
+        let ended = self.child.try_wait()?;
+        if self.ring.read(&mut self.unread) > 0 {
+            return Ok(Poll::Events(
+                take_events(&mut self.unread).context("the worker's report is damaged")?,
+            ));
+        }
+        Ok(ended.map(Poll::Ended).unwrap_or_else(|| {
+            std::thread::sleep(Duration::from_millis(1));
+            Poll::Idle
+        }))
+    }
+
+    /// The first answer that `pick` finds among the events.
+    pub fn wait_for<T>(
+        mut self,
+        timeout: Duration,
+        mut pick: impl FnMut(Event) -> Option<T>,
+    ) -> Result<T> {
+        let start = Instant::now();
+        while start.elapsed() < timeout {
+            let events = match self.poll()? {
+                Poll::Events(events) => events,
+                Poll::Idle => continue,
+                Poll::Ended(status) => bail!(self.last_words(status)),
+            };
+            for event in events {
+                match event {
+                    Event::Refused(refusal) => return Err(refusal.into()),
+                    Event::Done(_, message) => bail!(message),
+                    event => match pick(event) {
+                        Some(answer) => return Ok(answer),
+                        None => continue,
+                    },
+                }
+            }
+        }
+        bail!("LLVM gave no answer in {} s", timeout.as_secs_f64())
+    }
+
+    /// Events that it had already sent can still be polled.
+    pub fn kill(&mut self) {
+        // Failure means that it has already ended.
+        _ = self.child.kill();
+    }
+
+    /// The end of what the process printed, and how it ended if that says more.
+    pub fn last_words(&self, status: ExitStatus) -> String {
+        let length = self.output.metadata().map_or(0, |metadata| metadata.len());
+        let start = length.saturating_sub(MOST_OUTPUT_BYTES);
+        let mut bytes = vec![0; (length - start) as usize];
+        let printed =
+            self.output.read_exact_at(&mut bytes, start).map(|()| String::from_utf8_lossy(&bytes));
+        let printed = printed.as_deref().unwrap_or_default().trim();
+        let ending = match (status.signal(), status.code()) {
+            (Some(signal), _) => {
+                let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
+                let meaning = match signal {
+                    libc::SIGSEGV => " (segmentation fault)",
+                    libc::SIGABRT => " (abort)",
+                    _ => "",
+                };
+                format!("LLVM's process was ended by {name}{meaning}")
+            }
+            (None, Some(1)) if !printed.is_empty() => String::new(),
+            (None, code) => {
+                format!("LLVM's process exited with status {}", code.unwrap_or_default())
+            }
+        };
+        format!("{printed}\n{ending}").trim().to_owned()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.kill();
+        _ = self.child.wait();
+    }
+}

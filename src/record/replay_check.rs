@@ -1,0 +1,153 @@
+//! Compares the trace with LLVM's own print after each pass run, up to numbering.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::trace::{Id, Numbering, PrintOptions, Trace, is_number};
+
+const MOST_MISMATCHES: usize = 8;
+
+#[derive(Default)]
+pub struct ReplayCheck {
+    pub runs: usize,
+    pub mismatches: Vec<String>,
+    /// `None` stands for the whole module.
+    expected: Vec<(Option<Id>, String)>,
+}
+
+impl ReplayCheck {
+    pub fn expect(&mut self, function: Option<Id>, text: &str) {
+        self.expected.push((function, text.to_owned()));
+    }
+
+    /// Checks what is expected against the end of `trace`.
+    pub fn compare(&mut self, trace: &Trace) {
+        self.runs += 1;
+        for (function, expected) in self.expected.drain(..) {
+            let only = function.as_ref().map(std::slice::from_ref);
+            let replayed =
+                trace.at(trace.end()).print(PrintOptions { numbering: Numbering::Fresh, only });
+            if let Err(difference) = same_up_to_numbering(&expected, &replayed)
+                && self.mismatches.len() < MOST_MISMATCHES
+            {
+                let run = trace
+                    .runs()
+                    .last()
+                    .map(|run| format!("{} on {}", trace.text(run.pass), trace.text(run.unit)));
+                self.mismatches.push(format!("after {}: {difference}", run.unwrap_or_default()));
+            }
+        }
+    }
+}
+
+/// A print, with the definitions whose order and numbers do not matter set aside.
+struct Print<'a> {
+    text: &'a str,
+    body: Vec<Token<'a>>,
+    definitions: FxHashMap<&'a str, Vec<Token<'a>>>,
+}
+
+impl<'a> Print<'a> {
+    fn read(text: &'a str) -> Self {
+        let mut print = Print { text, body: Vec::new(), definitions: FxHashMap::default() };
+        let all: Vec<Token> =
+            tokens(text).filter(|token| token.kind != TokenKind::Comment).collect();
+        let starts_line = |token: &Token| text[..token.start].ends_with('\n');
+        for line in all.chunk_by(|_, next| !starts_line(next)) {
+            match line {
+                [first, name, rest @ ..] if first.text == "attributes" => {
+                    _ = print.definitions.insert(name.text, rest.to_vec())
+                }
+                [name, rest @ ..]
+                    if matches!(
+                        name.kind,
+                        TokenKind::MetadataId | TokenKind::Local | TokenKind::Comdat
+                    ) =>
+                {
+                    print.definitions.insert(name.text, rest.to_vec());
+                }
+                _ => print.body.extend(line),
+            }
+        }
+        print
+    }
+
+    fn line_of(&self, token: Option<&Token>) -> &'a str {
+        let Some(token) = token else { return "(nothing)" };
+        let start = self.text[..token.start].rfind('\n').map_or(0, |newline| newline + 1);
+        self.text[start..].lines().next().unwrap_or_default().trim()
+    }
+}
+
+/// Metadata, attribute groups and unnamed types must pair off one to one, with equal definitions.
+fn same_up_to_numbering(expected: &str, replayed: &str) -> Result<(), String> {
+    let (left, right) = (Print::read(expected), Print::read(replayed));
+    let (mut forward, mut backward) = (FxHashMap::default(), FxHashMap::default());
+    let mut pending = vec![(left.body.as_slice(), right.body.as_slice())];
+    while let Some((these, those)) = pending.pop() {
+        for index in 0..these.len().max(those.len()) {
+            let (this, that) = (these.get(index), those.get(index));
+            let differ = || {
+                format!(
+                    "LLVM has `{}`, the trace has `{}`",
+                    left.line_of(this.or(these.last())),
+                    right.line_of(that.or(those.last()))
+                )
+            };
+            let (this, that) =
+                this.zip(that).filter(|(this, that)| this.kind == that.kind).ok_or_else(differ)?;
+            let definitions = (left.definitions.get(this.text), right.definitions.get(that.text));
+            let is_renumbered = match this.kind {
+                TokenKind::MetadataId | TokenKind::AttributeGroup => true,
+                // A number is a value's unless both prints have types of those numbers.
+                TokenKind::Local => {
+                    this.text != that.text
+                        && is_number(&this.text[1..])
+                        && definitions.0.and(definitions.1).is_some()
+                }
+                _ => false,
+            };
+            if !is_renumbered && this.text != that.text {
+                return Err(differ());
+            }
+            if !is_renumbered && (definitions.0.is_none() || is_number(&this.text[1..])) {
+                continue;
+            }
+            match (
+                forward.insert(this.text, that.text),
+                backward.insert(that.text, this.text),
+                definitions,
+            ) {
+                (None, None, (Some(this), Some(that))) => pending.push((this, that)),
+                (None, None, (None, None)) => {}
+                (Some(partner), Some(_), _) if partner == that.text => {}
+                _ => return Err(differ()),
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_may_differ_but_nothing_else() {
+        let print = |first: u32, second: u32, flag: &str| {
+            format!(
+                "define void @f() {{\n  %x = add {flag} i8 1, 2, !a !{first}, !b !{second}\n}}\n!1 = !{{i8 1}}\n!2 = !{{i8 2}}\n!7 = !{{i8 1}}\n"
+            )
+        };
+        assert_eq!(same_up_to_numbering(&print(1, 2, "nsw"), &print(7, 2, "nsw")), Ok(()));
+        for other in [
+            print(1, 2, "nuw"),
+            print(1, 2, ""),
+            print(2, 1, "nsw"),
+            print(1, 1, "nsw"),
+            print(1, 9, "nsw"),
+        ] {
+            assert!(same_up_to_numbering(&print(1, 2, "nsw"), &other).is_err(), "{other}");
+        }
+    }
+}

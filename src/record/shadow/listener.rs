@@ -1,0 +1,469 @@
+//! Decides what to look at when a hook fires.
+//!
+//! Comparing a whole function at every hook is quadratic, so a hook looks at what was born and
+//! at what the previous hook pointed to. Whole functions are compared when a budget allows, which
+//! for small inputs is always, and in any case at each pass's end.
+
+use rustc_hash::FxHashMap;
+
+use super::{Cause, NIL, Shadow};
+use crate::llvm::allocator::{self, Newborn};
+use crate::llvm::check::Abilities;
+use crate::llvm::log::Line;
+use crate::llvm::unwind::{self, Stack};
+use crate::llvm::{Caller, Class, Diagnostic, DiagnosticKind, Listener, Value};
+use crate::record::event::Event;
+use crate::trace::wire::{self, Edit};
+use crate::trace::{Id, Kind, RemarkKind, TextId};
+
+/// The budget for extra comparisons of whole functions, in lines: at the start, and for each hook.
+const FIRST_CREDIT: usize = 4_000_000;
+const CREDIT_PER_HOOK: usize = 4;
+const LARGEST_EXTRA_SCAN: usize = 1000;
+/// How many instructions that are in no block yet each hook tries again.
+const RETRIED_NEWBORNS: usize = 32;
+/// How many users of a visited instruction are looked at.
+const NEAR_USERS: usize = 8;
+
+pub struct State {
+    abilities: Abilities,
+    credit: usize,
+    /// The passes that have begun and not ended.
+    open: Vec<(TextId, Scope)>,
+    /// What the last hook expects to change, to look at in the next.
+    suspects: Vec<Id>,
+    /// Those of them whose edit the last hook announced, and with which stack.
+    announced: FxHashMap<Id, Option<Stack>>,
+    /// The last hook was a remark that comes just before one move.
+    announced_move: Option<Option<Stack>>,
+    /// What may have changed along with a visited instruction.
+    near: Vec<Id>,
+    /// The address of the value that is being deleted.
+    dying: usize,
+    waiting: std::collections::VecDeque<Newborn>,
+    visit_stack: Option<Stack>,
+    changes_at_last_visit: usize,
+    /// With `check_replay`, a checksum of the last print of each function, and of the module.
+    printed: Option<FxHashMap<Id, (u32, usize)>>,
+}
+
+#[derive(Clone)]
+enum Scope {
+    Module,
+    Functions(Vec<Id>),
+}
+
+impl State {
+    pub fn new(abilities: Abilities, check_replay: bool) -> State {
+        State {
+            abilities,
+            credit: FIRST_CREDIT,
+            open: Vec::new(),
+            suspects: Vec::new(),
+            announced: FxHashMap::default(),
+            announced_move: None,
+            near: Vec::new(),
+            dying: 0,
+            waiting: Default::default(),
+            visit_stack: None,
+            changes_at_last_visit: 0,
+            printed: check_replay.then(FxHashMap::default),
+        }
+    }
+
+    pub fn cause_of_edit(&self, id: Id) -> Cause {
+        if self.announced.is_empty() {
+            return Cause::Inferred;
+        }
+        self.announced.get(&id).map_or(Cause::Inferred, |&stack| Cause::Observed(stack))
+    }
+
+    pub fn cause_of_move(&mut self) -> Cause {
+        self.announced_move.take().map_or(Cause::Inferred, Cause::Observed)
+    }
+}
+
+impl Listener for Shadow {
+    fn replacing(&mut self, key: u32, new: Value, caller: Caller) {
+        let id = Id(key);
+        self.catch_up();
+        let Some(node) = self.get(id) else { return };
+        let (function, kind, has_history) = (node.function, node.kind, node.has_history);
+        if let Some(old) = node.value.filter(|_| kind == Kind::Instruction) {
+            self.look_at_instruction(old, Cause::Inferred);
+        }
+        if self.get(id).is_none() {
+            return;
+        }
+        let stack = self.capture(caller);
+        if (has_history || self.is_placed(id))
+            && let Some(new) =
+                self.operand_id(new, if kind == Kind::Instruction { function } else { NIL })
+            && self.get(id).is_some()
+        {
+            self.place_unplaced();
+            self.change(id, Edit::Replace(new), Cause::Observed(stack));
+            self.hooks.suspects.push(new);
+        }
+        for user in self.users_through_constants(id) {
+            self.hooks.suspects.push(user);
+            self.hooks.announced.insert(user, stack);
+        }
+        self.sender.borrow_mut().flush();
+    }
+
+    fn deleting(&mut self, key: u32, caller: Caller) {
+        let id = Id(key);
+        let Some(node) = self.nodes[id.index()].as_mut() else { return };
+        // Nothing may read it from here on, though others may still be listed as its users.
+        node.value = None;
+        let (kind, function) = (node.kind, node.function);
+        self.hooks.announced.remove(&id);
+        if self.is_kept(function) || function == NIL {
+            let users = self.users_through_constants(id);
+            self.hooks.suspects.extend(users);
+            self.hooks.dying = self.node(id).address;
+            self.catch_up();
+            if kind == Kind::Block {
+                self.follow_members(id);
+            }
+            self.hooks.dying = 0;
+        }
+        if self.get(id).is_some() {
+            let stack = if self.is_placed(id) { self.capture(caller) } else { None };
+            self.erase(id, Cause::Observed(stack));
+            self.forget(id);
+        }
+        self.sender.borrow_mut().flush();
+    }
+
+    fn logged(&mut self, line: Line, caller: Caller) {
+        match line {
+            Line::PassBegins { pass, unit } => self.begin_pass(pass, unit, caller),
+            Line::PassEnds { pass, unit } => self.end_pass(pass, unit),
+            Line::Visit => self.visit(caller),
+            Line::Other(text) => {
+                let message = self.intern(String::from_utf8_lossy(text).trim_end());
+                let function = self.current_function();
+                self.remark(wire::Remark {
+                    kind: RemarkKind::Output,
+                    name: TextId::default(),
+                    message,
+                    function,
+                    block: None,
+                });
+            }
+        }
+        self.sender.borrow_mut().flush();
+    }
+
+    fn diagnosed(&mut self, diagnostic: Diagnostic, caller: Caller) {
+        let function = diagnostic
+            .function
+            .and_then(|function| self.known(function))
+            .or(self.current_function());
+        if function.is_some_and(|function| !self.is_kept(function)) {
+            return;
+        }
+        self.catch_up();
+        let kind = match diagnostic.kind {
+            DiagnosticKind::Passed => RemarkKind::Passed,
+            DiagnosticKind::Missed => RemarkKind::Missed,
+            DiagnosticKind::Analysis => RemarkKind::Analysis,
+            DiagnosticKind::Warning => RemarkKind::Warning,
+        };
+        if kind == RemarkKind::Passed {
+            self.expect_move(caller, &diagnostic.name);
+        }
+        let block = self
+            .ids
+            .get(&diagnostic.block)
+            .copied()
+            .filter(|&block| self.node(block).kind == Kind::Block);
+        let message = self.intern(diagnostic.message.trim_start_matches("<unknown>:0:0: "));
+        let name = self.intern(&diagnostic.name);
+        self.remark(wire::Remark { kind, name, message, function, block });
+        self.sender.borrow_mut().flush();
+    }
+
+    fn failing(&mut self) {
+        self.catch_up();
+        if let Some(function) = self.current_function() {
+            self.scan_function(function);
+        }
+        self.announce_unplaced();
+        self.sender.borrow_mut().flush();
+    }
+}
+
+impl Shadow {
+    /// Reports what LLVM did after its last pass.
+    pub fn finish(&mut self) {
+        self.settle(&Scope::Module);
+        self.sender.borrow_mut().flush();
+    }
+
+    pub(super) fn observed(&self, stack: Stack) -> Cause {
+        Cause::Observed(Some(stack).filter(|_| self.hooks.abilities.stacks))
+    }
+
+    fn capture(&self, caller: Caller) -> Option<Stack> {
+        self.hooks.abilities.stacks.then(|| unwind::capture(caller))
+    }
+
+    fn current_function(&self) -> Option<Id> {
+        match self.hooks.open.last() {
+            Some((_, Scope::Functions(functions))) if functions.len() == 1 => Some(functions[0]),
+            _ => None,
+        }
+    }
+
+    fn remark(&mut self, remark: wire::Remark) {
+        if remark.function.is_none_or(|function| self.is_kept(function)) {
+            self.send(Event::Remark(remark));
+        }
+    }
+
+    fn begin_pass(&mut self, pass: &str, unit: &[u8], caller: Caller) {
+        unwind::end_stacks_near(caller);
+        self.catch_up_at(true);
+        let scope = self.scope_of(unit);
+        let is_kept = match &scope {
+            Scope::Module => true,
+            Scope::Functions(functions) => functions.iter().any(|&function| self.is_kept(function)),
+        };
+        allocator::track((is_kept && self.hooks.abilities.births).then(|| self.module.context()));
+        let (pass, unit) = (self.intern(pass), self.intern(&String::from_utf8_lossy(unit)));
+        self.hooks.open.push((pass, scope));
+        self.hooks.visit_stack = None;
+        self.send(Event::Begin(wire::Run { pass, unit, function: self.current_function() }));
+    }
+
+    fn end_pass(&mut self, pass: &str, unit: &[u8]) {
+        let pass = self.intern(pass);
+        // A manager itself only deletes, which the handles report.
+        let scope = self
+            .hooks
+            .open
+            .pop_if(|(open, _)| *open == pass)
+            .map_or(Scope::Functions(Vec::new()), |(_, scope)| scope);
+        self.settle(&scope);
+        let unit = self.intern(&String::from_utf8_lossy(unit));
+        self.send(Event::End { pass, unit });
+    }
+
+    /// Names are not escaped, so whatever is in doubt stands for the whole module.
+    fn scope_of(&mut self, unit: &[u8]) -> Scope {
+        let named = |name: &[u8]| self.known(self.module.function_named(name)?);
+        let after_marker =
+            || (0..unit.len()).find_map(|at| named(unit[at..].strip_prefix(b" in function ")?));
+        if let Some(function) = named(unit).filter(|_| unit != b"[module]").or_else(after_marker) {
+            return Scope::Functions(vec![function]);
+        }
+        let members = unit.strip_prefix(b"(").and_then(|rest| rest.strip_suffix(b")"));
+        let members = members.and_then(|names| {
+            names.split(|&byte| byte == b',').map(|name| named(name.trim_ascii_start())).collect()
+        });
+        members.map_or(Scope::Module, Scope::Functions)
+    }
+
+    /// Compares all that a pass may have changed.
+    fn settle(&mut self, scope: &Scope) {
+        self.catch_up_at(true);
+        self.is_settled = true;
+        let mut functions = self.take_dirty();
+        match scope {
+            Scope::Module => self.scan_module(),
+            Scope::Functions(own) => functions
+                .extend(own.iter().filter(|id| !functions.contains(id)).collect::<Vec<_>>()),
+        }
+        let mut scanned = 0;
+        while scanned < functions.len() && matches!(scope, Scope::Functions(_)) {
+            self.scan_function(functions[scanned]);
+            scanned += 1;
+            if scanned == functions.len() {
+                self.look_at_new_globals();
+                self.place_unplaced();
+                self.scan_metadata(false);
+                let newly_dirty: Vec<Id> =
+                    self.take_dirty().into_iter().filter(|id| !functions.contains(id)).collect();
+                functions.extend(newly_dirty);
+            }
+        }
+        self.place_unplaced();
+        self.take_dirty();
+        self.hooks.waiting.clear();
+        self.is_settled = false;
+        self.send_expectations(scope, &functions);
+    }
+
+    fn send_expectations(&mut self, scope: &Scope, functions: &[Id]) {
+        let Some(mut printed) = self.hooks.printed.take() else { return };
+        let all: Vec<Id> = self.members(Id::FUNCTIONS).collect();
+        let subjects = match scope {
+            Scope::Module if self.wanted.is_empty() => &[NIL],
+            Scope::Module => all.as_slice(),
+            Scope::Functions(_) => functions,
+        };
+        for &id in
+            subjects.iter().filter(|&&id| id == NIL || (self.is_placed(id) && self.is_kept(id)))
+        {
+            let text = self.node(id).value.map_or_else(|| self.module.print(), Value::print);
+            let state = (crc32fast::hash(text.as_bytes()), self.change_count);
+            if printed.insert(id, state) != Some(state) {
+                self.send(Event::Expect(Some(id).filter(|&id| id != NIL), text));
+            }
+        }
+        self.hooks.printed = Some(printed);
+    }
+
+    /// Reports what happened since the last hook, as far as that is cheap to find.
+    fn catch_up(&mut self) {
+        self.catch_up_at(false);
+    }
+
+    fn catch_up_at(&mut self, is_boundary: bool) {
+        self.look_at_newborns();
+        let mut index = 0;
+        while let Some(&id) = self.hooks.suspects.get(index) {
+            self.look_at(id);
+            index += 1;
+        }
+        self.hooks.suspects.clear();
+        while let Some(id) = self.hooks.near.pop() {
+            self.reread(id);
+        }
+        self.hooks.credit += CREDIT_PER_HOOK;
+        if let Some(function) = self.dirty.last().copied().or(self.current_function())
+            && let Some(size) = self.body_mut(function).map(|body| body.size)
+            && !is_boundary
+            && size <= LARGEST_EXTRA_SCAN.min(self.hooks.credit)
+            && self.node(function).value.is_some_and(|function| self.module.holds(function))
+        {
+            self.hooks.credit -= size;
+            self.scan_body(function);
+        }
+        self.place_unplaced();
+        if !self.hooks.announced.is_empty() {
+            self.hooks.announced = FxHashMap::default();
+        }
+        self.hooks.announced_move = None;
+    }
+
+    fn look_at_newborns(&mut self) {
+        let retried = self.hooks.waiting.len().min(RETRIED_NEWBORNS);
+        let mut newborns: Vec<Newborn> = self.hooks.waiting.drain(..retried).collect();
+        allocator::take_newborns(&mut newborns);
+        for newborn in newborns {
+            let Some(value) =
+                newborn.unclaimed().filter(|value| value.address() != self.hooks.dying)
+            else {
+                continue;
+            };
+            match (value.class(), self.home(value)) {
+                (Class::Instruction, Some(_)) => {
+                    _ = self.look_at_instruction(value, Cause::Inferred)
+                }
+                (_, Some(function)) => _ = self.look_at_block(value, function),
+                (_, None) if value.function().is_some() && !self.wanted.is_empty() => {
+                    _ = allocator::claim_birth(value)
+                }
+                (_, None) => {}
+            }
+            self.hooks.waiting.extend(newborn.unclaimed().map(|_| newborn));
+        }
+    }
+
+    fn look_at(&mut self, id: Id) {
+        let Some(node) = self.get(id) else { return };
+        let cause = self.hooks.cause_of_edit(id);
+        match (node.kind, node.value) {
+            (Kind::Instruction, Some(instruction)) => {
+                _ = self.look_at_instruction(instruction, cause)
+            }
+            (Kind::Block, Some(block)) => {
+                _ = self.home(block).map(|function| self.look_at_block(block, function))
+            }
+            (Kind::Global | Kind::Function, _) => self.look_at_global(id, cause),
+            (Kind::DebugRecord, _) if self.is_placed(id) => self.look_at_record(id),
+            _ => {}
+        }
+    }
+
+    /// Puts what was newly referred to in its list, or at least names it.
+    fn place_unplaced(&mut self) {
+        let mut index = 0;
+        while let Some(&id) = self.unplaced.get(index) {
+            if !self.is_placed(id) {
+                self.look_at(id);
+            }
+            index += 1;
+        }
+        self.announce_unplaced();
+    }
+
+    /// The lines of a block that is being deleted have been moved elsewhere, or are gone.
+    fn follow_members(&mut self, block: Id) {
+        for member in self.members(block).collect::<Vec<_>>() {
+            if self.is_in(member, block) && self.node(member).kind == Kind::Instruction {
+                self.look_at(member);
+            }
+        }
+    }
+
+    /// LLVM edits a constant in place when something in it is replaced, so those are forgotten,
+    /// to be read afresh for their own users.
+    fn users_through_constants(&mut self, id: Id) -> Vec<Id> {
+        let mut users = Vec::new();
+        for user in self.make_users_stale(id) {
+            match self.get(user).map(|node| node.kind) {
+                Some(Kind::Constant) => {
+                    users.extend(self.make_users_stale(user));
+                    self.forget(user);
+                }
+                _ => users.push(user),
+            }
+        }
+        users
+    }
+
+    fn visit(&mut self, caller: Caller) {
+        if !self.current_function().is_none_or(|function| self.is_kept(function)) {
+            return;
+        }
+        self.catch_up();
+        if std::mem::replace(&mut self.hooks.changes_at_last_visit, self.change_count)
+            != self.change_count
+        {
+            self.send(Event::Visit);
+        }
+        let mut words = self.hooks.abilities.visited_words.iter().map(|&index| caller.word(index));
+        let Some(visited) = words.find_map(|word| self.instruction_at(word)) else { return };
+        if self.hooks.visit_stack.is_none() {
+            self.hooks.visit_stack = self.capture(caller);
+        }
+        self.hooks.announced.insert(visited, self.hooks.visit_stack);
+        self.hooks.suspects.push(visited);
+        let node = self.nodes[visited.index()].as_deref().expect("it was just found");
+        let near = node.content.operands.iter().chain(node.users.iter().rev().take(NEAR_USERS));
+        let is_instruction = |id: &&Id| {
+            self.nodes[id.index()].as_ref().is_some_and(|node| node.kind == Kind::Instruction)
+        };
+        self.hooks.near.extend(near.filter(is_instruction));
+    }
+
+    fn instruction_at(&self, address: usize) -> Option<Id> {
+        self.ids.get(&address).copied().filter(|&id| self.node(id).kind == Kind::Instruction)
+    }
+
+    /// A remark names no instruction, but the code that makes it has the instruction at hand.
+    fn expect_move(&mut self, caller: Caller, remark: &str) {
+        let at_hand: Vec<Id> = (0..Caller::READABLE_WORDS)
+            .filter_map(|index| self.instruction_at(caller.word(index)))
+            .collect();
+        if matches!(remark, "Hoisted" | "InstSunk") {
+            self.hooks.announced_move = Some(self.capture(caller));
+        }
+        self.hooks.suspects.extend(at_hand);
+    }
+}

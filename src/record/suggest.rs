@@ -1,0 +1,36 @@
+//! Helps with a pipeline that LLVM refuses.
+
+/// Adds the names nearest to an unknown pass. `listing` is what `opt --print-passes` prints.
+pub fn explain_pipeline_error(complaint: &str, listing: &str) -> String {
+    let unknown = complaint.strip_prefix("unknown ").and_then(|rest| rest.split('\'').nth(1));
+    let Some(unknown) = unknown.and_then(|name| name.split('<').next()) else {
+        return complaint.to_owned();
+    };
+    let passes = listing.lines().scan(true, |is_pass, line| {
+        if !line.starts_with(' ') {
+            *is_pass = !line.contains("analyses") && !line.starts_with("Machine");
+        }
+        Some(line.strip_prefix("  ").filter(|_| *is_pass).and_then(|name| name.split('<').next()))
+    });
+    let names: Vec<&str> = passes.flatten().chain(["default"]).collect();
+    if names.contains(&unknown) {
+        return format!(
+            "{complaint}\nthat pass exists, but not at this level: wrap it in `function(…)`, `cgscc(…)` or `loop(…)`, or move it out"
+        );
+    }
+    let bare = unknown.to_lowercase();
+    let bare = bare.trim_end_matches("pass");
+    let mut near: Vec<(f64, &str)> = names
+        .iter()
+        .map(|name| (strsim::jaro_winkler(bare, name), *name))
+        .filter(|(score, _)| *score > 0.8)
+        .collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    near.dedup();
+    let near: Vec<String> = near.iter().take(3).map(|(_, name)| format!("`{name}`")).collect();
+    if near.is_empty() {
+        complaint.to_owned()
+    } else {
+        format!("{complaint}; did you mean {}?", near.join(" or "))
+    }
+}

@@ -1,0 +1,153 @@
+//! Runs a recording on a thread of its own, and ends its trace whatever becomes of the worker.
+
+use std::fs::File;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+
+use super::assemble::Assembler;
+use super::event::{Event, Job, Task};
+use super::process::{Poll, Worker};
+use super::{Finished, Input, Options, Progress, SharedTrace};
+use crate::trace::Status;
+
+/// Dropping it stops the worker.
+pub struct Recording {
+    trace: SharedTrace,
+    state: Arc<State>,
+    thread: Option<JoinHandle<Result<Finished>>>,
+}
+
+struct State {
+    is_cancelled: AtomicBool,
+    /// With the time at which the current pass run began.
+    progress: Mutex<(Progress, Instant)>,
+}
+
+impl Recording {
+    /// Returns when the first pass starts, or when it is clear that none will. A module, pipeline
+    /// or library that cannot be used gives a [`super::Refusal`]. `output` gets the trace as it grows.
+    pub fn start(input: Input, options: &Options, output: Option<File>) -> Result<Recording> {
+        let trace = SharedTrace::default();
+        let state = Arc::new(State {
+            is_cancelled: false.into(),
+            progress: Mutex::new((Progress::default(), Instant::now())),
+        });
+        let (started, has_started) = mpsc::channel();
+        let job = Job::new(Task::Record, input, options);
+        let thread = std::thread::spawn({
+            let (trace, state) = (trace.clone(), state.clone());
+            move || supervise(job, output, trace, &state, started)
+        });
+        let recording = Recording { trace, state, thread: Some(thread) };
+        match has_started.recv() {
+            Ok(()) => Ok(recording),
+            Err(_) => Err(recording
+                .wait()
+                .err()
+                .unwrap_or_else(|| anyhow!("the recording never started"))),
+        }
+    }
+
+    pub fn trace(&self) -> SharedTrace {
+        self.trace.clone()
+    }
+
+    pub fn progress(&self) -> Progress {
+        let (progress, since) =
+            &*self.state.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        Progress { running_for: since.elapsed(), ..progress.clone() }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
+    }
+
+    pub fn cancel(&self) {
+        self.state.is_cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// A failure of LLVM is no error here: it is the trace's outcome.
+    pub fn wait(mut self) -> Result<Finished> {
+        let thread = self.thread.take().expect("only `wait` and `drop` take the thread");
+        let finished = thread.join().map_err(|_| anyhow!("the recorder failed"))??;
+        let trace =
+            std::mem::take(&mut *self.trace.write().unwrap_or_else(PoisonError::into_inner));
+        Ok(Finished { trace, ..finished })
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        self.cancel();
+        if let Some(thread) = self.thread.take() {
+            _ = thread.join();
+        }
+    }
+}
+
+fn supervise(
+    job: Job,
+    output: Option<File>,
+    trace: SharedTrace,
+    state: &State,
+    started: mpsc::Sender<()>,
+) -> Result<Finished> {
+    let mut worker = Worker::start(&job)?;
+    let timeout = job.options.timeout;
+    let mut assembler = Assembler::new(job, output, trace)?;
+    let mut started = Some(started);
+    let mut stopped = None;
+    let mut last_boundary = Instant::now();
+    let (status, message) = 'recording: loop {
+        match worker.poll()? {
+            Poll::Idle => {}
+            Poll::Ended(exit) => {
+                break stopped.unwrap_or_else(|| (Status::Failed, worker.last_words(exit)));
+            }
+            Poll::Events(events) => {
+                let mut has_moved_on = false;
+                for event in events {
+                    has_moved_on |=
+                        matches!(event, Event::Begin(_) | Event::End { .. } | Event::Parsed { .. });
+                    match event {
+                        Event::Refused(refusal) => return Err(refusal.into()),
+                        Event::Done(status, message) => break 'recording (status, message),
+                        event => assembler.add(event)?,
+                    }
+                }
+                assembler.publish()?;
+                if has_moved_on {
+                    last_boundary = Instant::now();
+                    *state.progress.lock().unwrap_or_else(PoisonError::into_inner) =
+                        (assembler.progress(), last_boundary);
+                }
+                if let Some(started) = started.take_if(|_| assembler.has_begun()) {
+                    _ = started.send(());
+                }
+            }
+        }
+        if stopped.is_none() {
+            if state.is_cancelled.load(Ordering::Relaxed) {
+                stopped = Some((Status::Cancelled, String::new()));
+            } else if last_boundary.elapsed() > timeout {
+                let seconds = timeout.as_secs_f64();
+                stopped = Some((
+                    Status::TimedOut,
+                    format!("no end after {seconds} s; `--timeout` sets this limit"),
+                ));
+            }
+            if stopped.is_some() {
+                worker.kill();
+            }
+        }
+    };
+    let finished = assembler.finish(status, message)?;
+    if let Some(started) = started {
+        _ = started.send(());
+    }
+    Ok(finished)
+}

@@ -1,0 +1,229 @@
+//! The worker process: the only one that loads LLVM.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::event::{Event, Job, Sender, Task};
+use super::load::{Loaded, load};
+use super::process::WORKER_VARIABLE;
+use super::shadow::Shadow;
+use super::suggest::explain_pipeline_error;
+use super::{Check, Options, Refusal, matches_function};
+use crate::ir::name::{demangle_short, quote};
+use crate::llvm::check::Abilities;
+use crate::llvm::process::{Ring, exit_now};
+use crate::llvm::{self, GlobalList, Image, Value, allocator, log, unwind};
+use crate::trace::Status;
+
+/// Never returns in a worker, and does nothing elsewhere.
+pub fn serve_if_worker() {
+    if std::env::var_os(WORKER_VARIABLE).is_none() {
+        return;
+    }
+    let served = receive().map(|(job, ring)| {
+        let sender = Rc::new(RefCell::new(Sender::new(ring)));
+        let last = match serve(&job, &sender).map_err(anyhow::Error::downcast) {
+            Ok((status, message)) => Event::Done(status, message),
+            Err(Ok(refusal)) => Event::Refused(refusal),
+            Err(Err(error)) => Event::Done(Status::Failed, format!("{error:#}")),
+        };
+        sender.borrow_mut().send(&last);
+    });
+    if let Err(error) = &served {
+        eprintln!("error: {WORKER_VARIABLE} is set, but no job came on standard input: {error}");
+    }
+    exit_now(if served.is_ok() { 0 } else { 2 })
+}
+
+fn receive() -> Result<(Job, Ring)> {
+    let mut shared = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let ring = Ring::map(&shared)?;
+    let mut bytes = Vec::new();
+    shared.seek(SeekFrom::Start(Ring::SIZE as u64))?;
+    shared.read_to_end(&mut bytes)?;
+    Ok((postcard::from_bytes(&bytes)?, ring))
+}
+
+fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
+    let Job { task, input, options, .. } = job;
+    let send = |event| sender.borrow_mut().send(&event);
+    let library = load_library(&job.libraries, options)?;
+    let unfit = |error: anyhow::Error| {
+        Refusal::Library(format!("cannot use {}: {error:#}", library.display()))
+    };
+    log::install().map_err(unfit)?;
+    set_options(options, *task != Task::RunWithoutHooks)?;
+    if *task == Task::RunWithoutHooks {
+        let loaded = load(input, options)?;
+        return match loaded.invalid.clone() {
+            Some(complaints) => Ok((Status::InvalidInput, complaints)),
+            None => run_passes(&loaded, options, false).map(|()| conclude(&loaded, true, &send)),
+        };
+    }
+
+    let image = Image::of_llvm().map_err(unfit)?;
+    unwind::add_image(&image);
+    // The check tells what is lost if this fails.
+    _ = allocator::install(&image);
+    let abilities = llvm::check::run().map_err(unfit)?;
+    let [major, minor, patch] = llvm::version();
+    let version = format!("{major}.{minor}.{patch}");
+    send(Event::Library {
+        path: image.path,
+        base: image.base,
+        version,
+        checks: checks(&abilities),
+    });
+    if *task == Task::Probe {
+        return Ok((Status::Finished, String::new()));
+    }
+
+    let mut loaded = load(input, options)?;
+    let functions = kept_functions(&loaded, options)?;
+    let optnone_functions =
+        functions.iter().filter(|function| function.has_function_attribute("optnone")).count();
+    let defined = loaded
+        .module
+        .globals(GlobalList::Functions)
+        .into_iter()
+        .filter(|function| function.blocks().next().is_some());
+    send(Event::Parsed {
+        functions: defined.count(),
+        optnone_functions,
+        warnings: loaded.warnings.clone(),
+    });
+    let numbers = std::mem::take(&mut loaded.numbers);
+    let shadow = Shadow::of_input(loaded.module, numbers, abilities, options, sender.clone());
+    let shadow: &RefCell<Shadow> = Box::leak(Box::new(RefCell::new(shadow)));
+    if let Some(complaints) = loaded.invalid {
+        return Ok((Status::InvalidInput, complaints));
+    }
+    llvm::listen(shadow, || run_passes(&loaded, options, true))?;
+    allocator::track(None);
+    shadow.borrow_mut().finish();
+    Ok(conclude(&loaded, options.keep_ir, &send))
+}
+
+fn load_library(candidates: &[PathBuf], options: &Options) -> Result<PathBuf, Refusal> {
+    let mut problems = String::new();
+    for path in candidates {
+        match llvm::load(path) {
+            Ok(()) => return Ok(path.clone()),
+            Err(error) if options.llvm.is_some() || path.exists() => {
+                problems += &format!("cannot use {}: {error:#}\n", path.display())
+            }
+            Err(_) => {}
+        }
+    }
+    if options.llvm.is_none() {
+        problems += "found no LLVM library. irstep uses the one in a Rust toolchain from rustup; or install LLVM 19 or \
+            later (Debian: `libllvm19`; conda-forge: `libllvm22`) and, if it is not found, name it with `--llvm PATH`";
+    }
+    Err(Refusal::Library(problems.trim_end().to_owned()))
+}
+
+fn set_options(options: &Options, hooked: bool) -> Result<(), Refusal> {
+    let mut words = vec!["-disable-auto-upgrade-debug-info".to_owned()];
+    if hooked {
+        words.extend(log::options());
+    }
+    llvm::set_options(&words).map_err(|error| {
+        Refusal::Library(format!("this LLVM lacks an option that irstep needs: {error}"))
+    })?;
+    if options.llvm_args.is_empty() {
+        return Ok(());
+    }
+    llvm::set_options(&options.llvm_args).map_err(|error| {
+        let complaint =
+            error.to_string().replace("irstep: ", "").replace("  Try: 'irstep --help'", "");
+        Refusal::Usage(format!("--llvm-arg: {}", complaint.trim()))
+    })
+}
+
+/// The definitions whose steps are kept. Each `--function` must name one.
+fn kept_functions(loaded: &Loaded, options: &Options) -> Result<Vec<Value>, Refusal> {
+    let mut defined = loaded.module.globals(GlobalList::Functions);
+    defined.retain(|function| function.blocks().next().is_some());
+    let is_named =
+        |wanted: &str, function: &Value| matches_function(wanted, &quote(function.name()));
+    if let Some(wanted) = options
+        .functions
+        .iter()
+        .find(|wanted| !defined.iter().any(|function| is_named(wanted, function)))
+    {
+        let names = defined
+            .iter()
+            .map(|function| demangle_short(&String::from_utf8_lossy(function.name())).into_owned());
+        let nearest = names.max_by_key(|name| {
+            (name.ends_with(wanted.as_str()), (strsim::jaro_winkler(wanted, name) * 1e3) as u32)
+        });
+        let hint = nearest.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
+        return Err(Refusal::Usage(format!(
+            "the module defines no function named `{wanted}`{hint}"
+        )));
+    }
+    defined.retain(|function| {
+        options.functions.is_empty()
+            || options.functions.iter().any(|wanted| is_named(wanted, function))
+    });
+    Ok(defined)
+}
+
+fn run_passes(loaded: &Loaded, options: &Options, logged: bool) -> Result<()> {
+    let refuse = |error: anyhow::Error| {
+        Refusal::Usage(explain_pipeline_error(&error.to_string(), &llvm::pass_names()))
+    };
+    Ok(loaded.module.run_passes(&options.pipeline, loaded.machine, logged).map_err(refuse)?)
+}
+
+fn conclude(loaded: &Loaded, keep_ir: bool, send: &impl Fn(Event)) -> (Status, String) {
+    if let Err(complaints) = loaded.module.verify() {
+        return (Status::InvalidOutput, complaints);
+    }
+    if keep_ir {
+        send(Event::Ir(loaded.module.print()));
+    }
+    (Status::Finished, String::new())
+}
+
+fn checks(abilities: &Abilities) -> Vec<Check> {
+    let check = |name: &str, works, gives: &str, loses: &str| Check {
+        name: name.to_owned(),
+        works,
+        detail: if works { gives } else { loses }.to_owned(),
+    };
+    vec![
+        check("value handles", true, "replacements and erasures are heard as they happen", ""),
+        check("pass log", true, "each change has its pass run", ""),
+        check(
+            "allocator",
+            abilities.births,
+            "new instructions have their order and their author",
+            "New instructions are inferred: this library's allocator cannot be heard.",
+        ),
+        check(
+            "stacks",
+            abilities.stacks,
+            "changes have call stacks",
+            "Changes have no author: this library's stack cannot be unwound.",
+        ),
+        check(
+            "debug counters",
+            abilities.visits,
+            "InstCombine's edits in place are told apart",
+            "InstCombine's edits in place are inferred, and may merge: that needs LLVM 22's debug counters.",
+        ),
+        check(
+            "remarks",
+            abilities.remarks,
+            "optimizer remarks are kept at their place",
+            "This library gives no optimizer remarks.",
+        ),
+    ]
+}
