@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::event::{Event, Job};
 use super::frames::Frames;
-use super::group::{Observation, group};
+use super::group::{Grouper, Observation};
 use super::replay_check::ReplayCheck;
 use super::{Finished, Progress, Refusal, SharedTrace};
 use crate::trace::wire::{self, Edit, Record};
@@ -32,6 +32,7 @@ pub struct Assembler {
     is_fresh: bool,
     has_begun: bool,
     seen: Vec<Observation>,
+    grouper: Grouper,
     context: Vec<wire::Change>,
     functions: usize,
     /// The functions that the inliner's walk, where most time goes, has reached.
@@ -89,6 +90,7 @@ impl Assembler {
             is_fresh: false,
             has_begun: false,
             seen: Vec::new(),
+            grouper: Grouper::default(),
             context: Vec::new(),
             functions: 0,
             visited: FxHashSet::default(),
@@ -222,7 +224,7 @@ impl Assembler {
         if !self.seen.is_empty() {
             self.publish()?;
             let seen = std::mem::take(&mut self.seen);
-            let records = group(&read(&self.trace), &run, seen, &mut |text| self.out.intern(text));
+            let records = self.grouper.group(&read(&self.trace), &run, seen, &mut |text| self.out.intern(text));
             self.out.records.extend(records);
         }
         if self.check.is_some() {

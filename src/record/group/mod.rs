@@ -1,4 +1,17 @@
-//! Groups the changes of one pass run into rewrites.
+//! Groups the changes of one pass run into rewrites; `docs/rewrites.md` gives the rules.
+
+mod acts;
+mod facts;
+mod order;
+mod remarks;
+mod soundness;
+mod units;
+mod weigh;
+
+use facts::Facts;
+use remarks::Said;
+use soundness::Soundness;
+use weigh::Scales;
 
 use crate::trace::wire::{self, Record};
 use crate::trace::{TextId, Trace};
@@ -10,26 +23,118 @@ pub enum Observation {
     Visit,
 }
 
-/// Returns the rewrites and remarks, in the order in which they are shown.
-pub fn group(
-    trace: &Trace,
-    _: &wire::Run,
-    seen: Vec<Observation>,
-    _: &mut dyn FnMut(&str) -> TextId,
-) -> Vec<Record> {
-    let record = |observation| match observation {
-        Observation::Change(change) => {
-            let function = trace.function_of(change.entity);
-            Some(Record::Rewrite(wire::Rewrite {
-                function,
-                changes: vec![change],
-                lead: 0,
-                noise: None,
-                parts: Vec::new(),
-            }))
+/// Serves one trace, and must be given every run that changes it.
+#[derive(Default)]
+pub struct Grouper {
+    families: units::Families,
+    soundness: Soundness,
+}
+
+/// A rewrite of this many changes or fewer is read at a glance, and has no parts.
+const SMALL: usize = 8;
+
+impl Grouper {
+    /// Returns rewrites and remarks in the order they are shown. `trace` is as before the run.
+    pub fn group(
+        &mut self,
+        trace: &Trace,
+        run: &wire::Run,
+        seen: Vec<Observation>,
+        intern: &mut dyn FnMut(&str) -> TextId,
+    ) -> Vec<Record> {
+        let (mut changes, mut visits, mut said) = (Vec::new(), Vec::new(), Vec::new());
+        let mut visit = 0;
+        for observation in seen {
+            match observation {
+                Observation::Change(change) => {
+                    changes.push(change);
+                    visits.push(visit);
+                }
+                Observation::Remark(remark) => said.push(Said { remark, at: changes.len() }),
+                Observation::Visit => visit += 1,
+            }
         }
-        Observation::Remark(remark) => Some(Record::Remark(remark)),
-        Observation::Visit => None,
+        let facts = Facts::new(trace, &changes);
+        let units = units::find(&facts, run.pass, &said, &mut self.families);
+        let acts = acts::join(&facts, &units, &visits);
+        let needs = order::needs(&facts);
+        let rank = order::rank(&facts, &acts.rewrite, needs.iter().copied());
+        let rewrite_of = self.merge_until_sound(&facts, &rank);
+        let within = needs.iter().copied().filter(|need| {
+            need.is_firm && rewrite_of[need.later as usize] == rewrite_of[need.earlier as usize]
+        });
+        let part_of = order::rank(&facts, &acts.act, within);
+        let mut shown: Vec<usize> = (0..changes.len()).collect();
+        shown.sort_by_key(|&index| (rewrite_of[index], part_of[index]));
+
+        let mut placed: Vec<_> =
+            said.iter().map(|said| (remarks::place(&facts, said, &rewrite_of), said.remark)).collect();
+        placed.sort_by_key(|&(place, _)| place);
+        let mut placed = placed.into_iter().peekable();
+        let scales = Scales { facts: &facts, units: &units, acts: &acts, rewrite_of: &rewrite_of };
+        let mut records = Vec::new();
+        for members in shown.chunk_by(|&one, &other| rewrite_of[one] == rewrite_of[other]) {
+            let is_due = |(place, _): &(u32, _)| *place <= rewrite_of[members[0]];
+            while let Some((_, remark)) = placed.next_if(is_due) {
+                records.push(Record::Remark(remark));
+            }
+            records.push(Record::Rewrite(rewrite(&scales, &changes, members, &part_of, intern)));
+        }
+        records.extend(placed.map(|(_, remark)| Record::Remark(remark)));
+        records
+    }
+
+    /// Numbers the rewrites. One that would leave the IR half built goes on into the next.
+    fn merge_until_sound(&mut self, facts: &Facts, rank: &[u32]) -> Vec<u32> {
+        for function in facts.all.iter().filter_map(|fact| fact.function) {
+            self.soundness.watch(facts.view, function);
+        }
+        let mut ordered: Vec<usize> = (0..rank.len()).collect();
+        ordered.sort_by_key(|&index| rank[index]);
+        let at_start = self.soundness.faults();
+        let mut faults_after = Vec::new();
+        for members in ordered.chunk_by(|&one, &other| rank[one] == rank[other]) {
+            members.iter().for_each(|&index| self.soundness.apply(facts.view, &facts.all[index]));
+            faults_after.push(self.soundness.faults());
+        }
+        // A pass that crashes or is wrong leaves faults, which no merging would mend.
+        let tolerated = at_start.max(self.soundness.faults());
+        let mut next = 0;
+        let number = faults_after.iter().map(|&faults| {
+            let this = next;
+            next += u32::from(faults <= tolerated);
+            this
+        });
+        let number: Vec<u32> = number.collect();
+        rank.iter().map(|&rank| number[rank as usize]).collect()
+    }
+}
+
+fn rewrite(
+    scales: &Scales,
+    changes: &[wire::Change],
+    members: &[usize],
+    part_of: &[u32],
+    intern: &mut dyn FnMut(&str) -> TextId,
+) -> wire::Rewrite {
+    let mut describe = |members: &[usize], is_step| {
+        let lead = scales.lead(members, is_step);
+        let noise = scales.noise(members, members[lead], is_step).map(&mut *intern);
+        wire::Part { length: members.len() as u32, lead: lead as u32, noise }
     };
-    seen.into_iter().filter_map(record).collect()
+    let whole = describe(members, true);
+    let parts = members.chunk_by(|&one, &other| part_of[one] == part_of[other]);
+    let opens = members.len() > SMALL && parts.clone().nth(1).is_some();
+    let flagged = |(at, &index): (usize, &usize)| wire::Change {
+        noise: at != whole.lead as usize && scales.change_noise(index).is_some(),
+        ..changes[index].clone()
+    };
+    let function = |&index: &usize| scales.facts.all[index].function;
+    wire::Rewrite {
+        function: function(&members[whole.lead as usize]),
+        changes: members.iter().enumerate().map(flagged).collect(),
+        lead: whole.lead,
+        noise: whole.noise,
+        parts: if opens { parts.map(|part| describe(part, false)).collect() } else { Vec::new() },
+    }
 }

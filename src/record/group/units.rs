@@ -1,0 +1,118 @@
+//! Finds the calls of structural functions, such as one inlining, among a run's changes.
+
+use rustc_hash::FxHashMap;
+
+use super::facts::{Fact, Facts};
+use super::remarks::Said;
+use crate::ir::Opcode;
+use crate::trace::{ChangeKind, Family, Id, Kind, RemarkKind, StackId, TextId, Trace};
+
+/// What each stack means under each pass.
+#[derive(Default)]
+pub struct Families(FxHashMap<(TextId, Option<StackId>), Option<Family>>);
+
+impl Families {
+    fn get(&mut self, trace: &Trace, pass: TextId, stack: Option<StackId>) -> Option<Family> {
+        *self.0.entry((pass, stack)).or_insert_with(|| Family::of(trace, trace.text(pass), stack))
+    }
+}
+
+pub struct Units {
+    /// For each change, the family that its stack or its pass gives it.
+    pub family: Vec<Option<Family>>,
+    /// For each change, the first change of the call that it is known to belong to.
+    pub unit: Vec<Option<usize>>,
+}
+
+pub fn find(facts: &Facts, pass: TextId, remarks: &[Said], families: &mut Families) -> Units {
+    let trace = facts.view.trace;
+    let family: Vec<_> =
+        facts.all.iter().map(|fact| families.get(trace, pass, fact.stack)).collect();
+    let mut unit = vec![None; facts.all.len()];
+    let mut allocas = FxHashMap::default();
+    let mut passed = remarks.iter().filter(|said| said.remark.kind == RemarkKind::Passed).peekable();
+    let mut open: Option<Call> = None;
+    for (index, fact) in facts.all.iter().enumerate() {
+        while passed.next_if(|said| said.at <= index).is_some() {
+            open = open.and_then(Call::after_remark);
+        }
+        match family[index] {
+            Some(Family::Promote) => {
+                open = None;
+                unit[index] = promoted(facts, fact).map(|id| *allocas.entry(id).or_insert(index));
+            }
+            Some(family) => {
+                let going_on = open.filter(|call| call.takes(facts, fact, family));
+                let call = open.insert(going_on.unwrap_or(Call {
+                    family,
+                    first: index,
+                    is_announced: passed_before(remarks, index),
+                    has_erased: false,
+                }));
+                call.has_erased |= fact.edit == ChangeKind::Erase;
+                unit[index] = Some(call.first);
+            }
+            // Loose changes in the middle of a call are its own, with stacks that were cut off.
+            None if fact.stack.is_some() && open.is_some_and(|call| call.family != Family::Inline) => {
+                open = None
+            }
+            None => {}
+        }
+    }
+    Units { family, unit }
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    family: Family,
+    first: usize,
+    is_announced: bool,
+    has_erased: bool,
+}
+
+impl Call {
+    /// Most passes remark on what they have done, but the unroller does so halfway.
+    fn after_remark(self) -> Option<Call> {
+        match self.family {
+            Family::Inline | Family::Vectorize | Family::PromoteInLoop => None,
+            Family::Unroll if self.is_announced => None,
+            _ => Some(Call { is_announced: true, ..self }),
+        }
+    }
+
+    fn takes(&self, facts: &Facts, fact: &Fact, family: Family) -> bool {
+        let starts_another = match family {
+            // SROA clears away what is dead before it turns to the next alloca.
+            Family::Slice => self.has_erased && fact.edit == ChangeKind::Insert,
+            Family::Unroll => self.is_announced && is_making_remainder(facts.view.trace, fact),
+            _ => false,
+        };
+        family == self.family && !starts_another
+    }
+}
+
+fn passed_before(remarks: &[Said], index: usize) -> bool {
+    let here = &remarks[remarks.partition_point(|said| said.at < index)..];
+    let mut here = here.iter().take_while(|said| said.at == index);
+    here.any(|said| said.remark.kind == RemarkKind::Passed)
+}
+
+fn is_making_remainder(trace: &Trace, fact: &Fact) -> bool {
+    let has_frame = |stack| trace.frames(stack).any(|name| name == "UnrollRuntimeLoopRemainder");
+    fact.kind == Kind::Block && fact.stack.is_some_and(has_frame)
+}
+
+/// The alloca that a change erases, or whose access it replaces or erases.
+fn promoted(facts: &Facts, fact: &Fact) -> Option<Id> {
+    if !matches!(fact.edit, ChangeKind::Erase | ChangeKind::Replace(_)) {
+        return None;
+    }
+    let is_alloca = |id: &Id| facts.view.opcode(*id) == Opcode::Alloca;
+    match fact.opcode {
+        Opcode::Alloca => Some(fact.entity),
+        Opcode::Load | Opcode::Store | Opcode::Call => {
+            fact.before.operands.iter().copied().rfind(is_alloca)
+        }
+        _ => None,
+    }
+}

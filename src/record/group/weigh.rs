@@ -1,0 +1,174 @@
+//! Tells which change a rewrite is about, and what is noise.
+
+use std::cmp::Reverse;
+
+use super::acts::Acts;
+use super::facts::{Fact, Facts};
+use super::units::Units;
+use crate::ir::Opcode;
+use crate::trace::{ChangeKind, Family, Id, Kind};
+
+pub struct Scales<'a> {
+    pub facts: &'a Facts<'a>,
+    pub units: &'a Units,
+    pub acts: &'a Acts,
+    /// For each change, the rewrite that it is shown in.
+    pub rewrite_of: &'a [u32],
+}
+
+/// Words whose coming and going changes nothing that a reader cares about.
+const MARKS: &[&str] = &["tail", "fastcc", "unnamed_addr", "local_unnamed_addr"];
+
+/// How LLVM ends the names of blocks that only give a loop its canonical form.
+const SCAFFOLDS: &[&str] = &[".preheader", ".loopexit", "_crit_edge", ".backedge"];
+
+impl Scales<'_> {
+    /// The place in `changes` of the one that they are about.
+    pub fn lead(&self, changes: &[usize], is_step: bool) -> usize {
+        let facts = self.facts;
+        let weight = |&(_, &index): &(usize, &usize)| {
+            let family = self.units.family[index].filter(|_| is_step);
+            let is_structural =
+                family.is_some_and(|family| !matches!(family, Family::Lcssa | Family::LoopForm));
+            let fact = &facts.all[index];
+            Reverse((is_structural, self.weight(index, family), fact.observed))
+        };
+        let best = changes.iter().enumerate().min_by_key(weight).map_or(0, |(at, _)| at);
+        // Whoever made the new value is the author; the replacement is often left to a driver.
+        let maker = match facts.all[changes[best]].edit {
+            ChangeKind::Replace(by) if facts.view.trace.kind(by) == Kind::Instruction => {
+                facts.life(by).insert.filter(|&insert| facts.all[insert].observed)
+            }
+            _ => None,
+        };
+        maker.and_then(|insert| changes.iter().position(|&index| index == insert)).unwrap_or(best)
+    }
+
+    fn weight(&self, index: usize, family: Option<Family>) -> u8 {
+        use ChangeKind::*;
+        let fact = &self.facts.all[index];
+        let is_definition = || self.facts.has_body(fact.entity);
+        match (fact.kind, fact.edit) {
+            (_, Erase) if family == Some(Family::Promote) && fact.opcode == Opcode::Alloca => 12,
+            (_, Erase) if family == Some(Family::Inline) && self.is_old_call(index) => 12,
+            (Kind::Function, Insert) if is_definition() => 11,
+            (Kind::Function, Erase) if is_definition() => 10,
+            _ if self.change_noise(index).is_some() => u8::from(fact.kind != Kind::DebugRecord),
+            (Kind::Instruction | Kind::Argument | Kind::Global, Replace(_)) => 9,
+            (Kind::Instruction, Move) if fact.observed => 8,
+            (Kind::Instruction, Modify) if fact.observed && fact.stack.is_none() => 7,
+            (Kind::Block, Replace(_) | Erase | Insert) => 6,
+            (Kind::Instruction, Insert) if self.facts.life(fact.entity).first_use.is_none() => 5,
+            (Kind::Instruction, Modify) => 4,
+            (Kind::Instruction | Kind::Global, Insert | Erase) => 3,
+            _ => 2,
+        }
+    }
+
+    fn is_old_call(&self, index: usize) -> bool {
+        let fact = &self.facts.all[index];
+        matches!(fact.opcode, Opcode::Call | Opcode::Invoke) && self.change_noise(index).is_none()
+    }
+
+    /// Why `changes` are folded by default, if they are.
+    pub fn noise(&self, changes: &[usize], lead: usize, is_step: bool) -> Option<&'static str> {
+        let facts = || changes.iter().map(|&index| &self.facts.all[index]);
+        match self.units.family[lead].filter(|_| is_step) {
+            Some(Family::Lcssa) => return Some("LCSSA phis"),
+            Some(Family::LoopForm) => return Some("loop preheaders and exits"),
+            Some(Family::Slice) if facts().all(|fact| self.only_clones(fact)) => {
+                return Some("SROA's clones");
+            }
+            _ => {}
+        }
+        if changes.iter().all(|&index| self.change_noise(index).is_some()) {
+            return self.change_noise(lead);
+        }
+        let mut scaffold = None;
+        for fact in facts() {
+            match (fact.kind, fact.edit, fact.opcode) {
+                (Kind::Block, ChangeKind::Erase, _) if self.is_scaffold(fact.entity) => {
+                    scaffold = Some("loop preheaders and exits")
+                }
+                (_, ChangeKind::Erase, Opcode::Phi) if self.name(fact.entity).contains("lcssa") => {
+                    scaffold = scaffold.or(Some("LCSSA phis"))
+                }
+                (_, ChangeKind::Erase, Opcode::Br) if self.is_jump(fact) => {}
+                (Kind::DebugRecord, ..) => {}
+                (_, ChangeKind::Erase | ChangeKind::Insert, _) => return None,
+                _ => {}
+            }
+        }
+        scaffold
+    }
+
+    /// Why one change is folded by default, if it is.
+    pub fn change_noise(&self, index: usize) -> Option<&'static str> {
+        let (facts, fact) = (self.facts, &self.facts.all[index]);
+        let view = facts.view;
+        let is_fleeting = || {
+            let life = facts.life(fact.entity);
+            let ends = life.insert.zip(life.erase);
+            ends.is_some_and(|(insert, erase)| self.rewrite_of[insert] == self.rewrite_of[erase])
+        };
+        let is_declaration = || !facts.has_body(fact.entity);
+        Some(match (fact.kind, fact.edit) {
+            (Kind::DebugRecord, _) => "debug records",
+            (Kind::Metadata | Kind::NamedMetadata, _) => "metadata",
+            (_, ChangeKind::Rename) => "names",
+            _ if self.acts.is_idle[index] => "undefined values before an erasure",
+            (Kind::Function, ChangeKind::Insert | ChangeKind::Erase) if is_declaration() => {
+                "declarations"
+            }
+            _ if fact.opcode == Opcode::Call && view.is_lifetime_marker(fact.entity) => {
+                "lifetime markers"
+            }
+            (_, ChangeKind::Modify) if self.only_marks(fact) => "tail, fastcc and address marks",
+            (_, ChangeKind::Modify) if self.only_locations(fact) => "debug locations",
+            _ if is_fleeting() => "values that do not last",
+            _ => return None,
+        })
+    }
+
+    fn only_marks(&self, fact: &Fact) -> bool {
+        let words = |template| {
+            let words = self.facts.view.trace.text(template).split(' ');
+            words.filter(|word| !MARKS.contains(word))
+        };
+        fact.before.operands == fact.after.operands
+            && words(fact.before.template).eq(words(fact.after.template))
+    }
+
+    fn only_locations(&self, fact: &Fact) -> bool {
+        let (view, trace) = (self.facts.view, self.facts.view.trace);
+        let is_location = |id: Id| {
+            trace.kind(id) == Kind::Metadata && view.template(id).contains("!DILocation(")
+        };
+        let [before, after] = [fact.before, fact.after].map(|state| {
+            let rest = state.operands.iter().filter(|&&id| !is_location(id));
+            (rest, trace.text(state.template).split(", ").filter(|it| !it.starts_with("!dbg ")))
+        });
+        before.0.eq(after.0) && before.1.eq(after.1)
+    }
+
+    /// Whether a change is one that SROA makes even to an alloca that it leaves whole.
+    fn only_clones(&self, fact: &Fact) -> bool {
+        !matches!(fact.edit, ChangeKind::Insert | ChangeKind::Erase)
+            || fact.kind != Kind::Instruction
+            || matches!(fact.opcode, Opcode::Load | Opcode::Store | Opcode::GetElementPtr)
+            || self.facts.view.is_lifetime_marker(fact.entity)
+    }
+
+    fn is_scaffold(&self, block: Id) -> bool {
+        let name = self.name(block).trim_end_matches(|last: char| last.is_ascii_digit() || last == '"');
+        SCAFFOLDS.iter().any(|end| name.ends_with(end))
+    }
+
+    fn is_jump(&self, fact: &Fact) -> bool {
+        self.facts.view.trace.text(fact.before.template).starts_with("br label")
+    }
+
+    fn name(&self, id: Id) -> &str {
+        self.facts.view.name(id)
+    }
+}
