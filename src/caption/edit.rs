@@ -20,6 +20,13 @@ pub fn caption(before: View, after: View, id: Id) -> String {
     if let Some(text) = (opcode == Opcode::Phi).then(|| incoming(before, after, id)).flatten() {
         return subject + &text;
     }
+    let [old, new] = [before, after].map(|view| values(view, id).collect::<Vec<_>>());
+    if let (Opcode::Br, &[test, yes, no]) = (opcode, &old[..])
+        && new == [test, no, yes]
+        && yes != no
+    {
+        return format!("br {} swaps its labels", name(after, test));
+    }
     let (was, is) = (expression(before, id), expression(after, id));
     if was != is {
         return format!("{subject}{was} -> {is}");
@@ -32,8 +39,10 @@ pub fn caption(before: View, after: View, id: Id) -> String {
     };
     match difference() {
         Some(difference) => format!("{subject}{what}{difference}"),
-        None if values(before, id).eq(values(after, id)) => format!("{subject}{what} changes"),
-        None => format!("{subject}{what} takes a new value of the same name"),
+        None => match old.iter().zip(&new).find(|(old, new)| old != new) {
+            Some((_, &new)) => format!("{subject}{what} uses the new {}", name(after, new)),
+            None => format!("{subject}{what} changes"),
+        },
     }
 }
 
@@ -84,13 +93,23 @@ pub fn difference(before: (View, Id), after: (View, Id)) -> Option<String> {
 fn compare(old: &[&str], new: &[&str]) -> Option<String> {
     const WORD_LIMIT: usize = 60;
     let only = |these: &[&str], those: &[&str]| {
-        let words = these.iter().filter(|word| !those.contains(word));
+        let mut unmatched = those.to_vec();
+        let words = these.iter().filter(|word| {
+            unmatched
+                .iter()
+                .position(|it| it == *word)
+                .map(|at| unmatched.swap_remove(at))
+                .is_none()
+        });
         words.map(|word| clip((*word).to_owned(), WORD_LIMIT)).collect::<Vec<_>>().join(" ")
     };
     match (only(old, new).as_str(), only(new, old).as_str()) {
         ("", "") => None,
         (lost, "") => Some(format!("loses {lost}")),
         ("", gained) => Some(format!("gains {gained}")),
+        (lost, gained) if !lost.contains(' ') && !gained.contains(' ') => {
+            Some(format!("has {gained} in place of {lost}"))
+        }
         (lost, gained) => Some(format!("gains {gained}, loses {lost}")),
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::spell::{count, expression, list, name, named, values};
+use super::spell::{count, expression, list, name, named, nested, statement, values};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::trace::{ChangeKind, Id, Kind, View};
@@ -32,7 +32,7 @@ fn select(story: &Story) -> Option<String> {
             && story.is_born(new)
             && story.after.opcode(new) == Opcode::Select
     })?;
-    Some(format!("{shape} -> {}", super::spell::statement(story.after, new)))
+    Some(format!("{shape} -> {}", statement(story.after, new)))
 }
 
 /// Tells of the first block that decides otherwise than it did.
@@ -47,10 +47,25 @@ fn branch(story: &Story) -> Option<String> {
         Some((block, old, after.children(block).last()))
     });
     let is_news = |&(_, old, new): &(Id, Id, Option<Id>)| {
-        !is_jump(before, old) || new.is_some_and(|new| story.is_born(new) && !is_jump(after, new))
+        let becomes_other = |new| story.is_born(new) && after.opcode(new) != before.opcode(old);
+        is_conditional(before, old)
+            || new.is_some_and(|new| {
+                becomes_other(new) || story.is_born(new) && is_conditional(after, new)
+            })
     };
     let (block, old, new) = changed.find(is_news)?;
     let place = name(before, block);
+    if let Some(callee) = before.callee(old)
+        && story
+            .born
+            .iter()
+            .any(|&id| after.callee(id) == Some(callee) && after.opcode(id) == Opcode::Call)
+    {
+        return Some(format!(
+            "{place}: invoke of {} -> call, with no unwind edge",
+            name(before, callee)
+        ));
+    }
     let condition = values(before, old).next().filter(|_| is_conditional(before, old));
     let constant = condition.filter(|&id| story.trace.kind(id) == Kind::Constant);
     let new = new.filter(|&new| after.opcode(new).is_terminator());
@@ -63,7 +78,7 @@ fn branch(story: &Story) -> Option<String> {
         ),
         (Some(new), _) if story.is_born(new) || new == old => {
             let is_new = |id| story.is_born(id);
-            let new = super::spell::nested(after, new, &is_new);
+            let new = nested(after, new, &is_new);
             format!("{place}: {} -> {new}", expression(before, old))
         }
         _ => format!("{place}: {} goes", expression(before, old)),
@@ -94,7 +109,8 @@ fn removals(story: &Story, blocks: &[Id], is_brief: bool, clauses: &mut Vec<Stri
         lines.all(|id| before.opcode(id) == Opcode::Phi || is_jump(before, id))
     };
     let (merged, rest): (Vec<Id>, Vec<Id>) = blocks.iter().partition(|it| heirs.contains_key(it));
-    let (empty, dead): (Vec<Id>, Vec<Id>) = rest.into_iter().partition(is_empty);
+    let (empty, dead) =
+        if rest.iter().all(is_empty) { (rest, Vec::new()) } else { (Vec::new(), rest) };
     if !dead.is_empty() {
         // A lost call, such as that of a panic, is what people look for.
         let callees =

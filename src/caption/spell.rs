@@ -7,6 +7,7 @@ use crate::trace::{HOLE, Id, Kind, View};
 
 const NAME_LIMIT: usize = 56;
 const CONSTANT_LIMIT: usize = 36;
+const TYPE_LIMIT: usize = 24;
 const OPERAND_LIMIT: usize = 5;
 const DEPTH_LIMIT: usize = 3;
 
@@ -130,6 +131,14 @@ impl Writer<'_> {
                 let target = template.split_once(" to ").map_or("", |(_, target)| target);
                 format!("{keyword} {source} to {}", target.split(", !").next().unwrap_or(target))
             }
+            (Opcode::GetElementPtr, ..) => {
+                // An index means nothing without the type that it counts in.
+                let head = template.split(HOLE).next().and_then(|it| it.rsplit_once(", "));
+                let words = head.map_or("", |(head, _)| head).split(' ');
+                let is_flag = |word: &&str| matches!(*word, "inbounds" | "nusw" | "nuw");
+                let ty = words.skip(1).skip_while(is_flag).collect::<Vec<_>>().join(" ");
+                format!("gep {}, {}", clip(ty, TYPE_LIMIT), operands.join(", "))
+            }
             (Opcode::Alloca, ..) => {
                 let end = [", align", ", !"].iter().find_map(|end| template.find(end));
                 clip(template[..end.unwrap_or(template.len())].replace(HOLE, "…"), NAME_LIMIT)
@@ -140,8 +149,7 @@ impl Writer<'_> {
             }
             _ => {
                 let words = template.split(' ').skip(1).take(3);
-                let mut text =
-                    if opcode == Opcode::GetElementPtr { "gep" } else { keyword }.to_owned();
+                let mut text = keyword.to_owned();
                 for word in words.filter(|word| OPERATIONS.contains(word)) {
                     text.extend([" ", word]);
                 }
@@ -183,10 +191,10 @@ fn intrinsic<'a>(view: View<'a>, callee: Id) -> Option<&'a str> {
 
 /// `%a`, `%a and %b`, `%a, %b, %c and 2 more`.
 pub fn list(view: View, ids: &[Id]) -> String {
-    const SHOWN: usize = 3;
-    let mut names: Vec<String> = ids.iter().take(SHOWN).map(|&id| name(view, id)).collect();
-    if ids.len() > SHOWN {
-        names.push(format!("{} more", ids.len() - SHOWN));
+    let shown = if ids.len() == 4 { 4 } else { 3 };
+    let mut names: Vec<String> = ids.iter().take(shown).map(|&id| name(view, id)).collect();
+    if ids.len() > shown {
+        names.push(format!("{} more", ids.len() - shown));
     }
     match names.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),

@@ -2,10 +2,10 @@
 //!
 //! The stack only says what LLVM set out to do. Each caption also needs the matching effect.
 
-use super::spell::{count, expression, list, name, named, readable, values};
+use super::spell::{count, expression, list, name, named, readable, statement, values};
 use super::story::Story;
 use crate::ir::Opcode;
-use crate::trace::{Family, Id, Kind};
+use crate::trace::{ChangeKind, Family, Id, Kind};
 
 pub fn caption(story: &Story) -> Option<String> {
     story.step?;
@@ -24,9 +24,10 @@ pub fn caption(story: &Story) -> Option<String> {
         Some(Family::Slice) => slice(story),
         Some(Family::Promote) => promote(story),
         Some(Family::PromoteInLoop) => promote_in_loop(story),
+        Some(Family::Copies) => copies(story),
         Some(Family::Lcssa) => lcssa(story),
         Some(Family::LoopForm) => loop_form(story),
-        Some(Family::Inline) | None => None,
+        Some(Family::Inline | Family::Abandon) | None => None,
     }
     .or_else(|| inline(story))
 }
@@ -100,7 +101,7 @@ fn vectorize(story: &Story) -> Option<String> {
 }
 
 fn unswitch(story: &Story) -> Option<String> {
-    let moved: Vec<Id> = story.lasting(crate::trace::ChangeKind::Move).collect();
+    let moved: Vec<Id> = story.lasting(ChangeKind::Move).collect();
     let is_new_or_old = |&id: &Id| !story.is_gone(id);
     let condition =
         conditions(story, &moved).chain(conditions(story, &story.born)).find(is_new_or_old)?;
@@ -158,8 +159,10 @@ fn tail_recursion(story: &Story) -> Option<String> {
 }
 
 fn slice(story: &Story) -> Option<String> {
-    let [old, new] = [&story.gone, &story.born].map(|ids| story.with_opcode(ids, Opcode::Alloca));
+    let [old, mut new] =
+        [&story.gone, &story.born].map(|ids| story.with_opcode(ids, Opcode::Alloca));
     let (before, after) = (story.before, story.after);
+    new.sort_by_key(|&id| (after.name(id).len(), after.name(id)));
     match (&old[..], &new[..]) {
         ([], []) => {
             let operands = story.born.iter().flat_map(|&id| values(after, id));
@@ -167,12 +170,9 @@ fn slice(story: &Story) -> Option<String> {
             Some(format!("rewrite the accesses of {}, which stays whole", name(after, alloca)))
         }
         (_, []) => Some(format!("delete {}, never read", named(before, "alloca", &old))),
-        ([old], [new]) => Some(format!(
-            "{}: {} -> {}",
-            name(before, *old),
-            expression(before, *old),
-            expression(after, *new)
-        )),
+        ([old], [new]) => {
+            Some(format!("{} -> {}", statement(before, *old), statement(after, *new)))
+        }
         ([], _) => Some(format!("split an alloca into {}", list(after, &new))),
         _ => Some(format!("split {} into {}", list(before, &old), list(after, &new))),
     }
@@ -185,7 +185,9 @@ fn promote(story: &Story) -> Option<String> {
         1 => "a register",
         _ => "registers",
     };
+    let is_read = story.gone.iter().any(|&id| story.before.opcode(id) == Opcode::Load);
     let detail = match &story.with_opcode(&story.born, Opcode::Phi)[..] {
+        [] if !is_read => Some(": no load is left".to_owned()),
         [] => {
             let loads =
                 story.replacements().filter(|&(old, _)| story.before.opcode(old) == Opcode::Load);
@@ -214,6 +216,17 @@ fn promote_in_loop(story: &Story) -> Option<String> {
         name(story.before, pointer),
         the_loop(story)
     ))
+}
+
+fn copies(story: &Story) -> Option<String> {
+    let [old, new] = [&story.gone, &story.born].map(|ids| story.with_opcode(ids, Opcode::BitCast));
+    match (&old[..], &new[..]) {
+        ([], [_, ..]) => {
+            Some(format!("mark what is known with copies: {}", list(story.after, &new)))
+        }
+        ([_, ..], []) => Some(format!("remove the copies again: {}", list(story.before, &old))),
+        _ => None,
+    }
 }
 
 fn lcssa(story: &Story) -> Option<String> {

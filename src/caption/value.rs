@@ -39,7 +39,7 @@ fn replaced(story: &Story, old: Id, mut new: Id) -> String {
     };
     let more = match story.replacements().filter(is_replaced).count() {
         0 => String::new(),
-        more => format!(", and {more} more"),
+        more => format!("; {} replaced", count(more, "more value")),
     };
     let opcode = before.opcode(old);
     if story.trace.kind(old) != Kind::Instruction {
@@ -110,7 +110,17 @@ fn modified(story: &Story, id: Id) -> Option<String> {
     let was = side(before, id, &|id| story.is_gone(id));
     let is = side(after, id, &|id| story.is_born(id));
     let is_tree = was != expression(before, id) || is != expression(after, id);
+    let [old_test, new_test] = [before, after].map(|view| values(view, id).next());
+    let has_new_test = before.opcode(id) == Opcode::Br
+        && new_test.is_some_and(|test| story.is_born(test) && is_value(after, test))
+        && values(before, id).skip(1).eq(values(after, id).skip(1));
     let mut text = match is_tree && was != is && story.trace.kind(id) == Kind::Instruction {
+        _ if has_new_test => format!(
+            "{} branches on {}, not on {}",
+            name(after, after.parent(id)?),
+            expression(after, new_test?),
+            expression(before, old_test?)
+        ),
         true if is_value(before, id) => format!("{}: {was} -> {is}", name(before, id)),
         true => format!("{was} -> {is}"),
         false => edit::caption(before, after, id),
@@ -163,6 +173,10 @@ pub fn of_function(story: &Story) -> Option<String> {
     if story.born.is_empty() && story.gone.is_empty() || story.step.is_none() {
         return None;
     }
+    let is_emptied = || {
+        before.children(id).next().is_some_and(|entry| story.is_gone(entry))
+            && after.lines(id).all(|line| after.opcode(line) == Opcode::Unreachable)
+    };
     match (has_body(before), has_body(after)) {
         (false, true) => {
             let origin = story.born.iter().find_map(|&it| story.trace.origin(it));
@@ -177,6 +191,7 @@ pub fn of_function(story: &Story) -> Option<String> {
                 None => format!("create {} {}", name(after, id), signature(after, id)),
             })
         }
+        (true, true) if is_emptied() => Some(format!("empty the body of {}", name(before, id))),
         (true, false) if !story.is_gone(id) => {
             Some(format!("delete the body of {}", name(before, id)))
         }

@@ -224,7 +224,9 @@ impl Assembler {
         if !self.seen.is_empty() {
             self.publish()?;
             let seen = std::mem::take(&mut self.seen);
-            let records = self.grouper.group(&read(&self.trace), &run, seen, &mut |text| self.out.intern(text));
+            let records = self
+                .grouper
+                .group(&read(&self.trace), &run, seen, &mut |text| self.out.intern(text));
             self.out.records.extend(records);
         }
         if self.check.is_some() {

@@ -23,6 +23,10 @@ pub enum Family {
     Promote,
     /// LICM keeps a memory location in a register.
     PromoteInLoop,
+    /// The inliner empties a function that has no calls left, to delete it later.
+    Abandon,
+    /// SCCP marks what branches imply with copies, which it then removes.
+    Copies,
     Lcssa,
     LoopForm,
 }
@@ -56,6 +60,9 @@ const FRAMES: &[(&str, Family)] = &[
     ("TailRecursionEliminator::eliminateCall", Family::TailRecursion),
     ("PromoteMem", Family::Promote),
     ("promoteLoopAccessesToScalars", Family::PromoteInLoop),
+    ("makeFunctionBodyUnreachable", Family::Abandon),
+    ("PredicateInfo", Family::Copies),
+    ("SCCPSolver::removeSSACopies", Family::Copies),
     ("formLCSSA", Family::Lcssa),
     ("simplifyLoop", Family::LoopForm),
 ];
@@ -71,7 +78,7 @@ impl Family {
         let of_pass = PASSES.iter().find(|(name, _)| *name == pass).map(|&(_, family)| family);
         of_pass.or_else(|| {
             let of_stack = trace.frames(stack?).rev().find_map(of_frame);
-            // A deep stack may be cut off before it reaches the structural frame.
+            // The library may have inlined the structural function into the pass.
             of_stack.or(match pass {
                 "SROAPass" => Some(Family::Slice),
                 "LoopVectorizePass" => Some(Family::Vectorize),

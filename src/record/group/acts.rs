@@ -82,9 +82,14 @@ impl Joiner<'_> {
                     ChangeKind::Modify => self.facts.added(fact).is_empty() && in_doomed_block(),
                     _ => false,
                 };
-            if goes_on {
+            // Dead blocks are first emptied one by one, each down to an `unreachable`.
+            let is_plug = fact.edit == ChangeKind::Insert && fact.opcode == Opcode::Unreachable;
+            let unplugged = || doom[self.facts.life(fact.entity).erase?];
+            if let Some(last) = is_plug.then(unplugged).flatten() {
+                (doom[index], end) = (Some(last), Some(last));
+            } else if goes_on {
                 doom[index] = end;
-            } else {
+            } else if fact.observed || fact.edit != ChangeKind::Modify {
                 end = (is_container && fact.edit == ChangeKind::Erase).then_some(index);
             }
         }
@@ -126,24 +131,26 @@ impl Joiner<'_> {
             ChangeKind::Erase => {
                 let replaced = self.replaced.get(&fact.entity).copied();
                 let heir = self.heirs.get(&fact.entity).copied();
-                let unused = || life.last_drop.filter(|&drop| facts.all[drop].entity != fact.entity);
+                let unused =
+                    || life.last_drop.filter(|&drop| facts.all[drop].entity != fact.entity);
                 match fact.kind {
                     // Deleting a function is news, even if it is only because its last call went.
                     Kind::Function if facts.has_body(fact.entity) => replaced,
                     _ => heir.or(replaced).or(doom).or_else(unused),
                 }
             }
-            ChangeKind::Insert => self.reason_for_insert(index, fact),
+            ChangeKind::Insert => doom.or_else(|| self.reason_for_insert(index, fact)),
             ChangeKind::Modify => self.reason_for_modify(fact).or(doom),
             ChangeKind::Move if fact.observed => None,
             ChangeKind::Move => {
                 let emptied = fact.before.parent.and_then(|block| facts.life(block).erase);
                 let filled = fact.after.parent.and_then(|block| facts.life(block).insert);
                 let split = filled.filter(|_| fact.before.parent != fact.after.parent);
-                emptied.filter(|&erase| split.is_none() || erase < index).or(split).or(life.insert)
+                emptied.filter(|&erase| split.is_none() || erase < index).or(split)
             }
             ChangeKind::Rename => {
-                let near = life.first_use.filter(|&first| facts.all[first].edit != ChangeKind::Insert);
+                let near =
+                    life.first_use.filter(|&first| facts.all[first].edit != ChangeKind::Insert);
                 fact.previous.or(near).or_else(|| self.neighbour(index))
             }
         }
@@ -194,7 +201,16 @@ impl Joiner<'_> {
             let edge = block.and_then(|block| self.edge_changed.get(&block).copied());
             let is_block = |id: &Id| facts.view.trace.kind(*id) == Kind::Block;
             let moves_edge = facts.dropped(fact).iter().chain(facts.added(fact)).any(is_block);
-            edge.filter(|_| moves_edge).or(facts.life(fact.entity).insert)
+            let life = facts.life(fact.entity);
+            let is_gutted = |_: &usize| {
+                let mut pairs = fact.before.operands.iter().zip(fact.after.operands);
+                pairs.any(|(old, &new)| *old != new && facts.view.is_undefined(new))
+            };
+            let fresh = || facts.added(fact).iter().filter_map(|&it| facts.life(it).insert).max();
+            edge.filter(|_| moves_edge)
+                .or(life.erase.filter(is_gutted))
+                .or(life.insert)
+                .or_else(fresh)
         })
     }
 
@@ -223,7 +239,8 @@ impl Joiner<'_> {
         if matches!(fact.edit, ChangeKind::Replace(_)) && !self.is_idle[index] {
             self.replaced.insert(fact.entity, index);
         }
-        if let (ChangeKind::Insert, Some(origin)) = (fact.edit, facts.view.trace.origin(fact.entity))
+        if let (ChangeKind::Insert, Some(origin)) =
+            (fact.edit, facts.view.trace.origin(fact.entity))
         {
             self.heirs.insert(origin, index);
             if let Some(erase) = facts.life(origin).erase {
@@ -271,16 +288,19 @@ impl Joiner<'_> {
         for index in (0..all.len()).filter(|&index| all[index].observed) {
             is_observed[self.root(index)] = true;
         }
-        let mut open = None;
+        let (mut open, mut latest_in) = (None, FxHashMap::default());
         for (index, fact) in all.iter().enumerate() {
             let root = self.root(index);
             if fact.observed {
-                open = self.unit[root].filter(|_| self.units.family[index] != Some(Family::Promote));
+                open =
+                    self.unit[root].filter(|_| self.units.family[index] != Some(Family::Promote));
+                latest_in.extend(fact.function.zip(open));
             } else if !is_observed[root] && self.unit[root].is_none() {
                 let is_near = |&first: &usize| {
                     fact.function.is_none() || all[first].function == fact.function
                 };
-                self.unit[root] = open.filter(is_near);
+                // A function's header is only compared at the end of the run.
+                self.unit[root] = open.filter(is_near).or(latest_in.get(&fact.entity).copied());
             }
         }
     }

@@ -5,11 +5,12 @@ mod facts;
 mod order;
 mod remarks;
 mod soundness;
+#[cfg(test)]
+mod tests;
 mod units;
 mod weigh;
 
 use facts::Facts;
-use remarks::Said;
 use soundness::Soundness;
 use weigh::Scales;
 
@@ -30,7 +31,7 @@ pub struct Grouper {
     soundness: Soundness,
 }
 
-/// A rewrite of this many changes or fewer is read at a glance, and has no parts.
+/// A plain rewrite of this many changes or fewer is read at a glance, and has no parts.
 const SMALL: usize = 8;
 
 impl Grouper {
@@ -50,11 +51,12 @@ impl Grouper {
                     changes.push(change);
                     visits.push(visit);
                 }
-                Observation::Remark(remark) => said.push(Said { remark, at: changes.len() }),
+                Observation::Remark(remark) => said.push((remark, changes.len())),
                 Observation::Visit => visit += 1,
             }
         }
         let facts = Facts::new(trace, &changes);
+        let said = remarks::read(&facts, said);
         let units = units::find(&facts, run.pass, &said, &mut self.families);
         let acts = acts::join(&facts, &units, &visits);
         let needs = order::needs(&facts);
@@ -67,8 +69,10 @@ impl Grouper {
         let mut shown: Vec<usize> = (0..changes.len()).collect();
         shown.sort_by_key(|&index| (rewrite_of[index], part_of[index]));
 
-        let mut placed: Vec<_> =
-            said.iter().map(|said| (remarks::place(&facts, said, &rewrite_of), said.remark)).collect();
+        let mut placed: Vec<_> = said
+            .iter()
+            .map(|said| (remarks::place(&facts, said, &rewrite_of), said.remark))
+            .collect();
         placed.sort_by_key(|&(place, _)| place);
         let mut placed = placed.into_iter().peekable();
         let scales = Scales { facts: &facts, units: &units, acts: &acts, rewrite_of: &rewrite_of };
@@ -124,7 +128,8 @@ fn rewrite(
     };
     let whole = describe(members, true);
     let parts = members.chunk_by(|&one, &other| part_of[one] == part_of[other]);
-    let opens = members.len() > SMALL && parts.clone().nth(1).is_some();
+    let is_structural = scales.units.unit[members[whole.lead as usize]].is_some();
+    let opens = (is_structural || members.len() > SMALL) && parts.clone().nth(1).is_some();
     let flagged = |(at, &index): (usize, &usize)| wire::Change {
         noise: at != whole.lead as usize && scales.change_noise(index).is_some(),
         ..changes[index].clone()

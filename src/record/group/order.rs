@@ -45,6 +45,8 @@ pub fn needs(facts: &Facts) -> Vec<Need> {
             }
         }
         if fact.edit == ChangeKind::Move {
+            // It may have been free to sink only since a use went.
+            need(this, facts.life(fact.entity).last_drop.filter(|&drop| drop < index), false);
             moved.insert(fact.entity, index);
         }
         if fact.before.parent != fact.after.parent {
@@ -75,11 +77,12 @@ pub fn rank(facts: &Facts, set: &[usize], needs: impl Iterator<Item = Need>) -> 
         ranks: 0,
     };
     // An inferred change may have been found late, and a value may be made long before its use.
-    let is_timely = |index: usize| {
-        facts.all[index].observed && facts.all[index].edit != ChangeKind::Insert
-    };
+    let is_timely =
+        |index: usize| facts.all[index].observed && facts.all[index].edit != ChangeKind::Insert;
     let mut has_timely = vec![false; set.len()];
-    (0..set.len()).filter(|&index| is_timely(index)).for_each(|index| has_timely[set[index]] = true);
+    (0..set.len())
+        .filter(|&index| is_timely(index))
+        .for_each(|index| has_timely[set[index]] = true);
     for (index, &node) in set.iter().enumerate() {
         if is_timely(index) || !has_timely[node] {
             search.visit(node);

@@ -30,33 +30,40 @@ pub fn find(facts: &Facts, pass: TextId, remarks: &[Said], families: &mut Famili
         facts.all.iter().map(|fact| families.get(trace, pass, fact.stack)).collect();
     let mut unit = vec![None; facts.all.len()];
     let mut allocas = FxHashMap::default();
-    let mut passed = remarks.iter().filter(|said| said.remark.kind == RemarkKind::Passed).peekable();
+    let mut passed =
+        remarks.iter().filter(|said| said.remark.kind == RemarkKind::Passed).peekable();
     let mut open: Option<Call> = None;
     for (index, fact) in facts.all.iter().enumerate() {
-        while passed.next_if(|said| said.at <= index).is_some() {
-            open = open.and_then(Call::after_remark);
+        let mut is_announced = false;
+        while let Some(said) = passed.next_if(|said| said.at <= index) {
+            open = open.and_then(|call| call.after_remark(said));
+            is_announced |= said.is_announcement;
         }
         match family[index] {
             Some(Family::Promote) => {
                 open = None;
                 unit[index] = promoted(facts, fact).map(|id| *allocas.entry(id).or_insert(index));
             }
-            Some(family) => {
+            Some(family)
+                if open.is_some() || fact.function.is_some() && fact.kind != Kind::Function =>
+            {
                 let going_on = open.filter(|call| call.takes(facts, fact, family));
                 let call = open.insert(going_on.unwrap_or(Call {
                     family,
                     first: index,
-                    is_announced: passed_before(remarks, index),
+                    is_announced,
                     has_erased: false,
                 }));
                 call.has_erased |= fact.edit == ChangeKind::Erase;
                 unit[index] = Some(call.first);
             }
-            // Loose changes in the middle of a call are its own, with stacks that were cut off.
-            None if fact.stack.is_some() && open.is_some_and(|call| call.family != Family::Inline) => {
+            // Only its remark ends an inlining.
+            None if fact.stack.is_some()
+                && open.is_some_and(|call| call.family != Family::Inline) =>
+            {
                 open = None
             }
-            None => {}
+            _ => {}
         }
     }
     Units { family, unit }
@@ -71,11 +78,14 @@ struct Call {
 }
 
 impl Call {
-    /// Most passes remark on what they have done, but the unroller does so halfway.
-    fn after_remark(self) -> Option<Call> {
+    /// A call has one remark, which comes halfway or at its end.
+    fn after_remark(self, said: &Said) -> Option<Call> {
         match self.family {
-            Family::Inline | Family::Vectorize | Family::PromoteInLoop => None,
-            Family::Unroll if self.is_announced => None,
+            Family::Inline | Family::Vectorize | Family::Unroll | Family::PromoteInLoop
+                if self.is_announced || !said.is_announcement =>
+            {
+                None
+            }
             _ => Some(Call { is_announced: true, ..self }),
         }
     }
@@ -83,23 +93,27 @@ impl Call {
     fn takes(&self, facts: &Facts, fact: &Fact, family: Family) -> bool {
         let starts_another = match family {
             // SROA clears away what is dead before it turns to the next alloca.
-            Family::Slice => self.has_erased && fact.edit == ChangeKind::Insert,
-            Family::Unroll => self.is_announced && is_making_remainder(facts.view.trace, fact),
+            Family::Slice => {
+                let was_unused = (fact.opcode, fact.edit, fact.previous)
+                    == (Opcode::Alloca, ChangeKind::Erase, None);
+                self.has_erased && (fact.edit == ChangeKind::Insert || was_unused)
+            }
+            Family::Unroll | Family::Vectorize => {
+                self.is_announced && is_preparing(facts.view.trace, fact)
+            }
             _ => false,
         };
-        family == self.family && !starts_another
+        let is_elsewhere = matches!(fact.kind, Kind::Instruction | Kind::Block)
+            && facts.all[self.first].function != fact.function;
+        family == self.family && !starts_another && !is_elsewhere
     }
 }
 
-fn passed_before(remarks: &[Said], index: usize) -> bool {
-    let here = &remarks[remarks.partition_point(|said| said.at < index)..];
-    let mut here = here.iter().take_while(|said| said.at == index);
-    here.any(|said| said.remark.kind == RemarkKind::Passed)
-}
-
-fn is_making_remainder(trace: &Trace, fact: &Fact) -> bool {
-    let has_frame = |stack| trace.frames(stack).any(|name| name == "UnrollRuntimeLoopRemainder");
-    fact.kind == Kind::Block && fact.stack.is_some_and(has_frame)
+/// Whether a change is part of the work on a loop that comes before its remark.
+fn is_preparing(trace: &Trace, fact: &Fact) -> bool {
+    let prepares =
+        |frame| matches!(frame, "UnrollRuntimeLoopRemainder" | "GeneratedRTChecks::create");
+    fact.kind == Kind::Block && fact.stack.is_some_and(|stack| trace.frames(stack).any(prepares))
 }
 
 /// The alloca that a change erases, or whose access it replaces or erases.

@@ -20,7 +20,7 @@ pub struct Scales<'a> {
 const MARKS: &[&str] = &["tail", "fastcc", "unnamed_addr", "local_unnamed_addr"];
 
 /// How LLVM ends the names of blocks that only give a loop its canonical form.
-const SCAFFOLDS: &[&str] = &[".preheader", ".loopexit", "_crit_edge", ".backedge"];
+const SCAFFOLDS: &[&str] = &[".preheader", ".lr.ph", ".loopexit", "_crit_edge", ".backedge"];
 
 impl Scales<'_> {
     /// The place in `changes` of the one that they are about.
@@ -31,7 +31,11 @@ impl Scales<'_> {
             let is_structural =
                 family.is_some_and(|family| !matches!(family, Family::Lcssa | Family::LoopForm));
             let fact = &facts.all[index];
-            Reverse((is_structural, self.weight(index, family), fact.observed))
+            // What a large transformation does first is its own work, not that of a helper.
+            let is_plain =
+                !is_structural || matches!(family, Some(Family::Inline | Family::Promote));
+            let weight = if is_plain { self.weight(index, family) } else { 0 };
+            (Reverse((is_structural, weight, fact.observed)), if is_plain { 0 } else { index })
         };
         let best = changes.iter().enumerate().min_by_key(weight).map_or(0, |(at, _)| at);
         // Whoever made the new value is the author; the replacement is often left to a driver.
@@ -73,9 +77,18 @@ impl Scales<'_> {
     /// Why `changes` are folded by default, if they are.
     pub fn noise(&self, changes: &[usize], lead: usize, is_step: bool) -> Option<&'static str> {
         let facts = || changes.iter().map(|&index| &self.facts.all[index]);
+        let is_about_copies = |fact: &Fact| {
+            !matches!(fact.edit, ChangeKind::Insert | ChangeKind::Erase)
+                || fact.kind != Kind::Instruction
+                || matches!(fact.opcode, Opcode::BitCast | Opcode::Call)
+        };
         match self.units.family[lead].filter(|_| is_step) {
             Some(Family::Lcssa) => return Some("LCSSA phis"),
             Some(Family::LoopForm) => return Some("loop preheaders and exits"),
+            Some(Family::Abandon) => return Some("bodies of dead functions"),
+            Some(Family::Copies) if facts().all(is_about_copies) => {
+                return Some("temporary copies");
+            }
             Some(Family::Slice) if facts().all(|fact| self.only_clones(fact)) => {
                 return Some("SROA's clones");
             }
@@ -120,6 +133,7 @@ impl Scales<'_> {
             (Kind::Function, ChangeKind::Insert | ChangeKind::Erase) if is_declaration() => {
                 "declarations"
             }
+            (Kind::Function, _) if view.name(fact.entity).starts_with("llvm.") => "declarations",
             _ if fact.opcode == Opcode::Call && view.is_lifetime_marker(fact.entity) => {
                 "lifetime markers"
             }
@@ -141,9 +155,8 @@ impl Scales<'_> {
 
     fn only_locations(&self, fact: &Fact) -> bool {
         let (view, trace) = (self.facts.view, self.facts.view.trace);
-        let is_location = |id: Id| {
-            trace.kind(id) == Kind::Metadata && view.template(id).contains("!DILocation(")
-        };
+        let is_location =
+            |id: Id| trace.kind(id) == Kind::Metadata && view.template(id).contains("!DILocation(");
         let [before, after] = [fact.before, fact.after].map(|state| {
             let rest = state.operands.iter().filter(|&&id| !is_location(id));
             (rest, trace.text(state.template).split(", ").filter(|it| !it.starts_with("!dbg ")))
@@ -160,7 +173,8 @@ impl Scales<'_> {
     }
 
     fn is_scaffold(&self, block: Id) -> bool {
-        let name = self.name(block).trim_end_matches(|last: char| last.is_ascii_digit() || last == '"');
+        let name =
+            self.name(block).trim_end_matches(|last: char| last.is_ascii_digit() || last == '"');
         SCAFFOLDS.iter().any(|end| name.ends_with(end))
     }
 

@@ -1,0 +1,193 @@
+//! Real LLVM makes the changes; the steps and their captions are checked together.
+
+use insta::assert_snapshot;
+
+use crate::caption::{caption, change_caption};
+use crate::record::testing::record;
+use crate::trace::{ChangeKind, RemarkKind, Rewrite, Trace};
+
+const FOLDS: &str = include_str!("../../../samples/folds.ll");
+const SCALE: &str = include_str!("../../../samples/scale.ll");
+const VECTORIZE: &str = include_str!("../../../samples/vectorize.ll");
+const ITERATOR: &str = include_str!("../../../samples/iterator.ll");
+const EXCEPTIONS: &str = include_str!("../../../samples/exceptions.ll");
+
+fn shown(trace: &Trace) -> impl Iterator<Item = &Rewrite> {
+    trace.rewrites().iter().filter(|rewrite| rewrite.noise.is_none())
+}
+
+fn story(ir: &str, pipeline: &str) -> String {
+    let trace = record(ir, pipeline);
+    shown(&trace).map(|rewrite| caption(&trace, rewrite) + "\n").collect()
+}
+
+#[track_caller]
+fn only<'a>(trace: &'a Trace, start: &str) -> &'a Rewrite {
+    let found: Vec<_> = shown(trace).filter(|it| caption(trace, it).starts_with(start)).collect();
+    assert_eq!(found.len(), 1, "steps that start with `{start}`");
+    found[0]
+}
+
+#[test]
+fn a_fold_is_one_step_by_whoever_made_the_new_value() {
+    let trace = record(FOLDS, "instcombine");
+    let step = only(&trace, "%product");
+    assert_eq!(caption(&trace, step), "%product: mul %a, 8 -> shl %a, 3");
+    assert_eq!(trace.author(step), Some("InstCombinerImpl::visitMul"));
+    assert_eq!(trace.changes()[step.lead].kind, ChangeKind::Insert);
+    assert_eq!(trace.rewrites().iter().filter(|it| it.function == step.function).count(), 1);
+}
+
+#[test]
+fn each_fold_takes_the_operands_that_die_with_it() {
+    assert_snapshot!(story(FOLDS, "instcombine"));
+}
+
+#[test]
+fn each_hoist_is_a_step_with_its_remark_after_it() {
+    let ir = "define void @f(ptr %p, i32 %a, i1 %c) {
+              entry:
+                br label %loop
+              loop:
+                %x = mul i32 %a, %a
+                %y = add i32 %x, 1
+                store volatile i32 %y, ptr %p
+                br i1 %c, label %loop, label %exit
+              exit:
+                ret void
+              }";
+    let trace = record(ir, "loop-mssa(licm)");
+    let passed = trace.remarks().iter().filter(|remark| remark.kind == RemarkKind::Passed);
+    let subjects: Vec<_> =
+        passed.map(|it| caption(&trace, &trace.rewrites()[it.step - 1])).collect();
+    assert_eq!(
+        subjects,
+        ["hoist %x = mul %a, %a out of loop %loop", "hoist %y = add %x, 1 out of loop %loop"]
+    );
+}
+
+#[test]
+fn attributes_are_an_inferred_step() {
+    let ir = "define i32 @f(ptr %p) {\n  %x = load i32, ptr %p\n  ret i32 %x\n}";
+    let trace = record(ir, "function-attrs");
+    assert!(trace.is_inferred(only(&trace, "@f gains")));
+    assert_snapshot!(story(ir, "function-attrs"));
+}
+
+#[test]
+fn each_alloca_is_promoted_in_a_step_of_its_own() {
+    assert_snapshot!(story(SCALE, "sroa"));
+}
+
+#[test]
+fn branches_blocks_and_dead_code() {
+    let ir = "declare void @panic()
+              declare void @work()
+              define void @constant() {
+              entry:
+                br i1 true, label %good, label %bad
+              good:
+                call void @work()
+                ret void
+              bad:
+                call void @panic()
+                unreachable
+              }
+              define i32 @diamond(i1 %c, i32 %a, i32 %b) {
+              entry:
+                %dead = mul i32 %a, %b
+                br i1 %c, label %then, label %else
+              then:
+                br label %join
+              else:
+                br label %join
+              join:
+                %r = phi i32 [ %a, %then ], [ %b, %else ]
+                ret i32 %r
+              }";
+    assert_snapshot!(story(ir, "dce,simplifycfg"));
+}
+
+#[test]
+fn signatures_globals_and_unused_functions() {
+    let ir = "@limit = internal global i32 7
+              define internal void @unused() { ret void }
+              define internal i32 @get(i32 %used, i32 %ignored) {
+                %l = load i32, ptr @limit
+                %r = add i32 %used, %l
+                ret i32 %r
+              }
+              define i32 @main(i32 %x) {
+                %a = call i32 @get(i32 %x, i32 1)
+                %b = call i32 @get(i32 %a, i32 2)
+                ret i32 %b
+              }";
+    assert_snapshot!(story(ir, "deadargelim,globalopt"));
+}
+
+#[test]
+fn large_rewrites_are_one_step_that_opens() {
+    let opens =
+        |trace: &Trace, start| assert!(trace.parts(only(trace, start)).len() > 1, "{start}");
+    let scale = record(SCALE, "default<O2>");
+    opens(&scale, "inline @clamp into @scale (cost ");
+    opens(&scale, "rotate loop %for.cond");
+    let vectorize = record(VECTORIZE, "default<O2>");
+    let vectorized = shown(&vectorize).filter(|it| vectorize.pass(it) == "LoopVectorizePass");
+    let told: Vec<_> =
+        vectorized.map(|it| (caption(&vectorize, it), vectorize.parts(it).len() > 1)).collect();
+    assert_eq!(told.len(), 2, "{told:?}");
+    assert!(
+        told.iter().all(|(text, opens)| *opens && text.starts_with("vectorize loop %for.body"))
+    );
+    let ir = "define void @f(ptr %p) {
+              entry:
+                br label %loop
+              loop:
+                %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+                store volatile i32 %i, ptr %p
+                %next = add i32 %i, 1
+                %more = icmp ult i32 %next, 3
+                br i1 %more, label %loop, label %exit
+              exit:
+                ret void
+              }";
+    for pipeline in ["loop(loop-unroll-full)", "loop-unroll"] {
+        let unrolled = record(ir, pipeline);
+        opens(&unrolled, "unroll loop %loop 3 times, loop gone");
+        assert_eq!(shown(&unrolled).count(), 1);
+    }
+}
+
+#[test]
+fn no_step_ends_with_a_use_of_what_is_not_there() {
+    for ir in [SCALE, VECTORIZE, ITERATOR, EXCEPTIONS] {
+        let trace = record(ir, "default<O2>");
+        for step in trace.rewrites() {
+            let (view, Some(function)) = (trace.at(step.after), step.function) else { continue };
+            for block in view.children(function) {
+                let last = view.children(block).last();
+                let ends = last.is_some_and(|last| view.opcode(last).is_terminator());
+                assert!(ends, "{} after: {}", view.name(block), caption(&trace, step));
+            }
+            let used = view.lines(function).flat_map(|line| view.content(line).operands);
+            for &id in used.filter(|&&id| trace.kind(id) == crate::trace::Kind::Instruction) {
+                assert!(view.parent(id).is_some(), "{}: {}", view.line(id), caption(&trace, step));
+            }
+        }
+    }
+}
+
+#[test]
+fn every_caption_is_one_short_line() {
+    for ir in [ITERATOR, EXCEPTIONS] {
+        let trace = record(ir, "default<O2>");
+        let steps = trace.rewrites().iter();
+        let rewrites = steps.flat_map(|step| trace.parts(step).iter().chain([step]));
+        let changes = (0..trace.changes().len()).map(|index| change_caption(&trace, index));
+        for text in rewrites.map(|rewrite| caption(&trace, rewrite)).chain(changes) {
+            assert!((1..=160).contains(&text.chars().count()), "{text}");
+            assert!(!text.contains(char::is_control), "{text:?}");
+        }
+    }
+}
