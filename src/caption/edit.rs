@@ -41,6 +41,9 @@ pub fn caption(before: View, after: View, id: Id) -> String {
         Some(difference) => format!("{subject}{what}{difference}"),
         None => match old.iter().zip(&new).find(|(old, new)| old != new) {
             Some((_, &new)) => format!("{subject}{what} uses the new {}", name(after, new)),
+            None if before.content(id) == after.content(id) => {
+                format!("{subject}{what} is edited and restored")
+            }
             None => format!("{subject}{what} changes"),
         },
     }
@@ -107,7 +110,9 @@ fn compare(old: &[&str], new: &[&str]) -> Option<String> {
         ("", "") => None,
         (lost, "") => Some(format!("loses {lost}")),
         ("", gained) => Some(format!("gains {gained}")),
-        (lost, gained) if !lost.contains(' ') && !gained.contains(' ') => {
+        (lost, gained)
+            if [lost, gained].iter().all(|it| !it.trim_start_matches("align ").contains(' ')) =>
+        {
             Some(format!("has {gained} in place of {lost}"))
         }
         (lost, gained) => Some(format!("gains {gained}, loses {lost}")),

@@ -36,7 +36,8 @@ fn inline(story: &Story) -> Option<String> {
     let is_inlining = |name| matches!(story.trace.text(name), "Inlined" | "AlwaysInline");
     let mut remarks = story.remarks().filter(|remark| is_inlining(remark.name));
     let message = story.trace.text(remarks.next()?.message);
-    let (callee, rest) = message.strip_prefix('\'')?.split_once("' inlined into '")?;
+    let (start, rest) = message.split_once("' inlined into '")?;
+    let (_location, callee) = start.rsplit_once('\'')?;
     let (caller, _) = rest.split_once('\'')?;
     let why = match (story.figure("cost="), story.figure("threshold=")) {
         _ if remarks.next().is_some() => format!(", and {} more", remarks.count() + 1),

@@ -30,7 +30,7 @@ pub fn join(facts: &Facts, units: &Units, visits: &[u32]) -> Acts {
         is_idle: vec![false; count],
         replaced: FxHashMap::default(),
         edge_changed: FxHashMap::default(),
-        heirs: FxHashMap::default(),
+        heirs: heirs(facts),
     };
     let doom = joiner.doom();
     joiner.find_idle_replacements();
@@ -48,6 +48,15 @@ pub fn join(facts: &Facts, units: &Units, visits: &[u32]) -> Acts {
     Acts { rewrite: rewrite.collect(), act, is_idle: joiner.is_idle }
 }
 
+fn heirs(facts: &Facts) -> FxHashMap<Id, usize> {
+    let trace = facts.view.trace;
+    let inherits = |fact: &Fact| {
+        let old = trace.function_of(trace.origin(fact.entity)?)?;
+        facts.life(old).erase.and(Some(old).zip(facts.life(fact.function?).insert))
+    };
+    facts.all.iter().filter(|fact| fact.kind == Kind::Block).filter_map(inherits).collect()
+}
+
 struct Joiner<'a> {
     facts: &'a Facts<'a>,
     units: &'a Units,
@@ -61,7 +70,7 @@ struct Joiner<'a> {
     replaced: FxHashMap<Id, usize>,
     /// The latest change to the edges into each block.
     edge_changed: FxHashMap<Id, usize>,
-    /// For a value that moved to a new function, the insertion there.
+    /// For a function whose body moved to a new one, the insertion of that one.
     heirs: FxHashMap<Id, usize>,
 }
 
@@ -114,29 +123,30 @@ impl Joiner<'_> {
     fn reason(&self, index: usize, fact: &Fact, doom: Option<usize>) -> Option<usize> {
         let facts = self.facts;
         let life = facts.life(fact.entity);
-        let new_function = fact.function.and_then(|function| facts.life(function).insert);
-        if new_function.is_some() && fact.kind != Kind::Function && self.unit[index].is_none() {
-            return new_function;
+        if let Some(function) = fact.function {
+            let birth = facts.life(function).insert.filter(|&birth| birth != index);
+            if let Some(&birth) = self.heirs.get(&function).or(birth.as_ref()) {
+                return Some(birth);
+            }
         }
         if fact.kind == Kind::DebugRecord {
             return doom.or_else(|| self.reason_for_debug_record(index, fact));
         }
         match fact.edit {
             ChangeKind::Replace(_) if self.is_idle[index] => life.erase,
-            ChangeKind::Replace(by) => {
+            ChangeKind::Replace(_) => {
                 let is_scaffold = self.units.family[index] == Some(Family::Promote);
-                let heir = facts.life(by).insert.filter(|_| fact.kind == Kind::Argument);
-                heir.or(life.insert.filter(|_| is_scaffold && fact.opcode == Opcode::Phi))
+                life.insert.filter(|_| is_scaffold && fact.opcode == Opcode::Phi)
             }
             ChangeKind::Erase => {
                 let replaced = self.replaced.get(&fact.entity).copied();
-                let heir = self.heirs.get(&fact.entity).copied();
+
                 let unused =
                     || life.last_drop.filter(|&drop| facts.all[drop].entity != fact.entity);
                 match fact.kind {
                     // Deleting a function is news, even if it is only because its last call went.
                     Kind::Function if facts.has_body(fact.entity) => replaced,
-                    _ => heir.or(replaced).or(doom).or_else(unused),
+                    _ => replaced.or(doom).or_else(unused),
                 }
             }
             ChangeKind::Insert => doom.or_else(|| self.reason_for_insert(index, fact)),
@@ -167,9 +177,7 @@ impl Joiner<'_> {
                 return new_block;
             }
         }
-        let new_callee = facts.view.callee(fact.entity).filter(|&callee| facts.has_body(callee));
-        let new_callee = new_callee.and_then(|callee| facts.life(callee).insert);
-        new_callee.or(facts.life(fact.entity).first_use).or(new_block).or_else(|| {
+        facts.life(fact.entity).first_use.or(new_block).or_else(|| {
             // An instruction with no users, such as a branch or a store, takes another's place.
             let is_twin = |&other: &usize| {
                 facts.all.get(other).is_some_and(|other| {
@@ -204,14 +212,27 @@ impl Joiner<'_> {
             let life = facts.life(fact.entity);
             let is_gutted = |_: &usize| {
                 let mut pairs = fact.before.operands.iter().zip(fact.after.operands);
+                let is_zero = |&id: &Id| facts.view.template(id) == "0";
                 pairs.any(|(old, &new)| *old != new && facts.view.is_undefined(new))
+                    || (fact.opcode == Opcode::Sub
+                        && fact.after.operands.iter().take(2).all(is_zero))
             };
             let fresh = || facts.added(fact).iter().filter_map(|&it| facts.life(it).insert).max();
             edge.filter(|_| moves_edge)
                 .or(life.erase.filter(is_gutted))
+                .or_else(|| self.inversion(fact))
                 .or(life.insert)
                 .or_else(fresh)
         })
+    }
+
+    /// For a branch or a select that swaps its arms, the edit that inverted its condition.
+    fn inversion(&self, fact: &Fact) -> Option<usize> {
+        let all = &self.facts.all;
+        let (&[test, yes, no], after) = (fact.before.operands.first_chunk()?, fact.after.operands);
+        let last = self.facts.life(test).last.filter(|_| after.starts_with(&[test, no, yes]));
+        std::iter::successors(last, |&index| all[index].previous)
+            .find(|&index| all[index].before.template != all[index].after.template)
     }
 
     /// Whether `id` was replaced by an undefined value just before its erasure.
@@ -239,12 +260,11 @@ impl Joiner<'_> {
         if matches!(fact.edit, ChangeKind::Replace(_)) && !self.is_idle[index] {
             self.replaced.insert(fact.entity, index);
         }
-        if let (ChangeKind::Insert, Some(origin)) =
-            (fact.edit, facts.view.trace.origin(fact.entity))
-        {
-            self.heirs.insert(origin, index);
-            if let Some(erase) = facts.life(origin).erase {
-                self.link(erase, index);
+        // The calls of a new function are made with it.
+        if fact.edit == ChangeKind::Insert && matches!(fact.opcode, Opcode::Call | Opcode::Invoke) {
+            let callee = facts.view.callee(fact.entity).filter(|&callee| facts.has_body(callee));
+            if let Some(birth) = callee.and_then(|callee| facts.life(callee).insert) {
+                self.link(index, birth);
             }
         }
         if fact.opcode.is_terminator() {

@@ -130,7 +130,8 @@ fn large_rewrites_are_one_step_that_opens() {
     let opens =
         |trace: &Trace, start| assert!(trace.parts(only(trace, start)).len() > 1, "{start}");
     let scale = record(SCALE, "default<O2>");
-    opens(&scale, "inline @clamp into @scale (cost ");
+    only(&scale, "inline @clamp into @scale (cost -15035, threshold 337)");
+    opens(&record(ITERATOR, "default<O2>"), "inline @…::Iter as ");
     opens(&scale, "rotate loop %for.cond");
     let vectorize = record(VECTORIZE, "default<O2>");
     let vectorized = shown(&vectorize).filter(|it| vectorize.pass(it) == "LoopVectorizePass");

@@ -30,6 +30,10 @@ pub fn find(facts: &Facts, pass: TextId, remarks: &[Said], families: &mut Famili
         facts.all.iter().map(|fact| families.get(trace, pass, fact.stack)).collect();
     let mut unit = vec![None; facts.all.len()];
     let mut allocas = FxHashMap::default();
+    let erased =
+        facts.all.iter().filter(|it| (it.opcode, it.edit) == (Opcode::Alloca, ChangeKind::Erase));
+    let by_name: FxHashMap<&str, Id> =
+        erased.map(|it| (facts.view.name(it.entity), it.entity)).collect();
     let mut passed =
         remarks.iter().filter(|said| said.remark.kind == RemarkKind::Passed).peekable();
     let mut open: Option<Call> = None;
@@ -42,7 +46,8 @@ pub fn find(facts: &Facts, pass: TextId, remarks: &[Said], families: &mut Famili
         match family[index] {
             Some(Family::Promote) => {
                 open = None;
-                unit[index] = promoted(facts, fact).map(|id| *allocas.entry(id).or_insert(index));
+                unit[index] =
+                    promoted(facts, fact, &by_name).map(|id| *allocas.entry(id).or_insert(index));
             }
             Some(family)
                 if open.is_some() || fact.function.is_some() && fact.kind != Kind::Function =>
@@ -116,8 +121,11 @@ fn is_preparing(trace: &Trace, fact: &Fact) -> bool {
     fact.kind == Kind::Block && fact.stack.is_some_and(|stack| trace.frames(stack).any(prepares))
 }
 
-/// The alloca that a change erases, or whose access it replaces or erases.
-fn promoted(facts: &Facts, fact: &Fact) -> Option<Id> {
+/// The alloca that a change erases, whose access it replaces or erases, or whose phi it inserts.
+fn promoted(facts: &Facts, fact: &Fact, by_name: &FxHashMap<&str, Id>) -> Option<Id> {
+    if (fact.opcode, fact.edit) == (Opcode::Phi, ChangeKind::Insert) {
+        return by_name.get(facts.view.name(fact.entity).rsplit_once('.')?.0).copied();
+    }
     if !matches!(fact.edit, ChangeKind::Erase | ChangeKind::Replace(_)) {
         return None;
     }

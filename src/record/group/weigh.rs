@@ -60,6 +60,8 @@ impl Scales<'_> {
             _ if self.change_noise(index).is_some() => u8::from(fact.kind != Kind::DebugRecord),
             (Kind::Instruction | Kind::Argument | Kind::Global, Replace(_)) => 9,
             (Kind::Instruction, Move) if fact.observed => 8,
+            (_, Insert) if fact.observed && family == Some(Family::Lcssa) => 8,
+            (_, Modify) if self.is_erased_with(index) => 2,
             (Kind::Instruction, Modify) if fact.observed && fact.stack.is_none() => 7,
             (Kind::Block, Replace(_) | Erase | Insert) => 6,
             (Kind::Instruction, Insert) if self.facts.life(fact.entity).first_use.is_none() => 5,
@@ -67,6 +69,11 @@ impl Scales<'_> {
             (Kind::Instruction | Kind::Global, Insert | Erase) => 3,
             _ => 2,
         }
+    }
+
+    fn is_erased_with(&self, index: usize) -> bool {
+        let erase = self.facts.life(self.facts.all[index].entity).erase;
+        erase.is_some_and(|erase| self.rewrite_of[erase] == self.rewrite_of[index])
     }
 
     fn is_old_call(&self, index: usize) -> bool {
@@ -82,7 +89,13 @@ impl Scales<'_> {
                 || fact.kind != Kind::Instruction
                 || matches!(fact.opcode, Opcode::BitCast | Opcode::Call)
         };
-        match self.units.family[lead].filter(|_| is_step) {
+        // Noise that had to be joined with other work must not hide it.
+        let is_alone = |family: &Family| {
+            let is_form = |family| matches!(family, Some(Family::Lcssa | Family::LoopForm));
+            let mut observed = changes.iter().filter(|&&index| self.facts.all[index].observed);
+            !is_form(Some(*family)) || observed.all(|&index| is_form(self.units.family[index]))
+        };
+        match self.units.family[lead].filter(|_| is_step).filter(is_alone) {
             Some(Family::Lcssa) => return Some("LCSSA phis"),
             Some(Family::LoopForm) => return Some("loop preheaders and exits"),
             Some(Family::Abandon) => return Some("bodies of dead functions"),
