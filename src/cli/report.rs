@@ -43,7 +43,7 @@ pub fn note(text: &str) {
 pub fn conclusion(trace: &Trace) -> Exit {
     let warn = |text: &str| say(Level::WARNING, text);
     let header = trace.header();
-    header.lost.iter().for_each(|lost| warn(lost));
+    header.warnings.iter().chain(&header.lost).for_each(|caveat| warn(caveat));
     for remark in trace.remarks().iter().filter(|remark| remark.kind == RemarkKind::Warning) {
         warn(&format!("LLVM: {}", trace.text(remark.message)));
     }

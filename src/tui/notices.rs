@@ -2,7 +2,7 @@
 
 use super::text::{counted, one_line};
 use super::theme::Role;
-use crate::trace::{Status, Trace};
+use crate::trace::{Header, Status, Trace};
 
 pub struct Notice {
     pub role: Role,
@@ -29,6 +29,11 @@ pub fn notices(trace: &Trace, is_recording: bool) -> Vec<Notice> {
     if finished && trace.rewrites().is_empty() {
         add(Role::Warning, format!("no rewrites: {} changed nothing", header.pipeline));
     }
-    header.lost.iter().for_each(|sentence| add(Role::Warning, sentence.clone()));
+    caveats(header).for_each(|sentence| add(Role::Warning, sentence.clone()));
     notices
+}
+
+/// What loading changed in the input, and what could not be observed.
+pub fn caveats(header: &Header) -> impl Iterator<Item = &String> {
+    header.warnings.iter().chain(&header.lost)
 }

@@ -196,6 +196,8 @@ fn says_what_is_wrong_with_a_recording() {
     };
     let lost = vec!["authors are unknown".to_owned()];
     trace(Header { lost, ..Header::default() }, None).shows("cut off").shows("authors are unknown");
+    let warnings = vec!["debug info was dropped".to_owned()];
+    trace(Header { warnings, ..Header::default() }, None).shows("debug info was dropped");
     let finished = Outcome { status: Status::Finished, ..Outcome::default() };
     trace(Header { optnone_functions: 2, ..Header::default() }, Some(finished))
         .shows("--strip-optnone")

@@ -8,7 +8,7 @@ use super::Scene;
 use crate::caption::{caption, change_caption};
 use crate::trace::{Kind, Remark, RemarkKind, Rewrite, Status};
 use crate::tui::keys::{Action, Direction, Stride, key_for};
-use crate::tui::notices::notices;
+use crate::tui::notices::caveats;
 use crate::tui::outline::Outline;
 use crate::tui::place::Place;
 use crate::tui::text::{clipped, counted, one_line, pass_name};
@@ -170,10 +170,8 @@ impl Story<'_> {
         }
         self.folded(0..trace.rewrites().len(), "in all");
         // The banner has room for only the start of a few.
-        for notice in notices(trace, debugger.progress.is_some()) {
-            if header.lost.iter().any(|lost| one_line(lost) == notice.text) {
-                self.say(&[(notice.role, &notice.text)]);
-            }
+        for line in caveats(header).flat_map(|caveat| caveat.lines().take(MOST)) {
+            self.say(&[(Role::Warning, line)]);
         }
     }
 
