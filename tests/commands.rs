@@ -260,9 +260,22 @@ fn an_invalid_input_or_result_exits_1() {
     for words in ["log f.ll", "show f.ll --at 0", "record f.ll -o t", "doctor f.ll"] {
         invalid.run(words).exits(1).says(&["the input fails", "does not dominate"]);
     }
-    Folder::with_case("dbg-call-no-location.ll").run("log f.ll").exits(1).says(&["!dbg"]);
     let broken = Folder::with_case("dbg-broken-by-pass.ll").run("log f.ll -p sroa,instsimplify");
     assert!(broken.exits(1).says(&["the result fails", "!dbg"]).stdout.contains("SROAPass"));
+}
+
+#[test]
+fn dropped_debug_info_is_a_warning_that_a_trace_keeps() {
+    let folder = Folder::with_case("dbg-call-no-location.ll");
+    for words in ["log f.ll", "show f.ll --at 0", "doctor f.ll", "record f.ll -o t", "log t"] {
+        folder.run(words).exits(0).says(&["warning", "drops all", "!dbg"]);
+    }
+}
+
+#[test]
+fn an_empty_log_says_why() {
+    let ran = Folder::new().run("log f.ll -p sroa").exits(0).says(&["sroa changed nothing"]);
+    assert_eq!(ran.stdout, "");
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn module(text: &str) -> (TempDir, String) {
 fn debug_with(command: &mut Command) -> Terminal {
     let (_folder, path) = module(MODULE);
     let mut terminal = Terminal::spawn(command.args([&path, "-p", "instcombine"]), 80, 24);
-    terminal.shows("step 0/2 ").shows("q quit");
+    terminal.shows("2 rewrites in all functions").shows("q quit");
     terminal
 }
 
@@ -64,6 +64,15 @@ fn keys_work_when_the_module_came_on_stdin() {
     shell.args(["-c", r#"cat "$1" | "$0" - -p instcombine"#, env!("CARGO_BIN_EXE_irstep"), &path]);
     let mut terminal = Terminal::spawn(&shell, 80, 24);
     terminal.shows("step 0/").press("n").shows("shl i32 %a, 3");
+    assert!(terminal.press("q").ends().success());
+}
+
+#[test]
+fn a_failed_recording_keeps_its_steps_and_shows_the_message() {
+    let case = support::in_crate("tests/cases/instcombine-fixpoint.ll");
+    let mut terminal = Terminal::spawn(irstep().arg(case).args(["-p", "instcombine"]), 80, 24);
+    terminal.shows("LLVM failed in InstCombinePass on @publish").press("n").shows("step 1/");
+    terminal.press("G").shows("did not reach a fixpoint");
     assert!(terminal.press("q").ends().success());
 }
 

@@ -204,13 +204,12 @@ impl RecordingArgs {
 impl Job {
     /// `output` receives the trace file as it grows.
     pub fn start(&self, output: Option<File>) -> Result<Recording> {
-        Recording::start(self.input.clone(), &self.options, output).map_err(|error| {
-            match error.downcast_ref() {
-                Some(Refusal::Parse { line, column, message }) => {
-                    ParseError::new(&self.input, *line, *column, message).into()
-                }
-                _ => error,
+        let start = || Recording::start(self.input.clone(), &self.options, output);
+        progress::loading(&self.input.name, start).map_err(|error| match error.downcast_ref() {
+            Some(Refusal::Parse { line, column, message }) => {
+                ParseError::new(&self.input, *line, *column, message).into()
             }
+            _ => error,
         })
     }
 }

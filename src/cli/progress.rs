@@ -1,6 +1,7 @@
 //! Waits for a recording, with a progress bar where standard error is a terminal.
 
 use std::{
+    sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
 };
@@ -17,6 +18,22 @@ use crate::{
 const POLL: Duration = Duration::from_millis(5);
 /// Also the wait before the first drawing, so that a short recording does not flicker.
 const REDRAW: Duration = Duration::from_millis(100);
+
+/// Says what is being waited for if `load` takes a while, as it does on a large module.
+pub fn loading<T>(name: &str, load: impl FnOnce() -> T) -> T {
+    let message = format!("LLVM is reading {}", plain_lines(name).replace('\n', " "));
+    let spinner =
+        ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    thread::scope(|scope| {
+        let (_until_loaded, loaded) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while loaded.recv_timeout(2 * REDRAW) == Err(RecvTimeoutError::Timeout) {
+                spinner.tick();
+            }
+        });
+        load()
+    })
+}
 
 /// Cancels the recording once `should_stop` says so.
 pub fn wait(recording: Recording, should_stop: impl Fn() -> bool) -> Result<Finished> {

@@ -60,6 +60,10 @@ pub fn conclusion(trace: &Trace) -> Exit {
         return Exit::Success;
     };
     match outcome.status {
+        Status::Finished if trace.rewrites().is_empty() => {
+            let scope = if header.functions.is_empty() { "" } else { " in the chosen functions" };
+            note(&format!("no steps: {} changed nothing{scope}", header.pipeline));
+        }
         Status::Finished => {}
         Status::Cancelled => warn(&format!("{}, after {steps}", outcome.headline())),
         Status::InvalidInput => {

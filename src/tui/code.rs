@@ -49,6 +49,11 @@ impl Code<'_> {
                 *line = line.replacen(attachments(line), "", 1);
             }
         }
+        let is_group = row.entity().is_some_and(|id| self.trace.kind(id) == Kind::Attributes);
+        if let Some(other) = other.as_mut().filter(|_| is_group && !self.with_metadata) {
+            (text, *other) =
+                (without_shared_strings(&text, other), without_shared_strings(other, &text));
+        }
         let own: Vec<Token> = tokens(&text).collect();
         let changed = other.filter(|_| styled).map(|other| changed_tokens(&own, &other));
         let highlights = styled.then(|| Highlights::of(&text));
@@ -128,6 +133,25 @@ fn attachments(line: &str) -> &str {
     &line[start..pairs.next_back().unwrap_or(first)[1].end()]
 }
 
+/// An attribute group with `…` for those, such as `"target-cpu"="x86-64"`, that `other` has too.
+fn without_shared_strings(group: &str, other: &str) -> String {
+    let theirs: Vec<&str> = words(other).collect();
+    let is_shared = |word: &str| word.starts_with('"') && theirs.contains(&word);
+    let mut kept: Vec<&str> =
+        words(group).map(|word| if is_shared(word) { "…" } else { word }).collect();
+    kept.dedup_by(|a, b| (*a, *b) == ("…", "…"));
+    kept.join(" ")
+}
+
+/// Splits at the spaces outside quotes.
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    line.split(move |letter| {
+        is_quoted ^= letter == '"';
+        letter == ' ' && !is_quoted
+    })
+}
+
 fn changed_tokens(own: &[Token], other: &str) -> Vec<bool> {
     let own: Vec<&str> = own.iter().map(|token| token.text).collect();
     let other: Vec<&str> = tokens(other).map(|token| token.text).collect();
@@ -143,6 +167,14 @@ fn changed_tokens(own: &[Token], other: &str) -> Vec<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn leaves_out_only_the_string_attributes_that_did_not_change() {
+        let old = r#"attributes #0 = { nounwind "a"="1 2" "b" "c"="3" }"#;
+        let new = r#"attributes #1 = { nofree nounwind "a"="1 2" "b" "c"="4" }"#;
+        let short = r#"attributes #1 = { nofree nounwind … "c"="4" }"#;
+        assert_eq!(without_shared_strings(new, old), short);
+    }
 
     #[test]
     fn finds_attachments_and_nothing_else() {

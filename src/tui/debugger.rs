@@ -156,10 +156,16 @@ impl Debugger {
         let mut viewport = std::mem::take(&mut self.viewport);
         let place = self.shown(trace);
         let wanted = Some((self.track, place, self.show));
-        if std::mem::replace(&mut self.listed, wanted) != wanted {
+        let listed = std::mem::replace(&mut self.listed, wanted);
+        if listed != wanted {
             let listing = Listing::new(trace, &self.request(trace, place));
             let lead = place.lead(trace).map(|change| trace.changes()[change].entity);
-            viewport.carry_over(&self.listing, &listing, lead);
+            let has_moved = listed.is_some_and(|(_, earlier, _)| earlier != place);
+            if has_moved && matches!(place, Place::Input | Place::Result) {
+                viewport = Viewport::default();
+            } else {
+                viewport.carry_over(&self.listing, &listing, lead);
+            }
             self.listing = listing;
             self.detail_top = 0;
         }

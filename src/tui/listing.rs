@@ -304,9 +304,10 @@ impl Builder<'_> {
                         && (self.old.parent(id).is_none() || self.new.parent(id).is_none())
                 })
         };
+        let comes_or_goes = |row: &Row| row.mark == Mark::MovedTo || is_birth_or_death(row);
         let rows = &mut self.rows[first..];
-        for stretch in rows.chunk_by_mut(|a, b| is_birth_or_death(a) && is_birth_or_death(b)) {
-            stretch.sort_by_key(|row| row.mark == Mark::Added);
+        for stretch in rows.chunk_by_mut(|a, b| comes_or_goes(a) && comes_or_goes(b)) {
+            stretch.sort_by_key(|row| !row.mark.is_old());
         }
     }
 }

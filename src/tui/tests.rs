@@ -168,6 +168,25 @@ fn a_whole_run_is_one_diff_and_the_scroll_stays_still() {
 }
 
 #[test]
+fn the_ends_are_shown_from_the_top() {
+    let filler = "store volatile i32 0, ptr %p\n".repeat(40);
+    let ir =
+        format!("define i32 @f(i32 %a, ptr %p) {{\n{filler}%r = mul i32 %a, 8\nret i32 %r\n}}");
+    let mut screen = Screen::open(record(&ir, "instcombine"));
+    screen.press("n").lacks("define").press("G").shows("define");
+    screen.press("p").lacks("define").press("g").shows("define");
+}
+
+#[test]
+fn a_remark_names_functions_as_the_ir_does() {
+    let ir = "define void @_ZN4math4idleEv() {\n ret void\n}
+        define void @f() {\n call void @_ZN4math4idleEv()\n ret void\n}";
+    let mut screen = Screen::open(record(ir, "inline"));
+    screen.press("n").shows("remark: 'math::idle' inlined into 'f'");
+    screen.press("D").shows("remark: '_ZN4math4idleEv' inlined");
+}
+
+#[test]
 fn quiet_runs_are_counted_and_can_be_shown() {
     let mut screen = Screen::open(record(FOLDS, "sroa,instcombine"));
     screen.shows("+2 quiet").lacks("SROA").press("a]").shows("SROA on @times8: no change");

@@ -47,7 +47,7 @@ fn fitting(text: &str, width: usize) -> usize {
     overflow.map_or(text.len(), |(at, _)| at)
 }
 
-/// Breaks `spans` into lines of `width`: after a comma if one is near, else at a space, else anywhere.
+/// Breaks `spans` into lines of `width`: at a space if one is near, else anywhere.
 pub fn wrap(spans: &[Span<'static>], width: usize, indent: usize) -> Vec<Line<'static>> {
     let text: String = spans.iter().map(|span| &*span.content).collect();
     let indent = indent.min(width / 2);
@@ -58,10 +58,7 @@ pub fn wrap(spans: &[Span<'static>], width: usize, indent: usize) -> Vec<Line<'s
         let rest = &text[start..];
         let mut length = fitting(rest, width - margin).max(rest.ceil_char_boundary(1));
         if length < rest.len() {
-            let late = |at: &usize| *at > length / 2 && length - at < 20;
-            let comma = rest[..length].rfind(", ").filter(late).map(|at| at + 2);
-            let space = rest[..length].rfind(' ').filter(late).map(|at| at + 1);
-            length = comma.or(space).unwrap_or(length);
+            length = best_break(&rest[..length]).unwrap_or(length);
         }
         let mut line = Line::from(" ".repeat(margin));
         let mut offset = 0;
@@ -79,6 +76,19 @@ pub fn wrap(spans: &[Span<'static>], width: usize, indent: usize) -> Vec<Line<'s
     lines
 }
 
+/// A space near the end: inside the fewest brackets, after a comma if possible, and then the last.
+/// Failing that, a `::`.
+fn best_break(line: &str) -> Option<usize> {
+    let mut depth = 0;
+    let spaces = line.bytes().enumerate().filter_map(|(at, byte)| {
+        depth += i32::from(matches!(byte, b'(' | b'[')) - i32::from(matches!(byte, b')' | b']'));
+        let is_late = at > line.len() / 2 && line.len() - at < 32;
+        (byte == b' ' && is_late).then(|| (-depth, line[..at].ends_with(','), at + 1))
+    });
+    let in_path = || line.rfind("::").map(|at| at + 2).filter(|&end| end > line.len() / 2);
+    spaces.max().map(|(.., end)| end).or_else(in_path)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,6 +100,8 @@ mod tests {
     #[test]
     fn wraps_at_an_operand() {
         assert_eq!(wrapped("store i32 %a, ptr %pointer", 20), ["store i32 %a, ", "  ptr %pointer"]);
+        let phi = "%i = phi i32 [ 0, %a ], [ %n, %b ]";
+        assert_eq!(wrapped(phi, 31), ["%i = phi i32 [ 0, %a ], ", "  [ %n, %b ]"]);
         assert_eq!(wrapped("日本語", 0), ["日", "本", "語"]);
     }
 

@@ -87,7 +87,12 @@ impl Viewport {
             let needed = top_for(end, height);
             if self.top > first || self.top < needed {
                 let roomy = top_for(first, height / 3 + 1);
-                self.top = roomy.max(top_for((end + 1).min(last), height)).min(first);
+                self.top = if needed > first {
+                    // It cannot all fit, so a little of it gives way to what comes before.
+                    top_for(first, height / 4 + 1)
+                } else {
+                    roomy.max(top_for((end + 1).min(last), height)).min(first)
+                };
                 self.top = self.top.min(top_for(last, height));
             }
         }

@@ -41,7 +41,9 @@ fn note(scene: Scene, is_cut: bool) -> String {
         let slow = if seconds > 0 { format!(" for {seconds} s") } else { String::new() };
         let (runs, pass) = (counted(progress.runs, "run"), clipped(pass_name(&progress.pass), 20));
         let (done, all) = (progress.functions_done, progress.functions);
-        return format!("recording: {done}/{all} functions, {runs}, {pass}{slow}");
+        // No function counts as done during a pipeline's first, long sweep.
+        let functions = if done > 0 { format!("{done}/{all} functions, ") } else { String::new() };
+        return format!("recording: {functions}{runs}, {pass}{slow}");
     }
     let notes = [
         debugger.show.noise.then(|| format!("noise shown ({})", key_for(Action::Noise))),
@@ -58,33 +60,41 @@ fn note(scene: Scene, is_cut: bool) -> String {
 /// The stack stands beside the story where there is room, and below it elsewhere.
 fn columns(scene: Scene) -> Vec<(Rect, Vec<Line<'static>>)> {
     let area = scene.debugger.areas.inside(Pane::Detail).inner(Margin::new(1, 0));
-    let stack = stack(scene);
-    let is_beside = area.width >= 110 && !stack.is_empty();
+    let frames = frames(scene);
+    let is_beside = area.width >= 110 && !frames.is_empty();
     let width = if is_beside { area.width * 3 / 5 } else { area.width };
     let paragraphs = story::tell(scene).into_iter();
     let mut story: Vec<Line> = paragraphs.flat_map(|spans| wrap(&spans, width.into(), 2)).collect();
+    let span = |role, text: String| scene.theme.span(role, text);
+    let role = |is_author| if is_author { Role::Global } else { Role::Dim };
     if is_beside {
-        return vec![(Rect { width, ..area }, story), (indented(area, width + 2), stack)];
+        let stack = frames.iter().enumerate().map(|(depth, &(name, is_author))| {
+            let label = if depth == 0 { "stack" } else { "" };
+            let pointer = if is_author { '▸' } else { ' ' };
+            Line::from(vec![
+                span(Role::Dim, format!("{label:<5} ")),
+                span(role(is_author), format!("{pointer} {name}")),
+            ])
+        });
+        return vec![(Rect { width, ..area }, story), (indented(area, width + 2), stack.collect())];
     }
-    story.extend(stack);
+    let stack = frames.iter().enumerate().flat_map(|(depth, &(name, is_author))| {
+        let lead = if depth == 0 { "stack " } else { " ‹ " };
+        [span(Role::Dim, lead.to_owned()), span(role(is_author), name.to_owned())]
+    });
+    if !frames.is_empty() {
+        story.extend(wrap(&stack.collect::<Vec<_>>(), width.into(), 2));
+    }
     vec![(area, story)]
 }
 
-fn stack(scene: Scene) -> Vec<Line<'static>> {
-    let Scene { trace, theme, .. } = scene;
+/// The functions on the stack, innermost first, each with whether it is the author.
+fn frames(scene: Scene<'_>) -> Vec<(&str, bool)> {
+    let trace = scene.trace;
     let lead = scene.place().lead(trace);
     let Some(stack) = lead.and_then(|change| trace.changes()[change].stack()) else {
         return Vec::new();
     };
     let author = trace.stack_author(stack);
-    let frames = trace.frames(stack).enumerate().map(|(depth, name)| {
-        let (pointer, role) =
-            if Some(name) == author { ('▸', Role::Global) } else { (' ', Role::Dim) };
-        let label = if depth == 0 { "stack" } else { "" };
-        Line::from(vec![
-            theme.span(Role::Dim, format!("{label:<5} ")),
-            theme.span(role, format!("{pointer} {name}")),
-        ])
-    });
-    frames.collect()
+    trace.frames(stack).map(|name| (name, Some(name) == author)).collect()
 }

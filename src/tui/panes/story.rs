@@ -6,7 +6,8 @@ use ratatui::text::Span;
 
 use super::Scene;
 use crate::caption::{caption, change_caption};
-use crate::trace::{Kind, Remark, RemarkKind, Rewrite, Status};
+use crate::ir::name::demangle_short;
+use crate::trace::{Kind, Outcome, Remark, RemarkKind, Rewrite, Status};
 use crate::tui::keys::{Action, Direction, Stride, key_for};
 use crate::tui::notices::caveats;
 use crate::tui::outline::Outline;
@@ -130,11 +131,8 @@ impl Story<'_> {
         let Scene { debugger, trace, .. } = self.scene;
         let route = self.scene.route();
         let failure = trace.outcome().filter(|outcome| outcome.status != Status::Finished);
-        if let Some(outcome) = failure {
-            self.say(&[(Role::Error, &outcome.headline())]);
-            for line in outcome.message.lines().take(MOST) {
-                self.say(&[(Role::Text, line)]);
-            }
+        if place == Place::Result {
+            self.failure(failure);
         }
         let header = trace.header();
         let rewrites = counted(route.rewrites().len(), "rewrite");
@@ -168,10 +166,21 @@ impl Story<'_> {
                 (Role::Dim, " follows all"),
             ]);
         }
-        self.folded(0..trace.rewrites().len(), "in all");
+        if place == Place::Input {
+            self.failure(failure);
+        }
         // The banner has room for only the start of a few.
         for line in caveats(header).flat_map(|caveat| caveat.lines().take(MOST)) {
             self.say(&[(Role::Warning, line)]);
+        }
+        self.folded(0..trace.rewrites().len(), "in all");
+    }
+
+    fn failure(&mut self, outcome: Option<&Outcome>) {
+        let Some(outcome) = outcome else { return };
+        self.say(&[(Role::Error, &outcome.headline())]);
+        for line in outcome.message.lines().take(MOST) {
+            self.say(&[(Role::Text, line)]);
         }
     }
 
@@ -191,7 +200,8 @@ impl Story<'_> {
                 RemarkKind::Output => (Role::Dim, "printed: "),
             };
             let times = if times > 1 { format!(" ×{times}") } else { String::new() };
-            let mut lines = trace.text(message).lines().take(MOST);
+            let message = self.with_readable_names(trace.text(message));
+            let mut lines = message.lines().take(MOST);
             let first = lines.next().unwrap_or_default();
             self.say(&[(role, label), (Role::Text, first), (Role::Dim, &times)]);
             lines.for_each(|line| self.say(&[(Role::Text, line)]));
@@ -199,6 +209,14 @@ impl Story<'_> {
         if let left @ 1.. = remarks.count() {
             self.say(&[(Role::Dim, &format!("and {left} more"))]);
         }
+    }
+
+    /// Remarks put the names of functions in single quotes.
+    fn with_readable_names(&self, message: &str) -> String {
+        if self.scene.debugger.show.mangled {
+            return message.to_owned();
+        }
+        message.split('\'').map(demangle_short).collect::<Vec<_>>().join("'")
     }
 
     /// Counts the noise that stepping passes over among `rewrites`.
@@ -211,8 +229,8 @@ impl Story<'_> {
         }
         let kinds = tally(all.take(10 * MOST).filter_map(|index| trace.rewrites()[index].noise));
         let kinds: Vec<_> = kinds.iter().map(|&(kind, _)| trace.text(kind)).collect();
-        let more = if kinds.len() > 2 { ", …" } else { "" };
-        let (kinds, key) = (kinds[..kinds.len().min(2)].join(", "), key_for(Action::Noise));
+        let more = if kinds.len() > 2 { "; …" } else { "" };
+        let (kinds, key) = (kinds[..kinds.len().min(2)].join("; "), key_for(Action::Noise));
         self.say(&[(Role::Dim, &format!("{count} folded {when} ({key}): {kinds}{more}"))]);
     }
 
