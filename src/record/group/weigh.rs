@@ -28,8 +28,9 @@ impl Scales<'_> {
         let facts = self.facts;
         let weight = |&(_, &index): &(usize, &usize)| {
             let family = self.units.family[index].filter(|_| is_step);
-            let is_structural =
-                family.is_some_and(|family| !matches!(family, Family::Lcssa | Family::LoopForm));
+            let is_structural = family.is_some_and(|family| {
+                !matches!(family, Family::Lcssa | Family::LoopForm | Family::Copies)
+            });
             let fact = &facts.all[index];
             // What a large transformation does first is its own work, not that of a helper.
             let is_plain =
@@ -60,7 +61,11 @@ impl Scales<'_> {
             _ if self.change_noise(index).is_some() => u8::from(fact.kind != Kind::DebugRecord),
             (Kind::Instruction | Kind::Argument | Kind::Global, Replace(_)) => 9,
             (Kind::Instruction, Move) if fact.observed => 8,
-            (_, Insert) if fact.observed && family == Some(Family::Lcssa) => 8,
+            (_, Insert)
+                if fact.observed && matches!(family, Some(Family::Lcssa | Family::Copies)) =>
+            {
+                8
+            }
             (_, Modify) if self.is_erased_with(index) => 2,
             (Kind::Instruction, Modify) if fact.observed && fact.stack.is_none() => 7,
             (Kind::Block, Replace(_) | Erase | Insert) => 6,
