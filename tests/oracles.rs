@@ -157,12 +157,9 @@ impl Case {
         record.arg("record").arg(&self.file).args(["-p", self.pipeline, "--timeout", "60"]);
         record.args(self.triple.iter().map(|triple| format!("--triple={triple}")));
         record.args(self.llvm_args.iter().map(|arg| format!("--llvm-arg={arg}")));
+        // Freed memory is overwritten, so that a hook that reads it fails here.
+        record.env("MALLOC_PERTURB_", "165").env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
         let recorded = run(record.args(["--check-replay", "--emit-ir", "-", "-o"]).arg(&trace));
-        // `opt` drops broken debug info with a warning, where irstep calls the module invalid.
-        let is_invalid = recorded.code == Some(1) && recorded.stderr.contains("the input fails");
-        if is_invalid && expected.stderr.contains("ignoring invalid debug info") {
-            return None;
-        }
 
         let mut faults = Vec::new();
         if recorded.code != Some(0) || !recorded.stderr.contains("the replay equals") {
@@ -215,7 +212,7 @@ fn check_all(mut cases: Vec<Case>) {
         .collect();
     reports.sort();
     let tally = format!(
-        "{}: {} judged, {} failed, {} left out as invalid or refused by opt",
+        "{}: {} judged, {} failed, {} refused by opt",
         thread::current().name().unwrap_or("oracles"),
         judged.len(),
         reports.len(),

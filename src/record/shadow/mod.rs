@@ -25,7 +25,7 @@ use super::event::{Event, Sender};
 use crate::ir::name::quote;
 use crate::llvm::check::Abilities;
 use crate::llvm::unwind::Stack;
-use crate::llvm::{Metadata, Module, Value, Watch};
+use crate::llvm::{Metadata, Module, Type, Value, Watch};
 use crate::trace::wire::{self, Content, Edit};
 use crate::trace::{Id, Kind, SlotId, StackId, TextId};
 
@@ -73,6 +73,8 @@ struct Node {
     subject: usize,
     function: Id,
     fingerprint: u64,
+    /// Users print it too, so they are read again if a pass changes it in place.
+    ty: Option<Type>,
     content: Content,
     /// Whether the trace has a change to it, after which new content is a change too.
     has_history: bool,
@@ -252,7 +254,14 @@ impl Shadow {
                 self.change(id, Edit::Rename(content.name), Cause::Inferred);
             }
         }
-        self.node_mut(id).content = content;
+        let node = self.node_mut(id);
+        node.content = content;
+        let ty = node.value.map(Value::ty);
+        if std::mem::replace(&mut node.ty, ty).is_some_and(|old| Some(old) != ty) {
+            for user in self.make_users_stale(id) {
+                self.reread(user);
+            }
+        }
     }
 
     fn note_use(&mut self, operand: Id, user: Id, function: Id) {
@@ -372,6 +381,7 @@ impl Node {
             subject: 0,
             function,
             fingerprint: STALE,
+            ty: None,
             content: Content::default(),
             has_history: false,
             is_defined: false,
@@ -389,6 +399,7 @@ fn fingerprint(value: Value, describe: impl FnOnce(&mut FxHasher)) -> u64 {
     let mut hasher = FxHasher::default();
     describe(&mut hasher);
     hasher.write(value.name());
+    mix(&mut hasher, value.ty().address());
     for operand in value.operands() {
         mix(&mut hasher, operand.map_or(0, Value::address));
     }
