@@ -2,7 +2,8 @@
 //!
 //! 1. the result is byte-identical to that of `opt -S`;
 //! 2. after every pass run, the replay equals LLVM's own print;
-//! 3. `opt` accepts what `show --at end` prints from the saved trace.
+//! 3. seeking to a step equals stepping to it, from either side;
+//! 4. `opt` accepts what `show --at end` prints from the saved trace.
 //!
 //! `IRSTEP_TEST_ONLY=text` keeps the files whose path holds that text.
 

@@ -208,10 +208,10 @@ impl Tracker {
 
     /// A value follows its uses, which point at it, or one pointer to them, or nothing.
     fn value_in(&mut self, block: usize, size: usize) -> Option<usize> {
-        // SAFETY: each read is checked to lie within the block, which is still allocated.
         let word = |address: usize| {
-            (address >= block && address < block + size)
-                .then(|| unsafe { field::<usize>(address, 0) })
+            let is_inside = (block..block + size).contains(&address);
+            // SAFETY: the word lies within the block, which is still allocated.
+            is_inside.then(|| unsafe { field::<usize>(address, 0) })
         };
         // A call's table of operand bundles comes before its uses.
         let after_uses = [0, 24, 40, 56, 72].into_iter().filter_map(|table| {

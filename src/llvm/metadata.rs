@@ -152,8 +152,8 @@ impl DebugRecord {
     /// `marker` must be null or a live `DbgMarker`.
     pub(super) unsafe fn of_marker(marker: usize) -> impl Iterator<Item = DebugRecord> {
         let sentinel = marker + 8;
-        // SAFETY: the marker holds the sentinel of a circular list, whose nodes are the records.
         let next = move |node: usize| {
+            // SAFETY: the marker holds the sentinel of a circular list, whose nodes are the records.
             Some(unsafe { field(node, 8) }).filter(|&next| next != sentinel).map(DebugRecord)
         };
         std::iter::successors((marker != 0).then(|| next(sentinel)).flatten(), move |record| {

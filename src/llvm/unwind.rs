@@ -101,12 +101,10 @@ impl Stack {
 impl Unwinder {
     fn walk(&mut self, caller: Caller, most: usize) {
         let readable = caller.stack_pointer() as u64..self.ceiling as u64;
-        // SAFETY: the range lies in this thread's stack, between a hook and a frame that is still live.
         let mut read = |address: u64| {
-            readable
-                .contains(&address)
-                .then(|| unsafe { (address as *const u64).read_unaligned() })
-                .ok_or(())
+            let word = readable.contains(&address).then_some(address as *const u64).ok_or(())?;
+            // SAFETY: it lies in this thread's stack, between a hook and a frame that is still live.
+            Ok(unsafe { word.read_unaligned() })
         };
         let mut address = caller.return_address() as u64;
         let mut registers = UnwindRegsX86_64::new(

@@ -317,9 +317,9 @@ impl Value {
 
     /// What a `metadata` operand holds.
     pub fn wrapped_metadata(self) -> Option<Metadata> {
+        let is_wrapper = self.class() == Class::Metadata;
         // SAFETY: that is the one field of such a value.
-        (self.class() == Class::Metadata)
-            .then(|| unsafe { field(self.address(), WRAPPED_METADATA) })?
+        is_wrapper.then(|| unsafe { field(self.address(), WRAPPED_METADATA) })?
     }
 
     /// The block of an instruction; the function of a block or an argument.

@@ -94,7 +94,7 @@ impl Assembler {
             context: Vec::new(),
             functions: 0,
             visited: FxHashSet::default(),
-            check: options.check_replay.then(ReplayCheck::default),
+            check: options.check_replay.then(ReplayCheck::new).transpose()?,
             ir: None,
         })
     }
@@ -245,6 +245,9 @@ impl Assembler {
                 .try_for_each(|record| writer.write(record))
                 .context("cannot write the trace")?;
         }
+        if let Some(check) = &mut self.check {
+            check.save(&self.out.records)?;
+        }
         let mut trace = self.trace.write().unwrap_or_else(PoisonError::into_inner);
         self.out
             .records
@@ -300,13 +303,8 @@ impl Assembler {
         };
         self.out.records.push(Record::End(outcome));
         self.publish()?;
-        let check = self.check.unwrap_or_default();
-        Ok(Finished {
-            trace: Trace::default(),
-            ir: self.ir,
-            checked_runs: check.runs,
-            mismatches: check.mismatches,
-        })
+        let (checked_runs, mismatches) = self.check.map(ReplayCheck::finish).unwrap_or_default();
+        Ok(Finished { trace: Trace::default(), ir: self.ir, checked_runs, mismatches })
     }
 }
 

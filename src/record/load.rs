@@ -33,7 +33,8 @@ pub fn load(input: &Input, options: &Options) -> Result<Loaded> {
     }
     if let Err(complaints) = loaded.module.verify() {
         let mut stripped = read(input, options)?;
-        if stripped.module.strip_debug_info() && stripped.module.verify().is_ok() {
+        stripped.module.strip_debug_info();
+        if stripped.module.verify().is_ok() {
             let first = complaints.lines().next().unwrap_or_default();
             stripped.warnings.push(format!(
                 "LLVM drops all of this module's debug info, because it is broken: {first}"

@@ -1,21 +1,42 @@
-//! Compares the trace with LLVM's own print after each pass run, up to numbering.
+//! Compares the trace with LLVM's own print after each pass run, up to numbering, and at the end
+//! checks that seeking in the saved trace equals stepping.
 
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use crate::ir::lexer::{Token, TokenKind, tokens};
-use crate::trace::{Id, Numbering, PrintOptions, Trace, is_number};
+use crate::trace::{
+    Id, Numbering, PrintOptions, Trace, check_seeking, file, is_number, wire::Record,
+};
 
 const MOST_MISMATCHES: usize = 8;
 
-#[derive(Default)]
 pub struct ReplayCheck {
-    pub runs: usize,
-    pub mismatches: Vec<String>,
+    runs: usize,
+    mismatches: Vec<String>,
+    saved: file::Writer<Vec<u8>>,
     /// `None` stands for the whole module.
     expected: Vec<(Option<Id>, String)>,
 }
 
 impl ReplayCheck {
+    pub fn new() -> Result<Self> {
+        let saved = file::Writer::new(Vec::new())?;
+        Ok(ReplayCheck { runs: 0, mismatches: Vec::new(), saved, expected: Vec::new() })
+    }
+
+    pub fn save(&mut self, records: &[Record]) -> Result<()> {
+        records.iter().try_for_each(|record| self.saved.write(record))
+    }
+
+    /// How many pass runs were compared, and all that differed.
+    pub fn finish(mut self) -> (usize, Vec<String>) {
+        self.mismatches.extend(
+            check_seeking(&self.saved.into_inner()).err().map(|error| format!("{error:#}")),
+        );
+        (self.runs, self.mismatches)
+    }
+
     pub fn expect(&mut self, function: Option<Id>, text: &str) {
         self.expected.push((function, text.to_owned()));
     }

@@ -24,6 +24,16 @@ pub fn is_trace(bytes: &[u8]) -> bool {
 
 /// Reads a trace. One that is cut off opens up to its last whole step, and has no outcome.
 pub fn read(bytes: &[u8]) -> Result<Trace> {
+    let mut trace = Trace::default();
+    for_each_record(bytes, |record| trace.push(record))?;
+    ensure!(trace.has_started(), "the trace is cut off before the end of its input module");
+    Ok(trace)
+}
+
+pub(super) fn for_each_record(
+    bytes: &[u8],
+    mut each: impl FnMut(Record) -> Result<()>,
+) -> Result<()> {
     ensure!(is_trace(bytes), "this is not an irstep trace");
     let Some((&[signature @ .., a, b, c, d], mut rest)) = bytes.split_first_chunk::<12>() else {
         bail!("the trace is cut off before its first record");
@@ -37,7 +47,6 @@ pub fn read(bytes: &[u8]) -> Result<Trace> {
         version == VERSION,
         "the trace has format version {version} and this irstep reads version {VERSION}: a newer irstep made it"
     );
-    let mut trace = Trace::default();
     let mut decompressor = zstd::bulk::Decompressor::new()?;
     let mut total = 0;
     while let Some((chunk, after)) = Chunk::split(rest) {
@@ -47,16 +56,12 @@ pub fn read(bytes: &[u8]) -> Result<Trace> {
             "the trace is larger than the limit of {} GiB",
             MAX_RECORD_BYTES >> 30
         );
-        chunk.read_into(&mut trace, &mut decompressor).with_context(|| {
+        chunk.unpack(&mut decompressor, &mut each).with_context(|| {
             format!("the trace is damaged at byte {}", bytes.len() - rest.len())
         })?;
         rest = after;
     }
-    ensure!(
-        trace.has_started() || trace.outcome().is_some(),
-        "the trace is cut off before the end of its input module"
-    );
-    Ok(trace)
+    Ok(())
 }
 
 struct Chunk<'a> {
@@ -75,10 +80,10 @@ impl<'a> Chunk<'a> {
         Some((Chunk { length: length as usize, checksum, stored }, rest))
     }
 
-    fn read_into(
+    fn unpack(
         &self,
-        trace: &mut Trace,
         decompressor: &mut zstd::bulk::Decompressor,
+        each: &mut impl FnMut(Record) -> Result<()>,
     ) -> Result<()> {
         ensure!(crc32fast::hash(self.stored) == self.checksum, "a chunk fails its checksum");
         ensure!(
@@ -90,7 +95,7 @@ impl<'a> Chunk<'a> {
         while !rest.is_empty() {
             let ((tag, payload), after) = postcard::take_from_bytes::<(u32, &[u8])>(rest)?;
             if let Some(record) = Record::decode(tag, payload)? {
-                trace.push(record)?;
+                each(record)?;
             }
             rest = after;
         }
@@ -129,6 +134,10 @@ impl<W: Write> Writer<W> {
             self.close_chunk()?;
         }
         Ok(())
+    }
+
+    pub fn into_inner(self) -> W {
+        self.out
     }
 
     fn close_chunk(&mut self) -> Result<()> {

@@ -9,6 +9,9 @@ pub mod file;
 mod ids;
 mod meaning;
 mod print;
+mod stepping;
+#[cfg(test)]
+mod tests;
 mod view;
 pub mod wire;
 
@@ -18,7 +21,8 @@ pub use about::{Header, Outcome, Status};
 pub use ids::{Id, Moment, SlotId, StackId, TextId};
 pub use meaning::{Family, template_opcode};
 pub use print::{Numbering, PrintOptions};
-pub use view::{Content, View};
+pub use stepping::check_seeking;
+pub use view::View;
 pub use wire::{HOLE, Kind, RemarkKind};
 
 /// Marks an absent index in the tables below, which hold millions of rows.

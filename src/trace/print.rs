@@ -36,6 +36,9 @@ impl View<'_> {
         };
         let lists = [Id::VARIABLES, Id::ALIASES, Id::IFUNCS, Id::FUNCTIONS];
         printer.label(&lists.iter().flat_map(|&list| self.children(list)).collect::<Vec<_>>());
+        // A `blockaddress` anywhere can name a block, so all labels come first.
+        let all: Vec<Id> = self.children(Id::FUNCTIONS).collect();
+        printer.label_locals(options.only.unwrap_or(&all));
         match options.only {
             Some(functions) => {
                 printer.functions(functions);
@@ -77,9 +80,8 @@ impl Printer<'_> {
         self.out + &body
     }
 
-    fn functions(&mut self, functions: &[Id]) {
+    fn label_locals(&mut self, functions: &[Id]) {
         let view = self.view;
-        // A `blockaddress` names a block of another function, so all labels come first.
         for &function in functions {
             let header = view.content(function).operands.iter().copied();
             let arguments = header.filter(|&id| view.trace.kind(id) == Kind::Argument);
@@ -90,6 +92,10 @@ impl Printer<'_> {
                 &arguments.chain(body).filter(|&id| !view.name(id).is_empty()).collect::<Vec<_>>(),
             );
         }
+    }
+
+    fn functions(&mut self, functions: &[Id]) {
+        let view = self.view;
         for &function in functions {
             self.out.push('\n');
             self.line(function);
