@@ -3,10 +3,12 @@
 mod caption;
 mod cli;
 mod ir;
+mod lens;
 mod llvm;
 mod plain;
 mod record;
 mod samples;
+mod snapshot;
 mod subsequence;
 mod trace;
 mod tui;

@@ -5,6 +5,7 @@ mod doctor;
 mod input;
 mod log;
 mod output;
+mod pane;
 mod progress;
 mod record;
 #[cfg(test)]

@@ -5,11 +5,12 @@ use anyhow::{Context, Result};
 use super::{
     Exit,
     input::InputArgs,
-    output,
+    output, pane,
     report::{self, count},
     selection,
 };
 use crate::{
+    lens::Lens,
     plain::plain_lines,
     trace::{Id, Moment, Numbering, PrintOptions, Status, Trace},
 };
@@ -22,6 +23,12 @@ pub struct Args {
     /// Count unnamed values and metadata from 0, as LLVM does; otherwise each keeps one label for life
     #[arg(long)]
     renumber: bool,
+    /// Print this pane of the debugger instead of the IR
+    #[arg(long, value_enum, conflicts_with = "renumber")]
+    pane: Option<Lens>,
+    /// Print the pane as one JSON object
+    #[arg(long, requires = "pane")]
+    json: bool,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -56,6 +63,19 @@ pub fn run(args: Args) -> Result<Exit> {
         .map(|chosen| view.children(Id::FUNCTIONS).filter(|id| chosen.contains(id)).collect());
     if only.as_ref().is_some_and(Vec::is_empty) {
         report::note(&format!("`{}` is not in the module at this step", names.join("`, `")));
+    }
+    if let Some(lens) = args.pane {
+        let step = match args.at {
+            Position::Step(step) => step.checked_sub(1).map(|index| &trace.rewrites()[index]),
+            Position::End => None,
+        };
+        let functions = only.unwrap_or_else(|| view.children(Id::FUNCTIONS).collect());
+        let text = match args.json {
+            true => pane::json(lens, view, &functions),
+            false => pane::text(lens, view, step, &functions),
+        };
+        output::print(|out| out.write_all(text.as_bytes()))?;
+        return Ok(report::conclusion(&trace));
     }
     let numbering = if args.renumber { Numbering::Fresh } else { Numbering::Stable };
     let text = view.print(PrintOptions { numbering, only: only.as_deref() });

@@ -224,6 +224,11 @@ impl Trace {
         &self.text[self.text_ends[id.index()]..self.text_ends[id.index() + 1]]
     }
 
+    /// Every id is below this.
+    pub fn entity_count(&self) -> u32 {
+        self.entities.len() as u32
+    }
+
     pub fn kind(&self, id: Id) -> Kind {
         self.entities[id.index()].kind
     }

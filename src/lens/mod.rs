@@ -1,0 +1,123 @@
+//! Shows what a pass saw. Each lens is a pure function of a module, and holds any half-edited state.
+//!
+//! A lens works out plain data, and turns that into a [`Picture`] or JSON, so that the debugger
+//! and the commands say the same thing. Nothing here knows of LLVM, the trace or the terminal.
+
+mod alloca;
+mod bpf;
+mod gep;
+mod picture;
+mod tbaa;
+
+use std::sync::Arc;
+
+pub use picture::{Ink, Picture, Row};
+
+use crate::ir::{Function, Module};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Lens {
+    /// How SROA slices and partitions each alloca
+    Alloca,
+    /// The struct path of each `!tbaa` tag, and which accesses may alias
+    Tbaa,
+    /// CO-RE access chains, and the relocations that they become
+    Bpf,
+    /// The offset that each `getelementptr` computes, and what it promises
+    Gep,
+}
+
+/// One function as a lens is to look at it. Instructions are named by `Placed::key`.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub module: &'a Module<'a>,
+    pub function: &'a Function,
+    /// The instruction under the cursor, which may be one that the step erased.
+    pub cursor: Option<u32>,
+    /// An instruction that the user has marked, to compare with the one under the cursor.
+    pub marked: Option<u32>,
+    /// The step that led here.
+    pub step: Option<Step<'a>>,
+    /// Draw everything in the function, and not only what the cursor or the step is about.
+    pub is_whole: bool,
+    /// In columns. Rows should fit; longer ones are cut.
+    pub width: usize,
+}
+
+/// An instruction has the same key in every state of its function.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    /// LLVM's name, such as `SROAPass`.
+    pub pass: &'a str,
+    pub before: &'a Function,
+    /// The instructions that it inserted, moved, modified, replaced or erased, the main one first.
+    pub changed: &'a [u32],
+    /// Each replaced instruction, with the instruction that replaces it.
+    pub replaced: &'a [(u32, u32)],
+    /// The function just before the step of this pass run that inserted an instruction.
+    pub before_birth_of: &'a dyn Fn(u32) -> Option<Arc<Function>>,
+}
+
+impl Lens {
+    /// The more particular ones first.
+    pub const ALL: [Lens; 4] = [Lens::Bpf, Lens::Alloca, Lens::Tbaa, Lens::Gep];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Lens::Alloca => "Alloca partitions",
+            Lens::Tbaa => "TBAA paths",
+            Lens::Bpf => "BPF access chains",
+            Lens::Gep => "GEP",
+        }
+    }
+
+    /// What to say in place of an empty picture.
+    pub fn absence(self) -> &'static str {
+        match self {
+            Lens::Alloca => "There is no alloca at this step.",
+            Lens::Tbaa => "No access has a TBAA tag at this step.",
+            Lens::Bpf => "There is no CO-RE access or relocation at this step.",
+            Lens::Gep => "There is no getelementptr at this step.",
+        }
+    }
+
+    /// The lens that has most to say about the scene's step or, where there is none, its cursor.
+    pub fn fitting(scene: Scene) -> Option<Lens> {
+        Lens::ALL.into_iter().find(|lens| match lens {
+            Lens::Alloca => alloca::fits(scene),
+            Lens::Tbaa => tbaa::fits(scene),
+            Lens::Bpf => bpf::fits(scene),
+            Lens::Gep => gep::fits(scene),
+        })
+    }
+
+    /// Empty where the function has nothing for this lens.
+    pub fn draw(self, scene: Scene) -> Picture {
+        match self {
+            Lens::Alloca => alloca::draw(scene),
+            Lens::Tbaa => tbaa::draw(scene),
+            Lens::Bpf => bpf::draw(scene),
+            Lens::Gep => gep::draw(scene),
+        }
+    }
+
+    /// Covers `module.functions`.
+    pub fn json(self, module: &Module) -> serde_json::Value {
+        match self {
+            Lens::Alloca => alloca::json(module),
+            Lens::Tbaa => tbaa::json(module),
+            Lens::Bpf => bpf::json(module),
+            Lens::Gep => gep::json(module),
+        }
+    }
+}
+
+impl<'a> Scene<'a> {
+    /// All of a function, with no cursor and no step.
+    pub fn whole(module: &'a Module<'a>, function: &'a Function, width: usize) -> Self {
+        Scene { module, function, cursor: None, marked: None, step: None, is_whole: true, width }
+    }
+}

@@ -1,0 +1,96 @@
+//! A drawing made of text. Inks name meanings; a theme gives them colours.
+
+use unicode_width::UnicodeWidthStr;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Picture {
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Row {
+    pub spans: Vec<(Ink, String)>,
+    /// The instruction that the row stands for: selecting either one marks the other.
+    pub key: Option<u32>,
+}
+
+/// No meaning may rest on ink alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ink {
+    Plain,
+    Dim,
+    Strong,
+    Accent,
+    Type,
+    Number,
+    Good,
+    Warning,
+    Bad,
+}
+
+impl Picture {
+    /// Starts a row.
+    pub fn row(&mut self, key: Option<u32>) -> &mut Row {
+        self.rows.push_mut(Row { spans: Vec::new(), key })
+    }
+
+    /// Parts what came before, if anything did, from what follows.
+    pub fn gap(&mut self) {
+        if !self.rows.is_empty() {
+            self.row(None);
+        }
+    }
+
+    /// A sentence, broken at spaces to fit `width`, with each row indented.
+    pub fn say(&mut self, key: Option<u32>, ink: Ink, indent: usize, width: usize, text: &str) {
+        self.row(key).pad_to(indent);
+        for word in text.split(' ') {
+            let used = self.rows.last().map_or(0, Row::width);
+            if used > indent && used + 1 + word.width() > width {
+                self.row(key).pad_to(indent).add(ink, word);
+            } else if let Some(row) = self.rows.last_mut() {
+                row.add(ink, if used > indent { " " } else { "" }).add(ink, word);
+            }
+        }
+    }
+}
+
+impl Row {
+    pub fn add(&mut self, ink: Ink, text: impl AsRef<str>) -> &mut Row {
+        match self.spans.last_mut() {
+            Some((last, span)) if *last == ink => span.push_str(text.as_ref()),
+            _ => self.spans.push((ink, text.as_ref().to_owned())),
+        }
+        self
+    }
+
+    /// Adds exactly `width` columns: `text`, padded or cut.
+    pub fn cell(&mut self, ink: Ink, text: &str, width: usize) -> &mut Row {
+        let end = self.width() + width;
+        if text.width() <= width {
+            self.add(ink, text);
+        } else if width > 0 {
+            let ends =
+                text.char_indices().map(|(at, _)| at).take_while(|&at| text[..at].width() < width);
+            self.add(ink, &text[..ends.last().unwrap_or(0)]).add(ink, "…");
+        }
+        self.pad_to(end)
+    }
+
+    pub fn pad_to(&mut self, column: usize) -> &mut Row {
+        self.add(Ink::Plain, " ".repeat(column.saturating_sub(self.width())))
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans.iter().map(|(_, span)| span.width()).sum()
+    }
+}
+
+impl std::fmt::Display for Picture {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.rows.iter().try_for_each(|row| {
+            let text: String = row.spans.iter().map(|(_, span)| span.as_str()).collect();
+            writeln!(formatter, "{}", text.trim_end())
+        })
+    }
+}
