@@ -10,6 +10,8 @@ mod record;
 mod samples;
 mod snapshot;
 mod subsequence;
+#[cfg(test)]
+mod testing;
 mod trace;
 mod tui;
 

@@ -5,26 +5,19 @@ use std::{fmt::Write, fs};
 use clap::{Arg, Command, CommandFactory};
 
 use super::{Cli, input::RecordingArgs};
+use crate::testing::{assert_fresh, places::in_crate};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-const BEGIN: &str =
-    "<!-- Generated: `UPDATE_DOCS=1 cargo test reference` rewrites this part. -->\n";
+const PAGE: &str = "docs/commands.md";
+const BEGIN: &str = "<!-- Generated: `UPDATE_DOCS=1 cargo test fresh` rewrites this part. -->\n";
 const END: &str = "<!-- End of the generated part. -->\n";
 
 #[test]
 fn the_page_is_fresh() {
-    let page = fs::read_to_string(PAGE).unwrap();
+    let page = fs::read_to_string(in_crate(PAGE)).unwrap();
     let (before, rest) = page.split_once(BEGIN).unwrap();
     let (_, after) = rest.split_once(END).unwrap();
     let fresh = [before, BEGIN, &reference(), END, after].concat();
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(PAGE, fresh).unwrap();
-    } else {
-        assert!(
-            page == fresh,
-            "docs/commands.md is stale: run `UPDATE_DOCS=1 cargo test reference`"
-        );
-    }
+    assert_fresh(PAGE, &fresh);
 }
 
 fn reference() -> String {

@@ -8,6 +8,8 @@ mod bpf;
 mod gep;
 mod picture;
 mod tbaa;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -10,6 +10,7 @@ use super::outline::Outline;
 use super::panes::Timeline;
 use super::place::Place;
 use super::text::counted;
+use crate::lens::Lens;
 use crate::trace::Trace;
 
 impl Debugger {
@@ -56,8 +57,7 @@ impl Debugger {
                 self.picker = Some(FunctionPicker::new(&self.outline, self.track));
             }
             Action::FollowAll if self.track == Outline::ALL => {
-                let row = self.listing.rows.get(self.viewport.cursor);
-                let function = row.and_then(|row| trace.function_of(row.entity()?));
+                let function = self.cursor_entity().and_then(|id| trace.function_of(id));
                 let track = self.outline.track_of(trace, function.or(self.main_function));
                 self.follow(trace, track);
             }
@@ -74,7 +74,25 @@ impl Debugger {
             Action::Hunk(direction) => {
                 (0..times.min(1000)).for_each(|_| self.viewport.hunk(direction, &self.listing));
             }
-            Action::NextPane => self.focus = self.focus.next(),
+            Action::NextPane => {
+                let is_closed = self.focus.next() == Pane::Side && self.side.shown.is_none();
+                self.focus = if is_closed { Pane::Side.next() } else { self.focus.next() };
+            }
+            Action::NextSide => {
+                if !self.side.show_next(trace, self.subject(trace)) {
+                    self.message = Some("no lens has anything to show in this function".to_owned());
+                }
+            }
+            Action::PinSide => self.side.is_pinned ^= true,
+            Action::Mark => {
+                let cursor = self.cursor_entity();
+                self.side.marked = cursor.filter(|_| cursor != self.side.marked);
+                if self.side.marked.is_some() {
+                    self.side.shown = Some(Lens::Tbaa);
+                    self.message =
+                        Some("marked: move to another access to compare the two".to_owned());
+                }
+            }
             Action::Open => self.focus = Pane::Ir,
             Action::Zoom => self.zoomed ^= true,
             Action::WholeRun if self.place.run(trace).is_none() => {
@@ -162,6 +180,7 @@ impl Debugger {
     fn scroll(&mut self, trace: &Trace, pane: Pane, direction: Direction, distance: usize) {
         match pane {
             Pane::Ir => self.viewport.scroll(direction, distance, &self.listing),
+            Pane::Side => self.select_in_side(direction, self.side.selected, distance),
             Pane::Detail => {
                 self.detail_top = direction.moved(self.detail_top, distance, usize::MAX)
             }
@@ -171,6 +190,13 @@ impl Debugger {
                 let places = std::iter::successors(Some(self.place), next);
                 self.place = places.take(distance + 1).last().unwrap_or(self.place);
             }
+        }
+    }
+
+    fn select_in_side(&mut self, direction: Direction, from: usize, distance: usize) {
+        self.focus = Pane::Side;
+        if let Some(id) = self.side.select(direction, from, distance) {
+            self.point_at(id);
         }
     }
 
@@ -210,6 +236,7 @@ impl Debugger {
                 let run = route.runs().get(self.pipeline_top + line);
                 self.place = run.map_or(self.place, |run| route.start_of(run));
             }
+            Pane::Side => self.select_in_side(Direction::Forward, self.side.top, line),
             Pane::Detail => {}
         }
     }

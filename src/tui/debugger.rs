@@ -7,15 +7,17 @@ use super::Settings;
 use super::code::Code;
 use super::function_picker::FunctionPicker;
 use super::keys::{Direction, Stride};
-use super::layout::{Areas, Pane};
-use super::listing::{Listing, Request};
+use super::layout::{Areas, Pane, SIDE_GUTTER, is_wide};
+use super::listing::{Listing, Request, Source};
 use super::notices::notices;
 use super::outline::{Outline, main_function};
 use super::panes::{self, GUTTER, Scene};
 use super::place::{Place, Route};
+use super::side::{Shape, Side, Subject};
 use super::theme::Theme;
 use super::viewport::{Viewport, keep_in_view};
 use crate::record::{Progress, matches_function};
+use crate::snapshot::Span;
 use crate::trace::{Id, Kind, Trace};
 
 /// A module of more lines than this is listed one function at a time.
@@ -41,6 +43,7 @@ pub struct Debugger {
     pub areas: Areas,
     pub listing: Listing,
     pub viewport: Viewport,
+    pub side: Side,
     pub pipeline_top: usize,
     pub detail_top: usize,
     listed: Option<(usize, Place, Show)>,
@@ -92,6 +95,7 @@ impl Debugger {
             areas: Areas::default(),
             listing: Listing::default(),
             viewport: Viewport::default(),
+            side: Side::default(),
             pipeline_top: 0,
             detail_top: 0,
             listed: None,
@@ -123,6 +127,26 @@ impl Debugger {
         }
     }
 
+    pub fn cursor_entity(&self) -> Option<Id> {
+        self.listing.rows.get(self.viewport.cursor)?.entity()
+    }
+
+    /// Puts the cursor on the line of `id`, its new one if it has two.
+    pub fn point_at(&mut self, id: Id) {
+        let row = self.listing.rows.iter().rposition(|row| row.source == Source::Line(id, 0));
+        self.viewport.cursor = row.unwrap_or(self.viewport.cursor);
+    }
+
+    pub fn subject(&self, trace: &Trace) -> Subject {
+        let (place, cursor) = (self.shown(trace), self.cursor_entity());
+        let (before, after) = place.moments(trace);
+        let mut listed =
+            self.listing.rows.iter().filter_map(|row| trace.function_of(row.entity()?));
+        let function = cursor.and_then(|id| trace.function_of(id)).or_else(|| listed.next());
+        let span = Span { before, after, run: place.run(trace), lead: place.lead(trace) };
+        Subject { span, function, cursor }
+    }
+
     /// Takes in what has been recorded meanwhile.
     pub fn catch_up(&mut self, trace: &Trace, progress: Option<Progress>) {
         self.progress = progress;
@@ -152,8 +176,6 @@ impl Debugger {
     /// Fits the listing and every scroll to the place and the screen.
     pub fn settle(&mut self, trace: &Trace, theme: &Theme, screen: Rect) {
         let notices = notices(trace, self.progress.is_some()).len();
-        self.areas = Areas::new(screen, notices, self.focus, self.zoomed);
-        let mut viewport = std::mem::take(&mut self.viewport);
         let place = self.shown(trace);
         let wanted = Some((self.track, place, self.show));
         let listed = std::mem::replace(&mut self.listed, wanted);
@@ -162,17 +184,27 @@ impl Debugger {
             let lead = place.lead(trace).map(|change| trace.changes()[change].entity);
             let has_moved = listed.is_some_and(|(_, earlier, _)| earlier != place);
             if has_moved && matches!(place, Place::Input | Place::Result) {
-                viewport = Viewport::default();
+                self.viewport = Viewport::default();
             } else {
-                viewport.carry_over(&self.listing, &listing, lead);
+                self.viewport.carry_over(&self.listing, &listing, lead);
             }
             self.listing = listing;
             self.detail_top = 0;
         }
-        let areas = self.areas;
+        self.side.follow(trace, self.subject(trace), is_wide(screen) || self.focus == Pane::Side);
+        if self.focus == Pane::Side && self.side.shown.is_none() {
+            self.focus = Pane::Ir;
+        }
+        let areas = Areas::new(screen, notices, self.focus, self.zoomed, self.side.shown.is_some());
+        self.areas = areas;
+        let mut viewport = std::mem::take(&mut self.viewport);
         let height = |pane| usize::from(areas.inside(pane).height);
         viewport.settle(self.code(trace, theme), height(Pane::Ir));
         self.viewport = viewport;
+        let has_focus = self.focus == Pane::Side;
+        let width = areas.of(Pane::Side).width.saturating_sub(SIDE_GUTTER + 1).into();
+        let shape = Shape { width, is_whole: has_focus && self.zoomed };
+        self.side.settle(trace, self.subject(trace), shape, height(Pane::Side), has_focus);
 
         let route = self.route(trace);
         let row = route.runs().rank(route.runs_around(self.place).0);

@@ -30,6 +30,9 @@ pub enum Action {
     Hunk(Direction),
     NextPane,
     Zoom,
+    NextSide,
+    PinSide,
+    Mark,
     WholeRun,
     Noise,
     QuietRuns,
@@ -89,6 +92,9 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
             bind(&["M"], Action::Metadata, "metadata, debug records"),
             bind(&["D"], Action::Demangle, "mangled names"),
             bind(&["Z"], Action::Zoom, "zoom the pane"),
+            bind(&["l"], Action::NextSide, "next lens, or none"),
+            bind(&["L"], Action::PinSide, "pin the lens"),
+            bind(&["m"], Action::Mark, "mark a line to compare"),
         ],
     ),
     (
@@ -153,7 +159,7 @@ mod tests {
     #[test]
     fn the_reference_is_fresh() {
         let mut page = String::from(
-            "# Keys\n\n<!-- Made from src/tui/keys.rs by `INSTA_UPDATE=always cargo test keys`. -->\n\n\
+            "# Keys\n\n<!-- Made from src/tui/keys.rs by `UPDATE_DOCS=1 cargo test fresh`. -->\n\n\
              A number before a step or a move repeats it: `5n`. `^D` is Ctrl-D. \
              [Stepping](stepping.md) explains the screen and the mouse.\n",
         );
@@ -163,10 +169,6 @@ mod tests {
                 page += &format!("| `{}` | {} |\n", binding.keys.join("`, `"), binding.help);
             }
         }
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
-        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-            std::fs::write(path, &page).unwrap();
-        }
-        assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+        crate::testing::assert_fresh("docs/keys.md", &page);
     }
 }

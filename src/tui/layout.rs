@@ -6,16 +6,25 @@ use ratatui::layout::{Constraint, Layout, Position, Rect};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
     Ir,
+    Side,
     Detail,
     Pipeline,
 }
 
 impl Pane {
-    const ALL: [Pane; 3] = [Pane::Ir, Pane::Detail, Pane::Pipeline];
+    const ALL: [Pane; 4] = [Pane::Ir, Pane::Side, Pane::Detail, Pane::Pipeline];
 
     pub fn next(self) -> Pane {
         Pane::ALL[(self as usize + 1) % Pane::ALL.len()]
     }
+}
+
+/// The columns before each row of the side pane.
+pub const SIDE_GUTTER: u16 = 2;
+
+/// Whether the side pane fits beside the IR, and need not go below it.
+pub fn is_wide(screen: Rect) -> bool {
+    screen.width >= 160
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,7 +38,7 @@ pub struct Areas {
 }
 
 impl Areas {
-    pub fn new(screen: Rect, notices: usize, focus: Pane, zoomed: bool) -> Areas {
+    pub fn new(screen: Rect, notices: usize, focus: Pane, zoomed: bool, with_side: bool) -> Areas {
         use Constraint::{Fill, Length};
         let notices = notices.min(usize::from(screen.height / 8)) as u16;
         let bar = Length(u16::from(screen.height >= 8));
@@ -39,17 +48,27 @@ impl Areas {
             (true, Pane::Detail) => body.height,
             (true, _) => 2,
             (false, Pane::Detail) => body.height / 2,
+            (false, _) if with_side && !is_wide(screen) && body.height < 32 => 3,
             (false, _) => (body.height / 4).clamp(2, 10),
         };
         let [upper, detail] = Layout::vertical([Fill(1), Length(detail_height)]).areas(body);
+        let [upper, side] = match (with_side, zoomed, focus) {
+            (true, true, Pane::Side) => [Rect::default(), upper],
+            (true, false, _) if is_wide(screen) => {
+                Layout::horizontal([Fill(1), Length(upper.width * 2 / 5)]).areas(upper)
+            }
+            (true, false, Pane::Side) => Layout::vertical([Fill(1), Fill(2)]).areas(upper),
+            (true, false, _) => Layout::vertical([Fill(1), Fill(1)]).areas(upper),
+            _ => [upper, Rect::default()],
+        };
         let pipeline_width = match (zoomed, focus) {
             (true, Pane::Pipeline) => upper.width,
             (true, _) => 0,
-            (false, Pane::Ir | Pane::Detail) if upper.width < 70 => 0,
-            (false, _) => (upper.width / 5).clamp(22, 40),
+            (false, Pane::Ir | Pane::Side | Pane::Detail) if upper.width < 70 => 0,
+            (false, _) => (screen.width / 6).clamp(22, 32),
         };
         let [pipeline, ir] = Layout::horizontal([Length(pipeline_width), Fill(1)]).areas(upper);
-        Areas { title, notices, timeline, key_bar, panes: [ir, detail, pipeline] }
+        Areas { title, notices, timeline, key_bar, panes: [ir, side, detail, pipeline] }
     }
 
     pub fn of(&self, pane: Pane) -> Rect {

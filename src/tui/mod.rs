@@ -19,6 +19,7 @@ mod outline;
 mod panes;
 mod place;
 mod sample_picker;
+mod side;
 mod terminal;
 #[cfg(test)]
 mod tests;

@@ -4,27 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::ir::{Definition, Instruction, Module};
+use crate::testing::places;
 
 fn corpus() -> Vec<(PathBuf, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/corpus");
-    if !root.is_dir() {
-        assert!(std::env::var_os("CI").is_none(), "no corpus at {}", root.display());
-        eprintln!("skipped: no corpus at {}", root.display());
-        return Vec::new();
-    }
-    let mut paths = files_under(&root);
+    let Some(root) = places::corpus() else { return Vec::new() };
+    let mut paths = places::files_in(&root);
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
-    paths.sort();
     assert!(!paths.is_empty(), "no modules in {}", root.display());
     let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
     paths.into_iter().map(|path| (path.clone(), read(&path))).collect()
-}
-
-fn files_under(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
-        Err(_) => vec![path.to_owned()],
-    }
 }
 
 /// Runs every analysis, and gives the text of what was not understood.

@@ -56,7 +56,15 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         for line in code.lines(row, has_cursor) {
             let Some(area) = areas.next() else { return };
             canvas.fill(area, wash);
-            let cursor = theme.span(Role::Accent, if has_cursor { "▌" } else { " " });
+            let is_marked = row.entity().is_some() && row.entity() == debugger.side.marked;
+            let cursor = if has_cursor {
+                "▌"
+            } else if is_marked {
+                "*"
+            } else {
+                " "
+            };
+            let cursor = theme.span(Role::Accent, cursor);
             canvas.line(area, vec![cursor, theme.span(sign_role, sign)]);
             canvas.line(indented(area, GUTTER), line);
         }

@@ -3,6 +3,7 @@
 mod detail;
 mod ir;
 mod pipeline;
+mod side;
 mod story;
 mod timeline;
 mod title;
@@ -57,6 +58,7 @@ const HINTS: &[Hint] = &[
     (&[Action::Step(Stride::Run, Forward), Action::Step(Stride::Run, Back)], "pass"),
     (&[Action::Step(Stride::Change, Forward), Action::Step(Stride::Change, Back)], "change"),
     (&[Action::PickFunction], "function"),
+    (&[Action::NextSide], "lens"),
     (&[Action::WholeRun], "run diff"),
     (&[Action::Start, Action::End], "ends"),
     (&[Action::Noise], "noise"),
@@ -76,6 +78,7 @@ pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
     canvas.lines(areas.notices, banner.map(Line::from));
     pipeline::draw(scene, canvas);
     ir::draw(scene, canvas);
+    side::draw(scene, canvas);
     detail::draw(scene, canvas);
     timeline::draw(scene, canvas);
 

@@ -1,0 +1,73 @@
+//! Finds LLVM's tools and the corpus, for the integration tests and the unit tests alike.
+
+#![allow(dead_code, reason = "each test binary uses only a part")]
+
+use std::{
+    env,
+    io::Write,
+    path::{Path, PathBuf},
+    thread,
+};
+
+/// A path below the crate's root.
+pub fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A program of LLVM 22, such as `opt` or `clang-22`. `None` means that the test is to skip.
+pub fn tool(name: &str) -> Option<PathBuf> {
+    tool_of(22, name)
+}
+
+pub fn tool_of(llvm_major: u32, name: &str) -> Option<PathBuf> {
+    require(tools().join(format!("llvm{llvm_major}/bin/{name}")), INSTALL)
+}
+
+/// The libLLVM of that release, for `--llvm`.
+pub fn library(llvm_major: u32) -> Option<PathBuf> {
+    require(tools().join(format!("llvm{llvm_major}/lib/libLLVM-{llvm_major}.so")), INSTALL)
+}
+
+/// The folder of LLVM's own regression tests, which are read in place.
+pub fn corpus() -> Option<PathBuf> {
+    let folder = env::var_os("IRSTEP_TEST_CORPUS");
+    let folder = folder.map_or_else(|| in_crate("../shared/corpus"), PathBuf::from);
+    require(folder, "set IRSTEP_TEST_CORPUS")
+}
+
+const INSTALL: &str = "run .ci/install-tools, or set IRSTEP_TEST_TOOLS";
+
+fn tools() -> PathBuf {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    variable("IRSTEP_TEST_TOOLS").unwrap_or_else(|| {
+        let cache = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+        cache.unwrap_or_default().join("irstep-tools")
+    })
+}
+
+/// `path` if it exists. Otherwise says that the test skips or, under CI, fails it.
+pub fn require(path: PathBuf, remedy: &str) -> Option<PathBuf> {
+    if path.exists() {
+        return Some(path);
+    }
+    let reason = format!("{} is missing: {remedy}", path.display());
+    assert!(env::var_os("CI").is_none(), "{reason}");
+    say(&format!("SKIPPED {}: {reason}", thread::current().name().unwrap_or("a test")));
+    None
+}
+
+/// Prints even when the test passes: the harness captures `eprintln!`, but not the stream itself.
+pub fn say(line: &str) {
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
+}
+
+/// Every file below `folder`, sorted.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() { files.extend(files_in(&path)) } else { files.push(path) }
+    }
+    files.sort();
+    files
+}
