@@ -2,6 +2,7 @@
 
 mod edit;
 mod flow;
+mod relocation;
 mod spell;
 mod story;
 mod structural;
@@ -19,7 +20,8 @@ const LIMIT: usize = 160;
 /// Works for a step and for one of its parts.
 pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
     let story = Story::new(trace, rewrite);
-    let told = structural::caption(&story)
+    let told = relocation::caption(&story)
+        .or_else(|| structural::caption(&story))
         .or_else(|| value::of_function(&story))
         .or_else(|| flow::caption(&story))
         .or_else(|| value::caption(&story));

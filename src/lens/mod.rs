@@ -13,6 +13,7 @@ mod tests;
 
 use std::sync::Arc;
 
+pub use bpf::caption as relocation_caption;
 pub use picture::{Ink, Picture, Row};
 
 use crate::ir::{Function, Module};

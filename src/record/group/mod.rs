@@ -2,6 +2,7 @@
 
 mod acts;
 mod facts;
+mod leftovers;
 mod order;
 mod remarks;
 mod soundness;
@@ -28,6 +29,7 @@ pub enum Observation {
 #[derive(Default)]
 pub struct Grouper {
     families: units::Families,
+    leftovers: leftovers::Leftovers,
     soundness: Soundness,
 }
 
@@ -56,6 +58,7 @@ impl Grouper {
             }
         }
         let facts = Facts::new(trace, &changes);
+        self.leftovers.watch(&facts, trace.text(run.pass));
         let said = remarks::read(&facts, said);
         let units = units::find(&facts, run.pass, &said, &mut self.families);
         let acts = acts::join(&facts, &units, &visits);
@@ -75,7 +78,13 @@ impl Grouper {
             .collect();
         placed.sort_by_key(|&(place, _)| place);
         let mut placed = placed.into_iter().peekable();
-        let scales = Scales { facts: &facts, units: &units, acts: &acts, rewrite_of: &rewrite_of };
+        let scales = Scales {
+            facts: &facts,
+            units: &units,
+            acts: &acts,
+            leftovers: &self.leftovers,
+            rewrite_of: &rewrite_of,
+        };
         let mut records = Vec::new();
         for members in shown.chunk_by(|&one, &other| rewrite_of[one] == rewrite_of[other]) {
             let is_due = |(place, _): &(u32, _)| *place <= rewrite_of[members[0]];

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::acts::Acts;
 use super::facts::{Fact, Facts};
+use super::leftovers::Leftovers;
 use super::units::Units;
 use crate::ir::Opcode;
 use crate::trace::{ChangeKind, Family, Id, Kind};
@@ -12,6 +13,7 @@ pub struct Scales<'a> {
     pub facts: &'a Facts<'a>,
     pub units: &'a Units,
     pub acts: &'a Acts,
+    pub leftovers: &'a Leftovers,
     /// For each change, the rewrite that it is shown in.
     pub rewrite_of: &'a [u32],
 }
@@ -147,6 +149,7 @@ impl Scales<'_> {
             (Kind::DebugRecord, _) => "debug records",
             (Kind::Metadata | Kind::NamedMetadata, _) => "metadata",
             (_, ChangeKind::Rename) => "names",
+            _ if self.leftovers.contains(fact.entity) => "leftovers of access chains",
             _ if self.acts.is_idle[index] => "undefined values before an erasure",
             (Kind::Function, ChangeKind::Insert | ChangeKind::Erase) if is_declaration() => {
                 "declarations"

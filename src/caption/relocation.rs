@@ -1,0 +1,19 @@
+//! Captions for BPF's passes, which turn access chains into relocations.
+
+use super::story::Story;
+use crate::lens::relocation_caption;
+use crate::plain::plain_lines;
+use crate::snapshot::Snapshots;
+
+pub fn caption(story: &Story) -> Option<String> {
+    let pass = story.trace.text(story.trace.runs()[story.rewrite.run].pass);
+    if !matches!(pass, "BPFAbstractMemberAccessPass" | "BPFPreserveDITypePass") {
+        return None;
+    }
+    let is_new_call = |id| story.is_born(id) && story.after.callee(id).is_some();
+    let (_, passthrough) = story.replacements().find(|&(_, by)| is_new_call(by))?;
+    let snapshots = Snapshots::default();
+    let module = snapshots.module(story.after, &[story.rewrite.function?]);
+    let said = relocation_caption(&module, &module.functions[0], passthrough.0)?;
+    Some(plain_lines(&said).replace('\n', "\\0A"))
+}
