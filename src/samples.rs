@@ -57,6 +57,14 @@ pub const SAMPLES: &[Sample] = &[
         source: include_str!("../samples/tbaa.c"),
     },
     Sample {
+        name: "gep",
+        title: "Fields become byte offsets",
+        about: "InstCombine flattens, merges and splits getelementptrs, and their flags come and go.",
+        pipeline: "sroa,instcombine<no-verify-fixpoint>",
+        ir: include_str!("../samples/gep.ll"),
+        source: include_str!("../samples/gep.c"),
+    },
+    Sample {
         name: "iterator",
         title: "A Rust iterator chain",
         about: "filter, map and sum are inlined into one loop, which then vectorizes.",

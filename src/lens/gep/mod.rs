@@ -1,14 +1,51 @@
-use super::{Picture, Scene};
-use crate::ir::Module;
+//! The offset that each `getelementptr` computes, where it lands, and what it promises.
 
-pub fn fits(_: Scene) -> bool {
-    false
+mod address;
+mod bar;
+mod change;
+mod draw;
+mod json;
+mod landing;
+mod offset;
+mod promise;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub use draw::draw;
+pub use json::json;
+
+use super::Scene;
+use crate::ir::{Function, Instruction, Placed, Value, ValueKind};
+
+pub fn fits(scene: Scene) -> bool {
+    let Some(step) = scene.step else {
+        let under_cursor = scene.cursor.and_then(|key| placed(scene.function, key));
+        return under_cursor.is_some_and(|placed| !geps_in(placed).is_empty());
+    };
+    step.changed.first().is_some_and(|&key| {
+        let (before, after) = (placed(step.before, key), placed(scene.function, key));
+        let constants = before.zip(after).map(|(old, new)| change::changed_constants(old, new));
+        before.or(after).is_some_and(|placed| placed.gep().is_some())
+            || constants.is_some_and(|pairs| !pairs.is_empty())
+    })
 }
 
-pub fn draw(_: Scene) -> Picture {
-    Picture::default()
+fn placed(function: &Function, key: u32) -> Option<&Placed> {
+    Some(&function[function.position_of(key)?])
 }
 
-pub fn json(_: &Module) -> serde_json::Value {
-    serde_json::Value::Null
+/// The instruction itself, if it is a GEP, and then the constant GEPs among its operands.
+fn geps_in(instruction: &Instruction) -> Vec<&Instruction> {
+    let own = instruction.gep().map(|_| instruction);
+    own.into_iter().chain(instruction.operands.iter().flat_map(constant_geps)).collect()
+}
+
+fn constant_geps(value: &Value) -> Vec<&Instruction> {
+    match &value.kind {
+        ValueKind::Expression(expression) => geps_in(expression),
+        ValueKind::Aggregate(elements) => elements.iter().flat_map(constant_geps).collect(),
+        ValueKind::Splat(lane) => constant_geps(lane),
+        _ => Vec::new(),
+    }
 }
