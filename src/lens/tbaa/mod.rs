@@ -1,14 +1,90 @@
+//! Type-based alias analysis: the struct path of each tag, and which accesses may alias.
+
+mod access;
+mod alias;
+mod draw_focus;
+mod draw_overview;
+pub mod draw_walk;
+pub mod fault;
+mod json;
+pub mod node;
+#[cfg(test)]
+mod tests;
+pub mod walk;
+
+pub use json::json;
+
 use super::{Picture, Scene};
-use crate::ir::Module;
+use crate::ir::{Function, Placed, Position};
+use access::{is_access, is_tagged, neighbours};
 
-pub fn fits(_: Scene) -> bool {
-    false
+/// The passes that remove or move an access on the word of alias analysis.
+const CLIENTS: [&str; 6] = ["GVN", "NewGVN", "DSE", "LICM", "EarlyCSE", "MemCpyOpt"];
+
+/// An access, in the function as it is or, if the step erased it, as it was.
+#[derive(Clone, Copy)]
+struct Focus<'a> {
+    function: &'a Function,
+    position: Position,
 }
 
-pub fn draw(_: Scene) -> Picture {
-    Picture::default()
+pub fn fits(scene: Scene) -> bool {
+    let Some(step) = scene.step else {
+        return find(scene, scene.cursor).is_some_and(|focus| is_tagged(focus.placed()));
+    };
+    let tells_apart = |focus: Focus| {
+        let (others, _) = neighbours(scene.module, focus.function, focus.position);
+        others.iter().any(|other| other.verdict.is_no_alias())
+    };
+    CLIENTS.iter().any(|client| step.pass.starts_with(client))
+        && changed_access(scene).is_some_and(tells_apart)
 }
 
-pub fn json(_: &Module) -> serde_json::Value {
-    serde_json::Value::Null
+pub fn draw(scene: Scene) -> Picture {
+    let mut picture = Picture::default();
+    let (cursor, marked) = (find(scene, scene.cursor), find(scene, scene.marked));
+    let accesses = [marked, cursor].map(|focus| Some(focus?.placed()).filter(|it| is_access(it)));
+    if let [Some(first), Some(second)] = accesses
+        && first.key != second.key
+    {
+        draw_focus::draw_pair(&mut picture, scene, [first, second]);
+    } else if let Some(focus) = cursor
+        .filter(|focus| is_tagged(focus.placed()))
+        .or_else(|| changed_access(scene))
+        .or_else(|| if scene.is_whole { None } else { nearest(scene, cursor) })
+    {
+        draw_focus::draw_one(&mut picture, scene, focus);
+    }
+    if scene.is_whole {
+        draw_overview::draw_overview(&mut picture, scene);
+    }
+    picture
+}
+
+impl<'a> Focus<'a> {
+    fn placed(self) -> &'a Placed {
+        &self.function[self.position]
+    }
+}
+
+fn find(scene: Scene, key: Option<u32>) -> Option<Focus> {
+    let mut states = [scene.function].into_iter().chain(scene.step.map(|step| step.before));
+    states.find_map(|function| Some(Focus { function, position: function.position_of(key?)? }))
+}
+
+/// The step's main access that has a tag, or had one.
+fn changed_access(scene: Scene) -> Option<Focus> {
+    let step = scene.step?;
+    let both = step.before.instructions().chain(scene.function.instructions());
+    let tagged: rustc_hash::FxHashSet<u32> =
+        both.filter(|(_, placed)| is_tagged(placed)).map(|(_, placed)| placed.key).collect();
+    find(scene, step.changed.iter().copied().find(|key| tagged.contains(key)))
+}
+
+/// The first tagged access from the cursor on, or else the last before it.
+fn nearest<'a>(scene: Scene<'a>, cursor: Option<Focus<'a>>) -> Option<Focus<'a>> {
+    let function = cursor.map_or(scene.function, |cursor| cursor.function);
+    let tagged = || function.instructions().filter(|(_, it)| is_tagged(it)).map(|(at, _)| at);
+    let next = tagged().find(|&at| cursor.is_none_or(|cursor| at >= cursor.position));
+    Some(Focus { function, position: next.or_else(|| tagged().last())? })
 }

@@ -1,0 +1,209 @@
+//! Draws one access against its neighbours, or two against each other.
+
+use unicode_width::UnicodeWidthStr;
+
+use super::Focus;
+use super::access::{NEIGHBOUR_LIMIT, neighbours, struct_tag};
+use super::alias::{Judge, Verdict};
+use super::draw_walk::{MARGIN, draw_pieces, draw_walk, summary};
+use super::node::Tuple;
+use super::walk::Walk;
+use crate::ir::name::{demangle_embedded, demangle_short, spell};
+use crate::ir::{Instruction, Placed};
+use crate::lens::{Ink, Picture, Scene};
+
+const LETTERS: [&str; 2] = ["A", "B"];
+
+pub fn draw_one(picture: &mut Picture, scene: Scene, focus: Focus) {
+    let (placed, width) = (focus.placed(), scene.width);
+    draw_access(picture, scene, "A", placed);
+    let news = news(scene, placed);
+    if let Some(news) = &news {
+        picture.say(Some(placed.key), Ink::Warning, MARGIN, width, news);
+    }
+    if Walk::of(scene.module, placed).is_none_or(|walk| walk.fault.is_some()) {
+        return;
+    }
+    let (mut others, total) = neighbours(scene.module, focus.function, focus.position);
+    // What an access got past explains a rewrite; what stands in its way explains the lack of one.
+    others.sort_by_key(|other| (!other.shares_loop, other.verdict.is_no_alias() != news.is_some()));
+    let texts = others.iter().map(|other| brief(other.placed).width());
+    let room = width.saturating_sub(MARGIN + 12);
+    let column = texts.max().unwrap_or(0).min(if width < 70 { room * 3 / 5 } else { room * 2 / 5 });
+    for other in &others {
+        let row = picture.row(Some(other.placed.key)).pad_to(MARGIN);
+        let (ink, answer) = answer(&other.verdict);
+        row.cell(ink, answer, 10).cell(Ink::Plain, &brief(other.placed), column);
+        let path = other.walk.as_ref().map(summary);
+        let remarks = [other.shares_loop.then(|| "in the loop".into()), hint(&other.verdict)];
+        let remarks: Vec<String> = remarks.into_iter().flatten().collect();
+        if let Some(path) = path {
+            let room = width.saturating_sub(row.width() + 2);
+            row.add(Ink::Plain, "  ").cell(Ink::Type, &path, path.width().min(room));
+        }
+        let (remarks, room) = (remarks.join(", "), width.saturating_sub(row.width() + 2));
+        if room >= remarks.width().min(12) {
+            row.add(Ink::Plain, "  ").cell(Ink::Dim, &remarks, room);
+        }
+    }
+    if total > NEIGHBOUR_LIMIT {
+        let text = format!("These are the nearest {NEIGHBOUR_LIMIT} of {total}.");
+        picture.say(None, Ink::Dim, MARGIN, width, &text);
+    }
+}
+
+pub fn draw_pair(picture: &mut Picture, scene: Scene, pair: [&Placed; 2]) {
+    let walks = pair.map(|placed| Walk::of(scene.module, placed));
+    let [first, second] = walks.each_ref().map(Option::as_ref);
+    let verdict = Judge::new(scene.module, scene.function).compare(first, second);
+    let (ink, answer) = answer(&verdict);
+    picture.say(None, ink, 0, scene.width, &format!("{answer}: {}", reason(&verdict)));
+    for (letter, placed) in LETTERS.into_iter().zip(pair) {
+        draw_access(picture, scene, letter, placed);
+    }
+    if let (Verdict::Unrelated { common } | Verdict::Covers { ty: common, .. }, Some(a), Some(b)) =
+        (&verdict, first, second)
+        && a.access != b.access
+    {
+        draw_fork(picture, scene, [a, b], common);
+    }
+}
+
+/// The instruction, its tag and the tag's walk.
+pub fn draw_access(picture: &mut Picture, scene: Scene, letter: &str, placed: &Placed) {
+    let (walk, list) = (Walk::of(scene.module, placed), struct_tag(scene.module, placed));
+    let tag = match (&walk, &list) {
+        (Some(walk), _) => tag_title(walk),
+        (None, Some(list)) => format!("!tbaa.struct {list}"),
+        (None, None) => "no tag".into(),
+    };
+    let text = brief(placed);
+    let room = text.width().min(scene.width.saturating_sub(MARGIN + 2 + tag.width()));
+    let row = picture.row(Some(placed.key)).cell(Ink::Accent, letter, MARGIN);
+    row.cell(Ink::Strong, &text, room).add(Ink::Number, format!("  {tag}"));
+    if let Some(walk) = &walk {
+        draw_walk(picture, scene.module, walk, Some(placed.key), scene.width);
+    }
+    if let Some(list) = &list {
+        draw_pieces(picture, scene.module, list, placed.key, scene.width);
+    }
+}
+
+pub fn tag_title(walk: &Walk) -> String {
+    match walk.size {
+        None => walk.tag.to_string(),
+        Some(1) => format!("{} (1 byte)", walk.tag),
+        Some(u64::MAX) => format!("{} (any size)", walk.tag),
+        Some(size) => format!("{} ({size} bytes)", walk.tag),
+    }
+}
+
+/// An instruction without its alignment, attributes and attachments.
+pub fn brief(instruction: &Instruction) -> String {
+    if let Some((call, name)) = instruction.call().zip(instruction.callee_name()) {
+        let arguments: Vec<String> = call.arguments.iter().map(ToString::to_string).collect();
+        let result = instruction.name.as_ref().map(|name| format!("%{} = ", spell(name)));
+        let (result, opcode) = (result.unwrap_or_default(), instruction.opcode.keyword());
+        return format!("{result}{opcode} @{}({})", demangle_short(name), arguments.join(", "));
+    }
+    let line = instruction.text.trim().lines().next().unwrap_or_default();
+    let end = [", align ", ", !"].iter().filter_map(|tail| line.find(tail)).min();
+    line[..end.unwrap_or(line.len())].to_owned()
+}
+
+/// The two access types, joining at their common ancestor.
+fn draw_fork(picture: &mut Picture, scene: Scene, walks: [&Walk; 2], common: &Tuple) {
+    let arms = walks.map(|walk| {
+        let lineage = walk.access.iter().flat_map(|access| access.lineage(scene.module));
+        lineage.take_while(|ty| ty != common).map(|ty| ty.label() + " ─ ").collect::<String>()
+    });
+    let length = arms.iter().map(|arm| arm.width()).max().unwrap_or(0).min(scene.width / 2);
+    for (index, arm) in arms.iter().enumerate() {
+        let arm = arm.trim_end();
+        let row = picture.row(None).cell(Ink::Accent, LETTERS[index], MARGIN);
+        row.cell(Ink::Type, arm, arm.width().min(length));
+        row.add(Ink::Type, "─".repeat(length.saturating_sub(arm.width())));
+        if index == 0 {
+            row.add(Ink::Type, "┬─ ");
+            row.cell(Ink::Strong, &common.label(), scene.width.saturating_sub(row.width()));
+        } else {
+            row.add(Ink::Type, "┘");
+        }
+    }
+}
+
+/// What the step did to the access.
+fn news(scene: Scene, placed: &Placed) -> Option<String> {
+    let step = scene.step.filter(|step| step.changed.contains(&placed.key))?;
+    let pass = step.pass.trim_end_matches("Pass");
+    let was = step.before.position_of(placed.key)?;
+    let Some(now) = scene.function.position_of(placed.key) else {
+        return Some(format!("{pass} removed it"));
+    };
+    let tag = |placed: &Placed| {
+        let walk = Walk::of(scene.module, placed)?;
+        Some(format!("{} {}", walk.tag, summary(&walk)))
+    };
+    let block = &scene.function.blocks()[now.block].name;
+    match (tag(&step.before[was]), tag(&scene.function[now])) {
+        (Some(old), None) => Some(format!("{pass} dropped its tag, {old}")),
+        (Some(old), Some(new)) if old != new => Some(format!("{pass} changed its tag from {old}")),
+        _ if step.before.blocks()[was.block].name == *block => None,
+        _ => Some(format!("{pass} moved it to %{}", demangle_embedded(block))),
+    }
+}
+
+fn answer(verdict: &Verdict) -> (Ink, &'static str) {
+    match verdict {
+        Verdict::Broken => (Ink::Bad, "no answer"),
+        _ if verdict.is_no_alias() => (Ink::Good, "no alias"),
+        _ => (Ink::Warning, "may alias"),
+    }
+}
+
+/// The reason in a few words, for a row that shows the second access.
+fn hint(verdict: &Verdict) -> Option<String> {
+    Some(match verdict {
+        Verdict::Broken => return None,
+        Verdict::Disabled => "sanitize_type".into(),
+        Verdict::Untagged => "no tag".into(),
+        Verdict::SameTag => "same tag".into(),
+        Verdict::DifferentRoots => "another root".into(),
+        Verdict::Covers { ty, .. } => format!("may be any {}", ty.label()),
+        Verdict::Meets { ty, .. } => format!("paths meet in {}", ty.label()),
+        Verdict::Contains { outer: 0, .. } => "may lie inside A".into(),
+        Verdict::Contains { .. } => "may hold A".into(),
+        Verdict::OtherOffset { ty, .. } => format!("another field of {}", ty.label()),
+        Verdict::Unrelated { .. } => "unrelated types".into(),
+    })
+}
+
+fn reason(verdict: &Verdict) -> String {
+    let letters = |outer: usize| (LETTERS[outer], LETTERS[1 - outer]);
+    match verdict {
+        Verdict::Disabled => "LLVM ignores tags in a function with sanitize_type".into(),
+        Verdict::Untagged => "without a tag on both, TBAA knows nothing".into(),
+        Verdict::Broken => "a tag is invalid".into(),
+        Verdict::SameTag => "A and B have the same tag".into(),
+        Verdict::DifferentRoots => "the types have different roots, so nothing is known".into(),
+        Verdict::Covers { outer, ty } => {
+            let (outer, inner) = letters(*outer);
+            format!("{outer} may be any {}, and {inner}'s access type is one", ty.label())
+        }
+        Verdict::Meets { outer, ty, offset } => {
+            let (outer, inner) = letters(*outer);
+            format!("{outer}'s path reaches {}+{offset}, where it overlaps {inner}", ty.label())
+        }
+        Verdict::Contains { outer, ty } => {
+            let (outer, inner) = letters(*outer);
+            format!("{outer} accesses an aggregate that holds {}, {inner}'s base type", ty.label())
+        }
+        Verdict::OtherOffset { ty, offsets: [a, b] } => {
+            format!("both go through {}, but A at +{a} and B at +{b}", ty.label())
+        }
+        Verdict::Unrelated { common } => format!(
+            "neither path enters the other's base type, and neither is a plain {}",
+            common.label()
+        ),
+    }
+}
