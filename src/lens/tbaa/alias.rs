@@ -16,15 +16,30 @@ pub enum Verdict {
     SameTag,
     DifferentRoots,
     /// `outer` accesses a whole `ty`, and the other's access type is that or descends from it.
-    Covers { outer: usize, ty: Tuple },
+    Covers {
+        outer: usize,
+        ty: Tuple,
+    },
     /// The walk of `outer` enters the other's base type, at the same offset or as a whole.
-    Meets { outer: usize, ty: Tuple, offset: u64 },
+    Meets {
+        outer: usize,
+        ty: Tuple,
+        offset: u64,
+    },
     /// `outer` accesses an aggregate that has a `ty`, the other's base type, somewhere inside.
-    Contains { outer: usize, ty: Tuple },
+    Contains {
+        outer: usize,
+        ty: Tuple,
+    },
     /// Both walks enter `ty`, at different offsets.
-    OtherOffset { ty: Tuple, offsets: [u64; 2] },
+    OtherOffset {
+        ty: Tuple,
+        offsets: [u64; 2],
+    },
     /// Neither walk enters the other's base type.
-    Unrelated { common: Tuple },
+    Unrelated {
+        common: Tuple,
+    },
 }
 
 /// Answers for the accesses of one function.
@@ -54,7 +69,8 @@ impl<'a> Judge<'a> {
     }
 
     fn compare_walks(&self, walks: [&Walk; 2]) -> Option<Verdict> {
-        let [first, second] = walks.map(|walk| walk.access.as_ref().filter(|_| walk.fault.is_none()));
+        let [first, second] =
+            walks.map(|walk| walk.access.as_ref().filter(|_| walk.fault.is_none()));
         let (first, second) = (first?, second?);
         if walks[0].tag == walks[1].tag {
             return Some(Verdict::SameTag);

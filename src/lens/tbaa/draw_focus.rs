@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::Focus;
-use super::access::{NEIGHBOUR_LIMIT, neighbours, struct_tag};
+use super::access::{NEIGHBOUR_LIMIT, Neighbour, neighbours, struct_tag};
 use super::alias::{Judge, Verdict};
 use super::draw_walk::{MARGIN, draw_pieces, draw_walk, summary};
 use super::node::Tuple;
@@ -27,28 +27,33 @@ pub fn draw_one(picture: &mut Picture, scene: Scene, focus: Focus) {
     let (mut others, total) = neighbours(scene.module, focus.function, focus.position);
     // What an access got past explains a rewrite; what stands in its way explains the lack of one.
     others.sort_by_key(|other| (!other.shares_loop, other.verdict.is_no_alias() != news.is_some()));
-    let texts = others.iter().map(|other| brief(other.placed).width());
-    let room = width.saturating_sub(MARGIN + 12);
-    let column = texts.max().unwrap_or(0).min(if width < 70 { room * 3 / 5 } else { room * 2 / 5 });
-    for other in &others {
-        let row = picture.row(Some(other.placed.key)).pad_to(MARGIN);
-        let (ink, answer) = answer(&other.verdict);
-        row.cell(ink, answer, 10).cell(Ink::Plain, &brief(other.placed), column);
-        let path = other.walk.as_ref().map(summary);
-        let remarks = [other.shares_loop.then(|| "in the loop".into()), hint(&other.verdict)];
-        let remarks: Vec<String> = remarks.into_iter().flatten().collect();
-        if let Some(path) = path {
-            let room = width.saturating_sub(row.width() + 2);
-            row.add(Ink::Plain, "  ").cell(Ink::Type, &path, path.width().min(room));
-        }
-        let (remarks, room) = (remarks.join(", "), width.saturating_sub(row.width() + 2));
-        if room >= remarks.width().min(12) {
-            row.add(Ink::Plain, "  ").cell(Ink::Dim, &remarks, room);
-        }
-    }
+    draw_neighbours(picture, &others, width);
     if total > NEIGHBOUR_LIMIT {
         let text = format!("These are the nearest {NEIGHBOUR_LIMIT} of {total}.");
         picture.say(None, Ink::Dim, MARGIN, width, &text);
+    }
+}
+
+/// A table of answer, instruction, path and reason. A narrow pane loses columns from the right.
+fn draw_neighbours(picture: &mut Picture, others: &[Neighbour], width: usize) {
+    let path = |other: &Neighbour| other.walk.as_ref().map(summary).unwrap_or_default();
+    let widest = |text: &dyn Fn(&Neighbour) -> String, limit: usize| {
+        others.iter().map(|other| text(other).width()).max().unwrap_or(0).min(limit)
+    };
+    let loops = if others.iter().any(|other| other.shares_loop) { 5 } else { 0 };
+    let room = width.saturating_sub(MARGIN + 12 + loops);
+    let texts = widest(&|other| brief(other.placed), room * if width < 80 { 3 } else { 2 } / 5);
+    let paths = widest(&path, room - texts);
+    for other in others {
+        let (ink, answer) = answer(&other.verdict);
+        let row = picture.row(Some(other.placed.key)).pad_to(MARGIN).cell(ink, answer, 10);
+        row.cell(Ink::Accent, if other.shares_loop { "loop" } else { "" }, loops);
+        row.cell(Ink::Plain, &brief(other.placed), texts).add(Ink::Plain, "  ");
+        row.cell(Ink::Type, &path(other), paths);
+        let room = width.saturating_sub(row.width() + 2);
+        if let Some(hint) = hint(&other.verdict).filter(|hint| room >= hint.width().min(12)) {
+            row.add(Ink::Plain, "  ").cell(Ink::Dim, &hint, room);
+        }
     }
 }
 
@@ -169,12 +174,13 @@ fn hint(verdict: &Verdict) -> Option<String> {
         Verdict::Untagged => "no tag".into(),
         Verdict::SameTag => "same tag".into(),
         Verdict::DifferentRoots => "another root".into(),
+        Verdict::Covers { outer: 0, ty } => format!("A may be any {}", ty.label()),
         Verdict::Covers { ty, .. } => format!("may be any {}", ty.label()),
         Verdict::Meets { ty, .. } => format!("paths meet in {}", ty.label()),
         Verdict::Contains { outer: 0, .. } => "may lie inside A".into(),
         Verdict::Contains { .. } => "may hold A".into(),
         Verdict::OtherOffset { ty, .. } => format!("another field of {}", ty.label()),
-        Verdict::Unrelated { .. } => "unrelated types".into(),
+        Verdict::Unrelated { .. } => "paths never meet".into(),
     })
 }
 

@@ -106,7 +106,8 @@ fn add_fields(row: &mut Row, module: &Module, hop: &Hop, format: Format, width: 
 /// Draws a `!tbaa.struct` as a bar per field, over the bytes that are copied.
 pub fn draw_pieces(picture: &mut Picture, module: &Module, list: &Tuple, key: u32, width: usize) {
     let pieces = pieces(module, list);
-    let ends = pieces.iter().flatten().map(|piece| u128::from(piece.offset) + u128::from(piece.size));
+    let ends =
+        pieces.iter().flatten().map(|piece| u128::from(piece.offset) + u128::from(piece.size));
     let total = ends.max().unwrap_or(0).max(1);
     let (columns, digits) = (width / 4, total.to_string().len());
     let column = |byte: u128| (byte * columns as u128 / total) as usize;

@@ -33,13 +33,23 @@ pub enum Rule {
     NameNotString,
     FieldNotNode,
     FieldOffsetNotConstant,
-    FieldOffsetWidth { expected: u32 },
-    FieldOffsetDecreases { previous: u64 },
+    FieldOffsetWidth {
+        expected: u32,
+    },
+    FieldOffsetDecreases {
+        previous: u64,
+    },
     FieldSizeNotConstant,
-    OffsetAtScalar { left: u64 },
+    OffsetAtScalar {
+        left: u64,
+    },
     /// A type of two operands has no offset, and so no width.
-    OffsetWidth { expected: Option<u32> },
-    BeforeFirstField { left: u64 },
+    OffsetWidth {
+        expected: Option<u32>,
+    },
+    BeforeFirstField {
+        left: u64,
+    },
     AccessNotOnPath,
 }
 

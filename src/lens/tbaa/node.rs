@@ -100,10 +100,11 @@ impl Tuple {
         self.string(operand).map_or_else(|| self.to_string(), str::to_owned)
     }
 
-    /// A type's name for people. Clang names a C++ type by its `typeinfo` symbol.
+    /// A type's name for people. Clang names classes and pointees by their `typeinfo` symbols.
     pub fn label(&self) -> String {
         let name = self.name();
-        match demangle(&name).trim_start_matches("typeinfo name for ") {
+        let words = name.split(' ').map(|word| demangle(word).replace("typeinfo name for ", ""));
+        match words.collect::<Vec<_>>().join(" ").as_str() {
             "" => self.to_string(),
             label => label.replace(char::is_control, "?"),
         }

@@ -115,9 +115,10 @@ impl Walk {
                 break;
             }
             // Of fields that share an offset, LLVM takes the last.
-            let holder = fields.iter().rev().find_map(|field| {
-                Some((field.operand, offset.checked_sub(field.offset?)?))
-            });
+            let holder = fields
+                .iter()
+                .rev()
+                .find_map(|field| Some((field.operand, offset.checked_sub(field.offset?)?)));
             let (operand, left) = holder
                 .ok_or_else(|| in_tag(hop, Rule::BeforeFirstField { left: offset }, OFFSET))?;
             self.hops[index].through = Some(operand);
@@ -173,7 +174,7 @@ fn check_scalar(module: &Module, scalar: &Tuple) -> Result<(), Fault> {
         let wrong = |operand| fault(None, &ty, (Rule::AccessNotScalar, operand));
         seen.insert(ty.clone());
         match ty.count() {
-            ..2 | 4.. => return Err(wrong(None)),
+            0 | 1 | 4.. => return Err(wrong(None)),
             _ if ty.string(0).is_none() => return Err(wrong(Some(0))),
             3 if ty.number(2) != Some(0) => return Err(wrong(Some(2))),
             _ => {}
