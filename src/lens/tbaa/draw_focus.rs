@@ -24,7 +24,11 @@ pub fn draw_one(picture: &mut Picture, scene: Scene, focus: Focus) {
     if Walk::of(scene.module, placed).is_none_or(|walk| walk.fault.is_some()) {
         return;
     }
-    let (mut others, total) = neighbours(scene.module, focus.function, focus.position);
+    // A pass judged the access where it stood before, such as in the loop that it has now left.
+    let step = scene.step.filter(|_| news.is_some());
+    let was = step.and_then(|step| Some((step.before, step.before.position_of(placed.key)?)));
+    let (function, position) = was.unwrap_or((focus.function, focus.position));
+    let (mut others, total) = neighbours(scene.module, function, position);
     // What an access got past explains a rewrite; what stands in its way explains the lack of one.
     others.sort_by_key(|other| (!other.shares_loop, other.verdict.is_no_alias() != news.is_some()));
     draw_neighbours(picture, &others, width);

@@ -19,7 +19,7 @@ use crate::ir::{Function, Placed, Position};
 use access::{is_access, is_tagged, neighbours};
 
 /// The passes that remove or move an access on the word of alias analysis.
-const CLIENTS: [&str; 6] = ["GVN", "NewGVN", "DSE", "LICM", "EarlyCSE", "MemCpyOpt"];
+const CLIENTS: [&str; 7] = ["GVN", "InstCombine", "NewGVN", "DSE", "LICM", "EarlyCSE", "MemCpyOpt"];
 
 /// An access, in the function as it is or, if the step erased it, as it was.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ struct Focus<'a> {
     position: Position,
 }
 
-pub fn fits(scene: Scene) -> bool {
+pub fn fits<'a>(scene: Scene<'a>) -> bool {
     let Some(step) = scene.step else {
         return find(scene, scene.cursor).is_some_and(|focus| is_tagged(focus.placed()));
     };
@@ -36,8 +36,15 @@ pub fn fits(scene: Scene) -> bool {
         let (others, _) = neighbours(scene.module, focus.function, focus.position);
         others.iter().any(|other| other.verdict.is_no_alias())
     };
+    let has_left = |focus: &Focus| {
+        let key = focus.placed().key;
+        let block = |function: &'a Function| {
+            Some(&function.blocks()[function.position_of(key)?.block].name)
+        };
+        block(step.before).is_some_and(|was| block(scene.function) != Some(was))
+    };
     CLIENTS.iter().any(|client| step.pass.starts_with(client))
-        && changed_access(scene).is_some_and(tells_apart)
+        && changed_access(scene).filter(has_left).is_some_and(tells_apart)
 }
 
 pub fn draw(scene: Scene) -> Picture {
