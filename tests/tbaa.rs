@@ -98,7 +98,7 @@ fn a_forwarded_load_shows_the_store_that_it_got_past() {
        └ int  +0  under char → demo root
        GVN removed it
        no alias  store i32 2, ptr %b  right+0 → int  paths never meet
-       may alias store i32 1, ptr %a  left+0 → int  same tag
+       may alias store i32 1, ptr %a  left+0 → int   same tag
     ");
 }
 

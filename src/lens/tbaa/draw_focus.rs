@@ -46,7 +46,10 @@ fn draw_neighbours(picture: &mut Picture, others: &[Neighbour], width: usize) {
     };
     let loops = if others.iter().any(|other| other.shares_loop) { 5 } else { 0 };
     let room = width.saturating_sub(MARGIN + 12 + loops);
-    let texts = widest(&|other| brief(other.placed), room * if width < 80 { 3 } else { 2 } / 5);
+    let hints = widest(&|other| hint(&other.verdict).unwrap_or_default(), room);
+    let spare = room.saturating_sub(widest(&path, room) + 2 + hints);
+    let share = room * if width < 80 { 3 } else { 2 } / 5;
+    let texts = widest(&|other| brief(other.placed), share.max(spare));
     let paths = widest(&path, room - texts);
     for other in others {
         let (ink, answer) = answer(&other.verdict);
@@ -210,6 +213,9 @@ fn reason(verdict: &Verdict) -> String {
         }
         Verdict::OtherOffset { ty, offsets: [a, b] } => {
             format!("both go through {}, but A at +{a} and B at +{b}", ty.label())
+        }
+        Verdict::Unrelated { common } if common.is_root() => {
+            "neither path enters the other's base type, and the types share only a root".into()
         }
         Verdict::Unrelated { common } => format!(
             "neither path enters the other's base type, and neither is a plain {}",
