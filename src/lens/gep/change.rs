@@ -84,7 +84,9 @@ pub fn changed_constants<'a>(
     old: &'a Instruction,
     new: &'a Instruction,
 ) -> Vec<(&'a Instruction, &'a Value)> {
-    let pairs = old.operands.iter().zip(&new.operands).filter(|(old, new)| old.text != new.text);
+    // One that is still among the operands has only changed places.
+    let is_gone = |value: &Value| value.expression().is_some() && !new.operands.contains(value);
+    let pairs = old.operands.iter().zip(&new.operands).filter(|(old, _)| is_gone(old));
     let constants = pairs.filter_map(|(old, new)| Some((old.expression()?, new)));
     constants.filter(|(old, _)| old.gep().is_some()).collect()
 }
