@@ -66,11 +66,17 @@ impl<'a> Chain<'a> {
         let stem = self.base.and_then(|base| sites.site_giving(base));
         let stem = stem.filter(|stem| stem.gep().is_some()).map(|stem| Chain::at(sites, stem));
         if let Some(stem) = stem
-            && let Some(last) = stem.links.last()
-            && self.links.first().is_none_or(|first| last.leads_into(&first.container))
+            && self.links.first().is_none_or(|first| stem.leads_into(&first.container))
         {
             (self.base, self.skipped) = (stem.base, stem.skipped);
             self.links.splice(0..0, stem.links);
+        }
+    }
+
+    fn leads_into(&self, next: &DebugType<'a>) -> bool {
+        match self.links.last() {
+            Some(last) => last.leads_into(next),
+            None => self.root.as_ref().is_some_and(|root| root.bare() == next.bare()),
         }
     }
 
@@ -121,6 +127,13 @@ impl<'a> Chain<'a> {
             offset = offset.wrapping_add(link.offset().unwrap_or_else(own_byte));
             offset
         });
-        after.collect()
+        let mut offsets: Vec<u32> = after.collect();
+        // The name has the offset of a bitfield's word, but not the alignment that gave it.
+        if let Some(made) = self.relocation().filter(|it| it.question() == Question::ByteOffset)
+            && let (Some(last), Some(value)) = (offsets.last_mut(), made.value())
+        {
+            *last = value as u32;
+        }
+        offsets
     }
 }

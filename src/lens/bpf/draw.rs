@@ -9,7 +9,6 @@ use super::sites::Sites;
 use super::{notes, source};
 use crate::lens::{Ink, Picture, Row};
 
-const VALUE_COLUMNS: usize = 7;
 const HEADINGS: &str = " index offset align";
 /// Below this width, the alignment is left out.
 const ROOMY: usize = 64;
@@ -29,7 +28,7 @@ pub fn stack<'a>(picture: &mut Picture, sites: &Sites<'a>, chains: &[Chain<'a>],
     if let Some(place) = place.filter(|place| title.width() + place.width() + 2 <= width) {
         title.pad_to(width - place.width()).add(Ink::Dim, place);
     }
-    outcome(picture, chain, width);
+    outcome(picture, sites, chain, width);
     if let Some(warning) = notes::warning(chain) {
         picture.say(key, Ink::Warning, 1, width, &warning);
     }
@@ -37,10 +36,14 @@ pub fn stack<'a>(picture: &mut Picture, sites: &Sites<'a>, chains: &[Chain<'a>],
         frames(picture, sites, chain, width);
         ruler(picture, chains, width, sites.module.data_layout().big_endian);
     }
-    chains[1..].iter().for_each(|other| outcome(picture, other, width));
+    for (place, other) in chains.iter().enumerate().skip(1) {
+        if chains[..place].iter().all(|drawn| drawn.outcome != other.outcome) {
+            outcome(picture, sites, other, width);
+        }
+    }
     for hop in source::hops(sites, chain) {
         let Some(reader) = hop.reader else { continue };
-        let (read, by) = (source::expression(sites, &hop.chain), source::helper(reader));
+        let (read, by) = (source::expression(sites, &hop.chain), source::helper(sites, reader));
         let through = hop.chain.relocation().map_or(String::new(), |it| format!(" through {it}"));
         let said =
             format!("Earlier hop: {read}, read by {}{through}", by.as_deref().unwrap_or("a load"));
@@ -51,7 +54,7 @@ pub fn stack<'a>(picture: &mut Picture, sites: &Sites<'a>, chains: &[Chain<'a>],
     }
 }
 
-fn outcome(picture: &mut Picture, chain: &Chain, width: usize) {
+fn outcome(picture: &mut Picture, sites: &Sites, chain: &Chain, width: usize) {
     let key = Some(chain.site.key);
     let (verb, ink, relocation) = match &chain.outcome {
         Outcome::Predicted(relocation) => ("predicted", Ink::Accent, relocation),
@@ -60,13 +63,9 @@ fn outcome(picture: &mut Picture, chain: &Chain, width: usize) {
             return picture.say(key, Ink::Warning, 1, width, &format!("No relocation: {why}."));
         }
         Outcome::Aborts(guilty, why) => {
-            return picture.say(
-                Some(*guilty),
-                Ink::Bad,
-                1,
-                width,
-                &format!("The pass will abort: {why}."),
-            );
+            let call = sites.keyed(*guilty).and_then(|call| call.name.as_deref()).unwrap_or("?");
+            let said = format!("The pass will abort at %{call}: {why}.");
+            return picture.say(Some(*guilty), Ink::Bad, 1, width, &said);
         }
     };
     let value = relocation.value().map_or(String::new(), |value| format!(" = {value}"));
@@ -87,28 +86,26 @@ fn frames<'a>(picture: &mut Picture, sites: &Sites<'a>, chain: &Chain<'a>, width
     let widest = |texts: &[String]| texts.iter().map(|text| text.width() + 2).max().unwrap_or(0);
     let root = chain.links[0].container.spell(0)
         + &if chain.skipped == 0 { String::new() } else { format!(" [{}]", chain.skipped) };
-    let room = width.saturating_sub(1 + VALUE_COLUMNS + headings.len());
+    let name = |link: &Link| Some(format!("%{}", sites.keyed(link.key?)?.name.as_ref()?));
+    let values = chain.links.iter().map(name);
+    let values = [chain.base.map(ToString::to_string)].into_iter().chain(values);
+    let values: Vec<String> = values.map(Option::unwrap_or_default).collect();
+    let value_columns = widest(&values).min(width / 6).max(1);
+    let room = width.saturating_sub(1 + value_columns + headings.len());
     let room = room.min((widest(&labels) + widest(&types)).max(root.width()));
     let label_columns = widest(&labels).min(room * 3 / 4);
     let start = |row: &mut Row, value: &str| {
-        _ = row.pad_to(1).cell(Ink::Plain, value, VALUE_COLUMNS - 1).add(Ink::Plain, " ")
+        _ = row.pad_to(1).cell(Ink::Plain, value, value_columns - 1).add(Ink::Plain, " ")
     };
 
     let row =
         picture.row(chain.base.and_then(|base| sites.function.defining(base)).map(|it| it.key));
-    start(row, &chain.base.map(ToString::to_string).unwrap_or_default());
+    start(row, &values[0]);
     row.cell(Ink::Type, &root, room).add(Ink::Dim, headings);
-    let mut offsets = chain.offsets();
-    // The name has the offset of a bitfield's word, but not the alignment that gave it.
-    if let Some(made) = chain.relocation().filter(|it| it.question() == Question::ByteOffset)
-        && let (Some(last), Some(value)) = (offsets.last_mut(), made.value())
-    {
-        *last = value as u32;
-    }
+    let offsets = chain.offsets();
     for (place, link) in chain.links.iter().enumerate() {
-        let name = link.key.and_then(|key| sites.keyed(key)?.name.as_ref());
         let row = picture.row(link.key.or(Some(chain.site.key)));
-        start(row, &name.map_or(String::new(), |name| format!("%{name}")));
+        start(row, &values[place + 1]);
         row.cell(Ink::Strong, &labels[place], label_columns).cell(
             Ink::Type,
             &types[place],

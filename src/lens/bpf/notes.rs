@@ -46,8 +46,9 @@ pub fn notes<'a>(sites: &Sites<'a>, chain: &Chain<'a>) -> Vec<String> {
     }
     notes.extend(end(sites, chain));
     for link in &chain.links {
-        if let Some((index, _)) = link.in_ir.filter(|&(index, _)| index != u64::from(link.index)) {
-            let name = link.member().unwrap_or_default();
+        if let Some((index, _)) = link.in_ir.filter(|&(index, _)| index != u64::from(link.index))
+            && let Some(name) = link.member().filter(|name| !name.is_empty())
+        {
             notes.push(format!(
                 "`{name}` is member {} in C, and field {index} in the IR.",
                 link.index
@@ -84,10 +85,14 @@ fn end<'a>(sites: &Sites<'a>, chain: &Chain<'a>) -> Option<String> {
     if let Some(next) = sites.link(user) {
         Some(format!("Ends at a cast to {}, where a new chain starts.", next.container.spell(0)))
     } else if let Some(gep) = user.gep().filter(|_| sites.relocated_by(user).is_none()) {
-        let index = gep.indices.iter().find(|index| !index.is_constant())?;
-        Some(format!("Ends at the variable index {index}, whose stride is not relocated."))
+        Some(match gep.indices.iter().find(|index| !index.is_constant()) {
+            Some(index) => {
+                format!("Ends at the variable index {index}, whose stride is not relocated.")
+            }
+            None => "Ends at a plain getelementptr, whose offset is not relocated.".into(),
+        })
     } else {
-        let callee = source::helper(user).filter(|_| Intrinsic::of(user).is_none())?;
+        let callee = source::helper(sites, user).filter(|_| Intrinsic::of(user).is_none())?;
         Some(format!("Passed to {callee}."))
     }
 }

@@ -66,12 +66,33 @@ impl<'a> Sites<'a> {
     pub fn is_site(&self, placed: &'a Placed) -> bool {
         match Intrinsic::of(placed) {
             Some(Intrinsic::TypeId) => true,
-            Some(_) => self.users(placed).into_iter().any(|user| !self.continues(placed, user)),
+            Some(_) => {
+                let ends = |user| !self.continues(placed, user) && !self.is_leftover(user);
+                self.users(placed).into_iter().any(ends)
+            }
             None if loaded_relocation(placed).is_some() => {
                 !self.direct_users(placed).any(|user| self.relocated_by(user).is_some())
             }
             None => self.relocated_by(placed).is_some(),
         }
+    }
+
+    /// Whether this is an inner call that the pass, which is under way, has turned into a dead GEP.
+    fn is_leftover(&self, placed: &'a Placed) -> bool {
+        let is_inner =
+            |it: &Placed| it.gep().is_some() || Intrinsic::of(it).is_some_and(Intrinsic::is_access);
+        let mut pending = vec![placed];
+        for _ in 0..NESTING_LIMIT {
+            match pending.pop() {
+                Some(next) if is_inner(next) => pending.extend(self.direct_users(next)),
+                Some(_) => return false,
+                None => {
+                    return placed.gep().is_some()
+                        && self.instructions().any(|it| is_passthrough(it));
+                }
+            }
+        }
+        false
     }
 
     /// The site that `placed` is a part of. A chain that nothing uses ends at its last call.
@@ -136,7 +157,7 @@ impl<'a> Sites<'a> {
     /// Whether `user` is the next call of a chain through `call`.
     pub fn continues(&self, call: &'a Placed, user: &'a Placed) -> bool {
         match Intrinsic::of(user) {
-            Some(Intrinsic::FieldInfo) => Intrinsic::of(call).is_some_and(Intrinsic::is_access),
+            Some(Intrinsic::FieldInfo) => self.link(call).is_some(),
             Some(_) => {
                 let links = self.link(call).zip(self.link(user));
                 links.is_some_and(|(link, next)| link.leads_into(&next.container))

@@ -4,7 +4,7 @@ use super::chain::Chain;
 use super::debug_type::DebugType;
 use super::sites::Sites;
 use crate::ir::name::demangle_short;
-use crate::ir::{Opcode, Placed, Value};
+use crate::ir::{Opcode, Placed, Type, Value, ValueKind};
 
 /// libbpf's macros take up to nine fields.
 const HOP_LIMIT: usize = 9;
@@ -14,8 +14,10 @@ const LOOK_BACK: usize = 64;
 /// An earlier chain, through which the base of a later one was reached.
 pub struct Hop<'a> {
     pub chain: Chain<'a>,
-    /// The load or helper call that read the pointer. None if the address itself was cast.
+    /// The load or helper call that read the pointer. None if the address itself is used.
     pub reader: Option<&'a Placed>,
+    /// What plain GEPs add to the address, such as `[1][%i]`.
+    subscripts: String,
 }
 
 /// The nearest first.
@@ -24,10 +26,17 @@ pub fn hops<'a>(sites: &Sites<'a>, chain: &Chain<'a>) -> Vec<Hop<'a>> {
     std::iter::successors(before(chain), |hop| before(&hop.chain)).take(HOP_LIMIT).collect()
 }
 
-fn hop<'a>(sites: &Sites<'a>, base: &Value) -> Option<Hop<'a>> {
+fn hop<'a>(sites: &Sites<'a>, mut base: &'a Value) -> Option<Hop<'a>> {
+    let mut subscripts = String::new();
+    for _ in 0..HOP_LIMIT {
+        let Some(gep) = sites.function.defining(base).and_then(|it| it.gep()) else { break };
+        let (Type::Array { .. }, [_, index]) = (gep.source, gep.indices) else { break };
+        subscripts.insert_str(0, &format!("[{index}]"));
+        base = gep.base;
+    }
     let through = |address, reader| {
         let chain = Chain::at(sites, sites.site_giving(address)?);
-        chain.base.is_some().then_some(Hop { chain, reader })
+        chain.base.is_some().then_some(Hop { chain, reader, subscripts: subscripts.clone() })
     };
     let source = sites.source_of(base)?;
     let Some(load) = source.load() else { return through(base, None) };
@@ -39,16 +48,18 @@ fn hop<'a>(sites: &Sites<'a>, base: &Value) -> Option<Hop<'a>> {
                 && it.operands.iter().any(|operand| operand.text == load.pointer.text)
         };
         let writer = earlier.take(LOOK_BACK).find(writes)?;
-        let is_read = helper(writer).is_some_and(|name| name.starts_with("bpf_probe_read"));
+        let is_read = helper(sites, writer).is_some_and(|name| name.starts_with("bpf_probe_read"));
         through(writer.operands.get(2).filter(|_| is_read)?, Some(writer))
     })
 }
 
 /// The name of what a call calls. BPF helpers are called by number.
-pub fn helper(placed: &Placed) -> Option<String> {
+pub fn helper(sites: &Sites, placed: &Placed) -> Option<String> {
     let callee = placed.call()?.callee;
     let Some(cast) = callee.expression() else {
-        return Some(demangle_short(callee.global()?).into_owned());
+        // Older libbpf keeps each number in a variable of the helper's name.
+        let variable = || sites.function.defining(callee)?.load()?.pointer.global();
+        return Some(demangle_short(callee.global().or_else(variable)?).into_owned());
     };
     Some(match cast.operands.first()?.int()? {
         4 => "bpf_probe_read".into(),
@@ -65,7 +76,11 @@ pub fn helper(placed: &Placed) -> Option<String> {
 pub fn expression<'a>(sites: &Sites<'a>, chain: &Chain<'a>) -> String {
     let hops = hops(sites, chain);
     let first = hops.last().map_or(chain, |hop| &hop.chain);
-    let (mut text, mut is_pointer) = match (first.base, &chain.root, &chain.enumerator) {
+    let (mut text, mut is_pointer) = match (
+        first.base.filter(|base| !matches!(base.kind, ValueKind::Null)),
+        &chain.root,
+        &chain.enumerator,
+    ) {
         (Some(base), ..) => name(sites, base),
         (_, _, Some(enumerator)) => return enumerator.clone(),
         (_, Some(root), _) if chain.links.is_empty() => (root.spell(0), false),
@@ -74,8 +89,9 @@ pub fn expression<'a>(sites: &Sites<'a>, chain: &Chain<'a>) -> String {
     };
     for hop in hops.iter().rev() {
         text = extend(text, is_pointer, &hop.chain);
-        is_pointer = true;
-        if hop.reader.is_none() {
+        text += &hop.subscripts;
+        is_pointer = hop.subscripts.is_empty();
+        if is_pointer && hop.reader.is_none() {
             text = format!("(&{text})");
         }
     }
@@ -83,7 +99,9 @@ pub fn expression<'a>(sites: &Sites<'a>, chain: &Chain<'a>) -> String {
 }
 
 fn extend(mut text: String, mut is_pointer: bool, chain: &Chain) -> String {
-    if chain.skipped != 0 || (chain.links.is_empty() && chain.base.is_some()) {
+    if chain.skipped != 0
+        || (chain.links.is_empty() && chain.site.gep().is_some() && chain.root.is_some())
+    {
         text += &format!("[{}]", chain.skipped);
         is_pointer = false;
     }
@@ -111,8 +129,11 @@ fn name(sites: &Sites, base: &Value) -> (String, bool) {
 }
 
 /// The file's name and the line.
-pub fn location(sites: &Sites, placed: &Placed) -> Option<String> {
-    let location = DebugType::new(sites.module, placed.attachment("dbg")?)?;
+pub fn location<'a>(sites: &Sites<'a>, placed: &'a Placed) -> Option<String> {
+    // What the pass inserts has no location, but its users do.
+    let users = std::iter::successors(Some(placed), |&at| sites.direct_users(at).next());
+    let location =
+        DebugType::new(sites.module, users.take(3).find_map(|it| it.attachment("dbg"))?)?;
     let file = location.follow("scope")?.follow("file")?;
     Some(format!("{}:{}", file.text("filename").rsplit('/').next()?, location.number("line")))
 }
