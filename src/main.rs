@@ -2,6 +2,7 @@
 
 mod caption;
 mod cli;
+mod explain;
 mod ir;
 mod lens;
 mod llvm;

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 
-use super::{progress, report::ParseError};
+use super::{parse_error::ParseError, progress};
 use crate::{
     record::{Input, Options, Recording, Refusal},
     samples::{SAMPLES, Sample},
@@ -26,12 +26,12 @@ pub struct InputArgs {
     pub path: Option<PathBuf>,
     /// Use a built-in sample, and its pipeline, in place of INPUT
     #[arg(long, value_name = "NAME", conflicts_with = "path", value_parser = sample_names())]
-    sample: Option<String>,
+    pub sample: Option<String>,
     #[command(flatten)]
     pub recording: RecordingArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = RecordingArgs::HEADING)]
 pub struct RecordingArgs {
     /// The pipeline, as `opt -passes=` takes it; the default is `default<O2>`
@@ -46,6 +46,12 @@ pub struct RecordingArgs {
     /// Remove `optnone`, which `clang -O0` adds and which makes most passes skip a function
     #[arg(long)]
     strip_optnone: bool,
+    /// Remove all debug info first, which also lets a module run whose debug info is broken
+    #[arg(long)]
+    strip_debug: bool,
+    /// Verify the module after every pass run, and stop at the first that leaves it invalid
+    #[arg(long)]
+    verify_each: bool,
     /// Use this target in place of the module's own
     #[arg(long)]
     triple: Option<String>,
@@ -121,6 +127,7 @@ impl InputArgs {
             cpu: header.cpu,
             functions: header.functions,
             strip_optnone: header.strip_optnone,
+            strip_debug: header.strip_debug,
             ..Options::default()
         });
         Ok(Job { input: Input { name: header.input, bytes: trace.source().to_vec() }, options })
@@ -150,6 +157,10 @@ impl InputArgs {
 impl RecordingArgs {
     pub const HEADING: &str = "Recording options";
 
+    pub fn names_a_pipeline(&self) -> bool {
+        self.passes.is_some() || self.level.is_some()
+    }
+
     /// `base`, with each option that was given in place of its own.
     pub fn over(&self, base: Options) -> Options {
         let level = self.level.as_ref().map(|level| format!("default<O{level}>"));
@@ -166,6 +177,8 @@ impl RecordingArgs {
                 self.functions.clone()
             },
             strip_optnone: self.strip_optnone || base.strip_optnone,
+            strip_debug: self.strip_debug || base.strip_debug,
+            verify_each: self.verify_each,
             timeout: self.timeout.unwrap_or(base.timeout),
             ..base
         }
@@ -181,13 +194,26 @@ impl RecordingArgs {
 
     /// The first flag that was given and is not among `usable`.
     fn other_than(&self, usable: &[&str]) -> Option<&'static str> {
-        let Self { passes, level, functions, strip_optnone, triple, cpu, llvm_args, llvm, timeout } =
-            self;
+        let Self {
+            passes,
+            level,
+            functions,
+            strip_optnone,
+            strip_debug,
+            verify_each,
+            triple,
+            cpu,
+            llvm_args,
+            llvm,
+            timeout,
+        } = self;
         let flags = [
             ("--passes", passes.is_some()),
             ("-O", level.is_some()),
             ("--function", !functions.is_empty()),
             ("--strip-optnone", *strip_optnone),
+            ("--strip-debug", *strip_debug),
+            ("--verify-each", *verify_each),
             ("--triple", triple.is_some()),
             ("--cpu", cpu.is_some()),
             ("--llvm-arg", !llvm_args.is_empty()),

@@ -2,10 +2,13 @@
 
 mod debug;
 mod doctor;
+mod explain;
+mod findings;
 mod input;
 mod log;
 mod output;
 mod pane;
+mod parse_error;
 mod progress;
 mod record;
 #[cfg(test)]
@@ -15,6 +18,7 @@ mod same_module;
 mod samples;
 mod selection;
 mod show;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -40,13 +44,17 @@ enum Command {
     Log(log::Args),
     /// Print the IR after a step
     Show(show::Args),
+    /// Run LLVM's IR verifier, and explain what it finds; with a pipeline, find the rewrite that breaks the module
+    Verify(verify::Args),
+    /// Print the rule behind a finding, with a failing and a repaired example
+    Explain(explain::Args),
     /// Say which LLVM is used and what works in it; given INPUT, check that recording it is faithful
     Doctor(doctor::Args),
     /// List the built-in samples, or print one
     Samples(samples::Args),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Success = 0,
     /// The module is invalid, LLVM failed on it, or a check found a difference.
@@ -63,6 +71,8 @@ pub fn main() -> ExitCode {
         Some(Command::Record(args)) => record::run(args),
         Some(Command::Log(args)) => log::run(args),
         Some(Command::Show(args)) => show::run(args),
+        Some(Command::Verify(args)) => verify::run(args),
+        Some(Command::Explain(args)) => explain::run(args),
         Some(Command::Doctor(args)) => doctor::run(args),
         Some(Command::Samples(args)) => samples::run(args),
     };

@@ -1,18 +1,13 @@
 //! Everything that a command says on standard error.
 
-use std::{
-    fmt,
-    io::{self, IsTerminal, Write},
-    ops::Range,
-    path::Path,
-};
+use std::io::{self, IsTerminal, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Group, Level, Renderer};
 
-use super::Exit;
+use super::{Exit, findings, parse_error::ParseError};
 use crate::{
+    explain::Report,
     plain::plain_lines,
-    record::Input,
     trace::{RemarkKind, Status, Trace},
 };
 
@@ -66,10 +61,13 @@ pub fn conclusion(trace: &Trace) -> Exit {
         }
         Status::Finished => {}
         Status::Cancelled => warn(&format!("{}, after {steps}", outcome.headline())),
-        Status::InvalidInput => {
-            return failure(&format!("{}\n{}", outcome.headline(), outcome.message));
+        Status::InvalidInput | Status::InvalidOutput => {
+            if let Some(report) = Report::of(trace) {
+                write_line(&findings::render(&report, trace, &renderer(io::stderr())));
+            }
+            return failure(&outcome.headline());
         }
-        Status::InvalidOutput | Status::TimedOut | Status::Failed => {
+        Status::TimedOut | Status::Failed => {
             failure(&format!("{}, after {steps}\n{}", outcome.headline(), outcome.message));
             if outcome.status == Status::TimedOut {
                 say(Level::HELP, "--timeout SECONDS gives a pass run longer");
@@ -85,67 +83,6 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// LLVM cannot read the module.
-#[derive(Debug)]
-pub struct ParseError {
-    file: String,
-    message: String,
-    place: Option<Place>,
-}
-
-#[derive(Debug)]
-struct Place {
-    line_number: usize,
-    line: String,
-    caret: Range<usize>,
-}
-
-impl ParseError {
-    /// `line` and `column` count from 1, and the column counts bytes.
-    pub fn new(input: &Input, line: Option<usize>, column: Option<usize>, message: &str) -> Self {
-        let plain = |bytes: &[u8]| plain_lines(&String::from_utf8_lossy(bytes)).into_owned();
-        let text = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input.bytes);
-        let place = line.and_then(|line_number| {
-            let line = text.split(|&byte| byte == b'\n').nth(line_number.checked_sub(1)?)?;
-            let line = line.trim_ascii_end();
-            let (before, after) = line.split_at(column?.saturating_sub(1).min(line.len()));
-            let (before, after) = (plain(before), plain(after));
-            let width = after.chars().next().map_or(0, char::len_utf8);
-            let caret = before.len()..before.len() + width;
-            Some(Place { line_number, line: before + &after, caret })
-        });
-        ParseError { file: plain(input.name.as_bytes()), message: plain(message.as_bytes()), place }
-    }
-
-    fn group(&self) -> Group<'_> {
-        let group = match &self.place {
-            Some(place) => Level::ERROR.primary_title(&self.message).element(
-                Snippet::source(&place.line)
-                    .path(&self.file)
-                    .line_start(place.line_number)
-                    .annotation(AnnotationKind::Primary.span(place.caret.clone())),
-            ),
-            None => Group::with_title(Level::ERROR.primary_title(self.to_string())),
-        };
-        let compiler = match Path::new(&self.file).extension().and_then(|end| end.to_str()) {
-            Some("c" | "cc" | "cpp" | "cxx") => {
-                "clang -O2 -Xclang -disable-llvm-passes -fno-discard-value-names -S -emit-llvm"
-            }
-            Some("rs") => "rustc -O -C no-prepopulate-passes --emit llvm-ir",
-            _ => return group,
-        };
-        group.element(Level::HELP.message(format!("irstep reads LLVM IR, as from `{compiler}`")))
-    }
-}
-
-impl fmt::Display for ParseError {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}: {}", self.file, self.message)
-    }
-}
-
-impl std::error::Error for ParseError {}
-
 /// The first line of `text` is the title, and the others are indented below it.
 fn say(level: Level, text: &str) {
     let text = plain_lines(text.trim_end());
@@ -154,14 +91,13 @@ fn say(level: Level, text: &str) {
     lines.for_each(|line| write_line(&format!("  {line}")));
 }
 
-fn emit(group: Group) {
+pub fn renderer(stream: impl IsTerminal) -> Renderer {
     let wants_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let renderer = if wants_colour && io::stderr().is_terminal() {
-        Renderer::styled()
-    } else {
-        Renderer::plain()
-    };
-    write_line(&renderer.render(&[group]));
+    if wants_colour && stream.is_terminal() { Renderer::styled() } else { Renderer::plain() }
+}
+
+fn emit(group: Group) {
+    write_line(&renderer(io::stderr()).render(&[group]));
 }
 
 fn write_line(line: &str) {

@@ -7,7 +7,7 @@ mod alloca;
 mod bpf;
 mod gep;
 mod picture;
-mod tbaa;
+pub mod tbaa;
 #[cfg(test)]
 mod tests;
 

@@ -70,7 +70,11 @@ functions! {
     module_context = "LLVMGetModuleContext"(Opaque) -> Opaque;
     print_module = "LLVMPrintModuleToString"(Opaque) -> *mut c_char;
     verify_module = "LLVMVerifyModule"(Opaque, c_int, *mut *mut c_char) -> c_int;
-    debug_version = "LLVMGetModuleDebugMetadataVersion"(Opaque) -> c_uint;
+    verify_function = "LLVMVerifyFunction"(Value, c_int) -> c_int;
+    create_slot_tracker = "_ZN4llvm17ModuleSlotTrackerC1EPKNS_6ModuleEb"(Opaque, Opaque, bool);
+    print_metadata_reference = "_ZNK4llvm8Metadata14printAsOperandERNS_11raw_ostreamERNS_17ModuleSlotTrackerEPKNS_6ModuleE"(Metadata, Opaque, Opaque, Opaque);
+    attachment_kind = "LLVMGetMDKindIDInContext"(Opaque, *const u8, c_uint) -> c_uint;
+    create_node = "LLVMMDNodeInContext"(Opaque, *const Value, c_uint) -> Value;
     strip_debug_info = "LLVMStripModuleDebugInfo"(Opaque) -> c_int;
     source_file_name = "LLVMGetSourceFileName"(Opaque, *mut usize) -> *const u8;
     module_assembly = "LLVMGetModuleInlineAsm"(Opaque, *mut usize) -> *const u8;

@@ -35,8 +35,11 @@ struct Reader {
     in_first_dump: bool,
 }
 
+pub type Diversion = Box<dyn FnMut(&[u8])>;
+
 thread_local! {
     static READER: RefCell<Reader> = RefCell::default();
+    static DIVERSION: RefCell<Option<Diversion>> = const { RefCell::new(None) };
     static CAPTURED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
 }
 
@@ -68,6 +71,13 @@ pub(super) fn capture(print: impl FnOnce(Opaque)) -> String {
     String::from_utf8_lossy(&CAPTURED.take().unwrap_or_default()).into_owned()
 }
 
+/// Hands each write during `work` to `hear` at once, so that a crash loses none.
+pub(super) fn divert(hear: Diversion, work: impl FnOnce()) {
+    DIVERSION.set(Some(hear));
+    work();
+    DIVERSION.set(None);
+}
+
 trampoline!(entry => written);
 
 unsafe extern "C" fn written(_: Opaque, data: *const u8, length: usize, caller: Caller) {
@@ -79,6 +89,9 @@ unsafe extern "C" fn written(_: Opaque, data: *const u8, length: usize, caller: 
         })
         .is_some()
     {
+        return;
+    }
+    if DIVERSION.with_borrow_mut(|hear| hear.as_mut().map(|hear| hear(bytes))).is_some() {
         return;
     }
     READER.with(|reader| match reader.try_borrow_mut() {

@@ -24,6 +24,7 @@ mod scratch;
 mod target;
 pub mod unwind;
 mod value;
+pub mod verifier;
 mod watch;
 
 pub use api::{load, version};

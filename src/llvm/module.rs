@@ -123,20 +123,16 @@ impl Module {
         unsafe { take_message((api().print_module)(self.0)) }
     }
 
-    /// The verifier's complaints, broken debug info among them.
-    pub fn verify(self) -> Result<(), String> {
-        const RETURN_STATUS: i32 = 2;
-        let mut message = null_mut();
-        // SAFETY: the module is live, and the string is ours.
-        let (broken, message) = unsafe {
-            ((api().verify_module)(self.0, RETURN_STATUS, &mut message), take_message(message))
-        };
-        if broken == 0 { Ok(()) } else { Err(message) }
-    }
-
+    /// 0 where there is none. LLVM's own getter crashes on malformed module flags.
     pub fn debug_info_version(self) -> u32 {
-        // SAFETY: the module is live.
-        unsafe { (api().debug_version)(self.0) }
+        let flags =
+            self.named_metadata().into_iter().find(|(name, _)| name == b"llvm.module.flags");
+        let version = flags.into_iter().flat_map(|(_, flags)| flags).find_map(|flag| {
+            let &[_, Some(key), Some(value)] = flag.operands() else { return None };
+            let value = value.value().filter(|_| key.print() == r#"!"Debug Info Version""#)?;
+            value.print().split_once(' ')?.1.parse().ok()
+        });
+        version.unwrap_or(0)
     }
 
     /// Returns whether there was any.

@@ -10,6 +10,7 @@ use super::event::{Event, Job};
 use super::frames::Frames;
 use super::group::{Grouper, Observation};
 use super::replay_check::ReplayCheck;
+use super::testimony::Testimony;
 use super::{Finished, Progress, Refusal, SharedTrace};
 use crate::trace::wire::{self, Edit, Record};
 use crate::trace::{Header, Id, Outcome, Status, TextId, Trace, file};
@@ -39,6 +40,7 @@ pub struct Assembler {
     visited: FxHashSet<Id>,
     check: Option<ReplayCheck>,
     ir: Option<String>,
+    testimony: Option<Testimony>,
 }
 
 /// Records that wait for the trace's lock.
@@ -80,6 +82,7 @@ impl Assembler {
                 llvm_args: options.llvm_args,
                 functions: options.functions,
                 strip_optnone: options.strip_optnone,
+                strip_debug: options.strip_debug,
                 ..Header::default()
             },
             source: input.bytes,
@@ -96,6 +99,7 @@ impl Assembler {
             visited: FxHashSet::default(),
             check: options.check_replay.then(ReplayCheck::new).transpose()?,
             ir: None,
+            testimony: None,
         })
     }
 
@@ -185,6 +189,12 @@ impl Assembler {
                 self.check.iter_mut().for_each(|check| check.expect(function, &text))
             }
             Event::Ir(text) => self.ir = Some(text),
+            Event::Invalid(status, numbers) => {
+                self.testimony = Some(Testimony::new(status, numbers))
+            }
+            Event::Complaint(function, words) => {
+                self.testimony.iter_mut().for_each(|testimony| testimony.add(function, &words))
+            }
         }
         Ok(())
     }
@@ -274,8 +284,8 @@ impl Assembler {
         }
     }
 
-    /// The result has an empty trace: the real one is behind the shared lock.
-    pub fn finish(mut self, status: Status, message: String) -> Result<Finished> {
+    /// Closes the last pass run, and says how the recording ended.
+    pub fn outcome(&mut self, status: Status, message: String) -> Result<Outcome> {
         if self.frames.is_none() {
             return Err(Refusal::Library(format!(
                 "the LLVM library failed irstep's start-up check: {message}"
@@ -289,18 +299,18 @@ impl Assembler {
         }
         self.close_run(None)?;
         self.publish()?;
-        let outcome = {
-            let (trace, run) = (read(&self.trace), self.open.last());
-            let function = run
-                .and_then(|run| run.function)
-                .map(|function| trace.lasting_name(function).to_owned());
-            Outcome {
-                status,
-                message,
-                pass: run.map(|run| trace.text(run.pass).to_owned()),
-                function,
-            }
-        };
+        let (trace, run) = (read(&self.trace), self.open.last());
+        let function = run
+            .and_then(|run| run.function)
+            .map(|function| trace.lasting_name(function).to_owned());
+        let pass = run.map(|run| trace.text(run.pass).to_owned());
+        let outcome = Outcome { status, message, pass, function, verifier: None };
+        let Some(testimony) = self.testimony.take() else { return Ok(outcome) };
+        Ok(testimony.complete(outcome, trace.runs().len().checked_sub(1).filter(|_| run.is_some())))
+    }
+
+    /// The result has an empty trace: the real one is behind the shared lock.
+    pub fn finish(mut self, outcome: Outcome) -> Result<Finished> {
         self.out.records.push(Record::End(outcome));
         self.publish()?;
         let (checked_runs, mismatches) = self.check.map(ReplayCheck::finish).unwrap_or_default();

@@ -10,7 +10,7 @@ use super::{Check, Input, Options, Refusal};
 use crate::llvm::{locate, process::Ring};
 use crate::trace::{Id, Status, TextId, wire};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub task: Task,
     /// To try in order.
@@ -69,6 +69,10 @@ pub enum Event {
     /// LLVM's own print of a function or of the module, where it may differ from the last one.
     Expect(Option<Id>, String),
     Ir(String),
+    /// The module is invalid, and the verifier is about to say why. Pairs its metadata numbers with the trace's.
+    Invalid(Status, Vec<(u32, u32)>),
+    /// The verifier's next words, on the module or on the function of this index.
+    Complaint(Option<usize>, Vec<u8>),
     Done(Status, String),
 }
 

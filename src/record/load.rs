@@ -6,7 +6,9 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Input, Options, Refusal};
-use crate::llvm::{Context, GlobalList, Metadata, Module, TargetMachine, normalize_triple};
+use crate::llvm::{
+    Context, GlobalList, Metadata, Module, TargetMachine, Value, normalize_triple, verifier,
+};
 
 const DEBUG_INFO_VERSION: u32 = 3;
 const NUMBERS: &str = "irstep.numbers";
@@ -17,33 +19,58 @@ pub struct Loaded {
     /// The numbers that the file gives its metadata nodes.
     pub numbers: FxHashMap<Metadata, u32>,
     pub warnings: Vec<String>,
-    /// The verifier's complaints, if it has any.
-    pub invalid: Option<String>,
+    pub is_valid: bool,
+    /// Whether LLVM would ignore the debug info for this version number. Only set when strict.
+    pub unknown_debug_version: Option<u32>,
 }
 
 /// LLVM must have been told not to upgrade debug info, which it would abort on or drop silently.
 pub fn load(input: &Input, options: &Options) -> Result<Loaded> {
     let mut loaded = read(input, options)?;
     let version = loaded.module.debug_info_version();
-    if version != DEBUG_INFO_VERSION && loaded.module.strip_debug_info() {
-        let warning = format!(
+    if options.strip_debug {
+        loaded.module.strip_debug_info();
+    } else if version != DEBUG_INFO_VERSION && has_debug_info(loaded.module) {
+        if options.is_strict {
+            return Ok(Loaded { unknown_debug_version: Some(version), ..loaded });
+        }
+        loaded.module.strip_debug_info();
+        loaded.warnings.push(format!(
             "LLVM ignores this module's debug info: its \"Debug Info Version\" is {version}, not 3"
-        );
-        loaded.warnings.push(warning);
+        ));
     }
-    if let Err(complaints) = loaded.module.verify() {
+    loaded.is_valid = verifier::accepts(loaded.module);
+    if !loaded.is_valid && !options.is_strict {
         let mut stripped = read(input, options)?;
         stripped.module.strip_debug_info();
-        if stripped.module.verify().is_ok() {
-            let first = complaints.lines().next().unwrap_or_default();
-            stripped.warnings.push(format!(
-                "LLVM drops all of this module's debug info, because it is broken: {first}"
-            ));
-            return Ok(stripped);
+        if verifier::accepts(stripped.module) {
+            let warning = "LLVM drops all of this module's debug info, because it is broken: `irstep verify` says how";
+            stripped.warnings.push(warning.to_owned());
+            return Ok(Loaded { is_valid: true, ..stripped });
         }
-        loaded.invalid = Some(complaints);
     }
     Ok(loaded)
+}
+
+fn has_debug_info(module: Module) -> bool {
+    const DBG: u32 = 0;
+    let has_attachment = |value: Value| {
+        let mut found = false;
+        value.for_each_attachment(|kind, _| found |= kind == DBG);
+        found
+    };
+    let functions = module.globals(GlobalList::Functions);
+    let mut instructions =
+        functions.iter().flat_map(|function| function.blocks()).flat_map(Value::instructions);
+    module.named_metadata().iter().any(|(name, _)| name.starts_with(b"llvm.dbg."))
+        || functions
+            .iter()
+            .copied()
+            .chain(module.globals(GlobalList::Variables))
+            .any(has_attachment)
+        || instructions.any(|instruction| {
+            has_attachment(instruction) || instruction.debug_records().next().is_some()
+        })
 }
 
 fn read(input: &Input, options: &Options) -> Result<Loaded> {
@@ -92,7 +119,7 @@ fn read(input: &Input, options: &Options) -> Result<Loaded> {
             function.remove_function_attribute("noinline");
         }
     }
-    Ok(Loaded { module, machine, numbers, warnings, invalid: None })
+    Ok(Loaded { module, machine, numbers, warnings, is_valid: false, unknown_debug_version: None })
 }
 
 pub fn is_bitcode(bytes: &[u8]) -> bool {

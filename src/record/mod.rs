@@ -12,6 +12,7 @@ mod replay_check;
 mod shadow;
 mod suggest;
 mod supervise;
+mod testimony;
 mod worker;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ use serde::{Deserialize, Serialize};
 use crate::ir::name;
 use crate::trace::Trace;
 use event::{Event, Job, Task};
+pub use load::is_bitcode;
 use process::Worker;
 pub use supervise::Recording;
 pub use worker::serve_if_worker;
@@ -46,6 +48,12 @@ pub struct Options {
     /// Keep only these functions' steps; none for all.
     pub functions: Vec<String>,
     pub strip_optnone: bool,
+    /// Drop all debug info before the first pass.
+    pub strip_debug: bool,
+    /// Broken debug info makes the input invalid. Otherwise it is dropped with a warning, as `opt` does.
+    pub is_strict: bool,
+    /// Stop after the first pass run that leaves the module invalid.
+    pub verify_each: bool,
     /// The longest that one pass run may take.
     pub timeout: Duration,
     /// Return LLVM's print of the result.
@@ -64,6 +72,9 @@ impl Default for Options {
             llvm_args: Vec::new(),
             functions: Vec::new(),
             strip_optnone: false,
+            strip_debug: false,
+            is_strict: false,
+            verify_each: false,
             timeout: Duration::from_secs(300),
             keep_ir: false,
             check_replay: false,
@@ -173,6 +184,14 @@ pub mod testing {
         let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
         let options = Options { pipeline: pipeline.to_owned(), ..Options::default() };
         Recording::start(input, &options, None).and_then(Recording::wait).unwrap().trace
+    }
+
+    /// As `irstep verify` does.
+    pub fn verify(ir: &str) -> Result<Trace> {
+        let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
+        let options =
+            Options { pipeline: "no-op-module".to_owned(), is_strict: true, ..Options::default() };
+        Ok(Recording::start(input, &options, None)?.wait()?.trace)
     }
 
     /// A test program starts itself with this test alone to get a worker.

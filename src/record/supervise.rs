@@ -12,7 +12,7 @@ use super::assemble::Assembler;
 use super::event::{Event, Job, Task};
 use super::process::{Poll, Worker};
 use super::{Finished, Input, Options, Progress, SharedTrace};
-use crate::trace::Status;
+use crate::trace::{Outcome, Status};
 
 /// Dropping it stops the worker.
 pub struct Recording {
@@ -96,10 +96,37 @@ fn supervise(
     state: &State,
     started: mpsc::Sender<()>,
 ) -> Result<Finished> {
+    let mut again = job.clone();
+    let mut started = Some(started);
+    let (assembler, mut outcome) = record(job, output, trace.clone(), state, &mut started)?;
+    if outcome.status == Status::InvalidOutput
+        && !std::mem::replace(&mut again.options.verify_each, true)
+    {
+        // Verifying after every pass is slow, so it is done only once it is known to be needed.
+        let (_, blame) = record(again, None, SharedTrace::default(), state, &mut None)?;
+        let trace = trace.read().unwrap_or_else(PoisonError::into_inner);
+        let run = blame.verifier.as_ref().and_then(|log| trace.runs().get(log.run?));
+        if run.is_some_and(|run| blame.pass.as_deref() == Some(trace.text(run.pass))) {
+            outcome = blame;
+        }
+    }
+    let finished = assembler.finish(outcome)?;
+    if let Some(started) = started {
+        _ = started.send(());
+    }
+    Ok(finished)
+}
+
+fn record(
+    job: Job,
+    output: Option<File>,
+    trace: SharedTrace,
+    state: &State,
+    started: &mut Option<mpsc::Sender<()>>,
+) -> Result<(Assembler, Outcome)> {
     let mut worker = Worker::start(&job)?;
     let timeout = job.options.timeout;
     let mut assembler = Assembler::new(job, output, trace)?;
-    let mut started = Some(started);
     let mut stopped = None;
     let mut last_boundary = Instant::now();
     let (status, message) = 'recording: loop {
@@ -145,9 +172,6 @@ fn supervise(
             }
         }
     };
-    let finished = assembler.finish(status, message)?;
-    if let Some(started) = started {
-        _ = started.send(());
-    }
-    Ok(finished)
+    let outcome = assembler.outcome(status, message)?;
+    Ok((assembler, outcome))
 }

@@ -61,10 +61,10 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
     set_options(options, *task != Task::RunWithoutHooks)?;
     if *task == Task::RunWithoutHooks {
         let loaded = load(input, options)?;
-        return match loaded.invalid.clone() {
-            Some(complaints) => Ok((Status::InvalidInput, complaints)),
-            None => run_passes(&loaded, options, false).map(|()| conclude(&loaded, true, &send)),
-        };
+        anyhow::ensure!(loaded.is_valid, "the input fails LLVM's verifier");
+        run_passes(&loaded, options, false)?;
+        send(Event::Ir(loaded.module.print()));
+        return Ok((Status::Finished, String::new()));
     }
 
     let image = Image::of_llvm().map_err(unfit)?;
@@ -101,13 +101,19 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
     let numbers = std::mem::take(&mut loaded.numbers);
     let shadow = Shadow::of_input(loaded.module, numbers, abilities, options, sender.clone());
     let shadow: &RefCell<Shadow> = Box::leak(Box::new(RefCell::new(shadow)));
-    if let Some(complaints) = loaded.invalid {
-        return Ok((Status::InvalidInput, complaints));
+    if !loaded.is_valid {
+        shadow.borrow().testify(Status::InvalidInput, loaded.unknown_debug_version);
     }
     llvm::listen(shadow, || run_passes(&loaded, options, true))?;
     allocator::track(None);
     shadow.borrow_mut().finish();
-    Ok(conclude(&loaded, options.keep_ir, &send))
+    if !llvm::verifier::accepts(loaded.module) {
+        shadow.borrow().testify(Status::InvalidOutput, None);
+    }
+    if options.keep_ir {
+        send(Event::Ir(loaded.module.print()));
+    }
+    Ok((Status::Finished, String::new()))
 }
 
 fn load_library(candidates: &[PathBuf], options: &Options) -> Result<PathBuf, Refusal> {
@@ -180,16 +186,6 @@ fn run_passes(loaded: &Loaded, options: &Options, logged: bool) -> Result<()> {
         Refusal::Usage(explain_pipeline_error(&error.to_string(), &llvm::pass_names()))
     };
     Ok(loaded.module.run_passes(&options.pipeline, loaded.machine, logged).map_err(refuse)?)
-}
-
-fn conclude(loaded: &Loaded, keep_ir: bool, send: &impl Fn(Event)) -> (Status, String) {
-    if let Err(complaints) = loaded.module.verify() {
-        return (Status::InvalidOutput, complaints);
-    }
-    if keep_ir {
-        send(Event::Ir(loaded.module.print()));
-    }
-    (Status::Finished, String::new())
 }
 
 fn checks(abilities: &Abilities) -> Vec<Check> {

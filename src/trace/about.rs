@@ -16,6 +16,7 @@ pub struct Header {
     /// The names given to `--function`; empty when every function was kept.
     pub functions: Vec<String>,
     pub strip_optnone: bool,
+    pub strip_debug: bool,
     /// How many functions are marked `optnone`, which makes most passes skip them.
     pub optnone_functions: usize,
     /// What this library could not tell, a sentence each.
@@ -33,6 +34,26 @@ pub struct Outcome {
     /// The pass that was running, and on which function.
     pub pass: Option<String>,
     pub function: Option<String>,
+    pub verifier: Option<VerifierLog>,
+}
+
+/// What LLVM's verifier printed about an invalid module. Metadata has the trace's numbers, and
+/// each instruction ends in `!irstep.F.I`: it is instruction `I` of function `F`, both from 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct VerifierLog {
+    pub module: String,
+    /// The same for single functions, by index, which tells where a complaint without an instruction arose.
+    pub functions: Vec<(usize, String)>,
+    /// The first pass run after which the module is invalid. The log is about the moment at its
+    /// end or, where there is none, about the end of the trace.
+    pub run: Option<usize>,
+    /// The verifier crashed while printing.
+    pub is_cut_short: bool,
+}
+
+impl VerifierLog {
+    pub const TAG: &str = "irstep.";
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +62,7 @@ pub enum Status {
     Finished,
     /// The input failed LLVM's verifier, so no pass ran.
     InvalidInput,
-    /// The pipeline ran to its end, and its result fails the verifier.
+    /// A pass left the module invalid.
     InvalidOutput,
     TimedOut,
     Cancelled,
@@ -57,6 +78,7 @@ impl Outcome {
         let what = match self.status {
             Status::Finished => "the pipeline finished",
             Status::InvalidInput => "the input fails LLVM's verifier",
+            Status::InvalidOutput if self.pass.is_some() => "the module became invalid",
             Status::InvalidOutput => "the result fails LLVM's verifier",
             Status::TimedOut => "LLVM timed out",
             Status::Cancelled => "the recording was stopped",

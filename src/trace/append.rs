@@ -78,12 +78,18 @@ impl Trace {
             Record::Rewrite(rewrite) => self.add_rewrite(&rewrite)?,
             Record::Remark(remark) => self.add_remark(remark)?,
             Record::End(outcome) => {
+                let run = outcome.verifier.as_ref().and_then(|log| log.run);
+                ensure!(
+                    run.is_none_or(|run| run < self.runs.len()),
+                    "the outcome names an unknown pass run"
+                );
                 let plain = |text: String| plain_lines(&text).into_owned();
                 self.outcome = Some(Outcome {
                     status: outcome.status,
                     message: plain(outcome.message),
                     pass: outcome.pass.map(plain),
                     function: outcome.function.map(plain),
+                    verifier: outcome.verifier,
                 });
             }
         }

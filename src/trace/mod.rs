@@ -17,7 +17,7 @@ pub mod wire;
 
 use std::ops::Range;
 
-pub use about::{Header, Outcome, Status};
+pub use about::{Header, Outcome, Status, VerifierLog};
 pub use ids::{Id, Moment, SlotId, StackId, TextId};
 pub use meaning::{Family, template_opcode};
 pub use print::{Numbering, PrintOptions};

@@ -295,6 +295,7 @@ impl Shadow {
         self.hooks.waiting.clear();
         self.is_settled = false;
         self.send_expectations(scope, &functions);
+        self.verify_after_pass(matches!(scope, Scope::Functions(_)).then_some(&functions));
     }
 
     fn send_expectations(&mut self, scope: &Scope, functions: &[Id]) {

@@ -15,8 +15,8 @@ use crate::trace::{HOLE, Id, Kind, TextId};
 #[derive(Default)]
 pub struct Table {
     ids: FxHashMap<Metadata, Id>,
-    /// The numbers that the input file gives its nodes. Other nodes get higher ones.
-    numbers: FxHashMap<Metadata, u32>,
+    /// A node of the input keeps the file's number. Others get higher ones.
+    pub numbers: FxHashMap<Metadata, u32>,
     next_number: u32,
     /// The nodes that LLVM might edit, with their fingerprints.
     editable: Vec<(Metadata, Id, u64)>,
@@ -95,10 +95,10 @@ impl Shadow {
         }
         new.iter().for_each(|_| _ = self.declare(Kind::Metadata, NIL, None));
         for (&node, id) in new.iter().zip((first..).map(Id)) {
-            let number = self.metadata.numbers.get(&node).copied().unwrap_or_else(|| {
-                self.metadata.next_number += 1;
-                self.metadata.next_number - 1
-            });
+            let Table { numbers, next_number, .. } = &mut self.metadata;
+            let number = *numbers
+                .entry(node)
+                .or_insert_with(|| std::mem::replace(next_number, next_number.saturating_add(1)));
             let (template, operands) = self.node_text(node);
             let name = self.add_text(number.to_string());
             self.send(Event::Define(id, Content { name, template, operands }));

@@ -12,6 +12,7 @@ mod locals;
 mod metadata;
 mod records;
 mod spelling;
+mod verdict;
 
 use std::cell::RefCell;
 use std::hash::Hasher;
@@ -62,6 +63,8 @@ pub struct Shadow {
     spelling: spelling::Cache,
     metadata: metadata::Table,
     hooks: listener::State,
+    /// With `verify_each`, the count of changes when the module was last verified.
+    verified_at: Option<usize>,
 }
 
 struct Node {
@@ -135,6 +138,7 @@ impl Shadow {
             spelling: spelling::Cache::new(module),
             metadata: metadata::Table::new(numbers),
             hooks: listener::State::new(abilities, options.check_replay),
+            verified_at: options.verify_each.then_some(0),
         };
         shadow.scan_module();
         shadow.take_dirty();

@@ -1,0 +1,139 @@
+//! Draws findings as rustc draws its errors.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::report::count;
+use crate::caption::caption;
+use crate::explain::{Document, Finding, Report, WIDTH};
+use crate::ir::name::demangle_embedded;
+use crate::lens::{Ink, Picture};
+use crate::plain::plain_lines;
+use crate::trace::Trace;
+
+/// Beyond this many findings with one cause, the rest are only counted.
+const MOST_MERGED: usize = 6;
+
+pub fn render(report: &Report, trace: &Trace, renderer: &Renderer) -> String {
+    let mut groups: Vec<Group> =
+        report.causes().iter().map(|findings| group(&report.document, findings)).collect();
+    let note = |text: String| Group::with_title(Level::NOTE.primary_title(plain(&text)));
+    if let Some(culprit) = report.culprit {
+        let rewrite = &trace.rewrites()[culprit.step - 1];
+        let (pass, step) = (trace.pass(rewrite), culprit.step);
+        let how = if culprit.is_direct { "left it so" } else { "is the likely cause (inferred)" };
+        let author = trace.author(rewrite).map(|author| format!(" [{author}]")).unwrap_or_default();
+        let blame = note(format!("the input is valid; {pass} broke it, and its step {step} {how}"));
+        groups.push(
+            blame.element(
+                Level::NOTE.no_name().message(plain(&(caption(trace, rewrite) + &author))),
+            ),
+        );
+    }
+    if report.is_cut_short {
+        groups.push(note(
+            "LLVM's verifier crashed while printing this module, so it may have had more to say"
+                .to_owned(),
+        ));
+    }
+    groups.into_iter().map(|group| renderer.render(&[group]) + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn plain(text: &str) -> String {
+    plain_lines(text).into_owned()
+}
+
+fn wrapped(text: &str) -> String {
+    let mut picture = Picture::default();
+    picture.say(None, Ink::Plain, 0, WIDTH, text);
+    plain(picture.to_string().trim_end())
+}
+
+fn group<'a>(document: &'a Document, findings: &[&Finding]) -> Group<'a> {
+    let Finding { rule, explanation, function, block, .. } = findings[0];
+    let mut title = Level::ERROR.primary_title(plain(&explanation.title));
+    if let Some(rule) = rule {
+        title = title.id(rule.code);
+    }
+    let mut labels: Vec<(&Range<usize>, &str, bool)> = Vec::new();
+    for finding in findings.iter().take(MOST_MERGED) {
+        for (index, (range, text)) in finding.explanation.labels.iter().enumerate() {
+            if labels.iter().all(|(other, ..)| *other != range) {
+                labels.push((range, text, index == 0));
+            }
+        }
+    }
+    let mut group = Group::with_title(title).elements(snippet(document, &labels));
+    let mut add = |name: Option<&'static str>, text: String| {
+        let level = if name == Some("help") { Level::HELP } else { Level::NOTE };
+        if !text.is_empty() {
+            group = group.clone().element(level.with_name(name).message(text));
+        }
+    };
+    let block = block
+        .as_ref()
+        .map(|block| format!(", block %{}", demangle_embedded(block)))
+        .unwrap_or_default();
+    add(
+        Some("in"),
+        function
+            .as_ref()
+            .map(|function| plain(&format!("@{}{block}", demangle_embedded(function))))
+            .unwrap_or_default(),
+    );
+    add(None, plain(explanation.evidence.to_string().trim_end()));
+    add(Some("rule"), wrapped(rule.map_or("", |rule| rule.text)));
+    add(Some("help"), wrapped(&explanation.help));
+    let mut messages = BTreeMap::<&str, usize>::new();
+    findings.iter().for_each(|finding| *messages.entry(&finding.message).or_default() += 1);
+    for (message, times) in messages.into_iter().filter(|(_, times)| rule.is_some() || *times > 1) {
+        let times = if times > 1 { format!(" ({})", count(times, "time")) } else { String::new() };
+        add(Some("LLVM"), wrapped(&format!("{message}{times}")));
+    }
+    group
+}
+
+/// The renderer gets only the labelled lines, made harmless, with empty ones between to keep the count.
+fn snippet<'a>(
+    document: &'a Document,
+    labels: &[(&Range<usize>, &str, bool)],
+) -> Option<Snippet<'a, annotate_snippets::Annotation<'a>>> {
+    let lines_of = |range: &Range<usize>| {
+        document.line_of(range.start)..=document.line_of(range.end.max(range.start + 1) - 1)
+    };
+    let first = labels.iter().map(|(range, ..)| *lines_of(range).start()).min()?;
+    let last = labels.iter().map(|(range, ..)| *lines_of(range).end()).max()?;
+    let is_near = |line: usize| {
+        labels.iter().any(|(range, ..)| {
+            line + 2 >= *lines_of(range).start() && line <= lines_of(range).end() + 2
+        })
+    };
+    let (mut source, mut starts) = (String::new(), Vec::new());
+    for line in first..=last {
+        starts.push(source.len());
+        if is_near(line) {
+            source += &plain_lines(&document.text[document.line_range(line)]);
+        }
+        source.push('\n');
+    }
+    let offset = |byte: usize, line: usize| {
+        let whole = document.line_range(line);
+        starts[line - first]
+            + plain_lines(&document.text[whole.start..byte.clamp(whole.start, whole.end)]).len()
+    };
+    let annotations = labels.iter().map(|&(range, text, is_primary)| {
+        let span = offset(range.start, *lines_of(range).start())
+            ..offset(range.end, *lines_of(range).end());
+        let kind = if is_primary { AnnotationKind::Primary } else { AnnotationKind::Context };
+        kind.span(span).label(Some(plain(text)).filter(|text| !text.is_empty()))
+    });
+    let annotations: Vec<_> = annotations.collect();
+    Some(
+        Snippet::source(source)
+            .path(plain(&document.name))
+            .line_start(first)
+            .annotations(annotations),
+    )
+}

@@ -1,0 +1,98 @@
+//! What LLVM's parser refuses, with its line and a caret.
+
+use std::{fmt, ops::Range, path::Path, sync::Arc};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
+
+use crate::ir::{Function, Module};
+use crate::{plain::plain_lines, record::Input};
+
+/// LLVM cannot read the module.
+#[derive(Debug)]
+pub struct ParseError {
+    pub file: String,
+    pub message: String,
+    /// The function whose body holds the error.
+    pub function: Option<String>,
+    place: Option<Place>,
+}
+
+#[derive(Debug)]
+struct Place {
+    line_number: usize,
+    line: String,
+    caret: Range<usize>,
+}
+
+impl ParseError {
+    /// `line` and `column` count from 1, and the column counts bytes.
+    pub fn new(input: &Input, line: Option<usize>, column: Option<usize>, message: &str) -> Self {
+        let plain = |bytes: &[u8]| plain_lines(&String::from_utf8_lossy(bytes)).into_owned();
+        let text = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&input.bytes);
+        let place = line.and_then(|line_number| {
+            let line = text.split(|&byte| byte == b'\n').nth(line_number.checked_sub(1)?)?;
+            let line = line.trim_ascii_end();
+            let (before, after) = line.split_at(column?.saturating_sub(1).min(line.len()));
+            let (before, after) = (plain(before), plain(after));
+            let width = after.chars().next().map_or(0, char::len_utf8);
+            let caret = before.len()..before.len() + width;
+            Some(Place { line_number, line: before + &after, caret })
+        });
+        let module = Module::parse(String::from_utf8_lossy(text).as_ref());
+        let holds = |function: &&Arc<Function>| {
+            let last = function
+                .instructions()
+                .last()
+                .and_then(|(_, placed)| placed.span)
+                .or(function.span);
+            function.span.zip(last).zip(line).is_some_and(|((first, last), line)| {
+                (first.line..=last.line + usize::from(function.header.is_definition))
+                    .contains(&line)
+            })
+        };
+        let function =
+            module.functions.iter().rfind(holds).map(|function| function.name().to_owned());
+        ParseError {
+            function,
+            file: plain(input.name.as_bytes()),
+            message: plain(message.as_bytes()),
+            place,
+        }
+    }
+
+    pub fn group(&self) -> Group<'_> {
+        let group = match &self.place {
+            Some(place) => Level::ERROR.primary_title(&self.message).element(
+                Snippet::source(&place.line)
+                    .path(&self.file)
+                    .line_start(place.line_number)
+                    .annotation(AnnotationKind::Primary.span(place.caret.clone())),
+            ),
+            None => Group::with_title(Level::ERROR.primary_title(self.to_string())),
+        };
+        group.elements(self.help().map(|help| Level::HELP.message(help)))
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        self.place.as_ref().map(|place| place.line_number)
+    }
+
+    pub fn help(&self) -> Option<String> {
+        let compiler = match Path::new(&self.file).extension().and_then(|end| end.to_str()) {
+            Some("c" | "cc" | "cpp" | "cxx") => {
+                "clang -O2 -Xclang -disable-llvm-passes -fno-discard-value-names -S -emit-llvm"
+            }
+            Some("rs") => "rustc -O -C no-prepopulate-passes --emit llvm-ir",
+            _ => return None,
+        };
+        Some(format!("irstep reads LLVM IR, as from `{compiler}`"))
+    }
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", self.file, self.message)
+    }
+}
+
+impl std::error::Error for ParseError {}

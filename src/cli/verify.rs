@@ -1,0 +1,157 @@
+//! `irstep verify`: LLVM's verdict on each file, located and explained.
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::input::{InputArgs, RecordingArgs, sample_names};
+use super::parse_error::ParseError;
+use super::report::{self, count};
+use super::{Exit, findings, output, progress};
+use crate::explain::Report;
+use crate::trace::{Status, Trace};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Modules, as text or bitcode; `-` reads standard input
+    #[arg(value_name = "FILE", required_unless_present = "sample")]
+    paths: Vec<PathBuf>,
+    /// Verify a built-in sample
+    #[arg(long, value_name = "NAME", conflicts_with = "paths", value_parser = sample_names())]
+    sample: Option<String>,
+    /// Print one JSON object with the findings of all files
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    recording: RecordingArgs,
+}
+
+#[derive(Default, Serialize)]
+struct JsonFinding {
+    file: String,
+    message: String,
+    code: Option<&'static str>,
+    function: Option<String>,
+    block: Option<String>,
+    line: Option<usize>,
+    explanation: String,
+    help: String,
+    /// The index of the first finding with the same cause.
+    cause: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pass: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<usize>,
+}
+
+pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
+    ensure!(
+        recording.functions.is_empty(),
+        "--function cannot apply: the verifier judges whole modules"
+    );
+    let paths = if sample.is_some() { vec![None] } else { paths.into_iter().map(Some).collect() };
+    let (mut exit, mut all) = (Exit::Success, Vec::new());
+    for path in paths {
+        let input = InputArgs { path, sample: sample.clone(), recording: recording.clone() };
+        let verdict = match record(&input) {
+            Ok(trace) => conclude(&trace, json.then_some(&mut all))?,
+            Err(error) => match error.downcast_ref::<ParseError>() {
+                Some(error) => refuse(error, json.then_some(&mut all))?,
+                None => report::error(&error),
+            },
+        };
+        exit = exit.max(verdict);
+    }
+    if json {
+        let mut object = serde_json::json!({ "findings": all });
+        if let Some(JsonFinding { pass: Some(pass), step, .. }) =
+            all.iter().find(|finding| finding.pass.is_some())
+        {
+            (object["pass"], object["step"]) = (pass.as_str().into(), (*step).into());
+        }
+        output::print(|out| writeln!(out, "{object}"))?;
+    }
+    Ok(exit)
+}
+
+fn record(input: &InputArgs) -> Result<Trace> {
+    let mut job = input.job()?;
+    (job.options.is_strict, job.options.verify_each) = (true, true);
+    if !input.recording.names_a_pipeline() {
+        "no-op-module".clone_into(&mut job.options.pipeline);
+    }
+    Ok(progress::wait(job.start(None)?, || false)?.trace)
+}
+
+fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
+    match json {
+        Some(all) => all.push(JsonFinding {
+            file: error.file.clone(),
+            message: error.message.clone(),
+            code: Some("parse"),
+            function: error.function.clone(),
+            line: error.line(),
+            explanation: "LLVM's parser refuses the module, so the verifier never sees it."
+                .to_owned(),
+            help: error.help().unwrap_or_default(),
+            cause: all.len(),
+            ..JsonFinding::default()
+        }),
+        None => output::print(|out| {
+            writeln!(out, "{}", report::renderer(io::stdout()).render(&[error.group()]))
+        })?,
+    }
+    Ok(Exit::Failure)
+}
+
+fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
+    let name = crate::plain::plain_lines(&trace.header().input);
+    let Some(report) = Report::of(trace) else {
+        if trace.outcome().is_none_or(|outcome| outcome.status != Status::Finished) {
+            return Ok(report::conclusion(trace));
+        }
+        if json.is_none() {
+            output::print(|out| writeln!(out, "{name} is valid"))?;
+        }
+        return Ok(Exit::Success);
+    };
+    let Some(all) = json else {
+        let text = findings::render(&report, trace, &report::renderer(io::stdout()));
+        let total = count(report.causes().len(), "finding");
+        let more = "the verifier stops early after some faults, so more may follow";
+        output::print(|out| writeln!(out, "{text}\n{name}: {total}; {more}"))?;
+        return Ok(Exit::Failure);
+    };
+    let first = all.len();
+    all.extend(report.findings.iter().map(|finding| {
+        let explanation = &finding.explanation;
+        let parts = [
+            explanation.title.as_str(),
+            finding.rule.map_or("", |rule| rule.text),
+            &explanation.evidence.to_string(),
+        ];
+        JsonFinding {
+            file: trace.header().input.clone(),
+            message: finding.message.clone(),
+            code: finding.rule.map(|rule| rule.code),
+            function: finding.function.as_ref().map(ToString::to_string),
+            block: finding.block.as_ref().map(ToString::to_string),
+            line: report.line(finding),
+            explanation: parts
+                .map(str::trim_end)
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n"),
+            help: explanation.help.clone(),
+            cause: first + finding.cause,
+            pass: report
+                .culprit
+                .map(|culprit| trace.text(trace.runs()[culprit.run].pass).to_owned()),
+            step: report.culprit.map(|culprit| culprit.step),
+        }
+    }));
+    Ok(Exit::Failure)
+}

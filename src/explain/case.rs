@@ -1,0 +1,128 @@
+//! One message of the verifier's, with what it names found in the module.
+
+use std::ops::{Deref, Range};
+
+use crate::ir::name::{demangle_embedded, spell};
+use crate::ir::{Block, Entry, Function, Module, Placed, Position, Text};
+
+pub struct Case<'a> {
+    pub module: &'a Module<'static>,
+    /// The document that the module was read from.
+    pub text: &'a Text,
+    pub message: &'a str,
+    /// What LLVM printed after the message, in order.
+    pub subjects: Vec<Subject<'a>>,
+    /// The function that was being checked, or else the one that LLVM names.
+    pub function: Option<&'a Function>,
+}
+
+#[derive(Clone)]
+pub enum Subject<'a> {
+    /// A debug record too.
+    Instruction(Site<'a>),
+    Block(&'a Function, usize),
+    Argument(&'a Function, usize),
+    /// A definition or a declaration.
+    Function(&'a Function),
+    /// A variable, alias or ifunc, by name.
+    Global(Text),
+    /// A node that the file writes in place has no number there: it is `Other`.
+    Node(u32),
+    /// A type, a constant, an attribute or anything else, as LLVM printed it.
+    Other(&'a str),
+}
+
+/// An instruction in its function.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub function: &'a Function,
+    pub position: Position,
+}
+
+impl<'a> Site<'a> {
+    pub fn placed(self) -> &'a Placed {
+        &self.function[self.position]
+    }
+
+    pub fn block(self) -> &'a Block {
+        &self.function.blocks()[self.position.block]
+    }
+
+    pub fn range(self) -> Option<Range<usize>> {
+        self.placed().span.map(|span| span.range())
+    }
+}
+
+impl Deref for Site<'_> {
+    type Target = Placed;
+
+    fn deref(&self) -> &Placed {
+        self.placed()
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn says(&self, words: &str) -> bool {
+        self.message.contains(words)
+    }
+
+    /// The instructions that LLVM printed.
+    pub fn sites(&self) -> impl Iterator<Item = Site<'a>> {
+        self.subjects.iter().filter_map(|subject| {
+            if let Subject::Instruction(site) = subject { Some(*site) } else { None }
+        })
+    }
+
+    pub fn site(&self) -> Option<Site<'a>> {
+        self.sites().next()
+    }
+
+    /// The metadata nodes that LLVM printed.
+    pub fn nodes(&self) -> impl Iterator<Item = u32> {
+        self.subjects
+            .iter()
+            .filter_map(|subject| if let Subject::Node(id) = subject { Some(*id) } else { None })
+    }
+
+    /// The place of any `text` of the module: an operand's, an attribute's, a header's, a node's.
+    pub fn range_of(&self, part: &Text) -> Option<Range<usize>> {
+        self.text.range_of(part)
+    }
+
+    pub fn range_of_entry(&self, entry: Entry) -> Option<Range<usize>> {
+        self.module.source().span(entry).map(|span| span.range())
+    }
+
+    pub fn range_of_subject(&self, subject: &Subject) -> Option<Range<usize>> {
+        match subject {
+            Subject::Instruction(site) => site.range(),
+            Subject::Block(function, index) => {
+                function.blocks()[*index].span.map(|span| span.range())
+            }
+            Subject::Argument(function, _) | Subject::Function(function) => {
+                function.span.map(|span| span.range())
+            }
+            Subject::Global(name) => self.range_of_entry(Entry::Global(name)),
+            Subject::Node(id) => self.range_of_entry(Entry::Node(*id)),
+            Subject::Other(printed) => {
+                let name = printed.strip_prefix('!')?.split_once(" = ")?.0;
+                self.range_of_entry(Entry::NamedMetadata(name))
+            }
+        }
+    }
+}
+
+/// `` `%x` ``, for a sentence.
+pub fn local(name: &str) -> String {
+    format!("`%{}`", readable(name))
+}
+
+/// `` `@f` ``, demangled, for a sentence.
+pub fn global(name: &str) -> String {
+    format!("`@{}`", readable(name))
+}
+
+fn readable(name: &str) -> String {
+    let demangled = demangle_embedded(name);
+    if demangled == name { spell(name).into_owned() } else { demangled.into_owned() }
+}

@@ -1,0 +1,66 @@
+//! Runs each rule's examples through real LLVM. `IRSTEP_TEST_ONLY=text` keeps the codes and families that hold it.
+
+use std::fmt::Write;
+
+use super::{FAMILIES, Rule, all_rules};
+use crate::explain::Report;
+use crate::record::testing::verify;
+use crate::trace::Status;
+
+fn faults(rule: &Rule) -> Result<(), String> {
+    let failing = verify(rule.failing).map_err(|error| format!("the failing example: {error}"))?;
+    let report = Report::of(&failing).ok_or("the failing example is valid")?;
+    let messages =
+        || report.findings.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>();
+    let finding = report
+        .findings
+        .iter()
+        .find(|finding| finding.rule.is_some_and(|found| found.code == rule.code));
+    let explanation =
+        &finding.ok_or_else(|| format!("the rule explains none of {:?}", messages()))?.explanation;
+    if explanation.help.is_empty() || explanation.labels.is_empty() {
+        return Err("the explanation lacks a place or a fix".to_owned());
+    }
+    let repaired = verify(rule.repaired).map_err(|error| format!("the repair: {error}"))?;
+    let outcome = repaired.outcome().unwrap();
+    if outcome.status == Status::Finished {
+        Ok(())
+    } else {
+        Err(format!("the repair: {}", outcome.message))
+    }
+}
+
+#[test]
+fn each_example_fails_and_its_repair_passes() {
+    let only = std::env::var("IRSTEP_TEST_ONLY").unwrap_or_default();
+    let families =
+        FAMILIES.iter().flat_map(|(family, rules)| rules.iter().map(move |rule| (family, rule)));
+    let chosen =
+        families.filter(|(family, rule)| family.contains(&only) || rule.code.contains(&only));
+    let failures: Vec<String> = chosen
+        .filter_map(|(_, rule)| Some(format!("{}: {}", rule.code, faults(rule).err()?)))
+        .collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn no_code_is_used_twice() {
+    let mut codes = std::collections::HashSet::from(["parse"]);
+    all_rules().for_each(|rule| assert!(codes.insert(rule.code), "{}", rule.code));
+}
+
+#[test]
+fn the_reference_is_fresh() {
+    let mut page = String::from(
+        "# Verifier codes\n\n<!-- Made from src/explain/rules by `UPDATE_DOCS=1 cargo test fresh`. -->\n\n\
+         `irstep explain CODE` prints a rule with a failing and a repaired example. \
+         [Verifier failures](verifier.md) explains the findings.\n",
+    );
+    for (family, rules) in FAMILIES {
+        write!(page, "\n## {family}\n\n| Code | Rule |\n| --- | --- |\n").unwrap();
+        rules.iter().for_each(|rule| {
+            writeln!(page, "| `{}` | {} |", rule.code, rule.text.replace('|', "\\|")).unwrap()
+        });
+    }
+    crate::testing::assert_fresh("docs/codes.md", &page);
+}

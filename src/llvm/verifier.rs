@@ -1,0 +1,61 @@
+//! LLVM's verifier. Printing invalid IR can crash it, so it is asked for its verdict first.
+
+use std::ptr::null_mut;
+
+use super::api::api;
+use super::log::{self, Diversion};
+use super::{Metadata, Module, Value};
+
+const PRINT: i32 = 1;
+const SILENT: i32 = 2;
+
+/// Broken debug info counts against a module.
+pub fn accepts(module: Module) -> bool {
+    // SAFETY: the module is live, and no message is asked for.
+    unsafe { (api().verify_module)(module.0, SILENT, null_mut()) == 0 }
+}
+
+/// `function` must have a body.
+pub fn accepts_function(function: Value) -> bool {
+    // SAFETY: the function is live.
+    unsafe { (api().verify_function)(function, SILENT) == 0 }
+}
+
+/// Hands `hear` the complaints about one function that has a body, or else about the whole module.
+pub fn complain(module: Module, function: Option<Value>, hear: Diversion) {
+    // SAFETY: both are live, and the complaints go to `errs()`.
+    log::divert(hear, || unsafe {
+        match function {
+            Some(function) => (api().verify_function)(function, PRINT),
+            None => (api().verify_module)(module.0, PRINT, null_mut()),
+        };
+    });
+}
+
+/// Attaches `!name !{}`, which complaints echo, so that identical instructions can be told apart.
+pub fn tag(module: Module, instruction: Value, name: &str) {
+    let (api, context) = (api(), module.context().0);
+    // SAFETY: the instruction is live, and the name is passed with its length.
+    unsafe {
+        let kind = (api.attachment_kind)(context, name.as_ptr(), name.len() as u32);
+        (api.set_metadata)(
+            instruction,
+            kind,
+            Some((api.create_node)(context, std::ptr::null(), 0)),
+        );
+    }
+}
+
+/// Gives the number that the verifier prints for a node.
+pub fn numbering(module: Module) -> impl Fn(Metadata) -> Option<u32> {
+    let tracker = Box::into_raw(Box::new([0usize; 64])).cast();
+    // SAFETY: the storage is larger than a `ModuleSlotTracker`, and is never freed.
+    unsafe { (api().create_slot_tracker)(tracker, module.0, true) };
+    move |node| {
+        // SAFETY: the node, the tracker and the module are live.
+        let reference = log::capture(|stream| unsafe {
+            (api().print_metadata_reference)(node, stream, tracker, module.0)
+        });
+        reference.strip_prefix('!')?.parse().ok()
+    }
+}
