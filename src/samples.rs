@@ -88,6 +88,14 @@ pub const SAMPLES: &[Sample] = &[
         ir: include_str!("../samples/bpf-core.ll"),
         source: include_str!("../samples/bpf-core.c"),
     },
+    Sample {
+        name: "invalid",
+        title: "A module that fails the verifier",
+        about: "Four faults, each located and explained: dominance, a phi, a TBAA tag and an intrinsic call.",
+        pipeline: "default<O2>",
+        ir: include_str!("../samples/invalid.ll"),
+        source: include_str!("../samples/invalid.ll"),
+    },
 ];
 
 impl Sample {

@@ -10,6 +10,8 @@ use support::{irstep, run};
 use tempfile::TempDir;
 use terminal::Terminal;
 
+const BROKEN_BY_PASS: &str = "tests/cases/dbg-broken-by-pass.ll";
+
 const MODULE: &str = "\
 define i32 @times8(i32 %a) {
   %r = mul i32 %a, 8
@@ -124,4 +126,39 @@ fn suspends_and_resumes() {
     terminal.until("the cursor", |screen| !screen.hide_cursor()).assert_restored();
     terminal.signal("CONT").shows("q quit").press("n").shows("step 1/2");
     assert!(terminal.press("q").ends().success());
+}
+
+#[test]
+fn an_invalid_module_opens_on_its_first_finding() {
+    let mut terminal = Terminal::spawn(irstep().args(["--sample", "invalid"]), 80, 24);
+    terminal.shows("Finding 1/4").shows("line 12").shows("▌ ✗  ret i32 %flipped");
+    terminal.shows("Instruction does not dominate all uses!");
+    terminal.press("e").shows("Finding 2/4").shows("▌ ✗  %i = phi");
+    terminal.press("n").shows("no pass ran");
+    terminal.press("EE").shows("Finding 4/4").shows("▌ ✗  call void @llvm.memcpy");
+    terminal.resize(130, 40).press("E").shows("Finding 3/4").shows("TBAA paths");
+    assert!(terminal.press("q").ends().success());
+}
+
+#[test]
+fn broken_debug_info_is_a_finding_until_it_is_stripped() {
+    let text = std::fs::read_to_string(support::in_crate(BROKEN_BY_PASS)).unwrap();
+    let (_folder, path) = module(&text.replace("line: 7, scope: !5", "line: 7, scope: !4"));
+    let mut terminal = Terminal::spawn(irstep().args([&path, "-p", "sroa"]), 80, 24);
+    terminal.shows("Finding 1/").shows("--strip-debug runs the passes anyway");
+    let mut terminal = Terminal::spawn(irstep().args([&path, "-psroa", "--strip-debug"]), 80, 24);
+    terminal.shows("step 0/").press("n").shows("step 1/");
+}
+
+#[test]
+fn a_module_that_a_pass_broke_opens_at_the_culprit() {
+    let (folder, case) = (tempfile::tempdir().unwrap(), support::in_crate(BROKEN_BY_PASS));
+    let mut live = Terminal::spawn(irstep().arg(&case).args(["-p", "sroa,instsimplify"]), 80, 24);
+    live.shows("this step of SROA left it so").shows("▌+✗  call void @on_tick()");
+
+    let trace = folder.path().join("m.irtrace");
+    run(irstep().arg("record").arg(case).args(["-p", "sroa", "-o"]).arg(&trace)).exits(1);
+    Terminal::spawn(irstep().arg(&trace), 80, 24).shows("this step of SROA left it so");
+    let mut elsewhere = Terminal::spawn(irstep().arg(&trace).args(["--at", "0"]), 80, 24);
+    elsewhere.shows("step 0/").shows("e shows why").press("e").shows("Finding 1/1");
 }

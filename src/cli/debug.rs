@@ -13,7 +13,7 @@ use super::{
     report, selection, show,
 };
 use crate::{
-    trace::{Status, Trace},
+    trace::Trace,
     tui::{self, Settings, Source},
 };
 
@@ -53,7 +53,8 @@ pub fn run(Args { theme, at, input }: Args) -> Result<Exit> {
             show::after_step(&trace, at.unwrap_or(0))?;
             Source::Saved(trace)
         }
-        Some(Opened::Module(job)) => {
+        Some(Opened::Module(mut job)) => {
+            job.options.is_strict = true;
             let recording = job.start(None)?;
             if recording.trace().read().is_ok_and(|trace| never_ran(&trace)) {
                 return Ok(report::conclusion(&recording.wait()?.trace));
@@ -65,8 +66,7 @@ pub fn run(Args { theme, at, input }: Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// Whether the recording ended before any pass could run, which leaves nothing to step through.
+/// Whether the recording ended before it had a module, which leaves nothing to show.
 fn never_ran(trace: &Trace) -> bool {
-    let outcome = trace.outcome();
-    outcome.is_some_and(|outcome| outcome.status == Status::InvalidInput || !trace.has_started())
+    trace.outcome().is_some() && !trace.has_started()
 }

@@ -10,7 +10,7 @@ use super::case::{Case, Site, Subject};
 use super::complaint::{Complaint, Printed};
 use crate::ir::lexer::{TokenKind, tokens};
 use crate::ir::name::unquote;
-use crate::ir::{Definition, Entry, Function, Instruction, Module, Position, Text};
+use crate::ir::{Block, Definition, Entry, Function, Instruction, Module, Placed, Position, Span, Text};
 use crate::record::is_bitcode;
 use crate::trace::{Id, Kind, Moment, PrintOptions, Status, Trace, View, is_number};
 
@@ -128,22 +128,49 @@ impl<'a> Locator<'a> {
         (Case { module, text, message: &complaint.message, subjects, function }, entities)
     }
 
-    /// The instruction of `function` at a byte of the document.
-    pub fn entity_at(&self, function: &'a Function, offset: usize) -> Option<Id> {
-        let pairs = self.pairs(self.function_id(function)?, function);
-        pairs
-            .iter()
-            .find(|(_, position)| {
-                function[*position].span.is_some_and(|span| span.range().contains(&offset))
-            })?
-            .0
+    /// The function whose header or body holds a byte of the document.
+    pub fn function_at(&self, offset: usize) -> Option<&'a Function> {
+        let functions = &self.document.module.functions;
+        let after = functions.partition_point(|function| starts_by(function.span, offset));
+        let function = functions[..after].last()?;
+        (holds(function.span, offset) || block_at(function, offset).is_some()).then_some(function)
+    }
+
+    /// The instruction, debug record, block, function or global at a byte of the document.
+    pub fn entity_at(&self, offset: usize) -> Option<Id> {
+        let Some(function) = self.function_at(offset) else { return self.global_at(offset) };
+        let id = self.function_id(function)?;
+        let Some(block) = block_at(function, offset) else { return Some(id) };
+        let is_here = |placed: &Placed| holds(placed.span, offset);
+        let pairs = self.pairs(id, function);
+        if let Some((entity, _)) = pairs.iter().find(|(_, position)| is_here(&function[*position])) {
+            return *entity;
+        }
+        let mut records = function.instructions().filter(|(_, placed)| is_record(placed));
+        match records.position(|(_, placed)| is_here(placed)) {
+            Some(index) => (self.view.lines(id))
+                .filter(|&line| self.view.trace.kind(line) == Kind::DebugRecord)
+                .nth(index),
+            None => self.view.children(id).find(|&own| self.is_named(own, &block.name)),
+        }
+    }
+
+    fn global_at(&self, offset: usize) -> Option<Id> {
+        let line = &self.document.text[self.document.line_range(self.document.line_of(offset))];
+        let name = tokens(line).next().filter(|token| token.kind == TokenKind::Global)?.name();
+        let lists = [Id::VARIABLES, Id::ALIASES, Id::IFUNCS].into_iter();
+        lists.flat_map(|list| self.view.children(list)).find(|&id| self.is_named(id, &name))
+    }
+
+    fn is_named(&self, id: Id, name: &str) -> bool {
+        unquote(self.view.name(id)) == bare(name)
     }
 
     fn function_id(&self, function: &Function) -> Option<Id> {
         self.functions
             .iter()
             .copied()
-            .find(|&id| unquote(self.view.name(id)) == bare(function.name()))
+            .find(|&id| self.is_named(id, function.name()))
     }
 
     fn function(&self, index: usize) -> Option<(Id, &'a Function)> {
@@ -247,6 +274,23 @@ impl<'a> Locator<'a> {
             _ => None,
         }
     }
+}
+
+fn starts_by(span: Option<Span>, offset: usize) -> bool {
+    span.is_some_and(|span| span.start <= offset)
+}
+
+fn holds(span: Option<Span>, offset: usize) -> bool {
+    span.is_some_and(|span| span.range().contains(&offset))
+}
+
+/// The block that holds a byte of the document.
+pub(super) fn block_at(function: &Function, offset: usize) -> Option<&Block> {
+    let end = function.blocks().last()?.instructions.last()?.span?.end;
+    let has_begun = |block: &&Block| {
+        starts_by(block.span.or_else(|| block.instructions.first()?.span), offset)
+    };
+    function.blocks().iter().rfind(has_begun).filter(|_| offset < end)
 }
 
 fn is_record(instruction: &Instruction) -> bool {

@@ -12,6 +12,8 @@ mod rules;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 pub use culprit::Culprit;
 pub use document::Document;
 pub use rules::{Rule, all_rules, rule_named};
@@ -20,6 +22,7 @@ use crate::ir::Text;
 use crate::lens::Picture;
 use crate::trace::{Id, Moment, Trace};
 use case::{Case, Subject};
+use document::{Locator, block_at};
 
 /// The width of evidence, which fits 80 columns beside a snippet's gutter.
 pub const WIDTH: usize = 72;
@@ -43,6 +46,10 @@ pub struct Finding {
     pub block: Option<Text>,
     /// The first instruction, block or global that LLVM names, as the trace knows it.
     pub entity: Option<Id>,
+    /// The trace's entity on the line of each label. Metadata has none.
+    pub labelled: Vec<Option<Id>>,
+    /// Inferred from LLVM's words and what it prints.
+    is_about_debug_info: bool,
     pub explanation: Explanation,
     /// The index of the first finding with the same cause.
     pub cause: usize,
@@ -70,52 +77,16 @@ impl Report {
         let document = Document::of(trace, moment);
         let locator = document.locator(trace.at(moment));
         let mut findings: Vec<Finding> = Vec::new();
-        let mut causes = rustc_hash::FxHashMap::default();
+        let mut causes = FxHashMap::default();
         let mut suspects = Vec::new();
         for complaint in complaint::split(log) {
-            let (case, entities) = locator.case(&complaint);
-            let (rule, explanation) = match rules::explain(&case) {
-                Some((rule, explanation)) => (Some(rule), explanation),
-                None => (None, fallback::explain(&case)),
-            };
-            let place = explanation
-                .cause
-                .clone()
-                .or(explanation.labels.first().map(|(range, _)| range.clone()));
-            let kind = rule.map_or(complaint.message.clone(), |rule| rule.code.to_owned());
-            let function = case.function.map(|function| function.header.name.clone());
-            let block = case.subjects.iter().find_map(|subject| match *subject {
-                Subject::Instruction(site) => Some(site.block().name.clone()),
-                Subject::Block(function, index) => Some(function.blocks()[index].name.clone()),
-                _ => None,
-            });
-            // The block that a person needs is the one with the primary label.
-            let labelled =
-                explanation.labels.first().zip(case.function).and_then(|((range, _), function)| {
-                    let starts_before = |block: &&crate::ir::Block| {
-                        block.span.is_some_and(|span| span.start <= range.start)
-                    };
-                    let last = function.blocks().last()?.instructions.last()?.span?;
-                    function.blocks().iter().rfind(starts_before).filter(|_| range.start < last.end)
-                });
-            let entity = explanation
-                .labels
-                .first()
-                .and_then(|(range, _)| locator.entity_at(case.function?, range.start));
+            let (case, named) = locator.case(&complaint);
+            let finding = Finding::of(&case, &named, &locator);
             if findings.is_empty() {
-                suspects.extend(entity.into_iter().chain(entities.iter().copied()));
+                suspects.extend(finding.entity.into_iter().chain(named));
             }
-            findings.push(Finding {
-                cause: *causes
-                    .entry((kind, place, function.clone().filter(|_| explanation.cause.is_none())))
-                    .or_insert(findings.len()),
-                message: complaint.message.clone(),
-                rule,
-                function,
-                block: labelled.map(|block| block.name.clone()).or(block),
-                entity: entity.or(entities.first().copied()),
-                explanation,
-            });
+            let cause = *causes.entry(finding.cause_key()).or_insert(findings.len());
+            findings.push(Finding { cause, ..finding });
         }
         drop(locator);
         let culprit = log.run.and_then(|run| Culprit::find(trace, run, &suspects));
@@ -131,10 +102,68 @@ impl Report {
         causes.into_values().collect()
     }
 
+    /// Whether the module is likely to be valid without its debug info.
+    pub fn is_all_debug_info(&self) -> bool {
+        self.findings.iter().all(|finding| finding.is_about_debug_info)
+    }
+
     /// From 1.
     pub fn line(&self, finding: &Finding) -> Option<usize> {
         Some(self.document.line_of(finding.explanation.labels.first()?.0.start))
     }
+}
+
+impl Finding {
+    /// `named` are the trace's entities for what LLVM prints.
+    fn of(case: &Case, named: &[Id], locator: &Locator) -> Finding {
+        let (rule, explanation) = match rules::explain(case) {
+            Some((rule, explanation)) => (Some(rule), explanation),
+            None => (None, fallback::explain(case)),
+        };
+        let starts = || explanation.labels.iter().map(|(range, _)| range.start);
+        let labelled: Vec<_> = starts().map(|start| locator.entity_at(start)).collect();
+        let home = starts().next().and_then(|start| locator.function_at(start));
+        let function = case.function.or(home);
+        let labelled_block = function.zip(starts().next()).and_then(|(f, at)| block_at(f, at));
+        let block = labelled_block.or_else(|| {
+            case.subjects.iter().find_map(|subject| match *subject {
+                Subject::Instruction(site) => Some(site.block()),
+                Subject::Block(function, index) => Some(&function.blocks()[index]),
+                _ => None,
+            })
+        });
+        Finding {
+            message: case.message.to_owned(),
+            rule,
+            function: function.map(|function| function.header.name.clone()),
+            block: block.map(|block| block.name.clone()),
+            entity: labelled.first().copied().flatten().or(named.first().copied()),
+            labelled,
+            is_about_debug_info: is_about_debug_info(case),
+            explanation,
+            cause: 0,
+        }
+    }
+
+    /// Equal for findings that are shown together.
+    fn cause_key(&self) -> (String, Option<Range<usize>>, Option<Text>) {
+        let Explanation { cause, labels, .. } = &self.explanation;
+        let kind = self.rule.map_or(self.message.as_str(), |rule| rule.code);
+        let place = cause.as_ref().or(labels.first().map(|(range, _)| range));
+        (kind.to_owned(), place.cloned(), self.function.clone().filter(|_| cause.is_none()))
+    }
+}
+
+fn is_about_debug_info(case: &Case) -> bool {
+    let is_debug_node = |subject: &Subject| match subject {
+        Subject::Node(_) => {
+            case.range_of_subject(subject).is_some_and(|range| case.text[range].contains("!DI"))
+        }
+        Subject::Other(printed) => printed.contains("!DI"),
+        _ => false,
+    };
+    ["dbg", "debug info", "DI"].iter().any(|word| case.says(word))
+        || case.subjects.iter().any(is_debug_node)
 }
 
 impl Explanation {

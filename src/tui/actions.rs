@@ -31,7 +31,12 @@ impl Debugger {
             }
             return;
         }
+        let has_no_steps = self.findings.as_ref().is_some_and(|findings| findings.is_of_input);
         match action {
+            Action::Step(..) | Action::Start | Action::End if has_no_steps => {
+                let key = key_for(Action::Finding(Direction::Forward));
+                self.message = Some(format!("no pass ran: {key} goes to the next finding"));
+            }
             Action::Step(stride, direction) => {
                 let owed = match awaited {
                     Some(Awaited::Strides(same, owed))
@@ -43,6 +48,7 @@ impl Debugger {
                 };
                 self.step(trace, stride, direction, times + owed);
             }
+            Action::Finding(direction) => self.step_finding(trace, direction, times),
             Action::Start => self.go_to_step(trace, count.unwrap_or(0)),
             Action::End => match count {
                 Some(step) => self.go_to_step(trace, step),
@@ -77,6 +83,9 @@ impl Debugger {
             Action::NextPane => {
                 let is_closed = self.focus.next() == Pane::Side && self.side.shown.is_none();
                 self.focus = if is_closed { Pane::Side.next() } else { self.focus.next() };
+                if has_no_steps && self.focus == Pane::Pipeline {
+                    self.focus = self.focus.next();
+                }
             }
             Action::NextSide => {
                 if !self.side.show_next(trace, self.subject(trace)) {
@@ -160,6 +169,21 @@ impl Debugger {
                 self.place = Place::Result;
             }
         }
+    }
+
+    /// Goes round the findings. From elsewhere, it first returns to the current one.
+    fn step_finding(&mut self, trace: &Trace, direction: Direction, times: usize) {
+        let is_open = self.open_findings().is_some();
+        let Some(findings) = &mut self.findings else {
+            self.message = Some("the verifier has found nothing".to_owned());
+            return;
+        };
+        let (count, distance) = (findings.count(), times.saturating_sub(usize::from(!is_open)));
+        findings.selected = match direction {
+            Direction::Forward => (findings.selected + distance) % count,
+            Direction::Back => (findings.selected + count - distance % count) % count,
+        };
+        self.go_to_finding(trace);
     }
 
     /// Changes track. A place that is not on the new one gives way to its start.

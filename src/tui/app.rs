@@ -14,7 +14,7 @@ use super::panes::{self, Scene};
 use super::sample_picker::SamplePicker;
 use super::theme::{Role, Theme};
 use super::{Settings, Source, help};
-use crate::record::{Recording, SharedTrace};
+use crate::record::{Options, Recording, SharedTrace};
 use crate::trace::Trace;
 
 const LARGEST_COUNT: usize = 9_999_999;
@@ -122,8 +122,9 @@ impl App {
             }
             (None, Screen::Samples(picker), Action::Open) => {
                 let sample = picker.choice();
+                let options = Options { is_strict: true, ..sample.options(&picker.options) };
                 let opened =
-                    Recording::start(sample.input(), &sample.options(&picker.options), None)
+                    Recording::start(sample.input(), &options, None)
                         .and_then(|recording| {
                             Screen::new(Source::Live(recording), &Settings::default())
                         });

@@ -5,9 +5,10 @@ use ratatui::layout::Rect;
 
 use super::Settings;
 use super::code::Code;
+use super::findings::Findings;
 use super::function_picker::FunctionPicker;
 use super::keys::{Direction, Stride};
-use super::layout::{Areas, Pane, SIDE_GUTTER, is_wide};
+use super::layout::{Areas, Contents, Pane, SIDE_GUTTER, holds_lens_and_finding, is_wide};
 use super::listing::{Listing, Request, Source};
 use super::notices::notices;
 use super::outline::{Outline, main_function};
@@ -46,6 +47,11 @@ pub struct Debugger {
     pub side: Side,
     pub pipeline_top: usize,
     pub detail_top: usize,
+    /// `Some` once the recording has ended in an invalid module.
+    pub findings: Option<Findings>,
+    has_ended: bool,
+    /// The cursor has yet to go to the current finding.
+    seeks_finding: bool,
     listed: Option<(usize, Place, Show)>,
 }
 
@@ -98,6 +104,9 @@ impl Debugger {
             side: Side::default(),
             pipeline_top: 0,
             detail_top: 0,
+            findings: None,
+            has_ended: false,
+            seeks_finding: false,
             listed: None,
         })
     }
@@ -147,6 +156,65 @@ impl Debugger {
         Subject { span, function, cursor }
     }
 
+    /// The findings, if this is the place of the current one.
+    pub fn open_findings(&self) -> Option<&Findings> {
+        let is_here = |findings: &&Findings| findings.is_of_input || findings.place() == self.place;
+        self.findings.as_ref().filter(is_here)
+    }
+
+    pub fn go_to_finding(&mut self, trace: &Trace) {
+        let Some(findings) = &self.findings else { return };
+        self.place = findings.place();
+        let finding = findings.current();
+        let function = finding.entity.and_then(|id| trace.function_of(id));
+        self.track = match self.place.rewrite() {
+            Some(index) if self.track != Outline::ALL => {
+                self.outline.track_of(trace, trace.rewrites()[index].function)
+            }
+            _ if trace.start().index() > LARGEST_WHOLE_MODULE => {
+                self.outline.track_of(trace, function)
+            }
+            _ => Outline::ALL,
+        };
+        // Many faults are in an attachment or a debug record.
+        self.show.metadata = true;
+        self.show.whole_run = false;
+        (self.untouched, self.seeks_finding, self.detail_top) = (false, true, 0);
+    }
+
+    /// Opens the first finding, unless the person has gone elsewhere.
+    fn take_in_findings(&mut self, trace: &Trace) {
+        self.findings = Findings::of(trace);
+        let Some(findings) = &self.findings else { return };
+        if findings.is_of_input {
+            self.awaited = None;
+        }
+        let is_idle = self.place == Place::Input && self.awaited.is_none() && self.picker.is_none();
+        if is_idle || findings.is_of_input {
+            self.go_to_finding(trace);
+        }
+    }
+
+    /// Puts the cursor on the current finding, and brings forward the lens for its line.
+    fn point_at_finding(&mut self, trace: &Trace, has_room: bool) {
+        if let Some(id) = self.open_findings().and_then(|findings| findings.current().entity) {
+            self.point_at(id);
+            self.viewport.reveal_cursor();
+        }
+        self.side.fit_cursor(trace, self.subject(trace), has_room);
+    }
+
+    fn divide(&self, trace: &Trace, theme: &Theme, screen: Rect) -> Areas {
+        let scene = Scene { debugger: self, trace, theme };
+        let contents = Contents {
+            notices: notices(trace, self).len(),
+            with_side: self.side.shown.is_some(),
+            with_steps: self.findings.as_ref().is_none_or(|findings| !findings.is_of_input),
+            finding_lines: panes::finding_length(scene, screen.width),
+        };
+        Areas::new(screen, contents, self.focus, self.zoomed)
+    }
+
     /// Takes in what has been recorded meanwhile.
     pub fn catch_up(&mut self, trace: &Trace, progress: Option<Progress>) {
         self.progress = progress;
@@ -156,6 +224,9 @@ impl Debugger {
             && self.shown(trace).moments(trace).1 != self.listing.after
         {
             self.listed = None;
+        }
+        if trace.outcome().is_some() && !std::mem::replace(&mut self.has_ended, true) {
+            self.take_in_findings(trace);
         }
         if self.untouched && self.progress.is_none() && self.route(trace).rewrites().len() == 0 {
             let all = &self.outline.tracks[Outline::ALL];
@@ -175,7 +246,6 @@ impl Debugger {
 
     /// Fits the listing and every scroll to the place and the screen.
     pub fn settle(&mut self, trace: &Trace, theme: &Theme, screen: Rect) {
-        let notices = notices(trace, self.progress.is_some()).len();
         let place = self.shown(trace);
         let wanted = Some((self.track, place, self.show));
         let listed = std::mem::replace(&mut self.listed, wanted);
@@ -191,11 +261,14 @@ impl Debugger {
             self.listing = listing;
             self.detail_top = 0;
         }
+        if std::mem::take(&mut self.seeks_finding) {
+            self.point_at_finding(trace, holds_lens_and_finding(screen));
+        }
         self.side.follow(trace, self.subject(trace), is_wide(screen) || self.focus == Pane::Side);
         if self.focus == Pane::Side && self.side.shown.is_none() {
             self.focus = Pane::Ir;
         }
-        let areas = Areas::new(screen, notices, self.focus, self.zoomed, self.side.shown.is_some());
+        let areas = self.divide(trace, theme, screen);
         self.areas = areas;
         let mut viewport = std::mem::take(&mut self.viewport);
         let height = |pane| usize::from(areas.inside(pane).height);

@@ -20,6 +20,7 @@ pub enum Stride {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Step(Stride, Direction),
+    Finding(Direction),
     Start,
     End,
     Close,
@@ -68,6 +69,8 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
             bind(&["]"], Action::Step(Stride::Run, Forward), "next pass run"),
             bind(&["["], Action::Step(Stride::Run, Back), "previous pass run"),
             bind(&["!"], Action::Step(Stride::Missed, Forward), "next missed remark"),
+            bind(&["e"], Action::Finding(Forward), "next verifier finding"),
+            bind(&["E"], Action::Finding(Back), "previous finding"),
             bind(&["g", "Home"], Action::Start, "the input; 12g: step 12"),
             bind(&["G", "End"], Action::End, "the result"),
             bind(&["f"], Action::PickFunction, "follow a function"),

@@ -27,6 +27,22 @@ pub fn is_wide(screen: Rect) -> bool {
     screen.width >= 160
 }
 
+/// Whether a lens leaves enough room for a finding and its IR.
+pub fn holds_lens_and_finding(screen: Rect) -> bool {
+    screen.width >= 120 || screen.height >= 36
+}
+
+/// What there is to show.
+#[derive(Clone, Copy)]
+pub struct Contents {
+    pub notices: usize,
+    pub with_side: bool,
+    /// Without steps there is no pipeline and no timeline.
+    pub with_steps: bool,
+    /// The length of the finding in the detail pane, if it holds one.
+    pub finding_lines: Option<usize>,
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Areas {
     pub title: Rect,
@@ -38,15 +54,22 @@ pub struct Areas {
 }
 
 impl Areas {
-    pub fn new(screen: Rect, notices: usize, focus: Pane, zoomed: bool, with_side: bool) -> Areas {
+    pub fn new(screen: Rect, contents: Contents, focus: Pane, zoomed: bool) -> Areas {
+        let Contents { notices, with_side, with_steps, finding_lines } = contents;
+        let is_beside = is_wide(screen) || !with_steps && screen.width >= 120;
         use Constraint::{Fill, Length};
         let notices = notices.min(usize::from(screen.height / 8)) as u16;
         let bar = Length(u16::from(screen.height >= 8));
+        let timeline = if with_steps { bar } else { Length(0) };
         let [title, notices, body, timeline, key_bar] =
-            Layout::vertical([Length(1), Length(notices), Fill(1), bar, bar]).areas(screen);
+            Layout::vertical([Length(1), Length(notices), Fill(1), timeline, bar]).areas(screen);
         let detail_height = match (zoomed, focus) {
             (true, Pane::Detail) => body.height,
             (true, _) => 2,
+            (false, _) if let Some(lines) = finding_lines => {
+                let fifths = if with_side && !is_beside && focus != Pane::Detail { 2 } else { 3 };
+                (lines + 1).min((usize::from(body.height) * fifths).div_ceil(5)) as u16
+            }
             (false, Pane::Detail) => body.height / 2,
             (false, _) if with_side && !is_wide(screen) && body.height < 32 => 3,
             (false, _) => (body.height / 4).clamp(2, 10),
@@ -54,17 +77,19 @@ impl Areas {
         let [upper, detail] = Layout::vertical([Fill(1), Length(detail_height)]).areas(body);
         let [upper, side] = match (with_side, zoomed, focus) {
             (true, true, Pane::Side) => [Rect::default(), upper],
-            (true, false, _) if is_wide(screen) => {
-                Layout::horizontal([Fill(1), Length(upper.width * 2 / 5)]).areas(upper)
+            (true, false, _) if is_beside => {
+                Layout::horizontal([Fill(1), Length((upper.width * 2 / 5).max(60))]).areas(upper)
             }
             (true, false, Pane::Side) => Layout::vertical([Fill(1), Fill(2)]).areas(upper),
             (true, false, _) => Layout::vertical([Fill(1), Fill(1)]).areas(upper),
             _ => [upper, Rect::default()],
         };
+        let least_width = if finding_lines.is_some() { 100 } else { 70 };
         let pipeline_width = match (zoomed, focus) {
+            _ if !with_steps => 0,
             (true, Pane::Pipeline) => upper.width,
             (true, _) => 0,
-            (false, Pane::Ir | Pane::Side | Pane::Detail) if upper.width < 70 => 0,
+            (false, Pane::Ir | Pane::Side | Pane::Detail) if upper.width < least_width => 0,
             (false, _) => (screen.width / 6).clamp(22, 32),
         };
         let [pipeline, ir] = Layout::horizontal([Length(pipeline_width), Fill(1)]).areas(upper);

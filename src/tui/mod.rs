@@ -8,6 +8,7 @@ mod app;
 mod canvas;
 mod code;
 mod debugger;
+mod findings;
 mod function_picker;
 mod help;
 mod highlight;

@@ -1,5 +1,7 @@
 //! What a person must know about a recording, wherever they are in it.
 
+use super::debugger::Debugger;
+use super::keys::{Action, Direction, key_for};
 use super::text::{counted, one_line};
 use super::theme::Role;
 use crate::trace::{Header, Status, Trace};
@@ -10,14 +12,25 @@ pub struct Notice {
 }
 
 /// The gravest comes first.
-pub fn notices(trace: &Trace, is_recording: bool) -> Vec<Notice> {
+pub fn notices(trace: &Trace, debugger: &Debugger) -> Vec<Notice> {
     let mut notices = Vec::new();
     let mut add = |role, text: String| notices.push(Notice { role, text: one_line(&text) });
     let header = trace.header();
     let finished = trace.outcome().is_some_and(|outcome| outcome.status == Status::Finished);
     match trace.outcome() {
+        Some(outcome) if let Some(findings) = &debugger.findings => {
+            let count = counted(findings.count(), "finding");
+            let key = key_for(Action::Finding(Direction::Forward));
+            match debugger.open_findings() {
+                Some(_) => add(Role::Error, format!("{}: {count}", outcome.headline())),
+                None => add(Role::Error, format!("{key} shows why {}", outcome.headline())),
+            }
+            if findings.is_of_input && findings.report.is_all_debug_info() {
+                add(Role::Warning, "--strip-debug runs the passes anyway".to_owned());
+            }
+        }
         Some(outcome) if !finished => add(Role::Error, outcome.headline()),
-        None if !is_recording => {
+        None if debugger.progress.is_none() => {
             add(Role::Warning, "this trace is cut off: it ends at its last whole step".to_owned());
         }
         _ => {}

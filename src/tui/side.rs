@@ -45,6 +45,15 @@ impl Side {
         self.shown = fitting.or(self.shown.filter(|_| has_room));
     }
 
+    /// Brings forward the lens that fits the cursor's line, whatever the step.
+    pub fn fit_cursor(&mut self, trace: &Trace, subject: Subject, has_room: bool) {
+        self.chosen_for = Some(subject.span);
+        if !self.is_pinned {
+            let fitting = |scene: Scene| Lens::fitting(Scene { step: None, ..scene });
+            self.shown = self.look(trace, subject, fitting).flatten().filter(|_| has_room);
+        }
+    }
+
     /// Goes round the lenses that have something to show here, and then closes the pane.
     pub fn show_next(&mut self, trace: &Trace, subject: Subject) -> bool {
         let skipped =

@@ -15,6 +15,7 @@ pub struct Viewport {
     pub shown: Vec<usize>,
     /// The last row of a new change, until the change has been brought into view.
     reveal: Option<usize>,
+    wants_context: bool,
 }
 
 impl Viewport {
@@ -40,6 +41,11 @@ impl Viewport {
             change.or_else(|| find(&|row| Some(row.source) == source)).unwrap_or(self.top);
         self.reveal =
             change.map(|at| new.rows.iter().rposition(|row| row.mark.is_change()).unwrap_or(at));
+    }
+
+    /// Shows the cursor with lines on both sides of it.
+    pub fn reveal_cursor(&mut self) {
+        self.wants_context = true;
     }
 
     pub fn scroll(&mut self, direction: Direction, distance: usize, listing: &Listing) {
@@ -95,6 +101,9 @@ impl Viewport {
                 };
                 self.top = self.top.min(top_for(last, height));
             }
+        }
+        if std::mem::take(&mut self.wants_context) {
+            self.top = top_for((cursor + 1).min(last), height * 4 / 5 + 1).min(top_for(last, height));
         }
         // A little slack at the end keeps the text still as lines go away.
         let lowest = top_for(last, height - height / 4);

@@ -3,7 +3,7 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::{Scene, story};
+use super::{Scene, finding, story};
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::{Action, key_for};
 use crate::tui::layout::{Pane, indented};
@@ -23,7 +23,8 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         Place::Run(_) => "Pass run",
         Place::Result => "Result",
     };
-    scene.heading(canvas, Pane::Detail, title, &note(scene, is_cut));
+    let title = scene.debugger.open_findings().map_or(title.to_owned(), finding::title);
+    scene.heading(canvas, Pane::Detail, &title, &note(scene, is_cut));
     for (area, lines) in columns {
         canvas.lines(area, lines.into_iter().skip(top));
     }
@@ -32,6 +33,12 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
 /// How many lines there are to scroll through.
 pub fn length(scene: Scene) -> usize {
     columns(scene).iter().map(|(_, lines)| lines.len()).max().unwrap_or(0)
+}
+
+/// How many lines the open finding takes on a screen of `width`.
+pub fn finding_length(scene: Scene, width: u16) -> Option<usize> {
+    let findings = scene.debugger.open_findings()?;
+    Some(finding::lines(scene, findings, width.saturating_sub(2).into()).len())
 }
 
 fn note(scene: Scene, is_cut: bool) -> String {
@@ -57,9 +64,18 @@ fn note(scene: Scene, is_cut: bool) -> String {
     notes.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }
 
-/// The stack stands beside the story where there is room, and below it elsewhere.
 fn columns(scene: Scene) -> Vec<(Rect, Vec<Line<'static>>)> {
     let area = scene.debugger.areas.inside(Pane::Detail).inner(Margin::new(1, 0));
+    let Some(findings) = scene.debugger.open_findings() else { return story_columns(scene, area) };
+    let mut lines = finding::lines(scene, findings, area.width.into());
+    if !findings.is_of_input {
+        lines.extend(story_columns(scene, area).into_iter().flat_map(|(_, lines)| lines));
+    }
+    vec![(area, lines)]
+}
+
+/// The stack stands beside the story where there is room, and below it elsewhere.
+fn story_columns(scene: Scene, area: Rect) -> Vec<(Rect, Vec<Line<'static>>)> {
     let frames = frames(scene);
     let is_beside = area.width >= 110 && !frames.is_empty();
     let width = if is_beside { area.width * 3 / 5 } else { area.width };

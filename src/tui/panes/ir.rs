@@ -1,12 +1,14 @@
 //! The IR, with the current rewrite in place.
 
+use ratatui::text::Span;
+
 use super::Scene;
 use crate::trace::Kind;
 use crate::tui::canvas::Canvas;
 use crate::tui::layout::{Pane, indented};
-use crate::tui::listing::{Mark, Row};
+use crate::tui::listing::{Mark, Row, Source};
 use crate::tui::place::Place;
-use crate::tui::text::{clipped, readable};
+use crate::tui::text::{clipped, one_line, readable};
 use crate::tui::theme::Role;
 
 /// The columns for the cursor and the mark.
@@ -53,7 +55,12 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
             _ if has_cursor => Role::Cursor,
             _ => Role::Text,
         };
-        for line in code.lines(row, has_cursor) {
+        let mut lines = code.lines(row, has_cursor);
+        let (fault, label) = annotation(scene, row);
+        if let Some(last) = lines.last_mut() {
+            last.extend(label);
+        }
+        for line in lines {
             let Some(area) = areas.next() else { return };
             canvas.fill(area, wash);
             let is_marked = row.entity().is_some() && row.entity() == debugger.side.marked;
@@ -65,10 +72,28 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
                 " "
             };
             let cursor = theme.span(Role::Accent, cursor);
-            canvas.line(area, vec![cursor, theme.span(sign_role, sign)]);
+            canvas.line(area, vec![cursor, theme.span(sign_role, sign), fault.clone()]);
             canvas.line(indented(area, GUTTER), line);
         }
     }
+}
+
+/// The sign for a line that the verifier names, and what the open finding says of it.
+fn annotation(scene: Scene, row: &Row) -> (Span<'static>, Option<Span<'static>>) {
+    let (Some(findings), Source::Line(id, 0), false) =
+        (scene.debugger.open_findings(), row.source, row.mark.is_old())
+    else {
+        return Default::default();
+    };
+    let label = findings.label_of(id);
+    let (sign, role) = match label {
+        Some((_, true)) => ("✗", Role::Error),
+        Some((_, false)) => ("•", Role::Warning),
+        None if findings.blames(id) => ("✗", Role::Error),
+        None => return Default::default(),
+    };
+    let text = label.map(|(text, _)| one_line(text)).filter(|text| !text.is_empty());
+    (scene.theme.span(role, sign), text.map(|text| scene.theme.span(role, format!("  ◂ {text}"))))
 }
 
 /// The function and block of the cursor, whose own lines may be out of view.

@@ -1,6 +1,7 @@
 //! Draws the debugger. Each pane reads a [`Scene`] and changes nothing.
 
 mod detail;
+mod finding;
 mod ir;
 mod pipeline;
 mod side;
@@ -8,7 +9,7 @@ mod story;
 mod timeline;
 mod title;
 
-pub use detail::length as detail_length;
+pub use detail::{finding_length, length as detail_length};
 pub use ir::{GUTTER, mark_sign};
 pub use timeline::Timeline;
 
@@ -68,12 +69,22 @@ const HINTS: &[Hint] = &[
     (&[Action::Zoom], "zoom"),
 ];
 
+const FINDING_HINT: Hint = (&[Action::Finding(Forward), Action::Finding(Back)], "finding");
+
+const INVALID_INPUT_HINTS: &[Hint] = &[
+    FINDING_HINT,
+    (&[Action::Line(Forward), Action::Line(Back)], "line"),
+    (&[Action::NextSide], "lens"),
+    (&[Action::NextPane], "pane"),
+    (&[Action::Zoom], "zoom"),
+];
+
 /// `count` is the number being typed before a key.
 pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
     let Scene { debugger, trace, theme } = scene;
     let areas = &debugger.areas;
     title::draw(scene, canvas);
-    let notices = notices(trace, debugger.progress.is_some()).into_iter();
+    let notices = notices(trace, debugger).into_iter();
     let banner = notices.map(|notice| theme.span(notice.role, format!(" ! {}", notice.text)));
     canvas.lines(areas.notices, banner.map(Line::from));
     pipeline::draw(scene, canvas);
@@ -88,7 +99,14 @@ pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
             canvas.key_bar(areas.key_bar, &[]);
             canvas.line(areas.key_bar, theme.span(Role::Warning, format!(" {status} ")));
         }
-        None => canvas.key_bar(areas.key_bar, HINTS),
+        None => {
+            let hints = match &debugger.findings {
+                Some(findings) if findings.is_of_input => INVALID_INPUT_HINTS.to_vec(),
+                Some(_) => [&[FINDING_HINT], HINTS].concat(),
+                None => HINTS.to_vec(),
+            };
+            canvas.key_bar(areas.key_bar, &hints);
+        }
     }
     if let Some(picker) = &debugger.picker {
         picker.draw(canvas, &debugger.outline, debugger.show.noise);
