@@ -190,7 +190,8 @@ fn every_sample_is_listed_and_has_steps() {
     let list = folder.output("samples");
     let names: Vec<&str> = list.lines().step_by(2).filter_map(|it| it.split(' ').next()).collect();
     assert!(names.len() >= 6, "{list}");
-    for name in names {
+    folder.run("verify --sample invalid").exits(1);
+    for name in names.into_iter().filter(|&name| name != "invalid") {
         assert!(!folder.json(&format!("--sample {name}")).is_empty(), "{name}");
     }
     assert!(folder.output("samples scale").contains("@scale("));

@@ -134,7 +134,7 @@ fn an_invalid_module_opens_on_its_first_finding() {
     terminal.shows("Finding 1/4").shows("line 12").shows("▌ ✗  ret i32 %flipped");
     terminal.shows("Instruction does not dominate all uses!");
     terminal.press("e").shows("Finding 2/4").shows("▌ ✗  %i = phi");
-    terminal.press("n").shows("no pass ran");
+    terminal.press("n").shows("no pass ran: e goes");
     terminal.press("EE").shows("Finding 4/4").shows("▌ ✗  call void @llvm.memcpy");
     terminal.resize(130, 40).press("E").shows("Finding 3/4").shows("TBAA paths");
     assert!(terminal.press("q").ends().success());
@@ -147,7 +147,7 @@ fn broken_debug_info_is_a_finding_until_it_is_stripped() {
     let mut terminal = Terminal::spawn(irstep().args([&path, "-p", "sroa"]), 80, 24);
     terminal.shows("Finding 1/").shows("--strip-debug runs the passes anyway");
     let mut terminal = Terminal::spawn(irstep().args([&path, "-psroa", "--strip-debug"]), 80, 24);
-    terminal.shows("step 0/").press("n").shows("step 1/");
+    terminal.shows("step 0/2").press("G").shows("call void @on_tick()");
 }
 
 #[test]

@@ -80,7 +80,8 @@ fn corpus_under_each_folders_own_pass() {
 
 #[test]
 fn samples() {
-    check_all(modules_in(&in_crate("samples")).map(Case::of_program).collect());
+    let valid = modules_in(&in_crate("samples")).filter(|file| !file.ends_with("invalid.ll"));
+    check_all(valid.map(Case::of_program).collect());
 }
 
 #[test]

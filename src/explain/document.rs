@@ -10,7 +10,9 @@ use super::case::{Case, Site, Subject};
 use super::complaint::{Complaint, Printed};
 use crate::ir::lexer::{TokenKind, tokens};
 use crate::ir::name::unquote;
-use crate::ir::{Block, Definition, Entry, Function, Instruction, Module, Placed, Position, Span, Text};
+use crate::ir::{
+    Block, Definition, Entry, Function, Instruction, Module, Placed, Position, Span, Text,
+};
 use crate::record::is_bitcode;
 use crate::trace::{Id, Kind, Moment, PrintOptions, Status, Trace, View, is_number};
 
@@ -143,7 +145,8 @@ impl<'a> Locator<'a> {
         let Some(block) = block_at(function, offset) else { return Some(id) };
         let is_here = |placed: &Placed| holds(placed.span, offset);
         let pairs = self.pairs(id, function);
-        if let Some((entity, _)) = pairs.iter().find(|(_, position)| is_here(&function[*position])) {
+        if let Some((entity, _)) = pairs.iter().find(|(_, position)| is_here(&function[*position]))
+        {
             return *entity;
         }
         let mut records = function.instructions().filter(|(_, placed)| is_record(placed));
@@ -167,10 +170,7 @@ impl<'a> Locator<'a> {
     }
 
     fn function_id(&self, function: &Function) -> Option<Id> {
-        self.functions
-            .iter()
-            .copied()
-            .find(|&id| self.is_named(id, function.name()))
+        self.functions.iter().copied().find(|&id| self.is_named(id, function.name()))
     }
 
     fn function(&self, index: usize) -> Option<(Id, &'a Function)> {
@@ -287,9 +287,8 @@ fn holds(span: Option<Span>, offset: usize) -> bool {
 /// The block that holds a byte of the document.
 pub(super) fn block_at(function: &Function, offset: usize) -> Option<&Block> {
     let end = function.blocks().last()?.instructions.last()?.span?.end;
-    let has_begun = |block: &&Block| {
-        starts_by(block.span.or_else(|| block.instructions.first()?.span), offset)
-    };
+    let has_begun =
+        |block: &&Block| starts_by(block.span.or_else(|| block.instructions.first()?.span), offset);
     function.blocks().iter().rfind(has_begun).filter(|_| offset < end)
 }
 

@@ -124,10 +124,9 @@ impl App {
                 let sample = picker.choice();
                 let options = Options { is_strict: true, ..sample.options(&picker.options) };
                 let opened =
-                    Recording::start(sample.input(), &options, None)
-                        .and_then(|recording| {
-                            Screen::new(Source::Live(recording), &Settings::default())
-                        });
+                    Recording::start(sample.input(), &options, None).and_then(|recording| {
+                        Screen::new(Source::Live(recording), &Settings::default())
+                    });
                 match opened {
                     Ok(screen) => self.screen = screen,
                     Err(error) => picker.error = Some(format!("{error:#}")),

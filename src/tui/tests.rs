@@ -228,10 +228,15 @@ fn says_what_is_wrong_with_a_recording() {
 
 #[test]
 fn no_keys_clicks_or_size_cause_a_panic() {
-    let sample = Sample::find("scale").unwrap();
+    mistreat("scale").press("g").shows("step 0/");
+    mistreat("invalid").press("e").shows("Finding ");
+}
+
+fn mistreat(sample: &str) -> Screen {
+    let sample = Sample::find(sample).unwrap();
     let mut screen = Screen::open(record(sample.ir, sample.pipeline));
     let mut random = fastrand::Rng::with_seed(1);
-    let keys: Vec<char> = "nnnnppsssSS]][!gGfFdzaMDZjjk{}u?59\t\n\x1b\x1b".chars().collect();
+    let keys: Vec<char> = "nnnnppsssSS]][!eElgGfFdzaMDZjjk{}u?59\t\n\x1b\x1b".chars().collect();
     for _ in 0..150 {
         let limit = random.choice([4, 30, 120]).unwrap();
         screen.buffer.resize(Rect::new(0, 0, random.u16(..limit), random.u16(..limit / 2)));
@@ -245,5 +250,6 @@ fn no_keys_clicks_or_size_cause_a_panic() {
         }));
     }
     screen.buffer.resize(Rect::new(0, 0, 80, 24));
-    screen.press("\x1b\x1b\x1bg").shows("step 0/");
+    screen.press("\x1b\x1b\x1b");
+    screen
 }

@@ -103,7 +103,8 @@ impl Viewport {
             }
         }
         if std::mem::take(&mut self.wants_context) {
-            self.top = top_for((cursor + 1).min(last), height * 4 / 5 + 1).min(top_for(last, height));
+            self.top =
+                top_for((cursor + 1).min(last), height * 4 / 5 + 1).min(top_for(last, height));
         }
         // A little slack at the end keeps the text still as lines go away.
         let lowest = top_for(last, height - height / 4);

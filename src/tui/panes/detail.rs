@@ -35,10 +35,11 @@ pub fn length(scene: Scene) -> usize {
     columns(scene).iter().map(|(_, lines)| lines.len()).max().unwrap_or(0)
 }
 
-/// How many lines the open finding takes on a screen of `width`.
+/// How many lines the open finding takes on a screen of `width`, with the start of its step's story.
 pub fn finding_length(scene: Scene, width: u16) -> Option<usize> {
     let findings = scene.debugger.open_findings()?;
-    Some(finding::lines(scene, findings, width.saturating_sub(2).into()).len())
+    let story = if findings.is_of_input { 0 } else { 3 };
+    Some(finding::lines(scene, findings, width.saturating_sub(2).into()).len() + story)
 }
 
 fn note(scene: Scene, is_cut: bool) -> String {

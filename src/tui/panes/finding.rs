@@ -36,7 +36,7 @@ pub fn lines(scene: Scene, findings: &Findings, width: usize) -> Vec<Line<'stati
         let rewrite = &trace.rewrites()[culprit.step - 1];
         let how = if culprit.is_direct { "left it so" } else { "is the likely cause (inferred)" };
         let (pass, caption) = (pass_name(trace.pass(rewrite)), caption(trace, rewrite));
-        lines.extend(say("step", Role::Strong, &format!("this step of {pass} {how}: {caption}")));
+        lines.extend(say("cause", Role::Strong, &format!("this step of {pass} {how}: {caption}")));
     }
     lines.extend(unlisted(scene, findings, width));
     lines.extend(explanation.evidence.rows.iter().map(|row| styled(row, theme)));

@@ -10,6 +10,11 @@ use crate::tui::theme::Role;
 pub fn draw(scene: Scene, canvas: &mut Canvas) {
     let Scene { debugger, trace, theme } = scene;
     let area = debugger.areas.title;
+    canvas.fill(area, Role::Bar);
+    if debugger.findings.as_ref().is_some_and(|findings| findings.is_of_input) {
+        let name = theme.span(Role::Accent, format!(" {}", one_line(&trace.header().input)));
+        return canvas.ends(area, vec![name], vec![theme.span(Role::Text, " no pass ran ")]);
+    }
     let (route, place) = (scene.route(), scene.place());
     let followed = match route.track.functions.first() {
         Some(&function) if debugger.track != Outline::ALL => scene.function_name(function),
@@ -35,7 +40,6 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
     let more = if debugger.progress.is_some() { "+" } else { "" };
     let step = format!(" step {}/{}{more} ", place.step(trace), trace.rewrites().len());
     right.push(theme.span(Role::Text, step));
-    canvas.fill(area, Role::Bar);
     canvas.ends(area, left, right);
 }
 
