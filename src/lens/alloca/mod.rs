@@ -1,14 +1,79 @@
+//! How SROA slices each alloca, where it cuts it, and what keeps it in memory.
+//!
+//! `uses` finds the slices; `model` cuts them, with `partition` and `form`; `predict` joins the two.
+
+mod birth;
+mod draw;
+mod form;
+mod json;
+mod model;
+mod partition;
+mod pointer;
+mod predict;
+mod ruler;
+mod slice;
+#[cfg(test)]
+mod tests;
+mod types;
+mod uses;
+mod words;
+
+pub use json::json;
+
 use super::{Picture, Scene};
-use crate::ir::Module;
+use crate::ir::{Function, Position};
+use birth::Split;
+use types::Types;
 
-pub fn fits(_: Scene) -> bool {
-    false
+/// How many allocas are listed when the pane is about none of them.
+const MAX_LISTED: usize = 40;
+/// How many of a step's instructions are searched for an alloca.
+const MAX_SEARCHED: usize = 16;
+
+pub fn fits(scene: Scene) -> bool {
+    match scene.step {
+        Some(step) => matches!(step.pass, "SROAPass" | "PromotePass") || step.pass.contains("scalarrepl"),
+        None => {
+            let cursor = scene.cursor.and_then(|key| scene.function.position_of(key));
+            cursor.is_some_and(|at| scene.function[at].alloca().is_some())
+        }
+    }
 }
 
-pub fn draw(_: Scene) -> Picture {
-    Picture::default()
+pub fn draw(scene: Scene) -> Picture {
+    let mut picture = Picture::default();
+    let (function, types) = (scene.function, Types::new(scene.module, scene.function));
+    if scene.is_whole {
+        let splits = birth::of_step(scene);
+        splits.iter().for_each(|split| draw::split(&mut picture, scene, split));
+        for prediction in predict::all(types, function) {
+            draw::alloca(&mut picture, scene, function, &prediction);
+        }
+    } else if let Some((function, at)) = subject(scene) {
+        if let Some(split) = Split::of(scene, function, at) {
+            draw::split(&mut picture, scene, &split);
+        }
+        let is_gone = scene.function.position_of(function[at].key).is_none();
+        if picture.rows.is_empty() || !is_gone {
+            for prediction in predict::some(types, function, &[at]) {
+                draw::alloca(&mut picture, scene, function, &prediction);
+            }
+        }
+    } else {
+        let listed: Vec<Position> = predict::allocas(function).take(MAX_LISTED).collect();
+        draw::overview(&mut picture, scene, &predict::some(types, function, &listed));
+    }
+    picture
 }
 
-pub fn json(_: &Module) -> serde_json::Value {
-    serde_json::Value::Null
+/// The alloca that the cursor or else the step is about. One that is gone is found in the past.
+fn subject<'a>(scene: Scene<'a>) -> Option<(&'a Function, Position)> {
+    let changed = scene.step.into_iter().flat_map(|step| step.changed).take(MAX_SEARCHED);
+    scene.cursor.iter().chain(changed).find_map(|&key| {
+        let mut states = [scene.function].into_iter().chain(scene.step.map(|step| step.before));
+        states.find_map(|function| {
+            let behind = pointer::allocas_behind(function, function.position_of(key)?);
+            Some((function, *behind.first()?))
+        })
+    })
 }
