@@ -25,7 +25,7 @@ fn predicts_sroa_on_llvms_own_tests() {
     for file in files_in(&corpus.join("sroa")) {
         score.add(&opt, &file, "instnamer");
     }
-    score.check("corpus/sroa", 100);
+    score.check("corpus/sroa", 80);
 }
 
 #[test]

@@ -92,13 +92,16 @@ impl<'a> Model<'a> {
         &self.parts[self.parts[part].children.clone()]
     }
 
-    /// What is left of a part in the end, in the order of its bytes.
-    pub fn leaves(&self, part: usize) -> Vec<Part> {
-        let (mut leaves, mut pending) = (Vec::new(), vec![part]);
-        while let Some(part) = pending.pop().map(|part| &self.parts[part]) {
+    /// What is left of an alloca in the end, in order. A new part ends where its type's value does.
+    pub fn leaves(&self, alloca: usize) -> Vec<Part> {
+        let (mut leaves, mut pending) = (Vec::new(), vec![alloca]);
+        while let Some(index) = pending.pop() {
+            let part = &self.parts[index];
             pending.extend(part.children.clone().rev());
             if part.children.is_empty() && !part.slices.is_empty() {
-                leaves.push(part.clone());
+                let held = part.bytes.start.saturating_add(self.types.store_size(&part.form.ty));
+                let end = if index == alloca { part.bytes.end } else { part.bytes.end.min(held) };
+                leaves.push(Part { bytes: part.bytes.start..end, ..part.clone() });
             }
         }
         leaves
