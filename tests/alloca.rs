@@ -44,12 +44,24 @@ fn predicts_sroa_on_rust() {
 #[test]
 fn the_cases_get_their_answers() {
     let answer = |case: &str| {
-        let [alloca] = &predictions(&in_crate(&format!("tests/cases/sroa-{case}.ll")))[..] else { panic!("{case} has one alloca") };
-        json!([alloca["name"], alloca["size"], alloca["survives"], alloca["reason"], cuts(alloca), alloca["blame"]])
+        let [alloca] = &predictions(&in_crate(&format!("tests/cases/sroa-{case}.ll")))[..] else {
+            panic!("{case} has one alloca")
+        };
+        json!([
+            alloca["name"],
+            alloca["size"],
+            alloca["survives"],
+            alloca["reason"],
+            cuts(alloca),
+            alloca["blame"]
+        ])
     };
     assert_eq!(answer("partitions"), json!(["pair", 4, false, null, [[0, 2], [2, 4]], null]));
     let blame = "%tmp = alloca i32, align 4";
-    assert_eq!(answer("not-in-entry"), json!(["tmp", 4, true, "not in the entry block", [], blame]));
+    assert_eq!(
+        answer("not-in-entry"),
+        json!(["tmp", 4, true, "not in the entry block", [], blame])
+    );
     let blame = "%pick = getelementptr inbounds i32, ptr %t0, i64 %i";
     assert_eq!(answer("variable-index"), json!(["rec", 12, true, "variable index", [], blame]));
 }
@@ -61,7 +73,8 @@ fn check_programs(compiler: &Path, flags: &str, sources: [&str; 2]) {
     let mut score = Score::default();
     for source in sources.map(|source| in_crate("tests/programs").join(source)) {
         let module = scratch.path().join(source.with_extension("ll").file_name().unwrap());
-        run(Command::new(compiler).args(flags.split(' ')).arg(&source).arg("-o").arg(&module)).exits(0);
+        run(Command::new(compiler).args(flags.split(' ')).arg(&source).arg("-o").arg(&module))
+            .exits(0);
         score.add(&opt, &module, "instnamer");
         score.add(&opt, &module, "cgscc(inline),function(instnamer)");
     }
@@ -84,7 +97,13 @@ impl Score {
             fs::write(&path, module).unwrap();
             let mut command = Command::new(opt);
             // The added debug records have no subprogram of their own.
-            command.args(["-S", "-disable-verify", "-disable-auto-upgrade-debug-info", "-passes", passes]);
+            command.args([
+                "-S",
+                "-disable-verify",
+                "-disable-auto-upgrade-debug-info",
+                "-passes",
+                passes,
+            ]);
             run(command.args(options).arg(&path)).exits(0).stdout
         };
         let module = optimize(&fs::read_to_string(file).unwrap(), preparation, &["-strip-debug"]);
@@ -106,16 +125,22 @@ impl Score {
         let left: Vec<_> = allocas(&result).collect();
         for (index, (alloca, &(function, name))) in predicted.iter().zip(&before).enumerate() {
             let place = format!("{} @{function} %{name}", file.file_name().unwrap().display());
-            let is_piece = |other: &str| other.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(".sroa."));
+            let is_piece = |other: &str| {
+                other
+                    .strip_prefix(name)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(".sroa."))
+            };
             let survives = left.iter().any(|&(owner, other)| owner == function && is_piece(other));
             self.allocas += 1;
             if alloca["survives"] != survives {
-                self.wrong_survival.push(format!("{place}: survives is {survives}; reason {}", alloca["reason"]));
+                self.wrong_survival
+                    .push(format!("{place}: survives is {survives}; reason {}", alloca["reason"]));
             }
             if let Some(real) = real_cuts.get(&index).filter(|real| real.len() > 1) {
                 self.split += 1;
                 if cuts(alloca) != *real {
-                    self.wrong_cuts.push(format!("{place}: cut at {real:?}, not {:?}", cuts(alloca)));
+                    self.wrong_cuts
+                        .push(format!("{place}: cut at {real:?}, not {:?}", cuts(alloca)));
                 }
             }
         }
@@ -148,7 +173,8 @@ fn allocas(module: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut function = "";
     module.lines().filter_map(move |line| {
         if line.starts_with("define ") {
-            function = line.split(['@', '(']).nth(line.split('@').next()?.matches('(').count() + 1)?;
+            function =
+                line.split(['@', '(']).nth(line.split('@').next()?.matches('(').count() + 1)?;
         }
         Some((function, alloca_name(line)?[1..].trim_matches('"')))
     })
@@ -167,8 +193,16 @@ fn with_declares(module: &str) -> String {
         if let Some(name) = alloca_name(line) {
             let space = line.rfind(", addrspace(").map_or("", |at| &line[at + 1..]);
             let variable = FIRST_VARIABLE + count;
-            writeln!(text, "#dbg_declare(ptr{space} {name}, !{variable}, !DIExpression(), !{location})").unwrap();
-            writeln!(nodes, "!{variable} = !DILocalVariable(name: \"{count}\", scope: !{scope}, type: !{ty})").unwrap();
+            writeln!(
+                text,
+                "#dbg_declare(ptr{space} {name}, !{variable}, !DIExpression(), !{location})"
+            )
+            .unwrap();
+            writeln!(
+                nodes,
+                "!{variable} = !DILocalVariable(name: \"{count}\", scope: !{scope}, type: !{ty})"
+            )
+            .unwrap();
             count += 1;
         }
     }
@@ -188,8 +222,11 @@ fn fragments(module: &str) -> BTreeMap<usize, Cuts> {
     let variables: BTreeMap<&str, usize> = module.lines().filter_map(variable).collect();
     let mut found: BTreeMap<usize, Cuts> = BTreeMap::new();
     for line in module.lines().filter(|line| line.contains("#dbg_declare(")) {
-        let Some((head, tail)) = line.split_once(", !DIExpression(DW_OP_LLVM_fragment, ") else { continue };
-        let bits: Vec<u64> = tail.split([',', ')']).take(2).map(|bits| bits.trim().parse().unwrap()).collect();
+        let Some((head, tail)) = line.split_once(", !DIExpression(DW_OP_LLVM_fragment, ") else {
+            continue;
+        };
+        let bits: Vec<u64> =
+            tail.split([',', ')']).take(2).map(|bits| bits.trim().parse().unwrap()).collect();
         let cuts = found.entry(variables[head.rsplit(' ').next().unwrap()]).or_default();
         cuts.push((bits[0] / 8, (bits[0] + bits[1]).div_ceil(8)));
         cuts.sort();

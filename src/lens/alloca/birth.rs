@@ -40,22 +40,32 @@ impl Split {
         let step = scene.step.filter(|step| step.pass == "SROAPass")?;
         let key = function[at].key;
         if scene.function.position_of(key).is_none()
-            && let Some(split) = of_step(scene).into_iter().find(|split| split.before[split.prediction.at].key == key)
+            && let Some(split) = of_step(scene)
+                .into_iter()
+                .find(|split| split.before[split.prediction.at].key == key)
         {
             return Some(split);
         }
         let before = (step.before_birth_of)(key)?;
         let old = keys(&before);
         let origin = origin(function, at, &before, &old)?;
-        let prediction = predict::some(Types::new(scene.module, &before), &before, &[origin]).pop()?;
+        let prediction =
+            predict::some(Types::new(scene.module, &before), &before, &[origin]).pop()?;
         let is_sibling = |&other: &Position| {
-            !old.contains(&function[other].key) && self::origin(function, other, &before, &old) == Some(origin)
+            !old.contains(&function[other].key)
+                && self::origin(function, other, &before, &old) == Some(origin)
         };
         let siblings: Vec<Position> = predict::allocas(function).filter(is_sibling).collect();
         let tie = |(index, &at): (usize, &Position)| {
-            let number = function[at].name.as_ref().and_then(|name| name.rsplit_once(".sroa.")?.1.parse().ok());
+            let number = function[at]
+                .name
+                .as_ref()
+                .and_then(|name| name.rsplit_once(".sroa.")?.1.parse().ok());
             let named = || prediction.first_cut.iter().position(|part| Some(part.number) == number);
-            (function[at].clone(), (siblings.len() == prediction.first_cut.len()).then_some(index).or_else(named))
+            (
+                function[at].clone(),
+                (siblings.len() == prediction.first_cut.len()).then_some(index).or_else(named),
+            )
         };
         let made = siblings.iter().enumerate().map(tie).collect();
         Some(Split { before, prediction, made })
@@ -63,20 +73,37 @@ impl Split {
 }
 
 /// SROA names a new alloca after the old one, and puts it straight before it.
-fn origin(function: &Function, new: Position, before: &Function, old: &FxHashSet<u32>) -> Option<Position> {
+fn origin(
+    function: &Function,
+    new: Position,
+    before: &Function,
+    old: &FxHashSet<u32>,
+) -> Option<Position> {
     let entry = &before.blocks().first()?.instructions;
-    let stem = function[new].name.as_ref().and_then(|name| name.rsplit_once(".sroa.")).map(|(stem, _)| stem);
+    let stem = function[new]
+        .name
+        .as_ref()
+        .and_then(|name| name.rsplit_once(".sroa."))
+        .map(|(stem, _)| stem);
     let index = match stem.filter(|stem| !stem.is_empty()) {
         Some(stem) => entry.iter().position(|placed| placed.name.as_deref() == Some(stem))?,
         None => {
             let earlier = &function.blocks()[new.block].instructions[..new.index];
             let anchor = earlier.iter().rfind(|placed| old.contains(&placed.key));
-            anchor.map_or(Some(0), |anchor| Some(entry.iter().position(|placed| placed.key == anchor.key)? + 1))?
+            anchor.map_or(Some(0), |anchor| {
+                Some(entry.iter().position(|placed| placed.key == anchor.key)? + 1)
+            })?
         }
     };
     entry.get(index)?.alloca().map(|_| Position { block: 0, index })
 }
 
 fn keys(function: &Function) -> FxHashSet<u32> {
-    function.blocks().iter().take(1).flat_map(|entry| &entry.instructions).map(|placed| placed.key).collect()
+    function
+        .blocks()
+        .iter()
+        .take(1)
+        .flat_map(|entry| &entry.instructions)
+        .map(|placed| placed.key)
+        .collect()
 }

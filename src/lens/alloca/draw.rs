@@ -27,7 +27,8 @@ pub fn alloca(picture: &mut Picture, scene: Scene, function: &Function, predicti
 /// The alloca as it was, with what LLVM made of it beneath the prediction.
 pub fn split(picture: &mut Picture, scene: Scene, split: &Split) {
     let prediction = &split.prediction;
-    Drawing::new(scene, &split.before, prediction, &prediction.first_cut).draw(picture, Some(split));
+    Drawing::new(scene, &split.before, prediction, &prediction.first_cut)
+        .draw(picture, Some(split));
 }
 
 /// A row for each alloca.
@@ -35,7 +36,10 @@ pub fn overview(picture: &mut Picture, scene: Scene, predictions: &[Prediction])
     let names = predictions.iter().map(|each| name(&scene.function[each.at]).width());
     let width = names.max().unwrap_or(0).min(scene.width / 3);
     if !predictions.is_empty() {
-        picture.row(None).cell(Ink::Dim, "alloca", width.max(6)).add(Ink::Dim, "  bytes  predicted");
+        picture
+            .row(None)
+            .cell(Ink::Dim, "alloca", width.max(6))
+            .add(Ink::Dim, "  bytes  predicted");
     }
     for prediction in predictions {
         let (alloca, (ink, verdict)) = (&scene.function[prediction.at], verdict(prediction));
@@ -53,7 +57,9 @@ fn verdict(prediction: &Prediction) -> (Ink, String) {
         (None, 1) => (Ink::Good, "promoted to a register".to_owned()),
         (None, _) => (Ink::Good, format!("cut in {count}, all promoted")),
         (Some(reason), 0 | 1) => (Ink::Bad, format!("stays in memory: {reason}")),
-        (Some(reason), _) => (Ink::Warning, format!("cut in {count}, {staying} left in memory: {reason}")),
+        (Some(reason), _) => {
+            (Ink::Warning, format!("cut in {count}, {staying} left in memory: {reason}"))
+        }
     }
 }
 
@@ -70,14 +76,21 @@ struct Drawing<'a> {
 }
 
 impl<'a> Drawing<'a> {
-    fn new(scene: Scene<'a>, function: &'a Function, prediction: &'a Prediction, parts: &'a [Part]) -> Self {
+    fn new(
+        scene: Scene<'a>,
+        function: &'a Function,
+        prediction: &'a Prediction,
+        parts: &'a [Part],
+    ) -> Self {
         let types = Types::new(scene.module, function);
         let allocated = function[prediction.at].alloca().map(|alloca| alloca.allocated);
         let fields = allocated.map(|ty| fields(types, ty)).unwrap_or_default();
         let slices = &prediction.uses.slices;
-        let longest = slices.iter().take(MAX_ROWS).map(|slice| brief(&function[slice.at]).width()).max();
+        let longest =
+            slices.iter().take(MAX_ROWS).map(|slice| brief(&function[slice.at]).width()).max();
         let margin = longest.unwrap_or(0).min(scene.width / 3).max("predicted".len()) + 2;
-        let ranges = fields.iter().map(|(bytes, _)| bytes).chain(slices.iter().map(|slice| &slice.bytes));
+        let ranges =
+            fields.iter().map(|(bytes, _)| bytes).chain(slices.iter().map(|slice| &slice.bytes));
         let ranges = ranges.chain(parts.iter().map(|part| &part.bytes)).cloned();
         let columns = margin..scene.width.saturating_sub(NOTE_COLUMNS);
         let ruler = Ruler::new(prediction.size.unwrap_or(0), ranges, columns);
@@ -90,7 +103,8 @@ impl<'a> Drawing<'a> {
         self.heading(picture, split.is_some());
         if self.prediction.size.is_some_and(|size| size > 0) {
             self.ruler.numbers(self.labelled(picture, None, Ink::Dim, "byte"));
-            let fields = self.fields.iter().map(|(bytes, ty)| (bytes.clone(), Ink::Type, ty.to_string()));
+            let fields =
+                self.fields.iter().map(|(bytes, ty)| (bytes.clone(), Ink::Type, ty.to_string()));
             self.ruler.boxes(self.labelled(picture, None, Ink::Dim, "fields"), fields);
             if self.scene.is_whole {
                 self.slices(picture);
@@ -107,14 +121,19 @@ impl<'a> Drawing<'a> {
         let (placed, width) = (&self.function[self.prediction.at], self.scene.width);
         let key = Some(placed.key);
         let row = picture.row(key).add(Ink::Strong, name(placed)).add(Ink::Plain, " = alloca ");
-        row.add(Ink::Type, placed.alloca().map(|alloca| alloca.allocated.to_string()).unwrap_or_default());
+        row.add(
+            Ink::Type,
+            placed.alloca().map(|alloca| alloca.allocated.to_string()).unwrap_or_default(),
+        );
         if let Some(size) = self.prediction.size {
             row.add(Ink::Dim, format!("  {size} byte{}", if size == 1 { "" } else { "s" }));
         }
         row.add(Ink::Dim, if is_past { ", before its split" } else { "" });
         let (ink, verdict) = verdict(self.prediction);
         picture.say(key, ink, 1, width, &format!("prediction: {verdict}"));
-        if let Some(obstacle) = self.prediction.obstacle().filter(|each| each.at != self.prediction.at) {
+        if let Some(obstacle) =
+            self.prediction.obstacle().filter(|each| each.at != self.prediction.at)
+        {
             self.blame(picture, "because of", obstacle);
         }
     }
@@ -128,14 +147,22 @@ impl<'a> Drawing<'a> {
         row.cell(Ink::Plain, &text, room);
     }
 
-    fn labelled<'p>(&self, picture: &'p mut Picture, key: Option<u32>, ink: Ink, label: &str) -> &'p mut Row {
+    fn labelled<'p>(
+        &self,
+        picture: &'p mut Picture,
+        key: Option<u32>,
+        ink: Ink,
+        label: &str,
+    ) -> &'p mut Row {
         picture.row(key).pad_to(1).cell(ink, label, self.margin - 2)
     }
 
     fn slices(&self, picture: &mut Picture) {
         let all = &self.prediction.uses.slices;
         // The scalars of one aggregate access share a row.
-        let mut rows: Vec<&[Slice]> = all.chunk_by(|one, next| one.at == next.at && one.bytes.end <= next.bytes.start).collect();
+        let mut rows: Vec<&[Slice]> = all
+            .chunk_by(|one, next| one.at == next.at && one.bytes.end <= next.bytes.start)
+            .collect();
         if !self.scene.is_whole {
             rows.sort_by_key(|row| row[0].access == Access::Lifetime);
         }
@@ -143,7 +170,12 @@ impl<'a> Drawing<'a> {
         for slices in &rows[..shown] {
             let user = &self.function[slices[0].at];
             let is_marker = slices[0].access == Access::Lifetime;
-            let row = self.labelled(picture, Some(user.key), if is_marker { Ink::Dim } else { Ink::Plain }, &brief(user));
+            let row = self.labelled(
+                picture,
+                Some(user.key),
+                if is_marker { Ink::Dim } else { Ink::Plain },
+                &brief(user),
+            );
             for slice in *slices {
                 let (ink, fill) = match slice.is_splittable {
                     _ if is_marker => (Ink::Dim, "-"),
@@ -155,12 +187,17 @@ impl<'a> Drawing<'a> {
             row.pad_to(self.ruler.end() + 1).add(Ink::Dim, self.note(&slices[0]));
         }
         if shown < rows.len() {
-            picture.row(None).add(Ink::Dim, format!(" and {} more: zoom to see them", rows.len() - shown));
+            picture
+                .row(None)
+                .add(Ink::Dim, format!(" and {} more: zoom to see them", rows.len() - shown));
         }
         for &(at, dead) in &self.prediction.uses.dead {
-            let why = if dead == Dead::OutOfBounds { "dead: out of bounds" } else { "dead: no effect" };
+            let why =
+                if dead == Dead::OutOfBounds { "dead: out of bounds" } else { "dead: no effect" };
             let user = &self.function[at];
-            self.labelled(picture, Some(user.key), Ink::Dim, &brief(user)).pad_to(self.margin).add(Ink::Warning, why);
+            self.labelled(picture, Some(user.key), Ink::Dim, &brief(user))
+                .pad_to(self.margin)
+                .add(Ink::Warning, why);
         }
     }
 
@@ -189,17 +226,23 @@ impl<'a> Drawing<'a> {
         if self.parts.is_empty() {
             return;
         }
-        let types = self.parts.iter().map(|part| (part.bytes.clone(), Ink::Type, part.form.ty.to_string()));
+        let types =
+            self.parts.iter().map(|part| (part.bytes.clone(), Ink::Type, part.form.ty.to_string()));
         self.ruler.boxes(self.labelled(picture, None, Ink::Strong, "predicted"), types);
         let Some(split) = split else {
             let ink = |part: &Part| if part.obstacle.is_some() { Ink::Bad } else { Ink::Good };
-            let fates = self.parts.iter().map(|part| (part.bytes.clone(), ink(part), becomes(self.prediction, part).to_owned()));
+            let fates = self.parts.iter().map(|part| {
+                (part.bytes.clone(), ink(part), becomes(self.prediction, part).to_owned())
+            });
             return self.ruler.boxes(self.labelled(picture, None, Ink::Dim, "becomes"), fates);
         };
-        let tied = || split.made.iter().filter_map(|(made, index)| Some((made, self.parts.get((*index)?)?)));
+        let tied = || {
+            split.made.iter().filter_map(|(made, index)| Some((made, self.parts.get((*index)?)?)))
+        };
         let made = tied().filter_map(|(made, part)| {
             let ty = made.alloca()?.allocated;
-            let (ink, mark) = if *ty == part.form.ty { (Ink::Good, "") } else { (Ink::Warning, "!") };
+            let (ink, mark) =
+                if *ty == part.form.ty { (Ink::Good, "") } else { (Ink::Warning, "!") };
             Some((part.bytes.clone(), ink, format!("{mark}{ty}")))
         });
         self.ruler.boxes(self.labelled(picture, None, Ink::Strong, "LLVM made"), made);
@@ -218,15 +261,20 @@ impl<'a> Drawing<'a> {
         let all = self.prediction.uses.obstacles.iter().copied().chain(of_parts);
         let mut others: Vec<Obstacle> = all.filter(|&each| Some(each) != first).collect();
         others.dedup();
-        for obstacle in others.into_iter().take(if self.scene.is_whole { usize::MAX } else { MAX_ROWS }) {
+        for obstacle in
+            others.into_iter().take(if self.scene.is_whole { usize::MAX } else { MAX_ROWS })
+        {
             self.blame(picture, &format!("also {}:", obstacle.reason.describe()), obstacle);
         }
-        let untied = split.into_iter().flat_map(|split| &split.made).filter(|(_, index)| index.is_none());
+        let untied =
+            split.into_iter().flat_map(|split| &split.made).filter(|(_, index)| index.is_none());
         for (made, _) in untied {
             let text = format!("LLVM also made {}, which fits no predicted partition", name(made));
             picture.say(Some(made.key), Ink::Warning, 1, width, &text);
         }
-        if let Some(store) = self.prediction.waits_for.filter(|_| self.prediction.uses.obstacles.is_empty()) {
+        if let Some(store) =
+            self.prediction.waits_for.filter(|_| self.prediction.uses.obstacles.is_empty())
+        {
             let text = "its address is stored, but in an alloca that SROA promotes first";
             picture.say(Some(self.function[store].key), Ink::Dim, 1, width, text);
         }
@@ -242,7 +290,9 @@ fn fields(types: Types, ty: &Type) -> Vec<(Range<u64>, Type)> {
         let is_byte_array = matches!(ty, Type::Array { element, .. } if **element == Type::Int(8));
         fields.len() <= MAX_FIELDS && !is_byte_array
     };
-    let fields = types.leaves(ty).filter(is_legible).or_else(|| types.members(ty).filter(is_legible));
-    let placed = |(offset, ty): (u64, Type)| (offset..offset.saturating_add(types.store_size(&ty)), ty);
+    let fields =
+        types.leaves(ty).filter(is_legible).or_else(|| types.members(ty).filter(is_legible));
+    let placed =
+        |(offset, ty): (u64, Type)| (offset..offset.saturating_add(types.store_size(&ty)), ty);
     fields.unwrap_or(vec![(0, ty.clone())]).into_iter().map(placed).collect()
 }

@@ -24,7 +24,12 @@ pub enum Mode {
 }
 
 /// `natural` is the part of the alloca's own type that the partition covers.
-pub fn choose(types: Types, slices: &[Slice], partition: &Partition, natural: Option<Type>) -> Form {
+pub fn choose(
+    types: Types,
+    slices: &[Slice],
+    partition: &Partition,
+    natural: Option<Type>,
+) -> Form {
     let choice = Choice { types, slices, partition, size: length(&partition.bytes) };
     let form = |ty: Type, mode| Form { ty, mode };
     let widened = |ty: &Type| choice.widens(ty).then(|| form(ty.clone(), Mode::Integer));
@@ -45,7 +50,8 @@ pub fn choose(types: Types, slices: &[Slice], partition: &Partition, natural: Op
         let bytes = Type::Array { len: choice.size, element: Type::Int(8).into() };
         return form(widest.or(native).unwrap_or(bytes), Mode::Whole);
     };
-    let holds_integers = matches!(&natural, Type::Array { element, .. } if element.int_width().is_some());
+    let holds_integers =
+        matches!(&natural, Type::Array { element, .. } if element.int_width().is_some());
     let natural = native.filter(|_| holds_integers).unwrap_or(natural);
     let promoted = widened(&natural).or(lanes).or_else(|| widened(&widest?));
     promoted.unwrap_or(form(natural, Mode::Whole))
@@ -84,14 +90,17 @@ impl Choice<'_> {
     fn used_types(&self) -> (Option<Type>, Option<Type>) {
         let Some(first) = self.own().first() else { return (None, None) };
         let bytes = first.bytes.start..self.partition.bytes.end;
-        let is_odd = |ty: &Type| ty.int_width().is_some_and(|bits| bits % 8 != 0 || u64::from(bits / 8) > length(&bytes));
+        let is_odd = |ty: &Type| {
+            ty.int_width().is_some_and(|bits| bits % 8 != 0 || u64::from(bits / 8) > length(&bytes))
+        };
         let counts = |slice: &&Slice| match &slice.access {
             Access::Merge(_) => true,
             access => access.ty().is_some_and(|ty| !is_odd(ty)),
         };
         let whole = self.own().iter().filter(|slice| slice.bytes == bytes).filter(counts);
         let used: Vec<Option<&Type>> = whole.map(|slice| slice.access.ty()).collect();
-        let common = used.first().copied().flatten().filter(|_| used.iter().all(|ty| *ty == used[0]));
+        let common =
+            used.first().copied().flatten().filter(|_| used.iter().all(|ty| *ty == used[0]));
         (common.cloned(), used.iter().filter_map(|ty| (*ty)?.int_width()).max().map(Type::Int))
     }
 
@@ -112,22 +121,30 @@ impl Choice<'_> {
             }),
         };
         let covers = |slice: &Slice| {
-            slice.bytes == whole && slice.access.ty().is_some_and(|ty| !matches!(ty, Type::Vector { .. }))
+            slice.bytes == whole
+                && slice.access.ty().is_some_and(|ty| !matches!(ty, Type::Vector { .. }))
         };
-        let is_covered = self.members().any(covers) || self.own().is_empty() && types.is_native(types.bits(ty));
+        let is_covered =
+            self.members().any(covers) || self.own().is_empty() && types.is_native(types.bits(ty));
         is_covered && types.converts(ty, &integer(size)) && self.members().all(allows)
     }
 
     fn vector(&self) -> Option<Type> {
         let is_whole = |slice: &Slice| slice.bytes == self.partition.bytes;
         let mut used: Vec<(&Type, bool)> = Vec::new();
-        for each in self.own().iter().filter_map(|slice| Some((slice.access.ty()?, is_whole(slice)))) {
+        for each in
+            self.own().iter().filter_map(|slice| Some((slice.access.ty()?, is_whole(slice))))
+        {
             if !used.contains(&each) {
                 used.push(each);
             }
         }
         let is_vector = |ty: &Type| matches!(ty, Type::Vector { scalable: false, .. });
-        let seen: Vec<Type> = used.iter().filter(|(ty, whole)| *whole && is_vector(ty)).map(|(ty, _)| (*ty).clone()).collect();
+        let seen: Vec<Type> = used
+            .iter()
+            .filter(|(ty, whole)| *whole && is_vector(ty))
+            .map(|(ty, _)| (*ty).clone())
+            .collect();
         let bits = self.types.bits(seen.first()?);
         if seen.iter().any(|ty| self.types.bits(ty) != bits) {
             return None;
@@ -135,12 +152,15 @@ impl Choice<'_> {
         // A scalar access suggests a vector of its own type. Pointers are the last resort.
         let suggested = |pointers: bool| {
             let scalars = used.iter().filter(move |(ty, whole)| {
-                fits_register(ty) && ty.scalar() == *ty && (ty.address_space().is_some() && !whole) == pointers
+                fits_register(ty)
+                    && ty.scalar() == *ty
+                    && (ty.address_space().is_some() && !whole) == pointers
             });
             scalars.filter_map(|(ty, _)| {
                 let width = self.types.bits(ty);
                 let is_new = seen.iter().any(|each| self.types.bits(each.scalar()) != width);
-                (is_new && width != bits && bits.checked_rem(width)? == 0).then(|| vector(ty, bits / width))
+                (is_new && width != bits && bits.checked_rem(width)? == 0)
+                    .then(|| vector(ty, bits / width))
             })
         };
         let first = seen.iter().cloned().chain(suggested(false)).collect();
@@ -169,7 +189,8 @@ impl Choice<'_> {
         let form = Form { ty: ty.clone(), mode: Mode::Vector };
         let allows = |slice: &Slice| {
             let part = slice.within(whole);
-            let is_aligned = [part.start, part.end].iter().all(|byte| (byte - whole.start) % lane == 0);
+            let is_aligned =
+                [part.start, part.end].iter().all(|byte| (byte - whole.start) % lane == 0);
             let fits = |used: &Type| {
                 let used = if part == slice.bytes { used.clone() } else { integer(length(&part)) };
                 types.converts(&form.piece(types, whole, &part), &used)

@@ -32,7 +32,9 @@ const MAX_SEARCHED: usize = 16;
 
 pub fn fits(scene: Scene) -> bool {
     match scene.step {
-        Some(step) => matches!(step.pass, "SROAPass" | "PromotePass") || step.pass.contains("scalarrepl"),
+        Some(step) => {
+            matches!(step.pass, "SROAPass" | "PromotePass") || step.pass.contains("scalarrepl")
+        }
         None => {
             let cursor = scene.cursor.and_then(|key| scene.function.position_of(key));
             cursor.is_some_and(|at| scene.function[at].alloca().is_some())

@@ -55,11 +55,27 @@ pub struct Model<'a> {
 impl<'a> Model<'a> {
     pub fn new(types: Types<'a>) -> Model<'a> {
         let (parts, slices, links, replaced_ends, worklist) = Default::default();
-        Model { types, parts, slices, links, link_count: 0, replaced_ends, worklist, round: 0, effort: LEAST_EFFORT }
+        Model {
+            types,
+            parts,
+            slices,
+            links,
+            link_count: 0,
+            replaced_ends,
+            worklist,
+            round: 0,
+            effort: LEAST_EFFORT,
+        }
     }
 
     /// Allocas are to be added in the order of the text. Returns the number of its part.
-    pub fn add_alloca(&mut self, origin: Position, ty: &Type, slices: &[Slice], round: usize) -> usize {
+    pub fn add_alloca(
+        &mut self,
+        origin: Position,
+        ty: &Type,
+        slices: &[Slice],
+        round: usize,
+    ) -> usize {
         let form = Form { ty: ty.clone(), mode: Mode::Whole };
         let part = self.add_part(origin, 0..self.types.alloc_size(ty), form, round);
         slices.iter().for_each(|slice| self.add_slice(part, slice.clone()));
@@ -111,7 +127,9 @@ impl<'a> Model<'a> {
         let Part { origin, round, .. } = self.parts[part];
         let (whole, ty) = (self.parts[part].bytes.clone(), self.parts[part].form.ty.clone());
         let size = self.parts[part].slices.len();
-        let cost = |slices: &[Slice]| size + partitions(slices).iter().map(|each| each.tails.len()).sum::<usize>();
+        let cost = |slices: &[Slice]| {
+            size + partitions(slices).iter().map(|each| each.tails.len()).sum::<usize>()
+        };
         let Some(effort) = self.effort.checked_sub(cost(&self.sorted(part).0)) else {
             self.parts[part].obstacle = Some(Obstacle { reason: Reason::TooLarge, at: origin });
             return;
@@ -131,10 +149,19 @@ impl<'a> Model<'a> {
         self.parts[part].slices.clear();
         for partition in partitions(&slices) {
             let bytes = partition.bytes.clone();
-            let natural = self.types.natural(&ty, bytes.start - whole.start..bytes.end - whole.start);
+            let natural =
+                self.types.natural(&ty, bytes.start - whole.start..bytes.end - whole.start);
             let form = form::choose(self.types, &slices, &partition, natural);
-            let is_reused = form.ty == ty && bytes.start == whole.start && ids.len() == partition.own.len() && partition.tails.is_empty() && slices.iter().all(|slice| slice.bytes.end <= bytes.end);
-            let target = if is_reused { part } else { self.add_part(origin, bytes.clone(), form.clone(), round) };
+            let is_reused = form.ty == ty
+                && bytes.start == whole.start
+                && ids.len() == partition.own.len()
+                && partition.tails.is_empty()
+                && slices.iter().all(|slice| slice.bytes.end <= bytes.end);
+            let target = if is_reused {
+                part
+            } else {
+                self.add_part(origin, bytes.clone(), form.clone(), round)
+            };
             // A part that is looked at again has lost the narrow accesses that gave it its mode.
             if !is_reused || self.parts[part].form.mode == Mode::Whole {
                 self.parts[target].form = form.clone();
@@ -142,7 +169,8 @@ impl<'a> Model<'a> {
             if !is_reused {
                 self.parts[target].number = partition.own.start;
             }
-            let members: Vec<_> = partition.members().map(|index| (ids[index], &slices[index])).collect();
+            let members: Vec<_> =
+                partition.members().map(|index| (ids[index], &slices[index])).collect();
             self.rewrite(target, &bytes, &form, &members, is_reused);
         }
         self.parts[part].children = first_child..self.parts.len();
@@ -151,7 +179,8 @@ impl<'a> Model<'a> {
 
     /// The part's slices in SROA's order, and the number that the model knows each by.
     fn sorted(&self, part: usize) -> (Vec<Slice>, Vec<usize>) {
-        let mut all: Vec<(Slice, usize)> = self.live(&self.parts[part].slices).map(|(id, slice, _)| (slice.clone(), id)).collect();
+        let mut all: Vec<(Slice, usize)> =
+            self.live(&self.parts[part].slices).map(|(id, slice, _)| (slice.clone(), id)).collect();
         for (slice, id) in &mut all {
             if let Access::Copy { length, .. } = slice.access {
                 let is_inner = self.peers(*id).iter().any(|(_, _, owner)| *owner == part);
@@ -163,7 +192,8 @@ impl<'a> Model<'a> {
     }
 
     fn live<'s>(&'s self, ids: &'s [usize]) -> impl Iterator<Item = (usize, &'s Slice, usize)> {
-        ids.iter().filter_map(|&id| self.slices[id].as_ref().map(|(slice, part)| (id, slice, *part)))
+        ids.iter()
+            .filter_map(|&id| self.slices[id].as_ref().map(|(slice, part)| (id, slice, *part)))
     }
 
     /// The other slices with the same link, each with its number and its part.
@@ -176,7 +206,18 @@ impl<'a> Model<'a> {
 
     fn add_part(&mut self, origin: Position, bytes: Range<u64>, form: Form, round: usize) -> usize {
         let (obstacle, number, children, slices, is_queued, is_promoted) = Default::default();
-        self.parts.push(Part { bytes, form, obstacle, number, children, slices, round, origin, is_queued, is_promoted });
+        self.parts.push(Part {
+            bytes,
+            form,
+            obstacle,
+            number,
+            children,
+            slices,
+            round,
+            origin,
+            is_queued,
+            is_promoted,
+        });
         self.parts.len() - 1
     }
 

@@ -31,7 +31,9 @@ pub fn allocas_behind(function: &Function, start: Position) -> Vec<Position> {
             _ if at == start => &placed.operands,
             _ => &[],
         };
-        for source in operands.iter().rev().take(REACH).filter_map(|value| position(function, value)) {
+        for source in
+            operands.iter().rev().take(REACH).filter_map(|value| position(function, value))
+        {
             if !seen.contains(&source) {
                 seen.push(source);
             }
@@ -42,7 +44,12 @@ pub fn allocas_behind(function: &Function, start: Position) -> Vec<Position> {
 }
 
 /// `base` moved by the GEP, wrapped to its index width. `index` gives the value of each index.
-pub fn advance(types: Types, gep: Gep, base: i64, index: impl Fn(&Value) -> Option<i128>) -> Option<i64> {
+pub fn advance(
+    types: Types,
+    gep: Gep,
+    base: i64,
+    index: impl Fn(&Value) -> Option<i128>,
+) -> Option<i64> {
     let (mut offset, mut ty) = (base, Type::Array { len: 0, element: gep.source.clone().into() });
     for value in gep.indices {
         let (index, outer) = (index(value)? as i64, types.module.resolve(&ty));

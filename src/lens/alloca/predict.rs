@@ -51,12 +51,20 @@ pub fn some(types: Types, function: &Function, wanted: &[Position]) -> Vec<Predi
     let mut pending = wanted.to_vec();
     let mut seen: FxHashSet<Position> = pending.iter().copied().collect();
     while let Some(at) = pending.pop().filter(|_| group.len() < MAX_NEIGHBOURS) {
-        for user in users(function, at).iter().map(|used| used.user).filter(|&user| seen.insert(user)) {
+        for user in
+            users(function, at).iter().map(|used| used.user).filter(|&user| seen.insert(user))
+        {
             use Opcode::*;
             match function[user].opcode {
                 GetElementPtr | BitCast | AddrSpaceCast | Phi | Select | Load => pending.push(user),
-                Store | Call if function[user].callee_name().is_none_or(|name| name.starts_with("llvm.mem")) => {
-                    pending.extend(allocas_behind(function, user).into_iter().filter(|&at| group.insert(at)));
+                Store | Call
+                    if function[user]
+                        .callee_name()
+                        .is_none_or(|name| name.starts_with("llvm.mem")) =>
+                {
+                    pending.extend(
+                        allocas_behind(function, user).into_iter().filter(|&at| group.insert(at)),
+                    );
                 }
                 _ => {}
             }
@@ -89,7 +97,8 @@ fn together(types: Types, function: &Function, allocas: &[Position]) -> Vec<Pred
         if freed.is_empty() || round > MAX_ROUNDS {
             for (each, part) in all.iter_mut().zip(parts) {
                 if let Some(part) = part {
-                    (each.first_cut, each.parts) = (model.children(part).to_vec(), model.leaves(part));
+                    (each.first_cut, each.parts) =
+                        (model.children(part).to_vec(), model.leaves(part));
                 }
             }
             break;
@@ -97,7 +106,8 @@ fn together(types: Types, function: &Function, allocas: &[Position]) -> Vec<Pred
         forwarding.extend(freed);
         for (each, own_round) in all.iter_mut().zip(&mut rounds) {
             if stored_addresses(&each.uses).any(|store| forwarding.contains_key(&store)) {
-                (each.uses, *own_round) = (uses::walk(types, function, each.at, &forwarding), round);
+                (each.uses, *own_round) =
+                    (uses::walk(types, function, each.at, &forwarding), round);
             }
         }
     }

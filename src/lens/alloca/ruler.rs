@@ -15,13 +15,19 @@ pub struct Ruler {
 
 impl Ruler {
     /// To scale where that hides nothing; otherwise short ranges are stretched.
-    pub fn new(size: u64, ranges: impl Iterator<Item = Range<u64>>, columns: Range<usize>) -> Ruler {
-        let mut bytes: Vec<u64> = ranges.flat_map(|range| [range.start, range.end]).chain([0, size]).collect();
+    pub fn new(
+        size: u64,
+        ranges: impl Iterator<Item = Range<u64>>,
+        columns: Range<usize>,
+    ) -> Ruler {
+        let mut bytes: Vec<u64> =
+            ranges.flat_map(|range| [range.start, range.end]).chain([0, size]).collect();
         bytes.sort_unstable();
         bytes.dedup();
         let gaps = (bytes.len() - 1).max(1);
         let size = bytes[bytes.len() - 1].max(1);
-        let room = (columns.len().saturating_sub(1) as u64).min(size.saturating_mul(MAX_COLUMNS_PER_BYTE));
+        let room =
+            (columns.len().saturating_sub(1) as u64).min(size.saturating_mul(MAX_COLUMNS_PER_BYTE));
         let shortest = bytes.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(1);
         let (least, shared) = if shortest.saturating_mul(room / size) >= LEAST_COLUMNS as u64 {
             (0, room - room % size)
@@ -30,7 +36,10 @@ impl Ruler {
             (least, room - (least * gaps) as u64)
         };
         let share = |byte: u64| (u128::from(byte) * u128::from(shared) / u128::from(size)) as usize;
-        let edges = bytes.iter().enumerate().map(|(rank, &byte)| (byte, columns.start + rank * least + share(byte)));
+        let edges = bytes
+            .iter()
+            .enumerate()
+            .map(|(rank, &byte)| (byte, columns.start + rank * least + share(byte)));
         Ruler { edges: edges.collect() }
     }
 

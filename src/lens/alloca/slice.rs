@@ -34,10 +34,19 @@ pub enum Link {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Access {
-    Load { ty: Type, is_only_stored: bool, has_one_use: bool },
+    Load {
+        ty: Type,
+        is_only_stored: bool,
+        has_one_use: bool,
+    },
     Store(Type),
-    Set { length: Option<u64> },
-    Copy { length: Option<u64>, is_source: bool },
+    Set {
+        length: Option<u64>,
+    },
+    Copy {
+        length: Option<u64>,
+        is_source: bool,
+    },
     Lifetime,
     /// A phi or select, with the accesses that speculating it leaves, if it can be speculated.
     Merge(Option<Vec<Access>>),

@@ -6,7 +6,9 @@ use crate::record::testing::record;
 use crate::snapshot::Snapshots;
 
 fn module(endianness: &str, body: &str) -> String {
-    format!("target datalayout = \"{endianness}-i64:64-n8:16:32:64\"\ndefine void @f(ptr %p, i1 %c, i64 %n) {{\n{body}\nret void\n}}")
+    format!(
+        "target datalayout = \"{endianness}-i64:64-n8:16:32:64\"\ndefine void @f(ptr %p, i1 %c, i64 %n) {{\n{body}\nret void\n}}"
+    )
 }
 
 fn picture(endianness: &str, body: &str, width: usize) -> String {
@@ -48,12 +50,18 @@ fn a_vector_is_read_by_lane_and_a_stray_store_is_dead() {
 fn each_obstacle_is_named() {
     let cases = [
         ("%a = alloca i32\ncall void @g(ptr %a)", "the address escapes"),
-        ("%a = alloca i32\ncall void @g(ptr readonly captures(none) %a)", "the address escapes, read-only"),
+        (
+            "%a = alloca i32\ncall void @g(ptr readonly captures(none) %a)",
+            "the address escapes, read-only",
+        ),
         ("%a = alloca i32\nstore ptr %a, ptr %p", "the address escapes into memory"),
         ("%a = alloca i32\nstore volatile i32 0, ptr %a", "volatile access"),
         ("%a = alloca i32, i64 %n\nstore i32 0, ptr %a", "dynamic size"),
         ("%a = alloca <vscale x 4 x i32>\nstore i32 0, ptr %a", "scalable size"),
-        ("%a = alloca i32\n%s = select i1 %c, ptr %a, ptr %p\n%v = load volatile i32, ptr %s", "a phi or select that can't be speculated"),
+        (
+            "%a = alloca i32\n%s = select i1 %c, ptr %a, ptr %p\n%v = load volatile i32, ptr %s",
+            "a phi or select that can't be speculated",
+        ),
     ];
     for (body, expected) in cases {
         assert_eq!(reason(body).as_deref(), Some(expected), "{body}");
@@ -64,7 +72,10 @@ fn each_obstacle_is_named() {
 fn an_address_kept_in_a_promoted_alloca_is_followed() {
     let body = "%a = alloca i32\n%b = alloca ptr\nstore ptr %a, ptr %b\n%q = load ptr, ptr %b";
     assert_eq!(reason(&format!("{body}\nstore i32 1, ptr %q")), None);
-    assert_eq!(reason(&format!("{body}\ncall void @g(ptr %q)")).as_deref(), Some("the address escapes"));
+    assert_eq!(
+        reason(&format!("{body}\ncall void @g(ptr %q)")).as_deref(),
+        Some("the address escapes")
+    );
 }
 
 #[test]
@@ -86,7 +97,8 @@ fn new_allocas_stand_beneath_their_partitions() {
     let trace = record(include_str!("../../../tests/cases/sroa-partitions.ll"), "sroa");
     let step = &trace.rewrites()[0];
     let function = trace.function_of(trace.changes()[step.lead].entity).unwrap();
-    let draw = |scene: Scene| super::draw(Scene { is_whole: false, width: 60, ..scene }).to_string();
+    let draw =
+        |scene: Scene| super::draw(Scene { is_whole: false, width: 60, ..scene }).to_string();
     let picture = Snapshots::default().with_scene(&trace, function, step.into(), draw);
     assert_snapshot!(picture, @"");
 }

@@ -107,7 +107,9 @@ impl<'a> Types<'a> {
             let Some((offset, ty)) = pending.pop() else { return Some(leaves) };
             match self.members(&ty) {
                 _ if fits_register(&ty) => leaves.push((offset, ty)),
-                members => pending.extend(members?.into_iter().rev().map(|(at, ty)| (offset + at, ty))),
+                members => {
+                    pending.extend(members?.into_iter().rev().map(|(at, ty)| (offset + at, ty)))
+                }
             }
         }
         None
@@ -116,12 +118,14 @@ impl<'a> Types<'a> {
     /// The fields of a struct or the elements of an array, each with its offset.
     pub fn members(self, ty: &Type) -> Option<Vec<(u64, Type)>> {
         match self.module.resolve(ty) {
-            Type::Struct { fields, .. } => {
-                Some(self.module.field_offsets(ty)?.into_iter().zip(fields.iter().cloned()).collect())
-            }
+            Type::Struct { fields, .. } => Some(
+                self.module.field_offsets(ty)?.into_iter().zip(fields.iter().cloned()).collect(),
+            ),
             Type::Array { len, element } if len <= MAX_LEAVES as u64 => {
                 let stride = self.alloc_size(&element);
-                (0..len).map(|index| Some((index.checked_mul(stride)?, (*element).clone()))).collect()
+                (0..len)
+                    .map(|index| Some((index.checked_mul(stride)?, (*element).clone())))
+                    .collect()
             }
             _ => None,
         }
@@ -136,7 +140,8 @@ impl<'a> Types<'a> {
         if bytes.end > whole {
             return None;
         }
-        let inside = |member: &Type, at: u64| self.natural(member, bytes.start - at..bytes.end - at);
+        let inside =
+            |member: &Type, at: u64| self.natural(member, bytes.start - at..bytes.end - at);
         match self.module.resolve(ty) {
             Type::Array { element, .. } | Type::Vector { element, .. } => {
                 let stride = self.alloc_size(&element);
@@ -176,7 +181,8 @@ impl<'a> Types<'a> {
                 }),
             };
             let fills = |inner: &Type| {
-                self.alloc_size(inner) >= self.alloc_size(&outer) && self.bits(inner) >= self.bits(&outer)
+                self.alloc_size(inner) >= self.alloc_size(&outer)
+                    && self.bits(inner) >= self.bits(&outer)
             };
             let Some(inner) = inner.filter(fills) else { break };
             outer = inner;

@@ -37,7 +37,9 @@ pub fn walk(types: Types, function: &Function, alloca: Position, forwarding: &Fo
         walk.visit(used, offset);
     }
     let mut found = walk.found;
-    found.obstacles.extend(refusal(types, function, alloca).map(|reason| Obstacle { reason, at: alloca }));
+    found
+        .obstacles
+        .extend(refusal(types, function, alloca).map(|reason| Obstacle { reason, at: alloca }));
     found.obstacles.sort_by_key(|obstacle| (obstacle.reason, obstacle.at));
     found.obstacles.dedup();
     found.slices.sort_by_key(|slice| slice.at);
@@ -63,7 +65,9 @@ fn refusal(types: Types, function: &Function, at: Position) -> Option<Reason> {
         _ if types.is_scalable(alloca.allocated) => {
             (!users.iter().all(is_whole_access)).then_some(Reason::Scalable)
         }
-        _ if matches!(alloca.allocated, Type::Target(_)) && users.iter().all(is_whole_access) => None,
+        _ if matches!(alloca.allocated, Type::Target(_)) && users.iter().all(is_whole_access) => {
+            None
+        }
         _ => Some(Reason::NoSize),
     }
 }
@@ -77,7 +81,9 @@ fn settle_inner_copies(found: &mut Uses) {
                 if one.bytes.start == other.bytes.start && !one.is_volatile {
                     found.dead.push((one.at, Dead::NoEffect));
                 } else {
-                    kept.extend(ends.iter().map(|end| Slice { is_splittable: false, ..end.clone() }));
+                    kept.extend(
+                        ends.iter().map(|end| Slice { is_splittable: false, ..end.clone() }),
+                    );
                 }
             }
             _ if found.dead.iter().any(|&(at, _)| at == ends[0].at)
@@ -125,7 +131,8 @@ impl Walk<'_> {
                 _ => self.load_or_store(at, offset, &store.value.ty),
             }
         } else if let Some(gep) = user.gep() {
-            let moved = offset.and_then(|base| advance(self.types, gep, base, Value::splat_int).ok_or(at));
+            let moved =
+                offset.and_then(|base| advance(self.types, gep, base, Value::splat_int).ok_or(at));
             if moved.is_ok() || !offset.is_ok_and(|base| self.chosen_index(at, gep, base)) {
                 self.follow(at, moved);
             }
@@ -147,7 +154,8 @@ impl Walk<'_> {
             Some(_) => {
                 let users = users(self.function, at);
                 let is_plain_store = |used: &Use| {
-                    self.function[used.user].store().is_some() && is_simple(&self.function[used.user])
+                    self.function[used.user].store().is_some()
+                        && is_simple(&self.function[used.user])
                 };
                 let is_only_stored = users.iter().all(is_plain_store);
                 Access::Load { ty: ty.clone(), is_only_stored, has_one_use: users.len() == 1 }
@@ -155,8 +163,10 @@ impl Walk<'_> {
             None => Access::Store(ty.clone()),
         };
         if fits_register(ty) || !is_simple(user) {
-            let source = user.store().map_or(Some(at), |store| position(self.function, store.value));
-            let load = source.filter(|&at| self.function[at].load().is_some() && is_simple(&self.function[at]));
+            let source =
+                user.store().map_or(Some(at), |store| position(self.function, store.value));
+            let load = source
+                .filter(|&at| self.function[at].load().is_some() && is_simple(&self.function[at]));
             return self.typed(at, offset, access, load.map(Link::Instruction));
         }
         // SROA first turns an access to an aggregate into one for each scalar.
@@ -199,7 +209,9 @@ impl Walk<'_> {
             Some("lifetime") => Access::Lifetime,
             Some("memset") => Access::Set { length },
             Some("memcpy" | "memmove") => Access::Copy { length, is_source: used.operand == 1 },
-            _ if self.only_reads(call, used.operand) => return self.block(Reason::ReadOnlyEscape, at),
+            _ if self.only_reads(call, used.operand) => {
+                return self.block(Reason::ReadOnlyEscape, at);
+            }
             _ => return self.block(Reason::Escape, at),
         };
         if length == Some(0) {
@@ -218,7 +230,8 @@ impl Walk<'_> {
         let any = |holds: &dyn Fn(&Attributes) -> bool| lists.into_iter().flatten().any(holds);
         let is_contained = |list: &Attributes| {
             let captured = list.find("captures").and_then(|captures| captures.argument.as_deref());
-            captured.is_some_and(|parts| !parts.replace("read_provenance", "").contains("provenance"))
+            captured
+                .is_some_and(|parts| !parts.replace("read_provenance", "").contains("provenance"))
                 || list.has("nocapture")
         };
         any(&|list| list.has("byval"))

@@ -39,7 +39,9 @@ pub fn becomes(prediction: &Prediction, part: &Part) -> &'static str {
         _ if part.obstacle.is_some() => "memory",
         _ if is_unused(prediction, part) => "unused",
         Type::Vector { .. } if part.form.mode != Mode::Integer => "vector",
-        _ if part.form.mode == Mode::Integer && prediction.uses.slices.iter().any(is_narrow) => "wide integer",
+        _ if part.form.mode == Mode::Integer && prediction.uses.slices.iter().any(is_narrow) => {
+            "wide integer"
+        }
         _ => "scalar",
     }
 }
@@ -59,7 +61,8 @@ pub fn extraction(types: Types, slice: &Slice, part: &Part) -> Option<String> {
         }
         Mode::Integer => {
             let bytes = if types.module.data_layout().big_endian { after } else { before };
-            let reads = matches!(slice.access, Access::Load { .. } | Access::Copy { is_source: true, .. });
+            let reads =
+                matches!(slice.access, Access::Load { .. } | Access::Copy { is_source: true, .. });
             Some(match (reads, bytes.saturating_mul(8)) {
                 (true, 0) => "trunc".to_owned(),
                 (false, 0) => "low bits".to_owned(),

@@ -31,7 +31,11 @@ impl Model<'_> {
                 return None;
             }
             let is_store = |access: &Access| matches!(access, Access::Store(_));
-            let mut stores: Vec<Position> = self.live(&part.slices).filter(|each| is_store(&each.1.access)).map(|each| each.1.at).collect();
+            let mut stores: Vec<Position> = self
+                .live(&part.slices)
+                .filter(|each| is_store(&each.1.access))
+                .map(|each| each.1.at)
+                .collect();
             stores.sort();
             for (id, load, _) in self.live(&part.slices).filter(|each| each.1.access.is_load()) {
                 let reaching = reaching(function, &stores, load.at);
@@ -63,7 +67,11 @@ fn reaching(function: &Function, stores: &[Position], load: Position) -> Vec<Pos
         match stores[..stores.partition_point(|&store| store < end)].last() {
             Some(&store) if store.block == end.block => found.push(store),
             _ => {
-                let earlier = function.cfg().predecessors(end.block).iter().filter(|&&block| seen.insert(block));
+                let earlier = function
+                    .cfg()
+                    .predecessors(end.block)
+                    .iter()
+                    .filter(|&&block| seen.insert(block));
                 pending.extend(earlier.map(|&block| Position { block, index: usize::MAX }));
             }
         }

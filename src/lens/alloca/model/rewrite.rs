@@ -20,14 +20,25 @@ struct Target<'a> {
 
 impl Model<'_> {
     /// Gives `part` the rewritten `members`. The old ones stay until [`Model::retire`].
-    pub(super) fn rewrite(&mut self, part: usize, bytes: &Range<u64>, form: &Form, members: &[(usize, &Slice)], is_reused: bool) {
+    pub(super) fn rewrite(
+        &mut self,
+        part: usize,
+        bytes: &Range<u64>,
+        form: &Form,
+        members: &[(usize, &Slice)],
+        is_reused: bool,
+    ) {
         let target = Target { part, bytes, form, is_reused };
         let mut obstacles = Vec::new();
         for &(id, slice) in members {
             let reason = match &slice.access {
-                Access::Load { ty, .. } | Access::Store(ty) => self.load_or_store(target, id, slice, ty),
+                Access::Load { ty, .. } | Access::Store(ty) => {
+                    self.load_or_store(target, id, slice, ty)
+                }
                 &Access::Set { length } => self.memset(target, slice, length),
-                &Access::Copy { length, is_source } => self.copy(target, id, slice, length, is_source),
+                &Access::Copy { length, is_source } => {
+                    self.copy(target, id, slice, length, is_source)
+                }
                 Access::Lifetime => {
                     self.add_slice(part, slice.clone());
                     None
@@ -70,7 +81,13 @@ impl Model<'_> {
         }
     }
 
-    fn load_or_store(&mut self, target: Target, id: usize, slice: &Slice, ty: &Type) -> Option<Reason> {
+    fn load_or_store(
+        &mut self,
+        target: Target,
+        id: usize,
+        slice: &Slice,
+        ty: &Type,
+    ) -> Option<Reason> {
         let (piece, own) = (slice.within(target.bytes), &target.form.ty);
         let are_integers = ty.int_width().is_some() && own.int_width().is_some();
         let is_overlong = are_integers && slice.is_clamped(self.types.module);
@@ -80,13 +97,20 @@ impl Model<'_> {
             Mode::Integer if ty.int_width().is_some() => true,
             _ => piece == *target.bytes && (is_overlong || self.types.converts(own, &used)),
         };
-        let (bytes, new) = if is_promotable { (target.bytes.clone(), own.clone()) } else { (piece, used) };
+        let (bytes, new) =
+            if is_promotable { (target.bytes.clone(), own.clone()) } else { (piece, used) };
         if new == *ty && bytes == slice.bytes {
             let link = self.slices[id].as_ref().and_then(|(current, _)| current.link);
-            self.add_slice(target.part, Slice::new(slice.at, bytes, slice.access.clone(), slice.is_volatile).linked(link));
+            self.add_slice(
+                target.part,
+                Slice::new(slice.at, bytes, slice.access.clone(), slice.is_volatile).linked(link),
+            );
         } else {
             self.sever(id, slice);
-            self.add_slice(target.part, Slice::new(slice.at, bytes, slice.access.retyped(new), slice.is_volatile));
+            self.add_slice(
+                target.part,
+                Slice::new(slice.at, bytes, slice.access.retyped(new), slice.is_volatile),
+            );
         }
         (!is_promotable).then_some(Reason::NoRegisterType)
     }
@@ -95,14 +119,21 @@ impl Model<'_> {
     fn sever(&mut self, id: usize, slice: &Slice) {
         for (peer, ..) in self.peers(id) {
             match &mut self.slices[peer] {
-                Some((Slice { access: Access::Load { is_only_stored, .. }, .. }, _)) => *is_only_stored = false,
+                Some((Slice { access: Access::Load { is_only_stored, .. }, .. }, _)) => {
+                    *is_only_stored = false
+                }
                 Some((store, _)) if slice.access.is_load() => store.link = None,
                 _ => {}
             }
         }
     }
 
-    fn memset(&mut self, target: Target, slice: &Slice, full_length: Option<u64>) -> Option<Reason> {
+    fn memset(
+        &mut self,
+        target: Target,
+        slice: &Slice,
+        full_length: Option<u64>,
+    ) -> Option<Reason> {
         let (types, own, piece) = (self.types, &target.form.ty, slice.within(target.bytes));
         let Some(full_length) = full_length else {
             self.add_slice(target.part, slice.clone());
@@ -121,9 +152,18 @@ impl Model<'_> {
         (!becomes_store).then_some(Reason::NoRegisterType)
     }
 
-    fn copy(&mut self, target: Target, id: usize, slice: &Slice, full_length: Option<u64>, is_source: bool) -> Option<Reason> {
+    fn copy(
+        &mut self,
+        target: Target,
+        id: usize,
+        slice: &Slice,
+        full_length: Option<u64>,
+        is_source: bool,
+    ) -> Option<Reason> {
         let (own, piece) = (&target.form.ty, slice.within(target.bytes));
-        let fills = piece == *target.bytes && fits_register(own) && self.types.bits(own) == length(&piece).saturating_mul(8);
+        let fills = piece == *target.bytes
+            && fits_register(own)
+            && self.types.bits(own) == length(&piece).saturating_mul(8);
         let is_typed = fills || target.form.mode != Mode::Whole;
         if !slice.is_splittable || !is_typed && target.is_reused {
             self.add_slice(target.part, slice.clone());
@@ -149,7 +189,12 @@ impl Model<'_> {
             let ty = target.form.piece(self.types, target.bytes, &piece);
             let far = access(!is_source, ty.clone());
             let far = if is_direct { far } else { far.retyped(ty) };
-            let far = Slice::new(slice.at, start..start.saturating_add(length(&piece)), far, slice.is_volatile);
+            let far = Slice::new(
+                slice.at,
+                start..start.saturating_add(length(&piece)),
+                far,
+                slice.is_volatile,
+            );
             self.add_slice(part, far.linked(link.filter(|_| is_direct)));
             self.queue(part);
         }

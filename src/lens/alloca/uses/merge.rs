@@ -14,7 +14,10 @@ const MAX_FOLDS: usize = 16;
 enum Merge {
     Select,
     /// `takes_geps` if SROA can move a GEP of it into its incoming values.
-    Phi { at: Position, takes_geps: bool },
+    Phi {
+        at: Position,
+        takes_geps: bool,
+    },
     /// One that promoting another alloca will make, in place of this load.
     FuturePhi(Position),
 }
@@ -52,9 +55,14 @@ impl Walk<'_> {
         let (Some(index), None) = (variables.next(), variables.next()) else { return false };
         let Some(source) = position(self.function, index) else { return false };
         let chooser = &self.function[source];
-        let (merge, choices): (_, Option<Vec<i128>>) = match (chooser.opcode, &chooser.operands[..]) {
-            (Opcode::Select, [_, arms @ ..]) => (Merge::Select, arms.iter().map(Value::int).collect()),
-            (Opcode::ZExt, [bit]) if bit.ty.int_width() == Some(1) => (Merge::Select, Some(vec![0, 1])),
+        let (merge, choices): (_, Option<Vec<i128>>) = match (chooser.opcode, &chooser.operands[..])
+        {
+            (Opcode::Select, [_, arms @ ..]) => {
+                (Merge::Select, arms.iter().map(Value::int).collect())
+            }
+            (Opcode::ZExt, [bit]) if bit.ty.int_width() == Some(1) => {
+                (Merge::Select, Some(vec![0, 1]))
+            }
             (Opcode::Phi, _) if self.is_there_from_entry(gep.base) => {
                 let choices = chooser.incoming().map(|(value, _)| value.int()).collect();
                 (Merge::Phi { at: source, takes_geps: false }, choices)
@@ -89,7 +97,8 @@ impl Walk<'_> {
         match self.widest_access(&rest) {
             Ok(0) => {}
             Ok(size) => {
-                let speculated = rest.iter().map(|used| self.speculated(merge, used.user)).collect();
+                let speculated =
+                    rest.iter().map(|used| self.speculated(merge, used.user)).collect();
                 let is_safe = self.has_safe_edges(merge, &rest);
                 let accesses = Option::filter(speculated, |_| is_safe);
                 self.add(pointer, offset, size, Access::Merge(accesses), None);
@@ -106,11 +115,18 @@ impl Walk<'_> {
             let stored = user.store().filter(|_| used.operand == 1).map(|store| &store.value.ty);
             let stays = match user.gep() {
                 Some(gep) => gep.indices.iter().all(|index| index.int() == Some(0)),
-                None => matches!(user.opcode, Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select),
+                None => matches!(
+                    user.opcode,
+                    Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Phi | Opcode::Select
+                ),
             };
             match user.load().map(|load| load.ty).or(stored) {
-                Some(ty) if !self.types.is_scalable(ty) => widest = widest.max(self.types.store_size(ty)),
-                None if stays && seen.insert(used.user) => pending.extend(users(self.function, used.user)),
+                Some(ty) if !self.types.is_scalable(ty) => {
+                    widest = widest.max(self.types.store_size(ty))
+                }
+                None if stays && seen.insert(used.user) => {
+                    pending.extend(users(self.function, used.user))
+                }
                 None if stays => {}
                 _ => return Err(()),
             }
@@ -120,7 +136,9 @@ impl Walk<'_> {
 
     /// The access that `at` becomes on each arm of the merge.
     fn speculated(&self, merge: Merge, mut at: Position) -> Option<Access> {
-        if let (Merge::Select, Opcode::BitCast, [only]) = (merge, self.function[at].opcode, users(self.function, at)) {
+        if let (Merge::Select, Opcode::BitCast, [only]) =
+            (merge, self.function[at].opcode, users(self.function, at))
+        {
             at = only.user;
         }
         let user = &self.function[at];
@@ -134,7 +152,8 @@ impl Walk<'_> {
             Merge::FuturePhi(load) => Position { index: 0, ..load },
         };
         let between = self.function.blocks()[at.block].instructions.get(start.index..at.index)?;
-        let is_undisturbed = start.block == at.block && !between.iter().any(|each| self.may_write(each));
+        let is_undisturbed =
+            start.block == at.block && !between.iter().any(|each| self.may_write(each));
         load.filter(|_| is_undisturbed && is_simple(user))
     }
 
@@ -146,7 +165,10 @@ impl Walk<'_> {
             let block = &self.function.blocks()[self.function.block_named(from.local()?)?];
             let end = block.terminator().filter(|end| end.call().is_none())?;
             let touches = |each: &Instruction| {
-                let pointer = each.load().map(|load| load.pointer).or(each.store().map(|store| store.pointer));
+                let pointer = each
+                    .load()
+                    .map(|load| load.pointer)
+                    .or(each.store().map(|store| store.pointer));
                 pointer.is_some_and(|pointer| pointer.text == value.text)
             };
             let is_touched = block.instructions.iter().any(|each| touches(each));
@@ -159,7 +181,9 @@ impl Walk<'_> {
     fn is_dereferenceable<'v>(&'v self, mut pointer: &'v Value) -> bool {
         for _ in 0..MAX_FOLDS {
             match self.function.defining(pointer).and_then(|placed| placed.gep()) {
-                Some(gep) if gep.indices.iter().all(|index| index.int().is_some()) => pointer = gep.base,
+                Some(gep) if gep.indices.iter().all(|index| index.int().is_some()) => {
+                    pointer = gep.base
+                }
                 _ => break,
             }
         }
@@ -175,7 +199,8 @@ impl Walk<'_> {
     }
 
     fn is_there_from_entry(&self, value: &Value) -> bool {
-        position(self.function, value).is_none_or(|at| at.block == 0 && self.function[at].alloca().is_some())
+        position(self.function, value)
+            .is_none_or(|at| at.block == 0 && self.function[at].alloca().is_some())
     }
 
     fn may_write(&self, instruction: &Instruction) -> bool {
