@@ -45,7 +45,7 @@ fn constant(case: &Case) -> Option<Explanation> {
         ("cache type argument", 3, "cache type", "0 (instructions) or 1 (data)"),
         ("invariant_start", 0, "size", "a number of bytes, or -1 for a variable size"),
         ("element size", 3, "element size", "a power of 2"),
-        ("fpclass", 1, "test mask", "a value from 0 to 1023, a bit for each class"),
+        ("fpclass", 1, "test mask", "a set of class bits from 0 to 1023"),
         ("cbsz", 3, "first format", "a value from 0 to 4"),
         ("blgp", 4, "second format", "a value from 0 to 4"),
     ]

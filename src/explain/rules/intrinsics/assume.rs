@@ -30,7 +30,7 @@ fn forms(tag: &str) -> Option<&'static [&'static str]> {
         "align" => &["pointer, integer", "pointer, integer, integer"],
         "dereferenceable" | "dereferenceable_or_null" => &["pointer, integer"],
         "separate_storage" => &["pointer, pointer"],
-        "nonnull" => &["pointer"],
+        "nonnull" | "noalias" | "nofree" => &["pointer"],
         "noundef" => &["pointer", "integer", "value"],
         "cold" => &[""],
         _ => return None,

@@ -3,7 +3,7 @@
 use super::{Called, Rule, facts};
 use crate::explain::Explanation;
 use crate::explain::case::{Case, Subject, global, local};
-use crate::ir::Opcode;
+use crate::ir::{Function, Opcode};
 
 pub const DEFINED: Rule = Rule {
     code: "intrinsic-defined",
@@ -158,11 +158,13 @@ declare fastcc i64 @llvm.experimental.deoptimize.i64(...)",
 declare i32 @llvm.experimental.deoptimize.i32(...)
 declare i64 @llvm.experimental.deoptimize.i64(...)",
     explain: |case| {
-        let [Subject::Function(one), Subject::Function(other)] = case.subjects[..] else {
-            return None;
-        };
-        let [first, second] =
-            [one, other].map(|each| each.header.calling_convention.as_deref().unwrap_or("ccc"));
+        // The parser may merge overloads, so the two that LLVM prints need not be those that differ.
+        let functions = case.module.functions.iter().map(AsRef::as_ref);
+        let mut overloads = functions
+            .filter(|each: &&Function| each.name().starts_with("llvm.experimental.deoptimize"))
+            .map(|each| (each, each.header.calling_convention.as_deref().unwrap_or("ccc")));
+        let (one, first) = overloads.next()?;
+        let (other, second) = overloads.find(|(_, convention)| *convention != first)?;
         Some(
             Explanation::new(format!(
                 "{} and {} differ in calling convention",

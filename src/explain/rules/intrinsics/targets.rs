@@ -92,7 +92,12 @@ fn register(case: &Case) -> Option<Explanation> {
         (_, Some(_)) => "a parameter without `inreg`".to_owned(),
         (_, None) => called.origin(value),
     };
-    called.refuse(index, role, &actual, required)
+    let explanation = called.refuse(index, role, &actual, required)?;
+    Some(match (is_at_call, case.says("must not have")) {
+        (true, true) => explanation.help(format!("remove `inreg` from `{value}` in this call")),
+        (true, false) => explanation.help(format!("write `inreg {value}` in this call")),
+        _ => explanation,
+    })
 }
 
 pub const MATRIX_FORMAT: Rule = Rule {
