@@ -1,0 +1,50 @@
+//! Metadata other than TBAA and debug info.
+
+pub(super) mod carrier;
+pub(super) mod module;
+pub(super) mod nodes;
+mod operands;
+mod placement;
+mod ranges;
+mod shape;
+
+use super::Rule;
+
+pub const RULES: &[Rule] = &[
+    ranges::PAIRS,
+    ranges::TYPE,
+    ranges::EMPTY,
+    ranges::ORDER,
+    placement::INSTRUCTION,
+    placement::TYPE,
+    operands::POINTER,
+    operands::FPMATH,
+    operands::WEIGHTS,
+    operands::PROFILE,
+    operands::SCOPES,
+    operands::ACCESS_GROUP,
+    operands::ANNOTATION,
+    operands::ASSOCIATED,
+    operands::KCFI,
+    operands::MEMPROF,
+    operands::MMRA,
+    module::IDENT,
+    module::FLAG,
+    module::REPEATED,
+    module::REQUIREMENT,
+    module::CALL_GRAPH,
+];
+
+/// The first column of a constant table, which holds LLVM's words.
+macro_rules! messages {
+    ($table:ident) => {{
+        let mut messages = [""; $table.len()];
+        let mut index = 0;
+        while index < messages.len() {
+            messages[index] = $table[index].0;
+            index += 1;
+        }
+        messages
+    }};
+}
+pub(super) use messages;
