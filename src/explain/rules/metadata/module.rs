@@ -91,6 +91,8 @@ fn flag_shape(case: &Case, flag: &Named) -> Option<Explanation> {
     let (value, words) = match (behaviour(flag), key(flag)) {
         (REQUIRE, _) => (pair, "'require'"),
         (Some(5 | 6), _) => (NODE, "'append'"),
+        // The parser changes the behaviour of this flag.
+        (Some(1 | 7), Some("PIC Level")) => (INTEGER, "'min'"),
         (Some(7), _) => (INTEGER, "'max'"),
         (Some(8), _) => (Slot("an integer, 0 or more", |_, it| it.int() >= Some(0)), "'min'"),
         (_, Some(name @ ("wchar_size" | "SemanticInterposition"))) => (INTEGER, name),
