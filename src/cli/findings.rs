@@ -17,8 +17,11 @@ use crate::trace::Trace;
 const MOST_MERGED: usize = 6;
 
 pub fn render(report: &Report, trace: &Trace, renderer: &Renderer) -> String {
-    let mut groups: Vec<Group> =
-        report.causes().iter().map(|findings| group(&report.document, findings)).collect();
+    let mut groups: Vec<Group> = report
+        .causes()
+        .iter()
+        .map(|findings| group(&report.document, findings, findings[0].rule.map(|rule| rule.code)))
+        .collect();
     let note = |text: String| Group::with_title(Level::NOTE.primary_title(plain(&text)));
     if let Some(culprit) = report.culprit {
         let rewrite = &trace.rewrites()[culprit.step - 1];
@@ -51,11 +54,15 @@ fn wrapped(text: &str) -> String {
     plain(picture.to_string().trim_end())
 }
 
-fn group<'a>(document: &'a Document, findings: &[&Finding]) -> Group<'a> {
+pub fn group<'a>(
+    document: &'a Document,
+    findings: &[&Finding],
+    code: Option<&'a str>,
+) -> Group<'a> {
     let Finding { rule, explanation, function, block, .. } = findings[0];
     let mut title = Level::ERROR.primary_title(plain(&explanation.title));
-    if let Some(rule) = rule {
-        title = title.id(rule.code);
+    if let Some(code) = code {
+        title = title.id(code);
     }
     let mut labels: Vec<(&Range<usize>, &str, bool)> = Vec::new();
     for finding in findings.iter().take(MOST_MERGED) {

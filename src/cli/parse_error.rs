@@ -4,7 +4,8 @@ use std::{fmt, ops::Range, path::Path, sync::Arc};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
 
-use crate::ir::{Function, Module};
+use crate::explain::{Document, Finding, explain_refusal};
+use crate::ir::{Function, Module, Text};
 use crate::{plain::plain_lines, record::Input};
 
 /// LLVM cannot read the module.
@@ -15,11 +16,13 @@ pub struct ParseError {
     /// The function whose body holds the error.
     pub function: Option<String>,
     place: Option<Place>,
+    text: Text,
 }
 
 #[derive(Debug)]
 struct Place {
     line_number: usize,
+    column: usize,
     line: String,
     caret: Range<usize>,
 }
@@ -36,9 +39,10 @@ impl ParseError {
             let (before, after) = (plain(before), plain(after));
             let width = after.chars().next().map_or(0, char::len_utf8);
             let caret = before.len()..before.len() + width;
-            Some(Place { line_number, line: before + &after, caret })
+            Some(Place { line_number, column: column?, line: before + &after, caret })
         });
-        let module = Module::parse(String::from_utf8_lossy(text).as_ref());
+        let text = Text::from(String::from_utf8_lossy(text).as_ref());
+        let module = Module::parse(text.clone());
         let holds = |function: &&Arc<Function>| {
             let last = function
                 .instructions()
@@ -57,7 +61,16 @@ impl ParseError {
             file: plain(input.name.as_bytes()),
             message: plain(message.as_bytes()),
             place,
+            text,
         }
+    }
+
+    /// `None` where no rule knows the fault, or the file is not IR at all.
+    pub fn explained(&self) -> Option<(Document, Finding)> {
+        let place = self.place.as_ref().filter(|_| self.help().is_none())?;
+        let document = Document::new(self.file.clone(), self.text.clone(), true);
+        let finding = explain_refusal(&document, place.line_number, place.column, &self.message)?;
+        Some((document, finding))
     }
 
     pub fn group(&self) -> Group<'_> {

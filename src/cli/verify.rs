@@ -10,7 +10,7 @@ use super::input::{InputArgs, RecordingArgs, sample_names};
 use super::parse_error::ParseError;
 use super::report::{self, count};
 use super::{Exit, findings, output, progress};
-use crate::explain::Report;
+use crate::explain::{Finding, Report};
 use crate::trace::{Status, Trace};
 
 #[derive(clap::Args)]
@@ -86,6 +86,8 @@ fn record(input: &InputArgs) -> Result<Trace> {
 }
 
 fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
+    let explained = error.explained();
+    let finding = explained.as_ref().map(|(_, finding)| finding);
     match json {
         Some(all) => all.push(JsonFinding {
             file: error.file.clone(),
@@ -93,14 +95,24 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
             code: Some("parse"),
             function: error.function.clone(),
             line: error.line(),
-            explanation: "LLVM's parser refuses the module, so the verifier never sees it."
-                .to_owned(),
-            help: error.help().unwrap_or_default(),
+            block: finding.and_then(|finding| Some(finding.block.as_ref()?.to_string())),
+            explanation: finding.map_or(
+                "LLVM's parser refuses the module, so the verifier never sees it.".to_owned(),
+                in_full,
+            ),
+            help: finding
+                .map(|finding| finding.explanation.help.clone())
+                .or(error.help())
+                .unwrap_or_default(),
             cause: all.len(),
             ..JsonFinding::default()
         }),
         None => output::print(|out| {
-            writeln!(out, "{}", report::renderer(io::stdout()).render(&[error.group()]))
+            let group = match &explained {
+                Some((document, finding)) => findings::group(document, &[finding], Some("parse")),
+                None => error.group(),
+            };
+            writeln!(out, "{}", report::renderer(io::stdout()).render(&[group]))
         })?,
     }
     Ok(Exit::Failure)
@@ -127,11 +139,6 @@ fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> 
     let first = all.len();
     all.extend(report.findings.iter().map(|finding| {
         let explanation = &finding.explanation;
-        let parts = [
-            explanation.title.as_str(),
-            finding.rule.map_or("", |rule| rule.text),
-            &explanation.evidence.to_string(),
-        ];
         JsonFinding {
             file: trace.header().input.clone(),
             message: finding.message.clone(),
@@ -139,12 +146,7 @@ fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> 
             function: finding.function.as_ref().map(ToString::to_string),
             block: finding.block.as_ref().map(ToString::to_string),
             line: report.line(finding),
-            explanation: parts
-                .map(str::trim_end)
-                .into_iter()
-                .filter(|part| !part.is_empty())
-                .collect::<Vec<_>>()
-                .join("\n"),
+            explanation: in_full(finding),
             help: explanation.help.clone(),
             cause: first + finding.cause,
             pass: report
@@ -154,4 +156,12 @@ fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> 
         }
     }));
     Ok(Exit::Failure)
+}
+
+/// The fault, the rule and the evidence.
+fn in_full(Finding { explanation, rule, .. }: &Finding) -> String {
+    let evidence = explanation.evidence.to_string();
+    let parts =
+        [explanation.title.as_str(), rule.map_or("", |rule| rule.text), evidence.trim_end()];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }

@@ -14,6 +14,8 @@ pub struct Case<'a> {
     pub subjects: Vec<Subject<'a>>,
     /// The function that was being checked, or else the one that LLVM names.
     pub function: Option<&'a Function>,
+    /// The byte at which the parser stopped, where the message is the parser's.
+    pub caret: Option<usize>,
 }
 
 #[derive(Clone)]

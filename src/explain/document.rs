@@ -55,9 +55,17 @@ impl Document {
                 trace.rewrites().partition_point(|rewrite| rewrite.after <= moment)
             ),
         };
+        Document::new(name, text, is_users_file)
+    }
+
+    pub fn new(name: String, text: Text, is_users_file: bool) -> Document {
         let line_starts =
             [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         Document { name, module: Module::parse(text.clone()), text, is_users_file, line_starts }
+    }
+
+    pub(super) fn module(&self) -> &Module<'static> {
+        &self.module
     }
 
     /// From 1.
@@ -127,7 +135,10 @@ impl<'a> Locator<'a> {
         let subjects = subjects.collect();
         entities.extend(function.and_then(|function| self.function_id(function)));
         let Document { module, text, .. } = self.document;
-        (Case { module, text, message: &complaint.message, subjects, function }, entities)
+        (
+            Case { module, text, message: &complaint.message, subjects, function, caret: None },
+            entities,
+        )
     }
 
     /// The function whose header or body holds a byte of the document.

@@ -8,6 +8,7 @@ mod complaint;
 mod culprit;
 mod document;
 mod fallback;
+mod parse;
 mod rules;
 
 use std::ops::Range;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 pub use culprit::Culprit;
 pub use document::Document;
+pub use parse::explain_refusal;
 pub use rules::{Rule, all_rules, rule_named};
 
 use crate::ir::Text;

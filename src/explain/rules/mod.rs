@@ -8,8 +8,10 @@ mod exceptions;
 mod globals;
 mod instructions;
 mod intrinsics;
+mod kit;
 mod metadata;
 mod statepoints;
+mod syntax;
 mod tbaa;
 #[cfg(test)]
 mod tests;
@@ -39,6 +41,7 @@ pub const FAMILIES: &[(&str, &[Rule])] = &[
     ("Control flow", control_flow::RULES),
     ("Exception handling", exceptions::RULES),
     ("Instructions", instructions::RULES),
+    ("Names and syntax", syntax::RULES),
     ("Attributes", attributes::RULES),
     ("Functions and globals", globals::RULES),
     ("Debug info", debug_info::RULES),

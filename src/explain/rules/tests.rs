@@ -3,19 +3,31 @@
 use std::fmt::Write;
 
 use super::{FAMILIES, Rule, all_rules};
-use crate::explain::Report;
+use crate::explain::{Document, Finding, Report, explain_refusal};
+use crate::record::Refusal;
 use crate::record::testing::verify;
 use crate::trace::Status;
 
+/// The verifier's findings, or the parser's one.
+fn findings(ir: &str) -> Result<Vec<Finding>, String> {
+    let error = match verify(ir) {
+        Ok(trace) => return Ok(Report::of(&trace).ok_or("the failing example is valid")?.findings),
+        Err(error) => error,
+    };
+    let explained = match error.downcast_ref() {
+        Some(Refusal::Parse { line: Some(line), column: Some(column), message }) => {
+            explain_refusal(&Document::new(String::new(), ir.into(), true), *line, *column, message)
+        }
+        _ => None,
+    };
+    Ok(vec![explained.ok_or_else(|| format!("the failing example: {error}"))?])
+}
+
 fn faults(rule: &Rule) -> Result<(), String> {
-    let failing = verify(rule.failing).map_err(|error| format!("the failing example: {error}"))?;
-    let report = Report::of(&failing).ok_or("the failing example is valid")?;
-    let messages =
-        || report.findings.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>();
-    let finding = report
-        .findings
-        .iter()
-        .find(|finding| finding.rule.is_some_and(|found| found.code == rule.code));
+    let findings = findings(rule.failing)?;
+    let messages = || findings.iter().map(|finding| finding.message.as_str()).collect::<Vec<_>>();
+    let finding =
+        findings.iter().find(|finding| finding.rule.is_some_and(|found| found.code == rule.code));
     let explanation =
         &finding.ok_or_else(|| format!("the rule explains none of {:?}", messages()))?.explanation;
     if explanation.help.is_empty() || explanation.labels.is_empty() {

@@ -1,0 +1,21 @@
+//! The operands of instructions. In a text file, the parser refuses most of these faults first.
+
+mod memory;
+mod types;
+
+use super::Rule;
+
+pub const RULES: &[Rule] = &[
+    types::RETURN,
+    types::OPERAND,
+    types::OPERAND_KIND,
+    types::CAST,
+    types::TOKEN,
+    memory::INDEX,
+    memory::ORDERING,
+    memory::ATOMIC_TYPE,
+    memory::UNSIZED,
+    memory::ALIGNMENT,
+    memory::STACK_SPACE,
+    memory::TARGET_TYPE,
+];
