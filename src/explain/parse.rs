@@ -36,6 +36,8 @@ pub fn explain_refusal(
         function: function.map(|function| function.header.name.clone()),
         block: site.map(|site| site.block().name.clone()),
         entity: None,
+        labelled: Vec::new(),
+        is_about_debug_info: false,
         explanation,
         cause: 0,
     })

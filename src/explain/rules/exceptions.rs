@@ -53,7 +53,8 @@ pub const RULES: &[Rule] = &[
         ["  catchret from %p to label %ok" => "  cleanupret from %p unwind to caller"] "\n}"),
     rule!("funclet-unwind", funclet_unwind,
         "All exceptions that leave a funclet go to one place, which is outside it.",
-        ["Unwind edges out of a funclet pad must have the same", "EH pad cannot handle exceptions raised within it"],
+        ["Unwind edges out of a funclet pad must have the same", "EH pad cannot handle exceptions raised within it",
+         "EH pads can't handle each other's exceptions"],
         "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
          ok:\n  ret void\npad:\n  %p = cleanuppad within none []\n  cleanupret from %p unwind "
         ["label %pad" => "to caller"] "\n}"),
@@ -242,6 +243,16 @@ fn funclet_unwind(case: &Case) -> Option<Explanation> {
     let target =
         |site| unwind_label(site).and_then(Value::local).map_or("the caller".to_owned(), local);
     let edge = |site: Site| word_in(case, site.range(), &["unwind"]);
+    if case.says("each other") {
+        let cycle = Explanation::new(format!("an exception that leaves {name} comes back to it"));
+        let exits = case.sites().filter(|site| site.opcode.is_terminator());
+        let cycle = exits.fold(cycle.label(pad.range(), ""), |cycle, exit| {
+            cycle.label(edge(exit), format!("to {}", target(exit)))
+        });
+        return Some(
+            cycle.help("make one of these edges unwind to an outer pad, or to the caller"),
+        );
+    }
     let Some(other) = case.sites().nth(2) else {
         return Some(
             Explanation::new(format!("{name} would handle an exception raised inside itself"))

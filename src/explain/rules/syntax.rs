@@ -233,7 +233,7 @@ fn numbering(case: &Case) -> Option<Explanation> {
     };
     Some(
         Explanation::new(format!(
-            "the number {} comes too late: the count has reached {last}",
+            "the number {} is not free: numbering has reached {last}",
             at.name()
         ))
         .label(Some(at.span()), format!("must be {next} or more"))

@@ -29,9 +29,16 @@ pub const USES: Rule = rule!("special-global", special,
 fn used(case: &Case) -> Option<Explanation> {
     let in_message =
         || Symbol::named(case, case.message.split(' ').find(|word| word.ends_with(".used"))?);
-    let symbol = in_message()
-        .or_else(|| Symbol::of(case))
-        .filter(|symbol| symbol.name.ends_with(".used"))?;
+    // For a list that holds no global at all, LLVM prints only the initializer.
+    let without_globals = || {
+        let is_empty = |name: &&str| {
+            let value = case.module.global(name).and_then(|list| list.initializer.clone());
+            value.is_some_and(|value| !value.text.contains('@'))
+        };
+        Symbol::named(case, ["llvm.used", "llvm.compiler.used"].into_iter().find(is_empty)?)
+    };
+    let symbol = in_message().or_else(|| Symbol::of(case)).or_else(without_globals);
+    let symbol = symbol.filter(|symbol| symbol.name.ends_with(".used"))?;
     let (list, name) = (case.module.global(&symbol.name)?, global(&symbol.name));
     if case.says("wrong type") {
         return Some(
