@@ -54,9 +54,7 @@ pub fn draw(scene: Scene) -> Picture {
     } else if let Some((function, at)) = subject(scene) {
         if let Some(split) = Split::of(scene, function, at) {
             draw::split(&mut picture, scene, &split);
-        }
-        let is_gone = scene.function.position_of(function[at].key).is_none();
-        if picture.rows.is_empty() || !is_gone {
+        } else {
             for prediction in predict::some(types, function, &[at]) {
                 draw::alloca(&mut picture, scene, function, &prediction);
             }

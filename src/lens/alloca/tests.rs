@@ -1,5 +1,3 @@
-use insta::assert_snapshot;
-
 use crate::ir::Module;
 use crate::lens::Scene;
 use crate::record::testing::record;
@@ -100,5 +98,11 @@ fn new_allocas_stand_beneath_their_partitions() {
     let draw =
         |scene: Scene| super::draw(Scene { is_whole: false, width: 60, ..scene }).to_string();
     let picture = Snapshots::default().with_scene(&trace, function, step.into(), draw);
-    assert_snapshot!(picture, @"");
+    let boxes = |label: &str| -> Vec<&str> {
+        let row = picture.lines().find(|row| row.trim_start().starts_with(label)).unwrap();
+        row.split('│').skip(1).take(2).map(str::trim).collect()
+    };
+    assert_eq!(boxes("predicted"), ["i16", "i16"]);
+    assert_eq!(boxes("LLVM made"), ["i16", "i16"]);
+    assert_eq!(boxes("named"), [".sroa.0", ".sroa.2"]);
 }
