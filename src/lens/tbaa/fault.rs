@@ -55,7 +55,7 @@ pub enum Rule {
 
 impl Rule {
     /// What LLVM 22's verifier prints for it.
-    pub fn message(self) -> &'static str {
+    pub const fn message(self) -> &'static str {
         use {Format::*, Rule::*};
         match self {
             EmptyTag => "TBAA metadata cannot have 0 operands",

@@ -1,3 +1,0 @@
-use super::Rule;
-
-pub const RULES: &[Rule] = &[];
