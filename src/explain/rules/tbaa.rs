@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Rule;
 use super::calls::table::table;
-use crate::explain::case::Case;
+use crate::explain::case::{Case, Site};
 use crate::explain::{Explanation, WIDTH};
 use crate::ir::{Metadata, Module, NESTING_LIMIT};
 use crate::lens::Picture;
@@ -176,10 +176,8 @@ define i32 @f(ptr %p) {
 ];
 
 fn explain(case: &Case) -> Option<Explanation> {
-    let site = case.site()?;
-    let walk = Walk::of(case.module, &site)?;
-    // The walk stops at its first fault, which says nothing of a second one in the same type.
-    let fault = walk.fault.as_ref().filter(|fault| case.says(fault.rule.message()))?;
+    let (site, walk) = faulty_walk(case)?;
+    let fault = walk.fault.as_ref()?;
     let attachment = site.attachments.iter().find(|attachment| attachment.kind == "tbaa")?;
     let (tag, node) = (&walk.tag, &fault.node);
     let title = match (fault.rule, walk.hops.first(), &walk.access) {
@@ -205,7 +203,7 @@ fn explain(case: &Case) -> Option<Explanation> {
     let value = fault.operand.and_then(|at| node.node.operands.get(at)).and_then(Metadata::value);
     let place = case.range_of(value.map_or(&node.node.text, |value| &value.text));
     let note = match fault.operand {
-        Some(at) => format!("{} is {}", role(&walk, node, at), node.quote(at)),
+        Some(at) => format!("the {} is {}", role(&walk, node, at), node.quote(at)),
         None => format!("has {} operands", node.count()),
     };
     let explanation = Explanation::new(title)
@@ -218,6 +216,33 @@ fn explain(case: &Case) -> Option<Explanation> {
     })
 }
 
+/// LLVM prints some faults of a type with no instruction: they belong to the first that reaches it.
+fn faulty_walk<'a>(case: &Case<'a>) -> Option<(Site<'a>, Walk)> {
+    let fitting = |site: Site<'a>| {
+        let walk = Walk::of(case.module, &site)?;
+        let fault = walk.fault.as_ref()?;
+        // A walk that finds no field also misses its access type, and LLVM reports both.
+        let is_sequel =
+            matches!(fault.rule, BeforeFirstField { .. }) && case.says(AccessNotOnPath.message());
+        // The walk stops at its first fault, which says nothing of a second one in the same type.
+        (case.says(fault.rule.message()) || is_sequel).then_some((site, walk))
+    };
+    if let Some(site) = case.site() {
+        return fitting(site);
+    }
+    let function = case.function?;
+    let sites = function.instructions().map(|(position, _)| Site { function, position });
+    let printed = case.nodes().next();
+    sites
+        .filter_map(fitting)
+        .find(|(_, walk)| walk.fault.as_ref().is_some_and(|it| it.node.id == printed))
+}
+
+/// A node written in place is too long to repeat.
+fn brief(node: &Tuple) -> String {
+    node.id.map_or("the marked node".to_owned(), |id| format!("!{id}"))
+}
+
 /// The operands of the faulty node by their roles.
 fn operands(walk: &Walk, fault: &Fault) -> Picture {
     let node = &fault.node;
@@ -225,7 +250,7 @@ fn operands(walk: &Walk, fault: &Fault) -> Picture {
         let cells = [at.to_string(), role(walk, node, at), node.quote(at).replace('`', "")];
         (fault.operand == Some(at), cells)
     };
-    table(["#", "read as", &format!("in {node}")], (0..node.count()).map(row))
+    table(["#", "read as", "operand"], (0..node.count()).map(row))
 }
 
 fn role(walk: &Walk, node: &Tuple, at: usize) -> String {
@@ -251,9 +276,10 @@ fn role(walk: &Walk, node: &Tuple, at: usize) -> String {
 fn help(module: &Module, walk: &Walk, fault: &Fault) -> String {
     let (tag, node) = (&walk.tag, &fault.node);
     let found = fault.operand.map(|at| node.quote(at)).unwrap_or_default();
+    let (tag, node) = (brief(tag), brief(node));
     let replace = |with: &str| format!("in {node}, replace {found} with {with}");
     match fault.rule {
-        WrongInstruction => format!("remove `!tbaa {tag}`, or move it to the load or store"),
+        WrongInstruction => format!("remove `!tbaa {}`, or move it to the load or store", walk.tag),
         EmptyTag | NotStructPath | TagOperandCount(Old) => {
             format!("write {tag} as `!{{BASE, ACCESS, i64 OFFSET}}`, or remove the tag")
         }
@@ -274,10 +300,12 @@ fn help(module: &Module, walk: &Walk, fault: &Fault) -> String {
             "in {tag}, name the scalar that is accessed; or write {node} as \
              `!{{!\"NAME\", PARENT, i64 0}}`, with parents that end at a root"
         ),
-        Cycle => replace("a type that does not contain this one; a pointer field has a scalar type"),
+        Cycle => {
+            replace("a type that does not contain this one; a pointer field has a scalar type")
+        }
         TypeOperandCount(_) => format!("complete the last field of {node}, or remove it"),
         FieldOffsetWidth { expected } | OffsetWidth { expected: Some(expected) } => {
-            let offset = fault.operand.and_then(|at| node.number(at)).unwrap_or_default();
+            let offset = fault.operand.and_then(|at| fault.node.number(at)).unwrap_or_default();
             replace(&format!("`i{expected} {offset}`"))
         }
         FieldOffsetDecreases { previous } => {
@@ -303,8 +331,8 @@ fn reroute(module: &Module, walk: &Walk) -> String {
         leaf.map(|hop| format!("access type `{}` ({})", hop.ty.label(), hop.ty)),
     ];
     match ways.into_iter().flatten().collect::<Vec<_>>().join(", or ").as_str() {
-        "" => format!("in {}, use a base type that holds the access type", walk.tag),
-        ways => format!("in {}, use {ways}", walk.tag),
+        "" => format!("in {}, use a base type that holds the access type", brief(&walk.tag)),
+        ways => format!("in {}, use {ways}", brief(&walk.tag)),
     }
 }
 
@@ -337,6 +365,12 @@ mod tests {
     #[test]
     fn a_missed_access_type_gets_both_repairs() {
         let ir = tagged!("!0 = !{!1, !8, i64 4}\n!1 = !{!\"pair\", !8, i64 0, !9, i64 4}");
-        insta::assert_snapshot!(explained(ir), @"");
+        insta::assert_snapshot!(explained(ir), @r#"
+        2: tag !0 claims `int` at offset 4 of `pair`, but the walk never meets `int`
+           pair     +4  │ +0 int │[+4 float]│
+           └ float  +0  │[+0 root]│
+         ✗   └ root +0  root
+        help: in !0, use offset 0, or access type `float` (!9)
+        "#);
     }
 }

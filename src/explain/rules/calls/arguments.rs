@@ -127,7 +127,8 @@ define void @f(ptr %map) {
 
 fn immarg_range(case: &Case) -> Option<Explanation> {
     let (site, call) = printed_call(case)?;
-    let (value, range) = case.message.strip_prefix("immarg value ")?.split_once(" out of range ")?;
+    let (value, range) =
+        case.message.strip_prefix("immarg value ")?.split_once(" out of range ")?;
     let (low, high) = range.trim_matches(['[', ')']).split_once(", ")?;
     let (value, low, high): (i128, i128, i128) =
         (value.parse().ok()?, low.parse().ok()?, high.parse().ok()?);
@@ -172,12 +173,17 @@ define void @f(ptr %p) {
 fn variadic(case: &Case) -> Option<Explanation> {
     let (_, call) = printed_call(case)?;
     let name = if case.says("sret") { "sret" } else { "inalloca" };
-    let mut rest = call.argument_attributes.iter().enumerate().skip(call.function_type.parameters.len());
+    let mut rest =
+        call.argument_attributes.iter().enumerate().skip(call.function_type.parameters.len());
     let (at, attribute) = rest.find_map(|(at, attributes)| Some((at, attributes.find(name)?)))?;
     let (value, after) = (&call.arguments[at], call.arguments.len() - at - 1);
     let (fault, help) = match name {
-        "sret" => ("is no fixed parameter".to_owned(), format!("declare a parameter for `{value}`")),
-        _ => (format!("has {} after it", counted(after, "argument")), format!("pass `{value}` last")),
+        "sret" => {
+            ("is no fixed parameter".to_owned(), format!("declare a parameter for `{value}`"))
+        }
+        _ => {
+            (format!("has {} after it", counted(after, "argument")), format!("pass `{value}` last"))
+        }
     };
     Some(
         Explanation::new(format!("the `{name}` argument `{value}` {fault}"))

@@ -30,19 +30,28 @@ fn indirect(case: &Case) -> Option<Explanation> {
     let (_, call) = printed_call(case)?;
     let is_indirect = |constraint: &str| constraint.trim_start_matches('=').starts_with('*');
     let has_argument = |it: &&str| is_indirect(it) || !it.starts_with(['=', '~', '!']);
-    let used: Vec<&str> = constraints(call)?.filter(has_argument).take(call.arguments.len()).collect();
+    let used: Vec<&str> =
+        constraints(call)?.filter(has_argument).take(call.arguments.len()).collect();
     let fault = |at: usize| {
         let is_pointer = matches!(call.arguments[at].ty, Type::Ptr(_));
         match (is_indirect(used[at]), call.argument_attributes[at].has("elementtype")) {
-            (true, _) if !is_pointer => Some(("is no pointer", "pass its address, or remove the `*`")),
-            (true, false) => Some(("lacks `elementtype`", "add `elementtype(TYPE)`, with the type in memory")),
-            (false, true) => Some(("has `elementtype`", "remove `elementtype`, or add `*` to the constraint")),
+            (true, _) if !is_pointer => {
+                Some(("is no pointer", "pass its address, or remove the `*`"))
+            }
+            (true, false) => {
+                Some(("lacks `elementtype`", "add `elementtype(TYPE)`, with the type in memory"))
+            }
+            (false, true) => {
+                Some(("has `elementtype`", "remove `elementtype`, or add `*` to the constraint"))
+            }
             _ => None,
         }
     };
     let (at, (wrong, help)) = (0..used.len()).find_map(|at| Some((at, fault(at)?)))?;
-    let (value, kind) = (&call.arguments[at], if is_indirect(used[at]) { "indirect" } else { "direct" });
-    let row = |at: usize| (fault(at).is_some(), [at.to_string(), used[at].into(), argument(call, at)]);
+    let (value, kind) =
+        (&call.arguments[at], if is_indirect(used[at]) { "indirect" } else { "direct" });
+    let row =
+        |at: usize| (fault(at).is_some(), [at.to_string(), used[at].into(), argument(call, at)]);
     Some(
         Explanation::new(format!("`{value}` {wrong}, but its constraint `{}` is {kind}", used[at]))
             .label(case.range_of(&value.text), wrong)
@@ -54,8 +63,11 @@ fn indirect(case: &Case) -> Option<Explanation> {
 macro_rules! jumping {
     ($assembly:literal, $indirect:literal) => {
         concat!(
-            "define i32 @f() {\n  %out = callbr i32 asm ", $assembly,
-            "() to label %next [label %jump]\nnext:\n  ret i32 %out\njump:\n", $indirect, "\n}"
+            "define i32 @f() {\n  %out = callbr i32 asm ",
+            $assembly,
+            "() to label %next [label %jump]\nnext:\n  ret i32 %out\njump:\n",
+            $indirect,
+            "\n}"
         )
     };
 }
@@ -85,7 +97,10 @@ fn labels(case: &Case) -> Option<Explanation> {
     Some(
         Explanation::new(format!("the `{}` has {found} and {wanted}", site.opcode.keyword()))
             .label(case.range_of(&call.callee.text), format!("has {found}"))
-            .evidence(table(["constraint", "destination"], (0..labels.len().max(blocks.len())).map(row)))
+            .evidence(table(
+                ["constraint", "destination"],
+                (0..labels.len().max(blocks.len())).map(row),
+            ))
             .help(match is_callbr {
                 true => "write one `!i` for each label in the brackets",
                 false => "use `callbr` with a destination for each `!` constraint, or remove them",
@@ -96,7 +111,11 @@ fn labels(case: &Case) -> Option<Explanation> {
 pub const CALLBR: Rule = Rule {
     code: "callbr-callee",
     text: "`callbr` calls inline assembly that does not unwind, or one of a few target intrinsics.",
-    messages: &["Unwinding from Callbr", "Callbr currently only supports", "Callbr: indirect function"],
+    messages: &[
+        "Unwinding from Callbr",
+        "Callbr currently only supports",
+        "Callbr: indirect function",
+    ],
     failing: jumping!("unwind \"\", \"=r,!i\"", "  ret i32 0"),
     repaired: jumping!("\"\", \"=r,!i\"", "  ret i32 0"),
     explain: callbr,
@@ -105,7 +124,9 @@ pub const CALLBR: Rule = Rule {
 fn callbr(case: &Case) -> Option<Explanation> {
     let unwinds = case.says("Unwinding");
     let is_faulty = |call: Call| match call.callee.kind {
-        ValueKind::InlineAsm => unwinds && call.callee.text.split('"').next().is_some_and(|it| it.contains("unwind")),
+        ValueKind::InlineAsm => {
+            unwinds && call.callee.text.split('"').next().is_some_and(|it| it.contains("unwind"))
+        }
         _ => !unwinds && call.callee.global() != Some("llvm.amdgcn.kill"),
     };
     let mut all = suspects(case).into_iter();
@@ -144,7 +165,8 @@ pub const LANDING_PAD: Rule = Rule {
 
 fn landing_pad(case: &Case) -> Option<Explanation> {
     let (site, call) = printed_call(case)?;
-    let (function, value, block) = (site.function, call.arguments.first()?, local(&site.block().name));
+    let (function, value, block) =
+        (site.function, call.arguments.first()?, local(&site.block().name));
     let Some(callbr) = source(function, value).filter(|it| it.opcode == Opcode::CallBr) else {
         return Some(
             Explanation::new(format!("the landing pad takes `{value}`, which no `callbr` made"))
@@ -158,12 +180,17 @@ fn landing_pad(case: &Case) -> Option<Explanation> {
         (format!("the landing pad comes after {before}"), format!("move it to the top of {block}"))
     } else if case.says("destination list") {
         let targets = list(callbr.successors().skip(1).collect());
-        (format!("{block} is no indirect destination of `{value}`"), format!("move the landing pad to one of: {targets}"))
+        (
+            format!("{block} is no indirect destination of `{value}`"),
+            format!("move the landing pad to one of: {targets}"),
+        )
     } else {
         let sources = function.cfg().predecessors(site.position.block).iter();
         let sources = list(sources.map(|&at| function.blocks()[at].name.as_str()).collect());
         (
-            format!("{block} is not reached from the `callbr` alone: its predecessors are [{sources}]"),
+            format!(
+                "{block} is not reached from the `callbr` alone: its predecessors are [{sources}]"
+            ),
             "give the `callbr` a destination of its own, and put the landing pad there".to_owned(),
         )
     };

@@ -10,7 +10,10 @@ use crate::lens::Picture;
 macro_rules! bundled {
     ($callee:literal, $bundles:literal) => {
         concat!(
-            "declare void @h()\ndefine void @f(ptr %g) {\n  call void ", $callee, "() [", $bundles,
+            "declare void @h()\ndefine void @f(ptr %g) {\n  call void ",
+            $callee,
+            "() [",
+            $bundles,
             "]\n  ret void\n}"
         )
     };
@@ -37,10 +40,14 @@ fn repeated(case: &Case) -> Option<Explanation> {
         _ => format!("keep only one `\"{tag}\"` bundle"),
     };
     Some(
-        Explanation::new(format!("the call of {} has {} `\"{tag}\"` bundles", callee(call), same.len()))
-            .label(case.range_of(&same.get(1)?.tag).or(site.range()), "the second one")
-            .evidence(bundles(site, call, &tag))
-            .help(help),
+        Explanation::new(format!(
+            "the call of {} has {} `\"{tag}\"` bundles",
+            callee(call),
+            same.len()
+        ))
+        .label(case.range_of(&same.get(1)?.tag).or(site.range()), "the second one")
+        .evidence(bundles(site, call, &tag))
+        .help(help),
     )
 }
 
@@ -108,15 +115,20 @@ pub const CALLEE: Rule = Rule {
 fn unfit_callee(case: &Case) -> Option<Explanation> {
     let (site, call) = printed_call(case)?;
     let (tag, fault, other) = match &call.function_type.result {
-        _ if case.says("ptrauth") => ("ptrauth", "is called directly".into(), "call through a signed pointer"),
+        _ if case.says("ptrauth") => {
+            ("ptrauth", "is called directly".into(), "call through a signed pointer")
+        }
         Type::Void => (ATTACHED, "returns `void`".into(), "mark the call `noreturn` if it is so"),
         ty => (ATTACHED, format!("returns `{ty}`"), "return a `ptr`"),
     };
     Some(
-        Explanation::new(format!("{} {fault}, so `\"{tag}\"` has no pointer to act on", callee(call)))
-            .label(case.range_of(&call.callee.text), fault)
-            .evidence(bundles(site, call, tag))
-            .help(format!("remove the `\"{tag}\"` bundle, or {other}")),
+        Explanation::new(format!(
+            "{} {fault}, so `\"{tag}\"` has no pointer to act on",
+            callee(call)
+        ))
+        .label(case.range_of(&call.callee.text), fault)
+        .evidence(bundles(site, call, tag))
+        .help(format!("remove the `\"{tag}\"` bundle, or {other}")),
     )
 }
 
@@ -124,7 +136,10 @@ fn bundles(site: Site, call: Call, faulty: &str) -> Picture {
     let row = |bundle: &Bundle| {
         let values = site.operands.get(bundle.operands.clone()).unwrap_or_default();
         let values: Vec<_> = values.iter().map(|it: &Value| format!("{} {it}", it.ty)).collect();
-        (bundle.tag == faulty, [format!("{:?}", bundle.tag.as_str()), format!("({})", values.join(", "))])
+        (
+            bundle.tag == faulty,
+            [format!("{:?}", bundle.tag.as_str()), format!("({})", values.join(", "))],
+        )
     };
     table(["bundle", "operands"], call.bundles.iter().map(row))
 }

@@ -10,7 +10,10 @@ pub const PROMISE: Rule = Rule {
     code: "call-attribute",
     text: "`speculatable` and `immarg` describe a function, not one call of it. A call may only repeat \
            them from the callee's declaration.",
-    messages: &["speculatable attribute may not apply to call", "immarg may not apply only to call"],
+    messages: &[
+        "speculatable attribute may not apply to call",
+        "immarg may not apply only to call",
+    ],
     failing: "declare void @g()\ndefine void @f() {\n  call void @g() speculatable\n  ret void\n}",
     repaired: "declare void @g() speculatable\ndefine void @f() {\n  call void @g()\n  ret void\n}",
     explain: promise,

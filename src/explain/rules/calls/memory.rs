@@ -9,8 +9,13 @@ use crate::ir::{Call, Value};
 macro_rules! passing {
     ($attribute:literal, $slot:literal) => {
         concat!(
-            "declare void @g(ptr ", $attribute, ")\ndefine void @f() {\n  %slot = alloca ", $slot,
-            "\n  call void @g(ptr ", $attribute, " %slot)\n  ret void\n}"
+            "declare void @g(ptr ",
+            $attribute,
+            ")\ndefine void @f() {\n  %slot = alloca ",
+            $slot,
+            "\n  call void @g(ptr ",
+            $attribute,
+            " %slot)\n  ret void\n}"
         )
     };
 }
@@ -84,10 +89,11 @@ fn swifterror_use(case: &Case) -> Option<Explanation> {
     };
     let at = user.operands.iter().position(|value| value.local() == Some(name))?;
     let (name, opcode) = (local(name), user.opcode.keyword());
-    let explanation =
-        Explanation::new(format!("the address of the `swifterror` slot {name} is used by `{opcode}`"))
-            .label(case.range_of(&user.operands[at].text), "used as a plain pointer")
-            .label(case.range_of_subject(slot), "marked `swifterror` here");
+    let explanation = Explanation::new(format!(
+        "the address of the `swifterror` slot {name} is used by `{opcode}`"
+    ))
+    .label(case.range_of(&user.operands[at].text), "used as a plain pointer")
+    .label(case.range_of_subject(slot), "marked `swifterror` here");
     Some(match user.call() {
         Some(call) => explanation
             .evidence(arguments(case, call, |row| row == at))
@@ -101,9 +107,13 @@ macro_rules! preallocating {
         concat!(
             "declare void @g(ptr preallocated(i32))
 define void @f() {
-  %setup = call token @llvm.call.preallocated.setup(i32 ", $count, ")
+  %setup = call token @llvm.call.preallocated.setup(i32 ",
+            $count,
+            ")
   %slot = call ptr @llvm.call.preallocated.arg(token %setup, i32 0) preallocated(i32)
-  call void @g(ptr preallocated(i32) %slot)", $bundle, "\n  ret void\n}"
+  call void @g(ptr preallocated(i32) %slot)",
+            $bundle,
+            "\n  ret void\n}"
         )
     };
 }
@@ -133,7 +143,9 @@ fn preallocated(case: &Case) -> Option<Explanation> {
             let is_slot = site.callee_name() == Some(SLOT);
             let is_marked = case.module.expand(call.attributes).has("preallocated");
             let (verb, help) = match is_slot {
-                true => ("lacks", "add `preallocated(TYPE)` after the arguments, with the slot's type"),
+                true => {
+                    ("lacks", "add `preallocated(TYPE)` after the arguments, with the slot's type")
+                }
                 false => ("has", "move `preallocated` to the argument that it describes"),
             };
             return (is_slot != is_marked && is_slot == case.says("must be called")).then(|| {

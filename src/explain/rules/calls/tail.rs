@@ -44,7 +44,9 @@ fn signature(case: &Case) -> Option<Explanation> {
             .label(site.range(), format!("{what}: {theirs}"))
             .label(case.range_of(&site.function.header.text), format!("{what}: {ours}"))
             .evidence(table(["", "caller", "call"], marked))
-            .help(format!("make the marked rows agree with {caller}, or write `tail` for `musttail`")),
+            .help(format!(
+                "make the marked rows agree with {caller}, or write `tail` for `musttail`"
+            )),
     )
 }
 
@@ -81,7 +83,8 @@ fn sides(site: Site, call: Call) -> Vec<[String; 3]> {
 /// A type with only the attributes that change how it is passed, in a fixed order.
 fn passed_as(ty: &Type, attributes: &[Attribute]) -> String {
     let find = |name: &str| attributes.iter().find(|attribute| attribute.name == name).cloned();
-    let names = "sret byval byref inalloca preallocated inreg alignstack swiftself swiftasync swifterror";
+    let names =
+        "sret byval byref inalloca preallocated inreg alignstack swiftself swiftasync swifterror";
     let align = find("byval").or(find("byref")).and(find("align"));
     typed(ty, &names.split(' ').filter_map(find).chain(align).collect::<Vec<_>>())
 }
@@ -90,7 +93,11 @@ pub const RETURN: Rule = Rule {
     code: "musttail-return",
     text: "Control never comes back from a `musttail` call. Only a `ret` of its result may follow it, \
            with at most a `bitcast` between.",
-    messages: &["musttail call must precede", "musttail call result must", "following musttail call"],
+    messages: &[
+        "musttail call must precede",
+        "musttail call result must",
+        "following musttail call",
+    ],
     failing: "\
 define i32 @f(i32 %x) {
   %r = musttail call i32 @f(i32 %x)
@@ -115,9 +122,12 @@ fn returned(case: &Case) -> Option<Explanation> {
         let mut rest = rest.filter(|next| next.opcode != Opcode::DebugRecord).peekable();
         rest.next_if(|next| next.opcode == Opcode::BitCast);
         let next = rest.next()?;
-        Explanation::new(format!("`{}` follows the `musttail` call of {name}", next.opcode.keyword()))
-            .label(site.range(), "never comes back")
-            .label(next.range(), "could not run")
+        Explanation::new(format!(
+            "`{}` follows the `musttail` call of {name}",
+            next.opcode.keyword()
+        ))
+        .label(site.range(), "never comes back")
+        .label(next.range(), "could not run")
     } else {
         let value = printed.operands.first()?;
         Explanation::new(format!("`{value}` takes the place of the result of {name}"))

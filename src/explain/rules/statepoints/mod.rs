@@ -4,10 +4,16 @@
 macro_rules! safepoint {
     ($gc:literal, $operands:literal, $body:literal) => {
         concat!(
-            "declare i32 @poll(i32)\ndefine void @f(ptr addrspace(1) %obj) ", $gc, "{
+            "declare i32 @poll(i32)\ndefine void @f(ptr addrspace(1) %obj) ",
+            $gc,
+            "{
   %token = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(
-      i64 0, i32 0, ", $operands, ")
-      [\"gc-live\"(ptr addrspace(1) %obj)]\n", $body, "  ret void\n}"
+      i64 0, i32 0, ",
+            $operands,
+            ")
+      [\"gc-live\"(ptr addrspace(1) %obj)]\n",
+            $body,
+            "  ret void\n}"
         )
     };
     (operands $operands:literal) => {

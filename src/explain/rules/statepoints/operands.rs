@@ -35,7 +35,9 @@ fn arguments_end(call: Call) -> usize {
 pub fn layout(call: Call, faulty: usize) -> Picture {
     let end = arguments_end(call);
     let role = |at: usize| match at {
-        ..FIRST_ARGUMENT => ["ID", "patch bytes", "callee", "argument count", "flags"][at].to_owned(),
+        ..FIRST_ARGUMENT => {
+            ["ID", "patch bytes", "callee", "argument count", "flags"][at].to_owned()
+        }
         _ if at < end => format!("argument {}", at - FIRST_ARGUMENT),
         _ => ["transition count", "deopt count", "extra"][(at - end).min(2)].to_owned(),
     };
@@ -130,18 +132,25 @@ fn fields(case: &Case) -> Option<Explanation> {
     let end = arguments_end(call);
     let moved = |tag| format!("write `i32 0`, and put any such values in a `\"{tag}\"` bundle");
     let (at, fault, help) = match () {
-        _ if case.says("patchable") => {
-            (PATCH_BYTES, "is a negative patch size", "write 0 for a plain call, or the bytes to reserve".into())
+        _ if case.says("patchable") => (
+            PATCH_BYTES,
+            "is a negative patch size",
+            "write 0 for a plain call, or the bytes to reserve".into(),
+        ),
+        _ if case.says("flag") => (
+            FLAGS,
+            "has unknown flag bits",
+            "use 0, 1 (GC transition), 2 (deopt values live in) or 3".into(),
+        ),
+        _ if case.says("transition") => {
+            (end, "is the transition count, which must be 0", moved("gc-transition"))
         }
-        _ if case.says("flag") => {
-            (FLAGS, "has unknown flag bits", "use 0, 1 (GC transition), 2 (deopt values live in) or 3".into())
-        }
-        _ if case.says("transition") => (end, "is the transition count, which must be 0", moved("gc-transition")),
         _ if case.says("deopt") => (end + 1, "is the deopt count, which must be 0", moved("deopt")),
         _ => (
             end + 2,
             "comes after the last operand",
-            "move live pointers to a `\"gc-live\"` bundle, and count `gc.relocate` indices in that".into(),
+            "move live pointers to a `\"gc-live\"` bundle, and count `gc.relocate` indices in that"
+                .into(),
         ),
     };
     blame(case, call, at, format!("the statepoint's `{}` {fault}", argument(call, at)), help)
@@ -151,8 +160,16 @@ pub const COLLECTOR: Rule = Rule {
     code: "statepoint-collector",
     text: "A statepoint lets a collector run. Its function must name one with `gc`, and the call may not \
            claim to leave any memory alone.",
-    messages: &["Enclosing function does not use GC", "must have GCStrategy", "gc.statepoint must read and write"],
-    failing: safepoint!("", "ptr elementtype(i32 (i32)) @poll, i32 1, i32 0, i32 7, i32 0, i32 0", ""),
+    messages: &[
+        "Enclosing function does not use GC",
+        "must have GCStrategy",
+        "gc.statepoint must read and write",
+    ],
+    failing: safepoint!(
+        "",
+        "ptr elementtype(i32 (i32)) @poll, i32 1, i32 0, i32 7, i32 0, i32 0",
+        ""
+    ),
     repaired: safepoint!(""),
     explain: collector,
 };
@@ -165,10 +182,12 @@ fn collector(case: &Case) -> Option<Explanation> {
         let limits = ["memory", "readnone", "readonly", "argmemonly"];
         let limit = &limits.into_iter().find_map(|name| attributes.find(name))?.text;
         return Some(
-            Explanation::new(format!("the statepoint is `{limit}`, but a collector may move anything"))
-                .label(site.range(), "the statepoint")
-                .label(case.range_of(limit), "limits its effects")
-                .help(format!("remove `{limit}`")),
+            Explanation::new(format!(
+                "the statepoint is `{limit}`, but a collector may move anything"
+            ))
+            .label(site.range(), "the statepoint")
+            .label(case.range_of(limit), "limits its effects")
+            .help(format!("remove `{limit}`")),
         );
     }
     let name = global(site.function.name());

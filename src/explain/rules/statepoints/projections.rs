@@ -67,8 +67,13 @@ fn token(case: &Case) -> Option<Explanation> {
                 Explanation::new(format!("{name} relocates for one statepoint, but has {edges}"))
                     .label(case.range_of_subject(&case.subjects[0]), "the landing pad")
             }
-            false => Explanation::new(format!("{name} unwinds to a `gc.relocate` from no statepoint"))
-                .label(Some(function.blocks()[block].terminator()?.span?.range()), "not a statepoint"),
+            false => {
+                Explanation::new(format!("{name} unwinds to a `gc.relocate` from no statepoint"))
+                    .label(
+                        Some(function.blocks()[block].terminator()?.span?.range()),
+                        "not a statepoint",
+                    )
+            }
         };
         return Some(explanation.help("give each statepoint's `invoke` a landing pad of its own"));
     }
@@ -109,14 +114,17 @@ fn result(case: &Case) -> Option<Explanation> {
     let (_, statepoint) = statepoint_of(site, call)?;
     let (wanted, target) = (&wrapped(statepoint)?.result, statepoint.arguments.get(CALLEE)?);
     Some(
-        Explanation::new(format!("`gc.result` gives `{}`, but `{target}` returns `{wanted}`", site.ty))
-            .label(site.range(), format!("gives `{}`", site.ty))
-            .label(case.range_of(&target.text), format!("returns `{wanted}`"))
-            .evidence(layout(statepoint, CALLEE))
-            .help(match wanted {
-                crate::ir::Type::Void => "remove the `gc.result`".to_owned(),
-                _ => format!("use the `gc.result` that returns `{wanted}`"),
-            }),
+        Explanation::new(format!(
+            "`gc.result` gives `{}`, but `{target}` returns `{wanted}`",
+            site.ty
+        ))
+        .label(site.range(), format!("gives `{}`", site.ty))
+        .label(case.range_of(&target.text), format!("returns `{wanted}`"))
+        .evidence(layout(statepoint, CALLEE))
+        .help(match wanted {
+            crate::ir::Type::Void => "remove the `gc.result`".to_owned(),
+            _ => format!("use the `gc.result` that returns `{wanted}`"),
+        }),
     )
 }
 
@@ -144,15 +152,17 @@ fn index(case: &Case) -> Option<Explanation> {
     let (index, holds) = (call.arguments.get(at)?, counted(live.len(), "value"));
     let add = "add the pointer to the `\"gc-live\"` bundle";
     Some(
-        Explanation::new(format!("`gc.relocate` asks for {role} index {index}, but `\"gc-live\"` has {holds}"))
-            .label(case.range_of(&index.text), format!("the {role} index"))
-            .label(statepoint.0.range(), format!("keeps {holds} live"))
-            .evidence(picks(live, call, index.unsigned()))
-            .help(match live {
-                [] => add.to_owned(),
-                [only] => format!("use index 0, which is `{only}`, or {add}"),
-                _ => format!("use an index from 0 to {}, or {add}", live.len() - 1),
-            }),
+        Explanation::new(format!(
+            "`gc.relocate` asks for {role} index {index}, but `\"gc-live\"` has {holds}"
+        ))
+        .label(case.range_of(&index.text), format!("the {role} index"))
+        .label(statepoint.0.range(), format!("keeps {holds} live"))
+        .evidence(picks(live, call, index.unsigned()))
+        .help(match live {
+            [] => add.to_owned(),
+            [only] => format!("use index 0, which is `{only}`, or {add}"),
+            _ => format!("use an index from 0 to {}, or {add}", live.len() - 1),
+        }),
     )
 }
 
@@ -185,7 +195,9 @@ fn relocated_type(case: &Case) -> Option<Explanation> {
         format!("use the `gc.relocate` that returns `{}`", value.ty)
     } else {
         let strategy = site.function.header.gc.as_ref()?;
-        format!("keep `{value}` in an address space that `{strategy}` manages, or do not relocate it")
+        format!(
+            "keep `{value}` in an address space that `{strategy}` manages, or do not relocate it"
+        )
     };
     Some(
         Explanation::new(format!("`gc.relocate` cannot relocate `{} {value}` as `{ty}`", value.ty))
@@ -202,11 +214,30 @@ mod tests {
 
     #[test]
     fn an_index_is_shown_against_the_live_values() {
-        insta::assert_snapshot!(explained(super::INDEX.failing), @"");
+        insta::assert_snapshot!(explained(super::INDEX.failing), @r#"
+        6: `gc.relocate` asks for derived index 1, but `"gc-live"` has 1 value
+          index  live value             picked as
+          0      ptr addrspace(1) %obj  base
+        ✗ 1      (none)                 derived
+        help: use index 0, which is `%obj`, or add the pointer to the `"gc-live"` bundle
+        "#);
     }
 
     #[test]
     fn a_statepoints_operands_are_labelled() {
-        insta::assert_snapshot!(explained(super::super::operands::FIELDS.failing), @"");
+        insta::assert_snapshot!(explained(super::super::operands::FIELDS.failing), @r#"
+        4: the statepoint's `ptr addrspace(1) %obj` comes after the last operand
+          #  read as           operand
+          0  ID                i64 0
+          1  patch bytes       i32 0
+          2  callee            ptr elementtype(i32 (i32)) @poll
+          3  argument count    i32 1
+          4  flags             i32 0
+          5  argument 0        i32 7
+          6  transition count  i32 0
+          7  deopt count       i32 0
+        ✗ 8  extra             ptr addrspace(1) %obj
+        help: move live pointers to a `"gc-live"` bundle, and count `gc.relocate` indices in that
+        "#);
     }
 }
