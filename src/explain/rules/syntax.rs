@@ -172,14 +172,16 @@ fn undefined(case: &Case) -> Option<Explanation> {
 }
 
 fn redefinition(case: &Case) -> Option<Explanation> {
-    let mut at = caret(case)?;
-    let (first, help) = if case.says("Metadata id") {
+    let is_node = case.says("Metadata id");
+    let at = if is_node {
         // The parser has read the whole node by now.
-        let all: Vec<Token> =
-            tokens(case.text).take_while(|token| token.start < at.start).collect();
-        at = all
-            .windows(2)
-            .rfind(|pair| pair[0].kind == TokenKind::MetadataId && pair[1].text == "=")?[0];
+        let all: Vec<Token> = tokens(&case.text[..case.caret?]).collect();
+        all.windows(2).rfind(|pair| pair[0].kind == TokenKind::MetadataId && pair[1].text == "=")?
+            [0]
+    } else {
+        caret(case)?
+    };
+    let (first, help) = if is_node {
         (
             case.range_of_entry(Entry::Node(at.name().parse().ok()?)),
             "give this node an unused number",

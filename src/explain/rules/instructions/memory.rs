@@ -161,6 +161,9 @@ fn without_size(case: &Case) -> Option<Explanation> {
         Type::Named(_) => {
             ("has no body", format!("define `{cause} = type {{ ... }}`, or hold a `ptr` to it"))
         }
+        Type::Target(_) => {
+            ("is a target's own type, with no layout", "keep the value in registers".to_owned())
+        }
         Type::Token | Type::Void | Type::Label | Type::Metadata | Type::Function(_) => {
             ("is not data that memory can hold", "use a type with a size, such as `ptr`".to_owned())
         }

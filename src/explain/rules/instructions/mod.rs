@@ -11,6 +11,7 @@ pub const RULES: &[Rule] = &[
     types::OPERAND_KIND,
     types::CAST,
     types::TOKEN,
+    types::TOKEN_SIGNATURE,
     memory::INDEX,
     memory::ORDERING,
     memory::ATOMIC_TYPE,

@@ -42,6 +42,11 @@ pub const TOKEN: Rule = rule!("token-merged", token,
     "define void @f() {\nentry:\n  br label %exit\nexit:\n"
     ["  %t = phi token [ none, %entry ]\n" => ""] "  ret void\n}");
 
+pub const TOKEN_SIGNATURE: Rule = rule!("token-signature", token_signature,
+    "Tokens and metadata exist only inside the compiler, so only intrinsics take or return them.",
+    ["Function takes token but isn't", "Function returns a token but isn't", "Function takes metadata but isn't"],
+    "declare void @f(" ["token" => "ptr"] ")");
+
 /// The cast that turns one type into the other, if one does.
 fn cast_between(case: &Case, from: &Type, to: &Type) -> Option<&'static str> {
     let bits = |ty: &Type| case.module.layout(ty).map(|layout| (layout.bits, layout.scalable));
@@ -235,4 +240,16 @@ fn token(case: &Case) -> Option<Explanation> {
         explanation = explanation.label(definition_range(case, site.function, name), "one origin");
     }
     Some(explanation.help("use each token directly, with a copy of its users on each path"))
+}
+
+fn token_signature(case: &Case) -> Option<Explanation> {
+    let function = case.function?;
+    let ty = if case.says("metadata") { "metadata" } else { "token" };
+    let verb = if case.says("returns") { "returns" } else { "takes" };
+    let name = global(function.name());
+    Some(
+        Explanation::new(format!("{name} {verb} `{ty}`, but is not an intrinsic"))
+            .label(word_in(case, header_range(function), &[ty]), "")
+            .help(format!("use an ordinary type such as `ptr`, or inline {name} into its callers")),
+    )
 }
