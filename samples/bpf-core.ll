@@ -17,7 +17,7 @@ entry:
   %cleanup.dest.slot = alloca i32, align 4
   store ptr %sk, ptr %sk.addr, align 8, !tbaa !53
     #dbg_declare(ptr %sk.addr, !51, !DIExpression(), !56)
-  call void @llvm.lifetime.start.p0(ptr %port) #3, !dbg !57
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %port) #3, !dbg !57
     #dbg_declare(ptr %port, !52, !DIExpression(), !58)
   store i16 0, ptr %port, align 2, !dbg !59, !tbaa !60
   %0 = load ptr, ptr %sk.addr, align 8, !dbg !62, !tbaa !53
@@ -51,13 +51,13 @@ if.end:                                           ; preds = %entry
   br label %cleanup, !dbg !81
 
 cleanup:                                          ; preds = %if.end, %if.then
-  call void @llvm.lifetime.end.p0(ptr %port) #3, !dbg !82
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %port) #3, !dbg !82
   %14 = load i32, ptr %retval, align 4, !dbg !83
   ret i32 %14, !dbg !84
 }
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.start.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture) #1
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(none)
 declare ptr @llvm.preserve.struct.access.index.p0.p0(ptr, i32 immarg, i32 immarg) #2
@@ -69,7 +69,7 @@ declare ptr @llvm.preserve.array.access.index.p0.p0(ptr, i32 immarg, i32 immarg)
 declare ptr @llvm.preserve.union.access.index.p0.p0(ptr, i32 immarg) #2
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.end.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture) #1
 
 attributes #0 = { nounwind "frame-pointer"="all" "no-trapping-math"="true" "stack-protector-buffer-size"="8" }
 attributes #1 = { nocallback nofree nosync nounwind willreturn memory(argmem: readwrite) }
@@ -122,7 +122,7 @@ attributes #3 = { nounwind }
 !39 = !{!"int", !40, i64 0}
 !40 = !{!"omnipotent char", !41, i64 0}
 !41 = !{!"Simple C/C++ TBAA"}
-!42 = distinct !DISubprogram(name: "port_of", scope: !1, file: !1, line: 24, type: !43, scopeLine: 24, flags: DIFlagPrototyped | DIFlagAllCallsDescribed, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0, retainedNodes: !50, keyInstructions: true)
+!42 = distinct !DISubprogram(name: "port_of", scope: !1, file: !1, line: 24, type: !43, scopeLine: 24, flags: DIFlagPrototyped | DIFlagAllCallsDescribed, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: !0, retainedNodes: !50)
 !43 = !DISubroutineType(types: !44)
 !44 = !{!4, !45}
 !45 = !DIDerivedType(tag: DW_TAG_pointer_type, baseType: !46, size: 64)
@@ -139,7 +139,7 @@ attributes #3 = { nounwind }
 !56 = !DILocation(line: 24, column: 73, scope: !42)
 !57 = !DILocation(line: 25, column: 3, scope: !42)
 !58 = !DILocation(line: 25, column: 18, scope: !42)
-!59 = !DILocation(line: 25, column: 18, scope: !42, atomGroup: 1, atomRank: 1)
+!59 = !DILocation(line: 25, column: 18, scope: !42)
 !60 = !{!61, !61, i64 0}
 !61 = !{!"short", !40, i64 0}
 !62 = !DILocation(line: 26, column: 7, scope: !63)
@@ -149,19 +149,19 @@ attributes #3 = { nounwind }
 !66 = !{!67, !61, i64 12}
 !67 = !{!"sock", !68, i64 0, !40, i64 16}
 !68 = !{!"sock_common", !39, i64 0, !39, i64 4, !40, i64 8, !61, i64 12}
-!69 = !DILocation(line: 26, column: 25, scope: !63, atomGroup: 2, atomRank: 2)
-!70 = !DILocation(line: 26, column: 25, scope: !63, atomGroup: 2, atomRank: 1)
+!69 = !DILocation(line: 26, column: 25, scope: !63)
+!70 = !DILocation(line: 26, column: 25, scope: !63)
 !71 = !DILocation(line: 27, column: 12, scope: !63)
 !72 = !DILocation(line: 27, column: 16, scope: !63)
-!73 = !DILocation(line: 27, column: 12, scope: !63, atomGroup: 3, atomRank: 2)
-!74 = !DILocation(line: 27, column: 5, scope: !63, atomGroup: 3, atomRank: 1)
+!73 = !DILocation(line: 27, column: 12, scope: !63)
+!74 = !DILocation(line: 27, column: 5, scope: !63)
 !75 = !DILocation(line: 28, column: 42, scope: !42)
 !76 = !DILocation(line: 28, column: 46, scope: !42)
 !77 = !DILocation(line: 28, column: 53, scope: !42)
 !78 = !DILocation(line: 28, column: 3, scope: !42)
-!79 = !DILocation(line: 29, column: 10, scope: !42, atomGroup: 4, atomRank: 3)
-!80 = !DILocation(line: 29, column: 10, scope: !42, atomGroup: 4, atomRank: 2)
-!81 = !DILocation(line: 29, column: 3, scope: !42, atomGroup: 4, atomRank: 1)
+!79 = !DILocation(line: 29, column: 10, scope: !42)
+!80 = !DILocation(line: 29, column: 10, scope: !42)
+!81 = !DILocation(line: 29, column: 3, scope: !42)
 !82 = !DILocation(line: 30, column: 1, scope: !42)
-!83 = !DILocation(line: 30, column: 1, scope: !42, atomGroup: 5, atomRank: 2)
-!84 = !DILocation(line: 30, column: 1, scope: !42, atomGroup: 5, atomRank: 1)
+!83 = !DILocation(line: 30, column: 1, scope: !42)
+!84 = !DILocation(line: 30, column: 1, scope: !42)

@@ -25,7 +25,7 @@ entry:
   %code = alloca i32, align 4
   store i32 %key, ptr %key.addr, align 4, !tbaa !4
   store i32 %floor, ptr %floor.addr, align 4, !tbaa !4
-  call void @llvm.lifetime.start.p0(ptr %guard) #6
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %guard) #6
   invoke void @_ZN5GuardILi3EEC2Ev(ptr noundef nonnull align 1 dereferenceable(1) %guard)
           to label %invoke.cont unwind label %lpad
 
@@ -42,7 +42,7 @@ invoke.cont2:                                     ; preds = %invoke.cont
 invoke.cont3:                                     ; preds = %invoke.cont2
   store i32 %call4, ptr %retval, align 4
   call void @_ZN5GuardILi3EED2Ev(ptr noundef nonnull align 1 dereferenceable(1) %guard) #6
-  call void @llvm.lifetime.end.p0(ptr %guard) #6
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %guard) #6
   br label %return
 
 lpad:                                             ; preds = %entry
@@ -67,7 +67,7 @@ lpad1:                                            ; preds = %invoke.cont2, %invo
   br label %ehcleanup
 
 ehcleanup:                                        ; preds = %lpad1, %lpad
-  call void @llvm.lifetime.end.p0(ptr %guard) #6
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %guard) #6
   br label %catch.dispatch
 
 catch.dispatch:                                   ; preds = %ehcleanup
@@ -77,7 +77,7 @@ catch.dispatch:                                   ; preds = %ehcleanup
   br i1 %matches, label %catch, label %eh.resume
 
 catch:                                            ; preds = %catch.dispatch
-  call void @llvm.lifetime.start.p0(ptr %code) #6
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %code) #6
   %exn = load ptr, ptr %exn.slot, align 8
   %9 = call ptr @__cxa_begin_catch(ptr %exn) #6
   %10 = load i32, ptr %9, align 4, !tbaa !4
@@ -86,7 +86,7 @@ catch:                                            ; preds = %catch.dispatch
   %sub = sub nsw i32 0, %11
   store i32 %sub, ptr %retval, align 4
   call void @__cxa_end_catch() #6
-  call void @llvm.lifetime.end.p0(ptr %code) #6
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %code) #6
   br label %return
 
 try.cont:                                         ; No predecessors!
@@ -105,7 +105,7 @@ eh.resume:                                        ; preds = %catch.dispatch
 }
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.start.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture) #1
 
 ; Function Attrs: mustprogress nounwind uwtable
 define linkonce_odr dso_local void @_ZN5GuardILi3EEC2Ev(ptr noundef nonnull align 1 dereferenceable(1) %this) unnamed_addr #2 comdat align 2 {
@@ -157,7 +157,7 @@ entry:
 }
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.end.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture) #1
 
 ; Function Attrs: nounwind memory(none)
 declare i32 @llvm.eh.typeid.for.p0(ptr) #4

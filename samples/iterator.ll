@@ -9,13 +9,13 @@ target triple = "x86_64-unknown-linux-gnu"
 
 ; core::iter::adapters::map::map_fold::{{closure}}
 ; Function Attrs: inlinehint nounwind nonlazybind uwtable
-define internal noundef i32 @"_ZN4core4iter8adapters3map8map_fold28_$u7b$$u7b$closure$u7d$$u7d$17h1e301222e94d3f6dE"(ptr noalias noundef nonnull align 1 %_1, i32 noundef %acc, ptr noalias noundef readonly align 4 captures(address, read_provenance) dereferenceable(4) %elt) unnamed_addr #0 personality ptr @rust_eh_personality {
+define internal noundef i32 @"_ZN4core4iter8adapters3map8map_fold28_$u7b$$u7b$closure$u7d$$u7d$17h1e301222e94d3f6dE"(ptr noalias noundef nonnull align 1 %_1, i32 noundef %acc, ptr noalias noundef readonly align 4 dereferenceable(4) %elt) unnamed_addr #0 personality ptr @rust_eh_personality {
 start:
   %0 = alloca [16 x i8], align 8
   %_10 = alloca [1 x i8], align 1
   store i8 1, ptr %_10, align 1
 ; call iterator::sum_of_even_squares::{{closure}}
-  %_7 = call noundef i32 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h82579ac8dcc36b4bE"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 4 captures(address, read_provenance) dereferenceable(4) %elt) #5
+  %_7 = call noundef i32 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h82579ac8dcc36b4bE"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 4 dereferenceable(4) %elt) #5
   br label %bb1
 
 bb1:                                              ; preds = %start
@@ -36,7 +36,7 @@ bb3:                                              ; preds = %bb4, %bb5
   %3 = load ptr, ptr %0, align 8, !noundef !4
   %4 = getelementptr inbounds i8, ptr %0, i64 8
   %5 = load i32, ptr %4, align 8, !noundef !4
-  call void @llvm.lifetime.end.p0(ptr %0)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %0)
   %6 = insertvalue { ptr, i32 } poison, ptr %3, 0
   %7 = insertvalue { ptr, i32 } %6, i32 %5, 1
   resume { ptr, i32 } %7
@@ -47,7 +47,7 @@ bb4:                                              ; preds = %bb5
 
 ; core::iter::adapters::filter::filter_fold::{{closure}}
 ; Function Attrs: inlinehint nounwind nonlazybind uwtable
-define internal noundef i32 @"_ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17hfc38614a25cf43beE"(ptr noalias noundef nonnull align 1 %_1, i32 noundef %acc, ptr noalias noundef readonly align 4 captures(address, read_provenance) dereferenceable(4) %0) unnamed_addr #0 personality ptr @rust_eh_personality {
+define internal noundef i32 @"_ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17hfc38614a25cf43beE"(ptr noalias noundef nonnull align 1 %_1, i32 noundef %acc, ptr noalias noundef readonly align 4 dereferenceable(4) %0) unnamed_addr #0 personality ptr @rust_eh_personality {
 start:
   %1 = alloca [16 x i8], align 8
   %_13 = alloca [1 x i8], align 1
@@ -58,7 +58,7 @@ start:
   store i8 1, ptr %_13, align 1
   store i8 1, ptr %_12, align 1
 ; call iterator::sum_of_even_squares::{{closure}}
-  %_4 = call noundef zeroext i1 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h2ba295e257e69b62E"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 8 captures(address, read_provenance) dereferenceable(8) %item) #5
+  %_4 = call noundef zeroext i1 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h2ba295e257e69b62E"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 8 dereferenceable(8) %item) #5
   br label %bb1
 
 bb1:                                              ; preds = %start
@@ -74,7 +74,7 @@ bb2:                                              ; preds = %bb1
   store i8 0, ptr %_12, align 1
   %_11 = load ptr, ptr %item, align 8, !nonnull !4, !align !5, !noundef !4
 ; call core::iter::adapters::map::map_fold::{{closure}}
-  %2 = call noundef i32 @"_ZN4core4iter8adapters3map8map_fold28_$u7b$$u7b$closure$u7d$$u7d$17h1e301222e94d3f6dE"(ptr noalias noundef nonnull align 1 %_1, i32 noundef %acc, ptr noalias noundef readonly align 4 captures(address, read_provenance) dereferenceable(4) %_11) #5
+  %2 = call noundef i32 @"_ZN4core4iter8adapters3map8map_fold28_$u7b$$u7b$closure$u7d$$u7d$17h1e301222e94d3f6dE"(ptr noalias noundef nonnull align 1 %_1, i32 noundef %acc, ptr noalias noundef readonly align 4 dereferenceable(4) %_11) #5
   store i32 %2, ptr %_0, align 4
   br label %bb3
 
@@ -102,7 +102,7 @@ bb7:                                              ; preds = %bb10, %bb6
   %8 = load ptr, ptr %1, align 8, !noundef !4
   %9 = getelementptr inbounds i8, ptr %1, i64 8
   %10 = load i32, ptr %9, align 8, !noundef !4
-  call void @llvm.lifetime.end.p0(ptr %1)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %1)
   %11 = insertvalue { ptr, i32 } poison, ptr %8, 0
   %12 = insertvalue { ptr, i32 } %11, i32 %10, 1
   resume { ptr, i32 } %12
@@ -122,7 +122,7 @@ start:
 
 ; iterator::sum_of_even_squares::{{closure}}
 ; Function Attrs: inlinehint nounwind nonlazybind uwtable
-define internal noundef zeroext i1 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h2ba295e257e69b62E"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 8 captures(address, read_provenance) dereferenceable(8) %_2) unnamed_addr #0 {
+define internal noundef zeroext i1 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h2ba295e257e69b62E"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 8 dereferenceable(8) %_2) unnamed_addr #0 {
 start:
   %_5 = load ptr, ptr %_2, align 8, !nonnull !4, !align !5, !noundef !4
   %value = load i32, ptr %_5, align 4, !noundef !4
@@ -133,7 +133,7 @@ start:
 
 ; iterator::sum_of_even_squares::{{closure}}
 ; Function Attrs: inlinehint nounwind nonlazybind uwtable
-define internal noundef i32 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h82579ac8dcc36b4bE"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 4 captures(address, read_provenance) dereferenceable(4) %_2) unnamed_addr #0 {
+define internal noundef i32 @"_ZN8iterator19sum_of_even_squares28_$u7b$$u7b$closure$u7d$$u7d$17h82579ac8dcc36b4bE"(ptr noalias noundef nonnull align 1 %_1, ptr noalias noundef readonly align 4 dereferenceable(4) %_2) unnamed_addr #0 {
 start:
   %value = load i32, ptr %_2, align 4, !noundef !4
   %_0 = mul i32 %value, %value
@@ -153,7 +153,7 @@ start:
   %_4 = alloca [1 x i8], align 1
   %_0 = alloca [4 x i8], align 4
   %f = alloca [0 x i8], align 1
-  call void @llvm.lifetime.start.p0(ptr %_4)
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %_4)
   br label %bb2
 
 bb2:                                              ; preds = %start
@@ -174,8 +174,8 @@ bb3:                                              ; preds = %bb2
   br i1 %7, label %bb4, label %bb5
 
 bb5:                                              ; preds = %bb3
-  call void @llvm.lifetime.end.p0(ptr %_4)
-  call void @llvm.lifetime.start.p0(ptr %acc)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %_4)
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %acc)
   store i8 0, ptr %_32, align 1
   store i8 1, ptr %_31, align 1
   store i32 %init, ptr %acc, align 4
@@ -185,7 +185,7 @@ bb5:                                              ; preds = %bb3
 bb4:                                              ; preds = %bb3
   store i8 0, ptr %_32, align 1
   store i32 %init, ptr %_0, align 4
-  call void @llvm.lifetime.end.p0(ptr %_4)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %_4)
   br label %bb12
 
 bb7:                                              ; preds = %bb5
@@ -215,7 +215,7 @@ bb24:                                             ; preds = %bb23
 
 bb25:                                             ; No predecessors!
 ; call core::panicking::panic
-  call void @_RNvNtCsgEmfK2I1SDS_4core9panicking5panic(ptr noalias noundef nonnull readonly align 1 captures(address, read_provenance) @alloc_ec595fc0e82ef92fc59bd74f68296eae, i64 noundef 73, ptr noalias noundef readonly align 8 captures(address, read_provenance) dereferenceable(24) @alloc_7cb1dd7620319c06f8fe4029f6b4a0d1) #6
+  call void @_RNvNtCsgEmfK2I1SDS_4core9panicking5panic(ptr noalias noundef nonnull readonly align 1 @alloc_ec595fc0e82ef92fc59bd74f68296eae, i64 noundef 73, ptr noalias noundef readonly align 8 dereferenceable(24) @alloc_7cb1dd7620319c06f8fe4029f6b4a0d1) #6
   unreachable
 
 bb8:                                              ; preds = %bb11, %bb24
@@ -230,7 +230,7 @@ bb8:                                              ; preds = %bb11, %bb24
   %18 = icmp ne ptr %_45, null
   call void @llvm.assume(i1 %18)
 ; call core::iter::adapters::filter::filter_fold::{{closure}}
-  %_18 = call noundef i32 @"_ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17hfc38614a25cf43beE"(ptr noalias noundef nonnull align 1 %f, i32 noundef %_21, ptr noalias noundef readonly align 4 captures(address, read_provenance) dereferenceable(4) %_45) #5
+  %_18 = call noundef i32 @"_ZN4core4iter8adapters6filter11filter_fold28_$u7b$$u7b$closure$u7d$$u7d$17hfc38614a25cf43beE"(ptr noalias noundef nonnull align 1 %f, i32 noundef %_21, ptr noalias noundef readonly align 4 dereferenceable(4) %_45) #5
   br label %bb9
 
 bb9:                                              ; preds = %bb8
@@ -252,7 +252,7 @@ bb11:                                             ; preds = %bb27
 bb10:                                             ; preds = %bb27
   %20 = load i32, ptr %acc, align 4, !noundef !4
   store i32 %20, ptr %_0, align 4
-  call void @llvm.lifetime.end.p0(ptr %acc)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %acc)
   br label %bb12
 
 bb12:                                             ; preds = %bb4, %bb10
@@ -279,7 +279,7 @@ bb14:                                             ; preds = %bb17, %bb18
   %26 = load ptr, ptr %0, align 8, !noundef !4
   %27 = getelementptr inbounds i8, ptr %0, i64 8
   %28 = load i32, ptr %27, align 8, !noundef !4
-  call void @llvm.lifetime.end.p0(ptr %0)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %0)
   %29 = insertvalue { ptr, i32 } poison, ptr %26, 0
   %30 = insertvalue { ptr, i32 } %29, i32 %28, 1
   resume { ptr, i32 } %30
@@ -304,7 +304,7 @@ bb26:                                             ; No predecessors!
 }
 
 ; Function Attrs: nounwind nonlazybind uwtable
-define noundef i32 @sum_of_even_squares(ptr noalias noundef nonnull readonly align 4 captures(address, read_provenance) %values.0, i64 noundef range(i64 0, 2305843009213693952) %values.1) unnamed_addr #1 {
+define noundef i32 @sum_of_even_squares(ptr noalias noundef nonnull readonly align 4 %values.0, i64 noundef range(i64 0, 2305843009213693952) %values.1) unnamed_addr #1 {
 start:
   %0 = icmp ne ptr %values.0, null
   call void @llvm.assume(i1 %0)
@@ -324,17 +324,17 @@ start:
 declare noundef range(i32 0, 10) i32 @rust_eh_personality(i32 noundef, i32 noundef, i64 noundef, ptr noundef, ptr noundef) unnamed_addr #1
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.end.p0(ptr captures(none)) #2
+declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture) #2
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.start.p0(ptr captures(none)) #2
+declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture) #2
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(inaccessiblemem: write)
 declare void @llvm.assume(i1 noundef) #3
 
 ; core::panicking::panic
 ; Function Attrs: cold noinline noreturn nounwind nonlazybind uwtable
-declare void @_RNvNtCsgEmfK2I1SDS_4core9panicking5panic(ptr noalias noundef nonnull readonly align 1 captures(address, read_provenance), i64 noundef, ptr noalias noundef readonly align 8 captures(address, read_provenance) dereferenceable(24)) unnamed_addr #4
+declare void @_RNvNtCsgEmfK2I1SDS_4core9panicking5panic(ptr noalias noundef nonnull readonly align 1, i64 noundef, ptr noalias noundef readonly align 8 dereferenceable(24)) unnamed_addr #4
 
 attributes #0 = { inlinehint nounwind nonlazybind uwtable "probe-stack"="inline-asm" "target-cpu"="x86-64" }
 attributes #1 = { nounwind nonlazybind uwtable "probe-stack"="inline-asm" "target-cpu"="x86-64" }

@@ -43,7 +43,7 @@ entry:
   store i32 %a, ptr %a.addr, align 4, !tbaa !4
   store i32 %b, ptr %b.addr, align 4, !tbaa !4
   store i32 %which, ptr %which.addr, align 4, !tbaa !4
-  call void @llvm.lifetime.start.p0(ptr %both) #2
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %both) #2
   %0 = load i32, ptr %a.addr, align 4, !tbaa !4
   store i32 %0, ptr %both, align 4, !tbaa !4
   %arrayinit.element = getelementptr inbounds i32, ptr %both, i64 1
@@ -54,15 +54,15 @@ entry:
   %idxprom = sext i32 %and to i64
   %arrayidx = getelementptr inbounds [2 x i32], ptr %both, i64 0, i64 %idxprom
   %3 = load i32, ptr %arrayidx, align 4, !tbaa !4
-  call void @llvm.lifetime.end.p0(ptr %both) #2
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %both) #2
   ret i32 %3
 }
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.start.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture) #1
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.end.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture) #1
 
 attributes #0 = { nounwind uwtable "min-legal-vector-width"="0" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="x86-64" "target-features"="+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87" "tune-cpu"="generic" }
 attributes #1 = { nocallback nofree nosync nounwind willreturn memory(argmem: readwrite) }

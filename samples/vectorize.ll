@@ -15,7 +15,7 @@ entry:
   store ptr %x, ptr %x.addr, align 8, !tbaa !8
   store float %a, ptr %a.addr, align 4, !tbaa !11
   store i32 %n, ptr %n.addr, align 4, !tbaa !4
-  call void @llvm.lifetime.start.p0(ptr %i) #3
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %i) #3
   store i32 0, ptr %i, align 4, !tbaa !4
   br label %for.cond
 
@@ -26,7 +26,7 @@ for.cond:                                         ; preds = %for.inc, %entry
   br i1 %cmp, label %for.body, label %for.cond.cleanup
 
 for.cond.cleanup:                                 ; preds = %for.cond
-  call void @llvm.lifetime.end.p0(ptr %i) #3
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %i) #3
   br label %for.end
 
 for.body:                                         ; preds = %for.cond
@@ -56,13 +56,13 @@ for.end:                                          ; preds = %for.cond.cleanup
 }
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.start.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture) #1
 
-; Function Attrs: nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+; Function Attrs: nocallback nofree nosync nounwind speculatable willreturn memory(none)
 declare float @llvm.fmuladd.f32(float, float, float) #2
 
 ; Function Attrs: nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
-declare void @llvm.lifetime.end.p0(ptr captures(none)) #1
+declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture) #1
 
 ; Function Attrs: nounwind uwtable
 define dso_local i32 @dot(ptr noundef %a, ptr noundef %b, i32 noundef %n) #0 {
@@ -75,9 +75,9 @@ entry:
   store ptr %a, ptr %a.addr, align 8, !tbaa !15
   store ptr %b, ptr %b.addr, align 8, !tbaa !15
   store i32 %n, ptr %n.addr, align 4, !tbaa !4
-  call void @llvm.lifetime.start.p0(ptr %sum) #3
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %sum) #3
   store i32 0, ptr %sum, align 4, !tbaa !4
-  call void @llvm.lifetime.start.p0(ptr %i) #3
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %i) #3
   store i32 0, ptr %i, align 4, !tbaa !4
   br label %for.cond
 
@@ -88,7 +88,7 @@ for.cond:                                         ; preds = %for.inc, %entry
   br i1 %cmp, label %for.body, label %for.cond.cleanup
 
 for.cond.cleanup:                                 ; preds = %for.cond
-  call void @llvm.lifetime.end.p0(ptr %i) #3
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %i) #3
   br label %for.end
 
 for.body:                                         ; preds = %for.cond
@@ -118,13 +118,13 @@ for.inc:                                          ; preds = %for.body
 
 for.end:                                          ; preds = %for.cond.cleanup
   %10 = load i32, ptr %sum, align 4, !tbaa !4
-  call void @llvm.lifetime.end.p0(ptr %sum) #3
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %sum) #3
   ret i32 %10
 }
 
 attributes #0 = { nounwind uwtable "min-legal-vector-width"="0" "no-trapping-math"="true" "stack-protector-buffer-size"="8" "target-cpu"="x86-64" "target-features"="+cmov,+cx8,+fxsr,+mmx,+sse,+sse2,+x87" "tune-cpu"="generic" }
 attributes #1 = { nocallback nofree nosync nounwind willreturn memory(argmem: readwrite) }
-attributes #2 = { nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none) }
+attributes #2 = { nocallback nofree nosync nounwind speculatable willreturn memory(none) }
 attributes #3 = { nounwind }
 
 !llvm.module.flags = !{!0, !1, !2, !3}

@@ -80,8 +80,18 @@ fn corpus_under_each_folders_own_pass() {
 
 #[test]
 fn samples() {
-    let valid = modules_in(&in_crate("samples")).filter(|file| !file.ends_with("invalid.ll"));
-    check_all(valid.map(Case::of_program).collect());
+    check_all(valid_samples().map(Case::of_program).collect());
+}
+
+#[test]
+fn samples_on_each_supported_llvm() {
+    let on =
+        |llvm| valid_samples().map(move |file| Case { llvm: Some(llvm), ..Case::of_program(file) });
+    check_all((19..=22).flat_map(on).collect());
+}
+
+fn valid_samples() -> impl Iterator<Item = PathBuf> {
+    modules_in(&in_crate("samples")).filter(|file| !file.ends_with("invalid.ll"))
 }
 
 #[test]
@@ -128,11 +138,13 @@ struct Case {
     llvm_args: &'static [&'static str],
     /// Whether it is a fault of the test if `opt` refuses the file.
     is_known_valid: bool,
+    /// The major version of the library and of `opt`, if not the toolchain's.
+    llvm: Option<u32>,
 }
 
 impl Case {
     fn of_program(file: PathBuf) -> Case {
-        Case { file, pipeline: O2, triple: None, llvm_args: &[], is_known_valid: true }
+        Case { file, pipeline: O2, triple: None, llvm_args: &[], is_known_valid: true, llvm: None }
     }
 
     /// A test of LLVM's may name its target only on a `RUN` line.
@@ -141,11 +153,16 @@ impl Case {
         let triple = text.split_once("-mtriple").filter(|_| !text.contains("\ntarget triple"));
         let triple = triple.and_then(|(_, rest)| rest.get(1..)?.split_whitespace().next());
         let triple = triple.map(|triple| triple.trim_matches(['"', '\'']).to_owned());
-        Case { file, pipeline, triple, llvm_args: &[], is_known_valid: false }
+        Case { file, pipeline, triple, llvm_args: &[], is_known_valid: false, llvm: None }
     }
 
     /// `None` if `opt` refuses the case; otherwise what is wrong with irstep's run of it.
     fn faults(&self, opt: &Path) -> Option<Vec<String>> {
+        let other = self.llvm.map(|llvm| support::tool_of(llvm, "opt").zip(support::library(llvm)));
+        let (opt, library) = match &other {
+            Some(found) => found.as_ref().map(|(opt, library)| (opt.as_path(), Some(library)))?,
+            None => (opt, None),
+        };
         let mut reference = Command::new(opt);
         reference.arg(&self.file).args(["-S", "-passes", self.pipeline]).args(self.llvm_args);
         let expected = run(reference.args(self.triple.iter().map(|it| format!("-mtriple={it}"))));
@@ -159,6 +176,7 @@ impl Case {
         record.arg("record").arg(&self.file).args(["-p", self.pipeline, "--timeout", "60"]);
         record.args(self.triple.iter().map(|triple| format!("--triple={triple}")));
         record.args(self.llvm_args.iter().map(|arg| format!("--llvm-arg={arg}")));
+        record.envs(library.map(|library| ("IRSTEP_LLVM", library)));
         // Freed memory is overwritten, so that a hook that reads it fails here.
         record.env("MALLOC_PERTURB_", "165").env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
         let recorded = run(record.args(["--check-replay", "--emit-ir", "-", "-o"]).arg(&trace));
@@ -207,9 +225,9 @@ fn check_all(mut cases: Vec<Case>) {
 
     let failed = judged.iter().filter(|(_, faults)| !faults.is_empty());
     let mut reports: Vec<String> = failed
-        .map(|(Case { file, pipeline, triple, .. }, faults)| {
+        .map(|(Case { file, pipeline, triple, llvm, .. }, faults)| {
             let triple = triple.as_ref().map(|it| format!(" --triple {it}")).unwrap_or_default();
-            format!("== {} -p '{pipeline}'{triple}\n{}", file.display(), faults.join("\n"))
+            format!("== {} -p '{pipeline}'{triple} {llvm:?}\n{}", file.display(), faults.join("\n"))
         })
         .collect();
     reports.sort();

@@ -61,6 +61,12 @@ pub struct RecordingArgs {
     /// Pass an option to LLVM, as in `--llvm-arg -inline-threshold=0`; repeatable
     #[arg(long = "llvm-arg", value_name = "OPTION", allow_hyphen_values = true)]
     llvm_args: Vec<String>,
+    /// Load a pass plugin, built for the LLVM in use, as `opt` does; repeatable
+    #[arg(long = "load-pass-plugin", value_name = "LIBRARY")]
+    plugins: Vec<PathBuf>,
+    /// After the pipeline, go on through the back end's IR passes to the assembly
+    #[arg(long)]
+    codegen: bool,
     /// The libLLVM to load; the default is `$IRSTEP_LLVM`, then the Rust toolchain's, then the system's
     #[arg(long, value_name = "PATH")]
     llvm: Option<PathBuf>,
@@ -121,6 +127,11 @@ impl InputArgs {
             "the trace was recorded with LLVM options ({}): give them again with --llvm-arg",
             header.llvm_args.join(" ")
         );
+        ensure!(
+            header.plugins.is_empty() || !self.recording.plugins.is_empty(),
+            "the trace was recorded with plugins ({}): give them again with --load-pass-plugin",
+            header.plugins.join(" ")
+        );
         let options = self.recording.over(Options {
             pipeline: header.pipeline,
             triple: header.triple,
@@ -128,6 +139,7 @@ impl InputArgs {
             functions: header.functions,
             strip_optnone: header.strip_optnone,
             strip_debug: header.strip_debug,
+            codegen: header.codegen,
             ..Options::default()
         });
         Ok(Job { input: Input { name: header.input, bytes: trace.source().to_vec() }, options })
@@ -179,6 +191,8 @@ impl RecordingArgs {
             strip_optnone: self.strip_optnone || base.strip_optnone,
             strip_debug: self.strip_debug || base.strip_debug,
             verify_each: self.verify_each,
+            plugins: self.plugins.clone(),
+            codegen: self.codegen || base.codegen,
             timeout: self.timeout.unwrap_or(base.timeout),
             ..base
         }
@@ -204,6 +218,8 @@ impl RecordingArgs {
             triple,
             cpu,
             llvm_args,
+            plugins,
+            codegen,
             llvm,
             timeout,
         } = self;
@@ -217,6 +233,8 @@ impl RecordingArgs {
             ("--triple", triple.is_some()),
             ("--cpu", cpu.is_some()),
             ("--llvm-arg", !llvm_args.is_empty()),
+            ("--load-pass-plugin", !plugins.is_empty()),
+            ("--codegen", *codegen),
             ("--llvm", llvm.is_some()),
             ("--timeout", timeout.is_some()),
         ];

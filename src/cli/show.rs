@@ -26,6 +26,9 @@ pub struct Args {
     /// Print this pane of the debugger instead of the IR
     #[arg(long, value_enum, conflicts_with = "renumber")]
     pane: Option<Lens>,
+    /// Print the assembly that `--codegen` ends in
+    #[arg(long, conflicts_with_all = ["pane", "renumber", "at"])]
+    assembly: bool,
     /// Print the pane as one JSON object
     #[arg(long, requires = "pane")]
     json: bool,
@@ -44,6 +47,17 @@ pub fn run(args: Args) -> Result<Exit> {
     if !trace.has_started() {
         report::conclusion(&trace);
         return Ok(Exit::Failure);
+    }
+    if args.assembly {
+        let exit = report::conclusion(&trace);
+        match trace.assembly() {
+            Some(assembly) => output::print(|out| out.write_all(assembly.as_bytes()))?,
+            None => anyhow::ensure!(
+                exit == Exit::Failure,
+                "there is no assembly: record with --codegen"
+            ),
+        }
+        return Ok(exit);
     }
     let moment = match args.at {
         Position::End => end(&trace),

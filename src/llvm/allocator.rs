@@ -9,6 +9,7 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -68,10 +69,9 @@ thread_local! {
     static FILTER: [Cell<u32>; FILTER_SIZE] = const { [const { Cell::new(0) }; FILTER_SIZE] };
 }
 
-static ORIGINALS: [std::sync::atomic::AtomicUsize; IMPORTS.len()] =
-    [const { std::sync::atomic::AtomicUsize::new(0) }; IMPORTS.len()];
+static ORIGINALS: [AtomicUsize; IMPORTS.len()] = [const { AtomicUsize::new(0) }; IMPORTS.len()];
 
-/// Points the library's import slots at the hooks.
+/// Points a library's import slots at the hooks. A plugin needs this too, since it may free what LLVM made.
 pub fn install(image: &Image) -> Result<()> {
     let hooks = [
         malloc_entry as *const (),
@@ -98,7 +98,7 @@ pub fn install(image: &Image) -> Result<()> {
                 libc::PROT_READ | libc::PROT_WRITE,
             );
             ensure!(unlocked == 0, "its import table cannot be written");
-            ORIGINALS[import].store(field(slot, 0), std::sync::atomic::Ordering::Relaxed);
+            ORIGINALS[import].store(field(slot, 0), Ordering::Relaxed);
             (slot as *mut *const ()).write(hooks[import]);
         }
     }
@@ -248,7 +248,7 @@ trampoline!(malloc_entry => allocate::<0>);
 trampoline!(new_entry => allocate::<1>);
 
 fn original(import: usize) -> usize {
-    ORIGINALS[import].load(std::sync::atomic::Ordering::Relaxed)
+    ORIGINALS[import].load(Ordering::Relaxed)
 }
 
 unsafe extern "C" fn allocate<const IMPORT: usize>(

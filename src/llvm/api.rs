@@ -103,6 +103,10 @@ functions! {
     normalize_triple = "LLVMNormalizeTargetTriple"(*const c_char) -> *mut c_char;
     find_target = "LLVMGetTargetFromTriple"(*const c_char, *mut Opaque, *mut *mut c_char) -> c_int;
     create_target_machine = "LLVMCreateTargetMachine"(Opaque, *const c_char, *const c_char, *const c_char, c_int, c_int, c_int) -> Opaque;
+    emit = "LLVMTargetMachineEmitToMemoryBuffer"(Opaque, Opaque, c_int, *mut *mut c_char, *mut Opaque) -> c_int;
+    buffer_start = "LLVMGetBufferStart"(Opaque) -> *const u8;
+    buffer_size = "LLVMGetBufferSize"(Opaque) -> usize;
+    set_verbose_assembly = "LLVMSetTargetMachineAsmVerbosity"(Opaque, c_int);
     target_data = "LLVMCreateTargetDataLayout"(Opaque) -> Opaque;
     target_data_string = "LLVMCopyStringRepOfTargetData"(Opaque) -> *mut c_char;
     create_pass_options = "LLVMCreatePassBuilderOptions"() -> Opaque;
@@ -182,7 +186,8 @@ static API: OnceLock<Api> = OnceLock::new();
 pub fn load(path: &Path) -> Result<()> {
     // SAFETY: the user chose this library, and its initializers only register options.
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }
-        .map_err(|error| anyhow!("{}", std::error::Error::source(&error).unwrap_or(&error)))?;
+        .map_err(|error| anyhow!(open_error(&error)))?;
+    super::loops::note_heap_start();
     let mut version = [0; 3];
     let [major, minor, patch] = &mut version;
     type GetVersion = unsafe extern "C" fn(&mut u32, &mut u32, &mut u32);
@@ -201,6 +206,11 @@ pub fn load(path: &Path) -> Result<()> {
     super::target::initialize_all();
     super::hooks::install_fatal_error_handler();
     Ok(())
+}
+
+/// The loader's own words.
+pub fn open_error(error: &libloading::Error) -> String {
+    std::error::Error::source(error).unwrap_or(error).to_string()
 }
 
 /// Major, minor and patch.

@@ -59,12 +59,18 @@ struct Probe {
     abilities: Abilities,
 }
 
-/// The log and the allocator hooks must be installed, and the log's options set.
-pub fn run() -> Result<Abilities> {
+/// Tries only the fields, without which no module can be read. Returns the module that it used.
+pub fn fields() -> Result<Module> {
     let module = Context::create()
         .parse("check", MODULE.as_bytes())
         .context("it cannot read a small module")?;
     check_fields(module).context("its objects are not laid out as irstep expects")?;
+    Ok(module)
+}
+
+/// The log and the allocator hooks must be installed, and the log's options set.
+pub fn run() -> Result<Abilities> {
+    let module = fields()?;
     let visited = module.function_named(b"visited").context("it lost a function")?;
     let mut instructions: Vec<Value> =
         visited.blocks().flat_map(Value::instructions).take(3).collect();
@@ -174,7 +180,7 @@ impl Listener for Probe {
                 }
                 visited_words.retain(|&index| caller.word(index) == expected.address());
             }
-            Line::Visit | Line::Other(_) => {}
+            Line::Visit | Line::BackEndPass { .. } | Line::Other(_) => {}
         }
     }
 

@@ -1,6 +1,6 @@
 //! A loaded library as a file: its import slots, unwind tables and symbols.
 
-use std::ffi::{OsStr, c_void};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -22,13 +22,14 @@ pub struct Image {
 
 impl Image {
     pub fn of_llvm() -> Result<Image> {
+        Image::holding(api().run_passes as *const ())
+    }
+
+    pub(super) fn holding(function: *const ()) -> Result<Image> {
         // SAFETY: `dladdr` fills in the record, whose name lives as long as the library.
         let (path, base) = unsafe {
             let mut info: libc::Dl_info = std::mem::zeroed();
-            ensure!(
-                libc::dladdr(api().run_passes as *const c_void, &mut info) != 0,
-                "the library is not mapped"
-            );
+            ensure!(libc::dladdr(function.cast(), &mut info) != 0, "the library is not mapped");
             (PathBuf::from(OsStr::from_bytes(c_bytes(info.dli_fname))), info.dli_fbase as usize)
         };
         let bytes: &'static Mmap = Box::leak(Box::new(map(&path)?));

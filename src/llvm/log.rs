@@ -13,10 +13,25 @@ pub enum Line<'a> {
     PassBegins { pass: &'a str, unit: &'a [u8] },
     /// Pass managers and adaptors have only an end.
     PassEnds { pass: &'a str, unit: &'a [u8] },
+    /// The back end's pass manager is about to run a pass, and never says when that ends.
+    BackEndPass { pass: &'a str, unit: BackEndUnit<'a> },
     /// InstCombine is about to visit an instruction.
     Visit,
     /// What a pass printed.
     Other(&'a [u8]),
+}
+
+pub enum BackEndUnit<'a> {
+    Module,
+    Function(&'a [u8]),
+    /// A loop or a region of the last function.
+    Part(&'a [u8]),
+}
+
+/// Makes the back end log its passes. It logs much else too, so from here on passes' own output is dropped.
+pub fn hear_back_end() -> Result<()> {
+    READER.with_borrow_mut(|reader| reader.in_back_end = true);
+    super::set_options(&["-debug-pass=Executions".to_owned()])
 }
 
 /// The options that make LLVM log the ends of passes, its remarks and InstCombine's visits.
@@ -33,6 +48,7 @@ struct Reader {
     line: Vec<u8>,
     /// `-print-changed` starts by printing the whole module.
     in_first_dump: bool,
+    in_back_end: bool,
 }
 
 pub type Diversion = Box<dyn FnMut(&[u8])>;
@@ -121,7 +137,7 @@ impl Reader {
     fn read(&mut self, bytes: &[u8], hear: &mut impl FnMut(Line)) {
         let is_ours =
             |text: &[u8]| [BEGIN, END].iter().chain(&CHATTER).any(|start| text.starts_with(start));
-        if self.in_first_dump {
+        if self.in_first_dump && !self.in_back_end {
             if !matches!(bytes.first(), Some(b'R' | b'*' | b'I' | b'C' | b'S' | b'D'))
                 || !is_ours(bytes)
             {
@@ -131,13 +147,16 @@ impl Reader {
         } else if !self.line.is_empty()
             && (bytes == BEGIN || bytes.starts_with(END))
             && !is_ours(&self.line)
+            && !self.in_back_end
         {
             hear(Line::Other(&self.line));
             self.line.clear();
         }
         self.line.extend_from_slice(bytes);
         let Some(line) = self.line.strip_suffix(b"\n") else { return };
-        if let Some(rest) = line.strip_prefix(COUNTER) {
+        if self.in_back_end {
+            executed(line).into_iter().for_each(hear);
+        } else if let Some(rest) = line.strip_prefix(COUNTER) {
             if rest.starts_with(b"instcombine-visit") {
                 hear(Line::Visit);
             }
@@ -153,6 +172,23 @@ impl Reader {
         }
         self.line.clear();
     }
+}
+
+/// Reads `[time] 0x1234  Executing Pass 'P' on Function 'f'...`.
+fn executed(line: &[u8]) -> Option<Line<'_>> {
+    let after = |text: &'_ [u8], marker: &[u8]| {
+        text.windows(marker.len()).position(|window| window == marker).map(|at| at + marker.len())
+    };
+    let rest = line[after(line, b"Executing Pass '")?..].strip_suffix(b"'...")?;
+    let (pass, rest) = rest.split_at(after(rest, b"' on ")?);
+    let (kind, name) = rest.split_at(after(rest, b" '")?);
+    let unit = match kind {
+        b"Function '" => BackEndUnit::Function(name),
+        b"Loop '" | b"Region '" => BackEndUnit::Part(name),
+        _ => BackEndUnit::Module,
+    };
+    let pass = str::from_utf8(pass).ok()?.strip_suffix("' on ")?;
+    (!pass.ends_with("Pass Manager")).then_some(Line::BackEndPass { pass, unit })
 }
 
 fn ended(line: &[u8]) -> Option<(&str, &[u8])> {
@@ -194,7 +230,7 @@ mod tests {
                     Line::PassEnds { pass, unit } => {
                         format!("end {pass}/{}", String::from_utf8_lossy(unit))
                     }
-                    Line::Visit => text(b"visit"),
+                    Line::Visit | Line::BackEndPass { .. } => text(b"something else"),
                     Line::Other(other) => String::from_utf8_lossy(other).into_owned(),
                 });
             });

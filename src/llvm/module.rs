@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use anyhow::{Result, bail, ensure};
 
 use super::api::{Opaque, api, c_bytes, counted_bytes, take_message, with_vector};
-use super::{Metadata, TargetMachine, Type, Value, diagnostic, log};
+use super::{Metadata, TargetMachine, Type, Value, diagnostic, log, plugin};
 
 /// Lives as long as the process: the worker exits rather than spend time on freeing.
 #[derive(Clone, Copy)]
@@ -157,7 +157,7 @@ impl Module {
             let error = (api.run_passes)(
                 self.0,
                 pipeline.as_ptr(),
-                machine.map_or(null_mut(), |machine| machine.0),
+                plugin::machine_for_builder(machine),
                 options,
             );
             (api.dispose_pass_options)(options);

@@ -5,6 +5,7 @@ use std::ptr::null_mut;
 
 use anyhow::{Result, bail};
 
+use super::Module;
 use super::api::{Opaque, address_of, api, take_message};
 
 const TARGETS: &str = "AArch64 AMDGPU ARC ARM AVR BPF CSKY DirectX Hexagon Lanai LoongArch M68k Mips MSP430 \
@@ -32,11 +33,12 @@ pub fn normalize_triple(triple: &str) -> Result<String> {
 }
 
 impl TargetMachine {
-    pub fn new(triple: &str, cpu: &str) -> Result<Self> {
+    /// `level` is the code generator's, from 0 to 3; `opt` uses 0.
+    pub fn new(triple: &str, cpu: &str, level: i32) -> Result<Self> {
         let (triple, cpu) = (CString::new(triple)?, CString::new(cpu)?);
         let (mut target, mut error) = (null_mut(), null_mut());
-        // SAFETY: LLVM fills in either the target or the error. The zeros ask for no code
-        // generation level and the default relocation and code models.
+        // SAFETY: LLVM fills in either the target or the error. The zeros ask for the
+        // default relocation and code models.
         unsafe {
             if (api().find_target)(triple.as_ptr(), &mut target, &mut error) != 0 {
                 bail!(take_message(error));
@@ -46,10 +48,28 @@ impl TargetMachine {
                 triple.as_ptr(),
                 cpu.as_ptr(),
                 c"".as_ptr(),
-                0,
+                level,
                 0,
                 0,
             )))
+        }
+    }
+
+    /// Runs the back end, whose IR passes edit `module`, and returns the assembly.
+    pub fn compile(self, module: Module) -> Result<String> {
+        const ASSEMBLY: i32 = 0;
+        let (mut buffer, mut error) = (null_mut(), null_mut());
+        // SAFETY: LLVM fills in either the buffer or the error.
+        unsafe {
+            (api().set_verbose_assembly)(self.0, 1);
+            if (api().emit)(self.0, module.0, ASSEMBLY, &mut error, &mut buffer) != 0 {
+                bail!(take_message(error));
+            }
+            let bytes = std::slice::from_raw_parts(
+                (api().buffer_start)(buffer),
+                (api().buffer_size)(buffer),
+            );
+            Ok(String::from_utf8_lossy(bytes).into_owned())
         }
     }
 

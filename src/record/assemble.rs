@@ -83,6 +83,8 @@ impl Assembler {
                 functions: options.functions,
                 strip_optnone: options.strip_optnone,
                 strip_debug: options.strip_debug,
+                codegen: options.codegen,
+                plugins: options.plugins.iter().map(|path| path.display().to_string()).collect(),
                 ..Header::default()
             },
             source: input.bytes,
@@ -110,8 +112,8 @@ impl Assembler {
     pub fn add(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Refused(_) | Event::Done(..) => {}
-            Event::Library { path, base, version, mut checks } => {
-                let frames = self.frames.insert(Frames::read(&path, base));
+            Event::Library { images, version, mut checks } => {
+                let frames = self.frames.insert(Frames::read(&images));
                 checks.push(frames.check());
                 self.header.llvm_version = version;
                 self.header.lost = checks
@@ -188,6 +190,7 @@ impl Assembler {
             Event::Expect(function, text) => {
                 self.check.iter_mut().for_each(|check| check.expect(function, &text))
             }
+            Event::Assembly(text) => self.out.records.push(Record::Assembly(text)),
             Event::Ir(text) => self.ir = Some(text),
             Event::Invalid(status, numbers) => {
                 self.testimony = Some(Testimony::new(status, numbers))

@@ -71,7 +71,7 @@ pub fn is_plumbing(name: &str) -> bool {
 /// Whether a frame only runs passes.
 pub fn is_manager(name: &str) -> bool {
     name.contains("PassModel")
-        || name.starts_with("PassManager")
+        || name.contains("PassManager")
         || name.contains("PassAdaptor::")
         || name == "LLVMRunPasses"
 }

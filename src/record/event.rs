@@ -36,10 +36,10 @@ impl Job {
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     Refused(Refusal),
-    /// The library passed its check. Add `base` to an address in its file to get that in memory.
+    /// The library passed its check. Its file comes first, then the plugins', each with what to add
+    /// to an address in the file to get that in memory.
     Library {
-        path: PathBuf,
-        base: usize,
+        images: Vec<(PathBuf, usize)>,
         version: String,
         checks: Vec<Check>,
     },
@@ -69,6 +69,7 @@ pub enum Event {
     /// LLVM's own print of a function or of the module, where it may differ from the last one.
     Expect(Option<Id>, String),
     Ir(String),
+    Assembly(String),
     /// The module is invalid, and the verifier is about to say why. Pairs its metadata numbers with the trace's.
     Invalid(Status, Vec<(u32, u32)>),
     /// The verifier's next words, on the module or on the function of this index.

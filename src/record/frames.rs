@@ -1,6 +1,6 @@
 //! Names the frames of a stack from the library's symbol table.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
@@ -11,9 +11,15 @@ use crate::llvm::Symbols;
 use crate::trace::{TextId, wire};
 
 pub struct Frames {
-    symbols: Option<Symbols>,
-    base: usize,
+    /// libLLVM first.
+    images: Vec<Image>,
     known: FxHashMap<usize, Frame>,
+}
+
+struct Image {
+    name: String,
+    base: usize,
+    symbols: Option<Symbols>,
 }
 
 #[derive(Clone, Copy)]
@@ -25,16 +31,25 @@ struct Frame {
 }
 
 pub fn check(library: &Path) -> Check {
-    Frames::read(library, 0).check()
+    Frames::read(&[(library.to_owned(), 0)]).check()
 }
 
 impl Frames {
-    pub fn read(library: &Path, base: usize) -> Frames {
-        Frames { symbols: Symbols::read(library).ok(), base, known: FxHashMap::default() }
+    pub fn read(images: &[(PathBuf, usize)]) -> Frames {
+        let image = |(path, base): &(PathBuf, usize)| Image {
+            name: path.file_prefix().unwrap_or_default().display().to_string(),
+            base: *base,
+            symbols: Symbols::read(path).ok(),
+        };
+        Frames { images: images.iter().map(image).collect(), known: FxHashMap::default() }
     }
 
     pub fn check(&self) -> Check {
-        let works = self.symbols.as_ref().is_some_and(|symbols| symbols.is_complete);
+        let works = self
+            .images
+            .first()
+            .and_then(|image| image.symbols.as_ref())
+            .is_some_and(|symbols| symbols.is_complete);
         let detail = if works {
             "authors and stacks have their functions' names"
         } else {
@@ -63,15 +78,24 @@ impl Frames {
 
     fn frame(&mut self, return_address: usize, intern: &mut dyn FnMut(&str) -> TextId) -> Frame {
         *self.known.entry(return_address).or_insert_with(|| {
-            let call = return_address.wrapping_sub(self.base + 1) as u64;
-            match self.symbols.as_ref().and_then(|symbols| symbols.name(call)).map(short_name) {
+            let image = self
+                .images
+                .iter()
+                .filter(|image| image.base < return_address)
+                .max_by_key(|image| image.base);
+            let call = return_address.wrapping_sub(image.map_or(0, |image| image.base) + 1) as u64;
+            match image
+                .and_then(|image| image.symbols.as_ref())
+                .and_then(|symbols| symbols.name(call))
+                .map(short_name)
+            {
                 Some(name) => Frame {
                     name: intern(&name),
                     is_manager: is_manager(&name),
                     can_be_author: !is_plumbing(&name),
                 },
                 None => Frame {
-                    name: intern(&format!("libLLVM+{call:#x}")),
+                    name: intern(&format!("{}+{call:#x}", image.map_or("", |image| &image.name))),
                     is_manager: false,
                     can_be_author: false,
                 },

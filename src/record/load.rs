@@ -83,7 +83,7 @@ fn read(input: &Input, options: &Options) -> Result<Loaded> {
         .transpose()?
         .unwrap_or_else(|| module.triple());
     let mut warnings = Vec::new();
-    let machine = match TargetMachine::new(&triple, options.cpu.as_deref().unwrap_or_default()) {
+    let machine = match TargetMachine::new(&triple, options.cpu.as_deref().unwrap_or_default(), 0) {
         Ok(machine) => Some(machine),
         Err(error) if options.triple.is_some() => {
             return Err(Refusal::Usage(format!("--triple: {error}")).into());

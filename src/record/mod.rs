@@ -45,6 +45,9 @@ pub struct Options {
     pub triple: Option<String>,
     pub cpu: Option<String>,
     pub llvm_args: Vec<String>,
+    pub plugins: Vec<PathBuf>,
+    /// After the pipeline, go on through the back end.
+    pub codegen: bool,
     /// Keep only these functions' steps; none for all.
     pub functions: Vec<String>,
     pub strip_optnone: bool,
@@ -70,6 +73,8 @@ impl Default for Options {
             triple: None,
             cpu: None,
             llvm_args: Vec::new(),
+            plugins: Vec::new(),
+            codegen: false,
             functions: Vec::new(),
             strip_optnone: false,
             strip_debug: false,
@@ -148,7 +153,8 @@ pub fn probe(llvm: Option<&Path>) -> Result<Probe> {
     Worker::start(&Job::new(Task::Probe, Input::default(), &options))?.wait_for(
         options.timeout,
         |event| match event {
-            Event::Library { path, version, mut checks, .. } => {
+            Event::Library { images, version, mut checks } => {
+                let path = images.into_iter().next()?.0;
                 checks.push(frames::check(&path));
                 Some(Probe { path, version, checks })
             }

@@ -18,7 +18,7 @@ use super::{Check, Options, Refusal, matches_function};
 use crate::ir::name::{demangle_short, quote};
 use crate::llvm::check::Abilities;
 use crate::llvm::process::{Ring, exit_now};
-use crate::llvm::{self, GlobalList, Image, Value, allocator, log, unwind};
+use crate::llvm::{self, GlobalList, Image, TargetMachine, Value, allocator, log, unwind};
 use crate::trace::Status;
 
 /// Never returns in a worker, and does nothing elsewhere.
@@ -58,33 +58,42 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
         Refusal::Library(format!("cannot use {}: {error:#}", library.display()))
     };
     log::install().map_err(unfit)?;
+    // Before the options, since a plugin may have its own.
+    let plugins = options.plugins.iter().map(|path| {
+        llvm::load_plugin(path).map_err(|error| {
+            Refusal::Usage(format!("cannot load the plugin {}: {error:#}", path.display()))
+        })
+    });
+    let plugins = plugins.collect::<Result<Vec<Image>, Refusal>>()?;
     set_options(options, *task != Task::RunWithoutHooks)?;
     if *task == Task::RunWithoutHooks {
+        llvm::check::fields().map_err(unfit)?;
         let loaded = load(input, options)?;
         anyhow::ensure!(loaded.is_valid, "the input fails LLVM's verifier");
         run_passes(&loaded, options, false)?;
+        back_end(&loaded, options)?.map(|machine| machine.compile(loaded.module)).transpose()?;
         send(Event::Ir(loaded.module.print()));
         return Ok((Status::Finished, String::new()));
     }
 
-    let image = Image::of_llvm().map_err(unfit)?;
-    unwind::add_image(&image);
-    // The check tells what is lost if this fails.
-    _ = allocator::install(&image);
+    let images: Vec<Image> =
+        [Image::of_llvm().map_err(unfit)?].into_iter().chain(plugins).collect();
+    for image in &images {
+        unwind::add_image(image);
+        // The check tells what is lost if this fails.
+        _ = allocator::install(image);
+    }
     let abilities = llvm::check::run().map_err(unfit)?;
     let [major, minor, patch] = llvm::version();
     let version = format!("{major}.{minor}.{patch}");
-    send(Event::Library {
-        path: image.path,
-        base: image.base,
-        version,
-        checks: checks(&abilities),
-    });
+    let images = images.into_iter().map(|image| (image.path, image.base)).collect();
+    send(Event::Library { images, version, checks: checks(&abilities) });
     if *task == Task::Probe {
         return Ok((Status::Finished, String::new()));
     }
 
     let mut loaded = load(input, options)?;
+    let back_end = back_end(&loaded, options)?;
     let functions = kept_functions(&loaded, options)?;
     let optnone_functions =
         functions.iter().filter(|function| function.has_function_attribute("optnone")).count();
@@ -109,6 +118,13 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
     shadow.borrow_mut().finish();
     if !llvm::verifier::accepts(loaded.module) {
         shadow.borrow().testify(Status::InvalidOutput, None);
+    }
+    if let Some(machine) = back_end {
+        log::hear_back_end()?;
+        shadow.borrow_mut().begin_back_end();
+        let assembly = llvm::listen(shadow, || machine.compile(loaded.module))?;
+        shadow.borrow_mut().end_back_end();
+        send(Event::Assembly(assembly));
     }
     if options.keep_ir {
         send(Event::Ir(loaded.module.print()));
@@ -179,6 +195,25 @@ fn kept_functions(loaded: &Loaded, options: &Options) -> Result<Vec<Value>, Refu
             || options.functions.iter().any(|wanted| is_named(wanted, function))
     });
     Ok(defined)
+}
+
+/// The machine for `--codegen`, at the level of a `default<O…>` pipeline, or else at `llc`'s.
+fn back_end(loaded: &Loaded, options: &Options) -> Result<Option<TargetMachine>> {
+    if !options.codegen {
+        return Ok(None);
+    }
+    if loaded.machine.is_none() {
+        return Err(Refusal::Usage(
+            "--codegen needs a target that this LLVM has: name one with --triple".to_owned(),
+        )
+        .into());
+    }
+    let level = [0, 1, 3]
+        .into_iter()
+        .find(|level| options.pipeline.contains(&format!("<O{level}>")))
+        .unwrap_or(2);
+    TargetMachine::new(&loaded.module.triple(), options.cpu.as_deref().unwrap_or_default(), level)
+        .map(Some)
 }
 
 fn run_passes(loaded: &Loaded, options: &Options, logged: bool) -> Result<()> {

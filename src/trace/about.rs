@@ -17,6 +17,8 @@ pub struct Header {
     pub functions: Vec<String>,
     pub strip_optnone: bool,
     pub strip_debug: bool,
+    pub codegen: bool,
+    pub plugins: Vec<String>,
     /// How many functions are marked `optnone`, which makes most passes skip them.
     pub optnone_functions: usize,
     /// What this library could not tell, a sentence each.

@@ -20,6 +20,7 @@ impl Default for Trace {
             header: Header::default(),
             source: Vec::new(),
             outcome: None,
+            assembly: None,
             start: None,
             text: String::new(),
             text_ends: vec![0, 0],
@@ -53,6 +54,9 @@ impl Trace {
             Record::Text(text) => {
                 self.text.push_str(&plain_lines(&text));
                 self.text_ends.push(self.text.len());
+            }
+            Record::Assembly(text) => {
+                self.assembly = Some(plain_lines(&text.replace("\n\t", "\n    ")).into_owned())
             }
             Record::Entity(entity) => self.declare(entity)?,
             Record::Define(id, content) => {

@@ -32,6 +32,7 @@ pub struct Trace {
     header: Header,
     source: Vec<u8>,
     outcome: Option<Outcome>,
+    assembly: Option<String>,
     start: Option<Moment>,
     text: String,
     text_ends: Vec<usize>,
@@ -157,6 +158,11 @@ impl Trace {
     /// `None` while the recording goes on, and for a file that is cut off.
     pub fn outcome(&self) -> Option<&Outcome> {
         self.outcome.as_ref()
+    }
+
+    /// What the back end made of the result, with `--codegen`.
+    pub fn assembly(&self) -> Option<&str> {
+        self.assembly.as_deref()
     }
 
     /// Whether the input module is complete.

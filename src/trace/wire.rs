@@ -34,6 +34,8 @@ pub enum Record {
     Rewrite(Rewrite),
     Remark(Remark),
     End(Outcome),
+    /// What the back end made of the result.
+    Assembly(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -190,6 +192,10 @@ impl Record {
             Record::Slot(slot) => put(6, slot, out),
             Record::Stack(stack) => put(7, stack, out),
             Record::Context(changes) => put(8, changes, out),
+            Record::Assembly(text) => {
+                out.extend_from_slice(text.as_bytes());
+                Ok(14)
+            }
             Record::Start => Ok(9),
             Record::Run(run) => put(10, run, out),
             Record::Rewrite(rewrite) => put(11, rewrite, out),
@@ -217,6 +223,7 @@ impl Record {
             11 => Record::Rewrite(postcard::from_bytes(payload)?),
             12 => Record::Remark(postcard::from_bytes(payload)?),
             13 => Record::End(serde_json::from_slice(payload)?),
+            14 => Record::Assembly(str::from_utf8(payload)?.to_owned()),
             _ => return Ok(None),
         }))
     }

@@ -16,6 +16,24 @@ pub fn irstep() -> Command {
     command
 }
 
+/// The passes of `tests/plugin`, built the first time that they are needed.
+pub fn plugin() -> Option<std::path::PathBuf> {
+    static BUILDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let (headers, source) = (headers()?, in_crate("tests/plugin/plugin.cpp"));
+    let version = crc32fast::hash(&std::fs::read(&source).unwrap());
+    let library =
+        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("plugin-{version:x}.so"));
+    let _only_one = BUILDING.lock().unwrap();
+    if !library.exists() {
+        let partial = library.with_extension(std::process::id().to_string());
+        let flags = ["-std=c++17", "-shared", "-fPIC", "-fno-rtti", "-isystem"];
+        run(Command::new("g++").args(flags).arg(headers).arg(source).arg("-o").arg(&partial))
+            .exits(0);
+        std::fs::rename(partial, &library).unwrap();
+    }
+    Some(library)
+}
+
 /// A command that has ended.
 #[derive(Debug)]
 pub struct Ran {

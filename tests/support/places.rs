@@ -28,6 +28,11 @@ pub fn library(llvm_major: u32) -> Option<PathBuf> {
     require(tools().join(format!("llvm{llvm_major}/lib/libLLVM-{llvm_major}.so")), INSTALL)
 }
 
+/// LLVM 22's headers.
+pub fn headers() -> Option<PathBuf> {
+    require(tools().join("dev22/include"), INSTALL)
+}
+
 /// The folder of LLVM's own regression tests, which are read in place.
 pub fn corpus() -> Option<PathBuf> {
     let folder = env::var_os("IRSTEP_TEST_CORPUS");

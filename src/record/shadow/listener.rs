@@ -2,7 +2,7 @@
 //!
 //! Comparing a whole function at every hook is quadratic, so a hook looks at what was born and
 //! at what the previous hook pointed to. Whole functions are compared when a budget allows, which
-//! for small inputs is always, and in any case at each pass's end.
+//! for small inputs is always; `passes` compares them in any case when a pass ends.
 
 use rustc_hash::FxHashMap;
 
@@ -18,7 +18,7 @@ use crate::trace::{Id, Kind, RemarkKind, TextId};
 
 /// The budget for extra comparisons of whole functions, in lines: at the start, and for each hook.
 const FIRST_CREDIT: usize = 4_000_000;
-const CREDIT_PER_HOOK: usize = 4;
+const CREDIT_PER_HOOK: usize = 2;
 const LARGEST_EXTRA_SCAN: usize = 1000;
 /// How many instructions that are in no block yet each hook tries again.
 const RETRIED_NEWBORNS: usize = 32;
@@ -28,8 +28,6 @@ const NEAR_USERS: usize = 8;
 pub struct State {
     abilities: Abilities,
     credit: usize,
-    /// The passes that have begun and not ended.
-    open: Vec<(TextId, Scope)>,
     /// What the last hook expects to change, to look at in the next.
     suspects: Vec<Id>,
     /// Those of them whose edit the last hook announced, and with which stack.
@@ -43,22 +41,13 @@ pub struct State {
     waiting: std::collections::VecDeque<Newborn>,
     visit_stack: Option<Stack>,
     changes_at_last_visit: usize,
-    /// With `check_replay`, a checksum of the last print of each function, and of the module.
-    printed: Option<FxHashMap<Id, (u32, usize)>>,
-}
-
-#[derive(Clone)]
-enum Scope {
-    Module,
-    Functions(Vec<Id>),
 }
 
 impl State {
-    pub fn new(abilities: Abilities, check_replay: bool) -> State {
+    pub fn new(abilities: Abilities) -> State {
         State {
             abilities,
             credit: FIRST_CREDIT,
-            open: Vec::new(),
             suspects: Vec::new(),
             announced: FxHashMap::default(),
             announced_move: None,
@@ -67,8 +56,17 @@ impl State {
             waiting: Default::default(),
             visit_stack: None,
             changes_at_last_visit: 0,
-            printed: check_replay.then(FxHashMap::default),
         }
+    }
+
+    /// Nothing carries over from one pass run to the next.
+    pub fn begin_pass(&mut self) {
+        self.visit_stack = None;
+        self.waiting.clear();
+    }
+
+    pub fn hears_births(&self) -> bool {
+        self.abilities.births
     }
 
     pub fn cause_of_edit(&self, id: Id) -> Cause {
@@ -141,6 +139,7 @@ impl Listener for Shadow {
         match line {
             Line::PassBegins { pass, unit } => self.begin_pass(pass, unit, caller),
             Line::PassEnds { pass, unit } => self.end_pass(pass, unit),
+            Line::BackEndPass { pass, unit } => self.begin_back_end_pass(pass, unit, caller),
             Line::Visit => self.visit(caller),
             Line::Other(text) => {
                 let message = self.intern(String::from_utf8_lossy(text).trim_end());
@@ -172,8 +171,8 @@ impl Listener for Shadow {
             DiagnosticKind::Analysis => RemarkKind::Analysis,
             DiagnosticKind::Warning => RemarkKind::Warning,
         };
-        if kind == RemarkKind::Passed {
-            self.expect_move(caller, &diagnostic.name);
+        if matches!(diagnostic.name.as_str(), "Hoisted" | "InstSunk") {
+            self.expect_move(caller);
         }
         let block = self
             .ids
@@ -197,12 +196,6 @@ impl Listener for Shadow {
 }
 
 impl Shadow {
-    /// Reports what LLVM did after its last pass.
-    pub fn finish(&mut self) {
-        self.settle(&Scope::Module);
-        self.sender.borrow_mut().flush();
-    }
-
     pub(super) fn observed(&self, stack: Stack) -> Cause {
         Cause::Observed(Some(stack).filter(|_| self.hooks.abilities.stacks))
     }
@@ -211,111 +204,10 @@ impl Shadow {
         self.hooks.abilities.stacks.then(|| unwind::capture(caller))
     }
 
-    fn current_function(&self) -> Option<Id> {
-        match self.hooks.open.last() {
-            Some((_, Scope::Functions(functions))) if functions.len() == 1 => Some(functions[0]),
-            _ => None,
-        }
-    }
-
     fn remark(&mut self, remark: wire::Remark) {
         if remark.function.is_none_or(|function| self.is_kept(function)) {
             self.send(Event::Remark(remark));
         }
-    }
-
-    fn begin_pass(&mut self, pass: &str, unit: &[u8], caller: Caller) {
-        unwind::end_stacks_near(caller);
-        self.catch_up_at(true);
-        let scope = self.scope_of(unit);
-        let is_kept = match &scope {
-            Scope::Module => true,
-            Scope::Functions(functions) => functions.iter().any(|&function| self.is_kept(function)),
-        };
-        allocator::track((is_kept && self.hooks.abilities.births).then(|| self.module.context()));
-        let (pass, unit) = (self.intern(pass), self.intern(&String::from_utf8_lossy(unit)));
-        self.hooks.open.push((pass, scope));
-        self.hooks.visit_stack = None;
-        self.send(Event::Begin(wire::Run { pass, unit, function: self.current_function() }));
-    }
-
-    fn end_pass(&mut self, pass: &str, unit: &[u8]) {
-        let pass = self.intern(pass);
-        // A manager itself only deletes, which the handles report.
-        let scope = self
-            .hooks
-            .open
-            .pop_if(|(open, _)| *open == pass)
-            .map_or(Scope::Functions(Vec::new()), |(_, scope)| scope);
-        self.settle(&scope);
-        let unit = self.intern(&String::from_utf8_lossy(unit));
-        self.send(Event::End { pass, unit });
-    }
-
-    /// Names are not escaped, so whatever is in doubt stands for the whole module.
-    fn scope_of(&mut self, unit: &[u8]) -> Scope {
-        let named = |name: &[u8]| self.known(self.module.function_named(name)?);
-        let after_marker =
-            || (0..unit.len()).find_map(|at| named(unit[at..].strip_prefix(b" in function ")?));
-        if let Some(function) = named(unit).filter(|_| unit != b"[module]").or_else(after_marker) {
-            return Scope::Functions(vec![function]);
-        }
-        let members = unit.strip_prefix(b"(").and_then(|rest| rest.strip_suffix(b")"));
-        let members = members.and_then(|names| {
-            names.split(|&byte| byte == b',').map(|name| named(name.trim_ascii_start())).collect()
-        });
-        members.map_or(Scope::Module, Scope::Functions)
-    }
-
-    /// Compares all that a pass may have changed.
-    fn settle(&mut self, scope: &Scope) {
-        self.catch_up_at(true);
-        self.is_settled = true;
-        let mut functions = self.take_dirty();
-        match scope {
-            Scope::Module => self.scan_module(),
-            Scope::Functions(own) => functions
-                .extend(own.iter().filter(|id| !functions.contains(id)).collect::<Vec<_>>()),
-        }
-        let mut scanned = 0;
-        while scanned < functions.len() && matches!(scope, Scope::Functions(_)) {
-            self.scan_function(functions[scanned]);
-            scanned += 1;
-            if scanned == functions.len() {
-                self.look_at_new_globals();
-                self.place_unplaced();
-                self.scan_metadata(false);
-                let newly_dirty: Vec<Id> =
-                    self.take_dirty().into_iter().filter(|id| !functions.contains(id)).collect();
-                functions.extend(newly_dirty);
-            }
-        }
-        self.place_unplaced();
-        self.take_dirty();
-        self.hooks.waiting.clear();
-        self.is_settled = false;
-        self.send_expectations(scope, &functions);
-        self.verify_after_pass(matches!(scope, Scope::Functions(_)).then_some(&functions));
-    }
-
-    fn send_expectations(&mut self, scope: &Scope, functions: &[Id]) {
-        let Some(mut printed) = self.hooks.printed.take() else { return };
-        let all: Vec<Id> = self.members(Id::FUNCTIONS).collect();
-        let subjects = match scope {
-            Scope::Module if self.wanted.is_empty() => &[NIL],
-            Scope::Module => all.as_slice(),
-            Scope::Functions(_) => functions,
-        };
-        for &id in
-            subjects.iter().filter(|&&id| id == NIL || (self.is_placed(id) && self.is_kept(id)))
-        {
-            let text = self.node(id).value.map_or_else(|| self.module.print(), Value::print);
-            let state = (crc32fast::hash(text.as_bytes()), self.change_count);
-            if printed.insert(id, state) != Some(state) {
-                self.send(Event::Expect(Some(id).filter(|&id| id != NIL), text));
-            }
-        }
-        self.hooks.printed = Some(printed);
     }
 
     /// Reports what happened since the last hook, as far as that is cheap to find.
@@ -323,7 +215,7 @@ impl Shadow {
         self.catch_up_at(false);
     }
 
-    fn catch_up_at(&mut self, is_boundary: bool) {
+    pub(super) fn catch_up_at(&mut self, is_boundary: bool) {
         self.look_at_newborns();
         let mut index = 0;
         while let Some(&id) = self.hooks.suspects.get(index) {
@@ -392,7 +284,7 @@ impl Shadow {
     }
 
     /// Puts what was newly referred to in its list, or at least names it.
-    fn place_unplaced(&mut self) {
+    pub(super) fn place_unplaced(&mut self) {
         let mut index = 0;
         while let Some(&id) = self.unplaced.get(index) {
             if !self.is_placed(id) {
@@ -458,13 +350,11 @@ impl Shadow {
     }
 
     /// A remark names no instruction, but the code that makes it has the instruction at hand.
-    fn expect_move(&mut self, caller: Caller, remark: &str) {
+    fn expect_move(&mut self, caller: Caller) {
         let at_hand: Vec<Id> = (0..Caller::READABLE_WORDS)
             .filter_map(|index| self.instruction_at(caller.word(index)))
             .collect();
-        if matches!(remark, "Hoisted" | "InstSunk") {
-            self.hooks.announced_move = Some(self.capture(caller));
-        }
+        self.hooks.announced_move = Some(self.capture(caller));
         self.hooks.suspects.extend(at_hand);
     }
 }

@@ -1,7 +1,7 @@
 //! The worker's picture of the module as the trace has it. Each hook compares part of that picture
 //! with LLVM's real objects, and reports the differences as changes.
 //!
-//! - `listener` decides what to look at when a hook fires;
+//! - `listener` decides what to look at when a hook fires, and `passes` when a pass ends;
 //! - `locals`, `globals` and `metadata` look, and `lists` keeps their order;
 //! - `spelling` gets the text of what they find from LLVM.
 
@@ -10,6 +10,7 @@ mod listener;
 mod lists;
 mod locals;
 mod metadata;
+mod passes;
 mod records;
 mod spelling;
 mod verdict;
@@ -63,6 +64,7 @@ pub struct Shadow {
     spelling: spelling::Cache,
     metadata: metadata::Table,
     hooks: listener::State,
+    passes: passes::Passes,
     /// With `verify_each`, the count of changes when the module was last verified.
     verified_at: Option<usize>,
 }
@@ -137,7 +139,8 @@ impl Shadow {
             unplaced: Vec::new(),
             spelling: spelling::Cache::new(module),
             metadata: metadata::Table::new(numbers),
-            hooks: listener::State::new(abilities, options.check_replay),
+            hooks: listener::State::new(abilities),
+            passes: passes::Passes::new(options.check_replay),
             verified_at: options.verify_each.then_some(0),
         };
         shadow.scan_module();

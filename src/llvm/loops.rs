@@ -1,0 +1,42 @@
+//! Finds the loop that a loop pass is about to run on, which the log gives only by name.
+
+use std::sync::LazyLock;
+
+use super::Caller;
+use super::api::field;
+
+/// Where an `llvm::Loop` keeps the start and end of its vector of blocks.
+const BLOCKS: isize = 32;
+/// The pass manager's frame lies within this many words of the hook.
+const SEARCHED_WORDS: usize = 192;
+
+static HEAP_START: LazyLock<usize> = LazyLock::new(heap_end);
+
+/// Call before LLVM allocates: only what lies above this point is ever read.
+pub(super) fn note_heap_start() {
+    LazyLock::force(&HEAP_START);
+}
+
+fn heap_end() -> usize {
+    // SAFETY: an increment of 0 only asks.
+    unsafe { libc::sbrk(0) as usize }
+}
+
+/// The block addresses, header first, of all that looks like a loop among what `caller` has at hand.
+/// They are only candidates: nothing may be read through them.
+pub fn loops_at_hand<'a>(caller: Caller) -> impl Iterator<Item = &'a [usize]> {
+    let heap = *HEAP_START..heap_end();
+    let is_readable = move |start: usize, end: usize| {
+        start.is_multiple_of(8) && heap.start <= start && start < end && end <= heap.end
+    };
+    (0..SEARCHED_WORDS).filter_map(move |index| {
+        let candidate =
+            Some(caller.word(index)).filter(|&word| is_readable(word, word.saturating_add(64)))?;
+        // SAFETY: all of the heap up to its break is mapped.
+        unsafe {
+            let [start, end]: [usize; 2] = field(candidate, BLOCKS);
+            is_readable(start, end)
+                .then(|| std::slice::from_raw_parts(start as *const usize, (end - start) / 8))
+        }
+    })
+}
