@@ -7,6 +7,7 @@ mod ir;
 mod lens;
 mod llvm;
 mod plain;
+mod query;
 mod record;
 mod samples;
 mod snapshot;

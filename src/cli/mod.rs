@@ -1,8 +1,11 @@
 //! The command line: one file per command, and what they share.
 
+mod bisect;
 mod debug;
+mod diff;
 mod doctor;
 mod explain;
+mod extract;
 mod findings;
 mod input;
 mod log;
@@ -18,7 +21,9 @@ mod same_module;
 mod samples;
 mod selection;
 mod show;
+mod stats;
 mod verify;
+mod why;
 
 use std::process::ExitCode;
 
@@ -44,6 +49,16 @@ enum Command {
     Log(log::Args),
     /// Print the IR after a step
     Show(show::Args),
+    /// Print the lineage of a value: the steps that made it, changed it and replaced it
+    Why(why::Args),
+    /// Count the rewrites by pass and by author
+    Stats(stats::Args),
+    /// Find where two traces first part, for each function
+    Diff(diff::Args),
+    /// Find the first pass run, and then the first rewrite, after which a command fails
+    Bisect(bisect::Args),
+    /// Write the module before a step's pass, with the `opt` command that repeats the pass
+    Extract(extract::Args),
     /// Run LLVM's IR verifier, and explain what it finds; with a pipeline, find the rewrite that breaks the module
     Verify(verify::Args),
     /// Print the rule behind a finding, with a failing and a repaired example
@@ -71,6 +86,11 @@ pub fn main() -> ExitCode {
         Some(Command::Record(args)) => record::run(args),
         Some(Command::Log(args)) => log::run(args),
         Some(Command::Show(args)) => show::run(args),
+        Some(Command::Why(args)) => why::run(args),
+        Some(Command::Stats(args)) => stats::run(args),
+        Some(Command::Diff(args)) => diff::run(args),
+        Some(Command::Bisect(args)) => bisect::run(args),
+        Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Explain(args)) => explain::run(args),
         Some(Command::Doctor(args)) => doctor::run(args),

@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Picture {
     pub rows: Vec<Row>,
+    /// The row to keep in view, scrolling as little as possible. Otherwise the picture starts at its top.
+    pub focus: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +14,8 @@ pub struct Row {
     pub spans: Vec<(Ink, String)>,
     /// The instruction that the row stands for: selecting either one marks the other.
     pub key: Option<u32>,
+    /// The step that opening the row goes to.
+    pub step: Option<usize>,
 }
 
 /// No meaning may rest on ink alone.
@@ -29,9 +33,16 @@ pub enum Ink {
 }
 
 impl Picture {
+    /// Only a quiet sentence.
+    pub fn note(text: &str, width: usize) -> Picture {
+        let mut picture = Picture::default();
+        picture.say(None, Ink::Dim, 0, width, text);
+        picture
+    }
+
     /// Starts a row.
     pub fn row(&mut self, key: Option<u32>) -> &mut Row {
-        self.rows.push_mut(Row { spans: Vec::new(), key })
+        self.rows.push_mut(Row { key, ..Row::default() })
     }
 
     /// Parts what came before, if anything did, from what follows.

@@ -9,6 +9,7 @@ use super::layout::Pane;
 use super::outline::Outline;
 use super::panes::Timeline;
 use super::place::Place;
+use super::sheets::Sheet;
 use super::text::counted;
 use crate::lens::Lens;
 use crate::trace::Trace;
@@ -92,17 +93,31 @@ impl Debugger {
                     self.message = Some("no lens has anything to show in this function".to_owned());
                 }
             }
+            Action::Sheet(sheet) => self.side.toggle(sheet),
+            Action::Trail(action) => self.act_on_trail(trace, action, times),
+            Action::Hunt(action) => self.act_on_hunt(trace, action, times),
             Action::PinSide => self.side.is_pinned ^= true,
             Action::Mark => {
                 let cursor = self.cursor_entity();
                 self.side.marked = cursor.filter(|_| cursor != self.side.marked);
                 if self.side.marked.is_some() {
-                    self.side.shown = Some(Lens::Tbaa);
+                    self.side.shown = Some(Sheet::Lens(Lens::Tbaa));
                     self.message =
                         Some("marked: move to another access to compare the two".to_owned());
                 }
             }
-            Action::Open => self.focus = Pane::Ir,
+            Action::Open => {
+                let row = self
+                    .side
+                    .picture
+                    .rows
+                    .get(self.side.selected)
+                    .filter(|_| self.focus == Pane::Side);
+                if let Some(step) = row.and_then(|row| row.step) {
+                    self.go_to_step(trace, step);
+                }
+                self.focus = Pane::Ir;
+            }
             Action::Zoom => self.zoomed ^= true,
             Action::WholeRun if self.place.run(trace).is_none() => {
                 let key = key_for(Action::Step(Stride::Run, Direction::Forward));

@@ -1,7 +1,5 @@
 //! Takes events and draws frames, with or without a terminal.
 
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
-
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
@@ -12,10 +10,10 @@ use super::debugger::Debugger;
 use super::keys::{Action, Direction, action_of};
 use super::panes::{self, Scene};
 use super::sample_picker::SamplePicker;
+use super::session::Session;
 use super::theme::{Role, Theme};
 use super::{Settings, Source, help};
-use crate::record::{Options, Recording, SharedTrace};
-use crate::trace::Trace;
+use crate::record::Recording;
 
 const LARGEST_COUNT: usize = 9_999_999;
 
@@ -34,12 +32,6 @@ enum Screen {
     Debugger(Box<Session>),
 }
 
-struct Session {
-    trace: SharedTrace,
-    recording: Option<Recording>,
-    debugger: Debugger,
-}
-
 /// What the app asks of its terminal.
 pub enum Request {
     Suspend,
@@ -54,7 +46,7 @@ impl App {
 
     /// Whether the next frame may differ without any event.
     pub fn is_live(&self) -> bool {
-        matches!(&self.screen, Screen::Debugger(session) if session.debugger.progress.is_some())
+        matches!(&self.screen, Screen::Debugger(session) if session.is_live())
     }
 
     pub fn draw(&mut self, buffer: &mut Buffer) {
@@ -169,35 +161,12 @@ impl App {
 
 impl Screen {
     fn new(source: Source, settings: &Settings) -> Result<Screen> {
-        let (trace, recording) = match source {
-            Source::Picker(options) => {
-                return Ok(Screen::Samples(Box::new(SamplePicker::new(options))));
+        Ok(match source {
+            Source::Picker(options) => Screen::Samples(Box::new(SamplePicker::new(options))),
+            Source::Saved(trace) => Screen::Debugger(Box::new(Session::saved(*trace, settings)?)),
+            Source::Live(recording) => {
+                Screen::Debugger(Box::new(Session::live(recording, settings)?))
             }
-            Source::Saved(trace) => (Arc::new(RwLock::new(*trace)), None),
-            Source::Live(recording) => (recording.trace(), Some(recording)),
-        };
-        let debugger = Debugger::new(&read(&trace), settings)?;
-        Ok(Screen::Debugger(Box::new(Session { trace, recording, debugger })))
+        })
     }
-}
-
-impl Session {
-    /// The debugger, up to date with the trace, which cannot grow while its guard is held.
-    fn settled(
-        &mut self,
-        theme: &Theme,
-        area: Rect,
-    ) -> (&mut Debugger, RwLockReadGuard<'_, Trace>) {
-        // Asked first, so that a recording that counts as finished has all its steps in the trace.
-        let running = self.recording.as_ref().filter(|recording| !recording.is_finished());
-        let progress = running.map(Recording::progress);
-        let trace = read(&self.trace);
-        self.debugger.catch_up(&trace, progress);
-        self.debugger.settle(&trace, theme, area);
-        (&mut self.debugger, trace)
-    }
-}
-
-fn read(trace: &SharedTrace) -> RwLockReadGuard<'_, Trace> {
-    trace.read().unwrap_or_else(PoisonError::into_inner)
 }

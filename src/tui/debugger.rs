@@ -7,6 +7,7 @@ use super::Settings;
 use super::code::Code;
 use super::findings::Findings;
 use super::function_picker::FunctionPicker;
+use super::hunt::Hunt;
 use super::keys::{Direction, Stride};
 use super::layout::{Areas, Contents, Pane, SIDE_GUTTER, holds_lens_and_finding, is_wide};
 use super::listing::{Listing, Request, Source};
@@ -16,6 +17,7 @@ use super::panes::{self, GUTTER, Scene};
 use super::place::{Place, Route};
 use super::side::{Shape, Side, Subject};
 use super::theme::Theme;
+use super::trail::Trail;
 use super::viewport::{Viewport, keep_in_view};
 use crate::record::{Progress, matches_function};
 use crate::snapshot::Span;
@@ -45,6 +47,8 @@ pub struct Debugger {
     pub listing: Listing,
     pub viewport: Viewport,
     pub side: Side,
+    pub trail: Trail,
+    pub hunt: Hunt,
     pub pipeline_top: usize,
     pub detail_top: usize,
     /// `Some` once the recording has ended in an invalid module.
@@ -102,6 +106,8 @@ impl Debugger {
             listing: Listing::default(),
             viewport: Viewport::default(),
             side: Side::default(),
+            trail: Trail::default(),
+            hunt: Hunt::default(),
             pipeline_top: 0,
             detail_top: 0,
             findings: None,
@@ -153,7 +159,7 @@ impl Debugger {
             self.listing.rows.iter().filter_map(|row| trace.function_of(row.entity()?));
         let function = cursor.and_then(|id| trace.function_of(id)).or_else(|| listed.next());
         let span = Span { before, after, run: place.run(trace), lead: place.lead(trace) };
-        Subject { span, function, cursor }
+        Subject { span, function, cursor, marked: self.side.marked, recorded: trace.end() }
     }
 
     /// The findings, if this is the place of the current one.
@@ -260,6 +266,7 @@ impl Debugger {
             }
             self.listing = listing;
             self.detail_top = 0;
+            self.settle_trail(trace);
         }
         if std::mem::take(&mut self.seeks_finding) {
             self.point_at_finding(trace, holds_lens_and_finding(screen));
@@ -276,8 +283,8 @@ impl Debugger {
         self.viewport = viewport;
         let has_focus = self.focus == Pane::Side;
         let width = areas.of(Pane::Side).width.saturating_sub(SIDE_GUTTER + 1).into();
-        let shape = Shape { width, is_whole: has_focus && self.zoomed };
-        self.side.settle(trace, self.subject(trace), shape, height(Pane::Side), has_focus);
+        let shape = Shape { width, height: height(Pane::Side), is_whole: has_focus && self.zoomed };
+        self.side.settle(trace, self.subject(trace), shape, has_focus);
 
         let route = self.route(trace);
         let row = route.runs().rank(route.runs_around(self.place).0);

@@ -2,6 +2,10 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::hunt::HuntAction;
+use super::sheets::Sheet;
+use super::trail::TrailAction;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Forward,
@@ -31,6 +35,9 @@ pub enum Action {
     Hunk(Direction),
     NextPane,
     Zoom,
+    Trail(TrailAction),
+    Hunt(HuntAction),
+    Sheet(Sheet),
     NextSide,
     PinSide,
     Mark,
@@ -78,6 +85,19 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         ],
     ),
     (
+        "Follow a value",
+        &[
+            bind(&["h"], Action::Sheet(Sheet::History), "its history"),
+            // trail rows
+        ],
+    ),
+    (
+        "Find",
+        &[
+            // hunt rows
+        ],
+    ),
+    (
         "Program",
         &[
             bind(&["Enter"], Action::Open, "open the choice"),
@@ -95,6 +115,10 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
             bind(&["M"], Action::Metadata, "metadata, debug records"),
             bind(&["D"], Action::Demangle, "mangled names"),
             bind(&["Z"], Action::Zoom, "zoom the pane"),
+            bind(&["v"], Action::Sheet(Sheet::Cfg), "control-flow graph"),
+            bind(&["w"], Action::Sheet(Sheet::Source), "source code"),
+            bind(&["i"], Action::Sheet(Sheet::Overview), "overview of the passes"),
+            bind(&["A"], Action::Sheet(Sheet::Assembly), "assembly (--codegen)"),
             bind(&["l"], Action::NextSide, "next lens, or none"),
             bind(&["L"], Action::PinSide, "pin the lens"),
             bind(&["m"], Action::Mark, "mark a line to compare"),

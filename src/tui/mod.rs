@@ -12,6 +12,7 @@ mod findings;
 mod function_picker;
 mod help;
 mod highlight;
+mod hunt;
 mod keys;
 mod layout;
 mod listing;
@@ -20,12 +21,15 @@ mod outline;
 mod panes;
 mod place;
 mod sample_picker;
+mod session;
+mod sheets;
 mod side;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
 mod theme;
+mod trail;
 mod viewport;
 
 use anyhow::Result;

@@ -7,28 +7,29 @@ use crate::lens::{Ink, Row};
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::{Action, key_for};
 use crate::tui::layout::{Pane, SIDE_GUTTER, indented};
+use crate::tui::sheets::Sheet;
 use crate::tui::text::one_line;
 use crate::tui::theme::{Role, Theme};
 
 pub fn draw(scene: Scene, canvas: &mut Canvas) {
     let Scene { debugger, theme, .. } = scene;
     let (side, area) = (&debugger.side, debugger.areas.inside(Pane::Side));
-    let Some(lens) = side.shown.filter(|_| !area.is_empty()) else { return };
+    let Some(sheet) = side.shown.filter(|_| !area.is_empty()) else { return };
     let rows = &side.picture.rows;
     let below = rows.len().saturating_sub(side.top + usize::from(area.height));
     let pin = key_for(Action::PinSide);
     let note = match (below, side.is_pinned) {
+        (0, false) if !matches!(sheet, Sheet::Lens(_)) => {
+            format!("{} closes", key_for(Action::Sheet(sheet)))
+        }
         (0, false) => format!("{} next · {pin} pin", key_for(Action::NextSide)),
         (0, true) => format!("pinned ({pin})"),
         (below, false) => format!("↓{below} more ({})", key_for(Action::NextPane)),
         (below, true) => format!("pinned ({pin}) · ↓{below} more"),
     };
-    scene.heading(canvas, Pane::Side, lens.title(), &note);
+    scene.heading(canvas, Pane::Side, sheet.title(), &note);
     if area.y == debugger.areas.inside(Pane::Ir).y && area.x > 0 {
         area.rows().for_each(|row| canvas.line(row, theme.span(Role::Rule, "│")));
-    }
-    if rows.is_empty() {
-        canvas.line(indented(area, SIDE_GUTTER), theme.span(Role::Dim, lens.absence()));
     }
     let cursor = debugger.cursor_entity().map(|id| id.0);
     for ((index, row), area) in rows.iter().enumerate().skip(side.top).zip(area.rows()) {
