@@ -13,7 +13,7 @@ use super::sample_picker::SamplePicker;
 use super::session::Session;
 use super::theme::{Role, Theme};
 use super::{Settings, Source, help};
-use crate::record::Recording;
+use crate::record::{Options, Recording};
 
 const LARGEST_COUNT: usize = 9_999_999;
 
