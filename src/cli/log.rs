@@ -51,11 +51,11 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(report::conclusion(&trace))
 }
 
-trait Entry: Serialize {
+pub(super) trait Entry: Serialize {
     fn lines(&self) -> Vec<String>;
 }
 
-fn write_entry(out: &mut dyn Write, entry: &impl Entry, as_json: bool) -> io::Result<()> {
+pub(super) fn write_entry(out: &mut dyn Write, entry: &impl Entry, as_json: bool) -> io::Result<()> {
     if as_json {
         return writeln!(out, "{}", serde_json::to_string(entry)?);
     }
@@ -89,7 +89,7 @@ impl<'a> Place<'a> {
 }
 
 #[derive(Serialize)]
-struct StepEntry<'a> {
+pub(super) struct StepEntry<'a> {
     step: usize,
     #[serde(flatten)]
     place: Place<'a>,
@@ -103,7 +103,7 @@ struct StepEntry<'a> {
 }
 
 impl<'a> StepEntry<'a> {
-    fn new(trace: &'a Trace, step: usize, list_changes: bool) -> Self {
+    pub(super) fn new(trace: &'a Trace, step: usize, list_changes: bool) -> Self {
         let rewrite = &trace.rewrites()[step - 1];
         let changes = rewrite.before.index()..rewrite.after.index();
         StepEntry {
