@@ -20,7 +20,7 @@ pub const OPERAND: Rule = Rule {
         "  #dbg_value(i32 %x, !4, !DIExpression(), !DILocation(scope: !3))",
         "!4 = !DILocalVariable(name: \"x\", scope: !3)"
     ),
-    explain: operand,
+    explain: |case| find_record(case, wrong_operand),
 };
 
 pub const ARGUMENT: Rule = Rule {
@@ -69,11 +69,25 @@ pub fn record_node(case: &Case, site: Site, index: usize) -> Option<Named> {
 
 const VALUE: &str = "value";
 
-fn operand(case: &Case) -> Option<Explanation> {
-    // LLVM prints a bad operand as `(null)`, so its print may resemble another record more.
-    let function = case.function?;
-    let others = function.instructions().map(|(position, _)| Site { function, position });
-    case.site().into_iter().chain(others).find_map(|site| wrong_operand(case, site))
+/// The first answer for a record of the function. Records are located by likeness alone, so the
+/// one that the case names is only the first to try, and then those of its kind.
+pub fn find_record(
+    case: &Case,
+    check: fn(&Case, Site) -> Option<Explanation>,
+) -> Option<Explanation> {
+    let (function, named) = (case.function?, case.site());
+    let kind = named.and_then(|site| site.placed().debug_record()).map(|record| record.kind);
+    let mut records: Vec<_> = function
+        .instructions()
+        .filter_map(|(position, placed)| {
+            Some((placed.debug_record()?.kind, Site { function, position }))
+        })
+        .collect();
+    records.sort_by_key(|&(own, _)| Some(own) != kind);
+    named
+        .into_iter()
+        .chain(records.into_iter().map(|(_, site)| site))
+        .find_map(|site| check(case, site))
 }
 
 fn wrong_operand(case: &Case, site: Site) -> Option<Explanation> {

@@ -1,9 +1,9 @@
 //! Scopes that lead to the wrong subprogram.
 
 use super::Rule;
-use super::records::record_node;
+use super::records::{find_record, record_node};
 use crate::explain::Explanation;
-use crate::explain::case::{Case, global};
+use crate::explain::case::{Case, Site, global};
 use crate::explain::rules::metadata::nodes::{Named, printed};
 use crate::lens::{Ink, Picture};
 
@@ -41,7 +41,7 @@ pub const RECORD: Rule = Rule {
         "  #dbg_value(i32 %x, !5, !DIExpression(), !DILocation(scope: !3))",
         "!5 = !DILocalVariable(name: \"x\", scope: !3)"
     ),
-    explain: record,
+    explain: |case| find_record(case, record),
 };
 
 /// Ends a chain that is a cycle.
@@ -121,8 +121,7 @@ fn subprogram(case: &Case) -> Option<Explanation> {
     )
 }
 
-fn record(case: &Case) -> Option<Explanation> {
-    let site = case.site()?;
+fn record(case: &Case, site: Site) -> Option<Explanation> {
     let record = site.debug_record()?;
     let (role, index) = if record.kind == "label" { ("label", 0) } else { ("variable", 1) };
     let subject = record_node(case, site, index)?;
