@@ -4,6 +4,7 @@
 //! file, and a file in `rules` explains it from the module itself.
 
 mod case;
+mod clues;
 mod complaint;
 mod culprit;
 mod document;
@@ -119,6 +120,9 @@ impl Finding {
     /// `named` are the trace's entities for what LLVM prints.
     fn of(case: &Case, named: &[Id], locator: &Locator) -> Finding {
         let (rule, explanation) = match rules::explain(case) {
+            Some((rule, explanation)) if explanation.labels.is_empty() => {
+                (Some(rule), fallback::place(case, explanation))
+            }
             Some((rule, explanation)) => (Some(rule), explanation),
             None => (None, fallback::explain(case)),
         };
