@@ -58,9 +58,12 @@ fn judge_lines(file: &Path, findings: &[Value], opt_says: &str, score: &mut Scor
     let source = String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
     let message = |finding: &Value| finding["message"].as_str().unwrap().to_owned();
     let messages: Vec<String> = findings.iter().map(message).collect();
+    let opt_says = opt_says.replace("\n          to label", " to label");
     let mut rest: &[&str] = &opt_says.lines().collect::<Vec<_>>();
     for (finding, message) in findings.iter().zip(&messages) {
-        let Some(at) = rest.iter().position(|line| line.trim().ends_with(message)) else { continue };
+        let Some(at) = rest.iter().position(|line| line.trim().ends_with(message)) else {
+            continue;
+        };
         rest = &rest[at + 1..];
         let is_message = |line: &&str| messages.iter().any(|it| line.trim().ends_with(it));
         let printed = &rest[..rest.iter().position(is_message).unwrap_or(rest.len())];
@@ -78,7 +81,8 @@ fn the_corpus_is_judged_as_opt_judges_it_and_is_located_and_explained() {
     let mut files = files_in(&corpus.join("verifier"));
     files.retain(|file| file.extension().is_some_and(|end| end == "ll"));
     for file in files {
-        let theirs = run(Command::new(&opt).args(["-disable-output", "-disable-symbolication"]).arg(&file));
+        let theirs =
+            run(Command::new(&opt).args(["-disable-output", "-disable-symbolication"]).arg(&file));
         let is_valid = theirs.code == Some(0) && !theirs.stderr.contains("warning: ignoring");
         let ours = run(irstep().args(["verify", "--json"]).arg(&file));
         assert!(matches!(ours.code, Some(0 | 1)) && ours.stderr.is_empty(), "{file:?}: {ours:?}");
@@ -100,7 +104,8 @@ fn the_corpus_is_judged_as_opt_judges_it_and_is_located_and_explained() {
 
 #[test]
 fn the_judge_of_lines_refuses_a_neighbour() {
-    let source = "define void @f() {\n  call void @g(i32 1)\n  call void @g(i32 2)\n}\ndeclare void @g(i32)";
+    let source =
+        "define void @f() {\n  call void @g(i32 1)\n  call void @g(i32 2)\n}\ndeclare void @g(i32)";
     for (printed, right) in [("  call void @g(i32 2)", 3), ("ptr @g", 5)] {
         for line in 1..=5 {
             assert_eq!(resemblance::is_right(source, Some(line), &[printed]), Some(line == right));

@@ -325,9 +325,14 @@ fn nearest_record<'a>(printed: &str, function: &'a Function) -> Option<Site<'a>>
         .filter(|token| token.kind != TokenKind::Punctuation)
         .map(|token| token.text)
         .collect();
+    let kind = printed.trim_start_matches("#dbg_").split('(').next()?;
+    let spellings = [format!("#dbg_{kind}"), format!("@llvm.dbg.{kind}")];
     let records = function.instructions().filter(|(_, placed)| is_record(placed));
     let (position, _) = records.min_by_key(|(_, placed)| {
-        std::cmp::Reverse(tokens(&placed.text).filter(|token| wanted.contains(token.text)).count())
+        let words: FxHashSet<&str> = tokens(&placed.text).map(|token| token.text).collect();
+        let is_same_kind = spellings.iter().any(|spelling| words.contains(spelling.as_str()));
+        let nodes = words.iter().filter(|word| word.starts_with('!')).count();
+        (!is_same_kind, std::cmp::Reverse(words.intersection(&wanted).count()), nodes)
     })?;
     Some(Site { function, position })
 }

@@ -8,7 +8,7 @@ pub fn is_right(source: &str, line: Option<usize>, printed: &[&str]) -> Option<b
     let is_instruction = |text: &str| text.starts_with("  ") || text.starts_with("#dbg_");
     let global = |text: &str| {
         let name = text.rsplit(' ').next().filter(|name| name.starts_with('@'));
-        name.filter(|_| !is_instruction(text)).map(str::to_owned)
+        name.filter(|_| !is_instruction(text) && !text.starts_with('!')).map(str::to_owned)
     };
     if !printed.iter().any(|text| is_instruction(text) || global(text).is_some()) {
         return None;
@@ -22,7 +22,9 @@ pub fn is_right(source: &str, line: Option<usize>, printed: &[&str]) -> Option<b
             let headers = || statements.values().filter_map(|text| defined_name(text));
             match defined_name(ours) {
                 // The parser changes the suffixes of an intrinsic.
-                Some(own) if !headers().any(|other| other == name) => is_best(&name, own, headers()),
+                Some(own) if !headers().any(|other| other == name) => {
+                    is_best(&name, own, headers())
+                }
                 own => own == Some(&name),
             }
         }
@@ -48,7 +50,8 @@ fn statements(source: &str) -> BTreeMap<usize, String> {
     let mut statements = BTreeMap::<usize, String>::new();
     for (line, number) in source.lines().zip(1..) {
         let line = line.split(';').next().unwrap().trim();
-        let is_open = |text: &str| text.matches(['(', '[']).count() > text.matches([')', ']']).count();
+        let is_open =
+            |text: &str| text.matches(['(', '[']).count() > text.matches([')', ']']).count();
         match statements.values_mut().next_back() {
             Some(last) if is_open(last) || line.starts_with("to ") => *last += &format!(" {line}"),
             _ if line.is_empty() => {}
@@ -58,12 +61,16 @@ fn statements(source: &str) -> BTreeMap<usize, String> {
     statements
 }
 
-/// The share of words in common. LLVM renumbers metadata and attribute groups, so those are left out.
+/// The share of words in common, without what LLVM prints otherwise: the numbers of metadata and
+/// attribute groups, and attachments written in place.
 fn resemblance(one: &str, other: &str) -> f64 {
     let words = |text: &str| -> Vec<String> {
+        let text = text.split("!{").next().filter(|_| !text.starts_with('!')).unwrap_or(text);
         let all = text.split(|c: char| !c.is_alphanumeric() && !"%!#-".contains(c));
-        let is_numbered = |word: &str| word.trim_start_matches(['!', '#']).len() < word.len()
-            && word[1..].chars().all(|c| c.is_ascii_digit());
+        let is_numbered = |word: &str| {
+            word.trim_start_matches(['!', '#']).len() < word.len()
+                && word[1..].chars().all(|c| c.is_ascii_digit())
+        };
         let kept = all.filter(|word| !word.is_empty() && !is_numbered(word) && *word != "metadata");
         kept.map(|word| word.trim_start_matches('#').to_owned()).collect()
     };
