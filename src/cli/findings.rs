@@ -88,6 +88,7 @@ pub fn group<'a>(
         function
             .as_ref()
             .map(|function| plain(&format!("@{}{block}", demangle_embedded(function))))
+            .or_else(|| labels.is_empty().then(|| plain(&document.name)))
             .unwrap_or_default(),
     );
     add(None, plain(explanation.evidence.to_string().trim_end()));
