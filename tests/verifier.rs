@@ -222,6 +222,17 @@ fn bitcode_is_shown_as_its_printed_text() {
 }
 
 #[test]
+fn a_fatal_error_while_reading_is_a_finding() {
+    let source = "declare <2 x i8> @llvm.masked.load.v2i8.p0(ptr, i32, <2 x i1>, <2 x i8>)
+        define void @f(ptr %p, <2 x i1> %m) {
+          call <2 x i8> @llvm.masked.load.v2i8.p0(ptr %p, i32 3, <2 x i1> %m, <2 x i8> poison)
+          ret void
+        }";
+    let report = verify(source, &[]).exits(1).stdout;
+    assert!(report.contains("Invalid alignment") && report.contains("old intrinsic"), "{report}");
+}
+
+#[test]
 fn a_message_that_names_no_place_is_traced_by_its_words() {
     for (source, expected) in [
         ("!llvm.ident = !{!0}\n!0 = !{!{!\"nested\"}}", "!0 ="),

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use annotate_snippets::Level;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
@@ -88,6 +89,11 @@ fn record(input: &InputArgs) -> Result<Trace> {
 fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
     let explained = error.explained();
     let finding = explained.as_ref().map(|(_, finding)| finding);
+    let fatal = error.message.contains("LLVM ERROR:").then_some(
+        "LLVM gave up without naming a line, as it does when it cannot upgrade an old intrinsic.",
+    );
+    let unexplained =
+        fatal.unwrap_or("LLVM's parser refuses the module, so the verifier never sees it.");
     match json {
         Some(all) => all.push(JsonFinding {
             file: error.file.clone(),
@@ -96,10 +102,7 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
             function: error.function.clone(),
             line: error.line(),
             block: finding.and_then(|finding| Some(finding.block.as_ref()?.to_string())),
-            explanation: finding.map_or(
-                "LLVM's parser refuses the module, so the verifier never sees it.".to_owned(),
-                in_full,
-            ),
+            explanation: finding.map_or(unexplained.to_owned(), in_full),
             help: finding
                 .map(|finding| finding.explanation.help.clone())
                 .or(error.help())
@@ -110,7 +113,7 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
         None => output::print(|out| {
             let group = match &explained {
                 Some((document, finding)) => findings::group(document, &[finding], Some("parse")),
-                None => error.group(),
+                None => error.group().elements(fatal.map(|note| Level::NOTE.message(note))),
             };
             writeln!(out, "{}", report::renderer(io::stdout()).render(&[group]))
         })?,
