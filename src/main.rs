@@ -9,6 +9,7 @@ mod llvm;
 mod plain;
 mod query;
 mod record;
+mod rerun;
 mod samples;
 mod snapshot;
 mod subsequence;

@@ -249,8 +249,6 @@ fn a_parse_error_shows_the_line_and_a_caret() {
     }
     folder.write("f.ll", "define void @f() {\n");
     folder.run("log f.ll").exits(1).says(&["f.ll:"]);
-    folder.write("f.c", "int main() {}");
-    folder.run("log f.c").exits(1).says(&["-emit-llvm"]);
     folder.write("f.bc", b"BC\xc0\xde cut off");
     folder.run("log f.bc").exits(1).says(&["f.bc"]);
 }

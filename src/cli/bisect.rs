@@ -1,10 +1,149 @@
-use anyhow::{Result, bail};
+//! `irstep bisect`: the first rewrite after which a command fails.
 
-use super::Exit;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::input::{InputArgs, RecordingArgs};
+use super::report::{self, count};
+use super::{Exit, output, progress};
+use crate::caption::caption;
+use crate::ir::name::{demangle_embedded, unquote};
+use crate::plain::plain_lines;
+use crate::rerun::bisect::{Bisection, Outcome, Verdict};
+use crate::trace::{Moment, Status, Trace};
+
+const SKIP: i32 = 125;
+const MOST_STEPS_LISTED: usize = 20;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A module, a source file or a saved trace
+    #[arg(value_name = "FILE")]
+    path: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// The test: exit 0 for good, 125 to skip, anything else for bad. `{}` is the module's path, which otherwise comes last
+    #[arg(value_name = "CMD", last = true, required = true)]
+    command: Vec<String>,
+    #[command(flatten)]
+    recording: RecordingArgs,
+}
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("not written yet")
+pub fn run(Args { path, json, command, recording }: Args) -> Result<Exit> {
+    ensure!(
+        recording.functions.is_empty(),
+        "--function cannot apply: the command needs whole modules"
+    );
+    let mut job = InputArgs::of(Some(path), None, recording).job()?;
+    job.options.functions.clear();
+    let trace = progress::wait(job.start(None)?, || false)?.trace;
+    report::conclusion(&trace);
+    if trace.outcome().is_some_and(|outcome| outcome.status == Status::InvalidInput) {
+        return Ok(Exit::Failure);
+    }
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("state.ll");
+    let test = |moment: Moment, module: &str| {
+        std::fs::write(&file, module).context("cannot write the module for the command")?;
+        let verdict = judge(&command, &file)?;
+        let step = trace.rewrites().partition_point(|rewrite| rewrite.before < moment);
+        let is_inside = trace.after_step(step).is_some_and(|after| moment < after);
+        report::note(&format!(
+            "{} step {step}: {}",
+            if is_inside { "inside" } else { "after" },
+            word(verdict)
+        ));
+        Ok(verdict)
+    };
+    match Bisection::new(&trace, &job.options, test).run()? {
+        Outcome::InputIs(verdict) => Ok(report::failure(&format!(
+            "the input is already {}, so no rewrite is to blame",
+            word(verdict)
+        ))),
+        Outcome::ResultIs(verdict) => Ok(report::failure(&format!(
+            "the result is {}, so there is nothing to find",
+            word(verdict)
+        ))),
+        Outcome::Between(good, bad) => {
+            let text = describe(&trace, good, bad, json)
+                .context("no step lies between the good state and the bad one")?;
+            output::print(|out| writeln!(out, "{}", plain_lines(&text)))?;
+            Ok(Exit::Success)
+        }
+    }
+}
+
+fn word(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Good => "good",
+        Verdict::Bad => "bad",
+        Verdict::Skip => "skipped",
+    }
+}
+
+/// The command's output goes to standard error, which leaves standard output to the answer.
+fn judge(command: &[String], file: &Path) -> Result<Verdict> {
+    let path = file.display().to_string();
+    let mut words: Vec<String> = command.iter().map(|word| word.replace("{}", &path)).collect();
+    if words == command {
+        words.push(path);
+    }
+    let status = Command::new(&words[0])
+        .args(&words[1..])
+        .stdin(Stdio::null())
+        .stdout(std::io::stderr())
+        .status();
+    Ok(match status.with_context(|| format!("cannot run `{}`", words[0]))?.code() {
+        Some(0) => Verdict::Good,
+        Some(SKIP) => Verdict::Skip,
+        _ => Verdict::Bad,
+    })
+}
+
+fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<String> {
+    let (first, last) = (trace.step_of(good.index())?, trace.step_of(bad.index() - 1)?);
+    let rewrite = &trace.rewrites()[last - 1];
+    let is_one_run = trace.rewrites()[first - 1].run == rewrite.run;
+    let part = trace.parts(rewrite).iter().find(|part| (part.before, part.after) == (good, bad));
+    if as_json {
+        let object = json!({
+            "step": (first == last).then_some(last),
+            "first_step": first,
+            "last_step": last,
+            "pass": is_one_run.then(|| trace.pass(rewrite)),
+            "function": rewrite.function.filter(|_| first == last).map(|function| unquote(trace.lasting_name(function))),
+            "summary": (first == last).then(|| caption(trace, rewrite)),
+            "author": trace.author(rewrite).filter(|_| first == last),
+            "part": part.map(|part| caption(trace, part)),
+        });
+        return Some(object.to_string());
+    }
+    let mut lines = Vec::new();
+    if is_one_run {
+        let unit = demangle_embedded(trace.text(trace.runs()[rewrite.run].unit));
+        lines.push(format!("first bad pass run: {} on {unit}", trace.pass(rewrite)));
+    }
+    lines.push(match last - first {
+        0 => format!("first bad rewrite: step {last}"),
+        more => format!(
+            "first bad rewrite: one of steps {first} to {last}; {} between could not be tested",
+            count(more, "state")
+        ),
+    });
+    for step in (first..=last).take(MOST_STEPS_LISTED) {
+        let rewrite = &trace.rewrites()[step - 1];
+        let author =
+            trace.author(rewrite).map(|author| format!("  [{author}]")).unwrap_or_default();
+        lines.push(format!(
+            "{step:>5}  {}  {}{author}",
+            trace.pass(rewrite),
+            caption(trace, rewrite)
+        ));
+    }
+    lines.extend(part.map(|part| format!("       within it: {}", caption(trace, part))));
+    Some(lines.join("\n"))
 }

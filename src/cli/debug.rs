@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use super::{
     Exit,
     input::{InputArgs, Opened},
-    report, selection, show,
+    report, selection, show, watch,
 };
 use crate::{
     trace::Trace,
@@ -25,12 +25,18 @@ pub struct Args {
     /// Open at this step
     #[arg(long, value_name = "N")]
     at: Option<usize>,
+    /// Record again whenever INPUT changes, and keep the place
+    #[arg(long, requires = "path")]
+    watch: bool,
     #[command(flatten)]
     input: InputArgs,
 }
 
-pub fn run(Args { theme, at, input }: Args) -> Result<Exit> {
+pub fn run(Args { theme, at, watch, input }: Args) -> Result<Exit> {
     let functions = &input.recording.functions;
+    let is_file = input.path.as_ref().is_some_and(|path| path.is_file());
+    ensure!(!watch || is_file, "--watch needs INPUT to be a file");
+    let stamp = input.path.as_deref().and_then(watch::stamp);
     let opened = input.is_given().then(|| input.open()).transpose()?;
     // Keys come from the controlling terminal when standard input holds the module.
     let has_keys = io::stdin().is_terminal() || File::open("/dev/tty").is_ok();
@@ -45,6 +51,7 @@ pub fn run(Args { theme, at, input }: Args) -> Result<Exit> {
             Source::Picker(input.recording.without_input(&["--llvm", "--timeout"])?)
         }
         Some(Opened::Saved(trace)) => {
+            ensure!(!watch, "--watch cannot apply to a saved trace");
             if never_ran(&trace) {
                 return Ok(report::conclusion(&trace));
             }
@@ -59,7 +66,10 @@ pub fn run(Args { theme, at, input }: Args) -> Result<Exit> {
             if recording.trace().read().is_ok_and(|trace| never_ran(&trace)) {
                 return Ok(report::conclusion(&recording.wait()?.trace));
             }
-            Source::Live(recording)
+            match watch {
+                true => Source::Watched(recording, watch::watch(input.clone(), stamp)),
+                false => Source::Live(recording),
+            }
         }
     };
     tui::run(source, Settings { theme, function: functions.first().cloned(), at })?;

@@ -10,23 +10,27 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 
+use super::compile::{Compiler, Language};
 use super::{parse_error::ParseError, progress};
 use crate::{
-    record::{Input, Options, Recording, Refusal},
+    record::{Input, Options, Recording, Refusal, probe},
     samples::{SAMPLES, Sample},
-    trace::{Trace, file},
+    trace::{Status, Trace, file},
 };
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct InputArgs {
-    /// A module (text or bitcode) or a saved trace; `-` reads standard input
+    /// A module (text or bitcode), a C, C++ or Rust file, or a saved trace; `-` reads standard input
     #[arg(value_name = "INPUT")]
     pub path: Option<PathBuf>,
     /// Use a built-in sample, and its pipeline, in place of INPUT
     #[arg(long, value_name = "NAME", conflicts_with = "path", value_parser = sample_names())]
     pub sample: Option<String>,
+    /// For the compiler, when INPUT is a source file
+    #[arg(value_name = "FLAG", last = true)]
+    compiler_flags: Vec<String>,
     #[command(flatten)]
     pub recording: RecordingArgs,
 }
@@ -85,9 +89,15 @@ pub enum Opened {
 pub struct Job {
     pub input: Input,
     pub options: Options,
+    /// What made the module from a source file.
+    compiler: Option<Compiler>,
 }
 
 impl InputArgs {
+    pub fn of(path: Option<PathBuf>, sample: Option<String>, recording: RecordingArgs) -> Self {
+        InputArgs { path, sample, compiler_flags: Vec::new(), recording }
+    }
+
     pub fn is_given(&self) -> bool {
         self.path.is_some() || self.sample.is_some()
     }
@@ -116,10 +126,13 @@ impl InputArgs {
 
     /// For a command that always runs LLVM. A saved trace gives its module and its options.
     pub fn job(&self) -> Result<Job> {
-        let trace = match self.read()? {
-            Opened::Module(job) => return Ok(*job),
-            Opened::Saved(trace) => trace,
-        };
+        match self.read()? {
+            Opened::Module(job) => Ok(*job),
+            Opened::Saved(trace) => self.job_of(&trace),
+        }
+    }
+
+    pub fn job_of(&self, trace: &Trace) -> Result<Job> {
         let header = trace.header().clone();
         // LLVM has options that load plugins and write files, so a file never chooses them.
         ensure!(
@@ -142,12 +155,35 @@ impl InputArgs {
             codegen: header.codegen,
             ..Options::default()
         });
-        Ok(Job { input: Input { name: header.input, bytes: trace.source().to_vec() }, options })
+        Ok(Job {
+            input: Input { name: header.input, bytes: trace.source().to_vec() },
+            options,
+            compiler: None,
+        })
     }
 
-    fn read(&self) -> Result<Opened> {
+    pub fn read(&self) -> Result<Opened> {
+        if let Some((path, language)) =
+            self.path.as_deref().and_then(|path| Some((path, Language::of(path)?)))
+        {
+            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+            let compiler = Compiler::find(language)?;
+            let level = self.recording.level.as_deref().unwrap_or("2");
+            let bytes = compiler.compile(path, level, &self.compiler_flags)?;
+            let input = Input { name: format!("{} (IR)", path.display()), bytes };
+            let options = self.recording.over(Options::default());
+            return Ok(Opened::Module(Box::new(Job { input, options, compiler: Some(compiler) })));
+        }
+        ensure!(
+            self.compiler_flags.is_empty(),
+            "flags after `--` are for a compiler, and INPUT is not a source file"
+        );
         let module = |input, base| {
-            Ok(Opened::Module(Box::new(Job { input, options: self.recording.over(base) })))
+            Ok(Opened::Module(Box::new(Job {
+                input,
+                options: self.recording.over(base),
+                compiler: None,
+            })))
         };
         if let Some(sample) = self.sample.as_deref().and_then(Sample::find) {
             return module(sample.input(), sample.options(&Options::default()));
@@ -249,7 +285,19 @@ impl Job {
     /// `output` receives the trace file as it grows.
     pub fn start(&self, output: Option<File>) -> Result<Recording> {
         let start = || Recording::start(self.input.clone(), &self.options, output);
-        progress::loading(&self.input.name, start).map_err(|error| match error.downcast_ref() {
+        let started = progress::loading(&self.input.name, start);
+        let is_unread = match &started {
+            Ok(recording) => recording.trace().read().is_ok_and(|trace| {
+                trace.outcome().is_some_and(|outcome| outcome.status == Status::InvalidInput)
+            }),
+            Err(error) => matches!(error.downcast_ref(), Some(Refusal::Parse { .. })),
+        };
+        if let Some(compiler) = self.compiler.as_ref().filter(|_| is_unread)
+            && let Some(cause) = compiler.newer_than(&probe(self.options.llvm.as_deref())?.version)
+        {
+            bail!(cause);
+        }
+        started.map_err(|error| match error.downcast_ref() {
             Some(Refusal::Parse { line, column, message }) => {
                 ParseError::new(&self.input, *line, *column, message).into()
             }

@@ -55,7 +55,11 @@ pub(super) trait Entry: Serialize {
     fn lines(&self) -> Vec<String>;
 }
 
-pub(super) fn write_entry(out: &mut dyn Write, entry: &impl Entry, as_json: bool) -> io::Result<()> {
+pub(super) fn write_entry(
+    out: &mut dyn Write,
+    entry: &impl Entry,
+    as_json: bool,
+) -> io::Result<()> {
     if as_json {
         return writeln!(out, "{}", serde_json::to_string(entry)?);
     }

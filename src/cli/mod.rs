@@ -1,6 +1,7 @@
 //! The command line: one file per command, and what they share.
 
 mod bisect;
+mod compile;
 mod debug;
 mod diff;
 mod doctor;
@@ -23,6 +24,7 @@ mod selection;
 mod show;
 mod stats;
 mod verify;
+mod watch;
 mod why;
 
 use std::process::ExitCode;

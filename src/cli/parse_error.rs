@@ -1,6 +1,6 @@
 //! What LLVM's parser refuses, with its line and a caret.
 
-use std::{fmt, ops::Range, path::Path, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
 
@@ -65,16 +65,16 @@ impl ParseError {
         }
     }
 
-    /// `None` where no rule knows the fault, or the file is not IR at all.
+    /// `None` where no rule knows the fault.
     pub fn explained(&self) -> Option<(Document, Finding)> {
-        let place = self.place.as_ref().filter(|_| self.help().is_none())?;
+        let place = self.place.as_ref()?;
         let document = Document::new(self.file.clone(), self.text.clone(), true);
         let finding = explain_refusal(&document, place.line_number, place.column, &self.message)?;
         Some((document, finding))
     }
 
     pub fn group(&self) -> Group<'_> {
-        let group = match &self.place {
+        match &self.place {
             Some(place) => Level::ERROR.primary_title(&self.message).element(
                 Snippet::source(&place.line)
                     .path(&self.file)
@@ -82,23 +82,11 @@ impl ParseError {
                     .annotation(AnnotationKind::Primary.span(place.caret.clone())),
             ),
             None => Group::with_title(Level::ERROR.primary_title(self.to_string())),
-        };
-        group.elements(self.help().map(|help| Level::HELP.message(help)))
+        }
     }
 
     pub fn line(&self) -> Option<usize> {
         self.place.as_ref().map(|place| place.line_number)
-    }
-
-    pub fn help(&self) -> Option<String> {
-        let compiler = match Path::new(&self.file).extension().and_then(|end| end.to_str()) {
-            Some("c" | "cc" | "cpp" | "cxx") => {
-                "clang -O2 -Xclang -disable-llvm-passes -fno-discard-value-names -S -emit-llvm"
-            }
-            Some("rs") => "rustc -O -C no-prepopulate-passes --emit llvm-ir",
-            _ => return None,
-        };
-        Some(format!("irstep reads LLVM IR, as from `{compiler}`"))
     }
 }
 

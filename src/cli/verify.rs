@@ -55,7 +55,7 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
     let paths = if sample.is_some() { vec![None] } else { paths.into_iter().map(Some).collect() };
     let (mut exit, mut all) = (Exit::Success, Vec::new());
     for path in paths {
-        let input = InputArgs { path, sample: sample.clone(), recording: recording.clone() };
+        let input = InputArgs::of(path, sample.clone(), recording.clone());
         let verdict = match record(&input) {
             Ok(trace) => conclude(&trace, json.then_some(&mut all))?,
             Err(error) => match error.downcast_ref::<ParseError>() {
@@ -103,10 +103,7 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
             line: error.line(),
             block: finding.and_then(|finding| Some(finding.block.as_ref()?.to_string())),
             explanation: finding.map_or(unexplained.to_owned(), in_full),
-            help: finding
-                .map(|finding| finding.explanation.help.clone())
-                .or(error.help())
-                .unwrap_or_default(),
+            help: finding.map(|finding| finding.explanation.help.clone()).unwrap_or_default(),
             cause: all.len(),
             ..JsonFinding::default()
         }),

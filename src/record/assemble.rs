@@ -297,7 +297,10 @@ impl Assembler {
         }
         self.publish()?;
         if !read(&self.trace).has_started() {
-            let message = format!("LLVM failed while reading the module: {message}");
+            let message = format!(
+                "LLVM failed while reading the module: {}",
+                message.trim_start_matches("LLVM ERROR: ")
+            );
             return Err(Refusal::Parse { line: None, column: None, message }.into());
         }
         self.close_run(None)?;

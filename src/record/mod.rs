@@ -27,6 +27,7 @@ use crate::trace::Trace;
 use event::{Event, Job, Task};
 pub use load::is_bitcode;
 use process::Worker;
+pub use replay_check::same_up_to_numbering;
 pub use supervise::Recording;
 pub use worker::serve_if_worker;
 

@@ -101,7 +101,7 @@ impl<'a> Print<'a> {
 }
 
 /// Metadata, attribute groups and unnamed types must pair off one to one, with equal definitions.
-fn same_up_to_numbering(expected: &str, replayed: &str) -> Result<(), String> {
+pub fn same_up_to_numbering(expected: &str, replayed: &str) -> Result<(), String> {
     let (left, right) = (Print::read(expected), Print::read(replayed));
     let (mut forward, mut backward) = (FxHashMap::default(), FxHashMap::default());
     let mut pending = vec![(left.body.as_slice(), right.body.as_slice())];

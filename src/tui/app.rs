@@ -164,6 +164,9 @@ impl Screen {
         Ok(match source {
             Source::Picker(options) => Screen::Samples(Box::new(SamplePicker::new(options))),
             Source::Saved(trace) => Screen::Debugger(Box::new(Session::saved(*trace, settings)?)),
+            Source::Watched(recording, later) => {
+                Screen::Debugger(Box::new(Session::live(recording, settings)?.followed_by(later)))
+            }
             Source::Live(recording) => {
                 Screen::Debugger(Box::new(Session::live(recording, settings)?))
             }

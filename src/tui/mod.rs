@@ -5,6 +5,7 @@
 
 mod actions;
 mod app;
+mod bookmark;
 mod canvas;
 mod code;
 mod debugger;
@@ -40,6 +41,8 @@ use crate::trace::Trace;
 pub enum Source {
     Saved(Box<Trace>),
     Live(Recording),
+    /// The first recording, and those that follow as the file changes.
+    Watched(Recording, std::sync::mpsc::Receiver<Result<Recording>>),
     /// Offer the samples, to be recorded with these options.
     Picker(Options),
 }

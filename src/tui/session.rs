@@ -1,12 +1,15 @@
 //! One trace being looked at, and the recording that feeds it.
 
+use std::sync::mpsc::Receiver;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use anyhow::Result;
 use ratatui::layout::Rect;
 
 use super::Settings;
+use super::bookmark::Bookmark;
 use super::debugger::Debugger;
+use super::text::one_line;
 use super::theme::Theme;
 use crate::record::{Recording, SharedTrace};
 use crate::trace::Trace;
@@ -15,23 +18,58 @@ pub struct Session {
     trace: SharedTrace,
     recording: Option<Recording>,
     pub debugger: Debugger,
+    /// With `--watch`, the recordings of later versions of the file.
+    later: Option<Receiver<Result<Recording>>>,
+    /// It takes over once it is finished, so that the place can be found in it.
+    next: Option<Recording>,
 }
 
 impl Session {
     pub fn saved(trace: Trace, settings: &Settings) -> Result<Session> {
         let debugger = Debugger::new(&trace, settings)?;
-        Ok(Session { trace: Arc::new(RwLock::new(trace)), recording: None, debugger })
+        Ok(Session {
+            trace: Arc::new(RwLock::new(trace)),
+            recording: None,
+            debugger,
+            later: None,
+            next: None,
+        })
     }
 
     pub fn live(recording: Recording, settings: &Settings) -> Result<Session> {
         let trace = recording.trace();
         let debugger = Debugger::new(&read(&trace), settings)?;
-        Ok(Session { trace, recording: Some(recording), debugger })
+        Ok(Session { trace, recording: Some(recording), debugger, later: None, next: None })
     }
 
     /// Whether the next frame may differ without any event.
     pub fn is_live(&self) -> bool {
-        self.debugger.progress.is_some()
+        self.debugger.progress.is_some() || self.later.is_some()
+    }
+
+    pub fn followed_by(self, later: Receiver<Result<Recording>>) -> Session {
+        Session { later: Some(later), ..self }
+    }
+
+    /// A version that does not compile or parse leaves the last good one on the screen.
+    fn take_newer_recording(&mut self) -> Result<()> {
+        if let Some(started) = self.later.as_ref().and_then(|later| later.try_iter().last()) {
+            self.next = Some(started?);
+            self.debugger.message = Some("the file changed: recording it again".to_owned());
+        }
+        let Some(recording) = self.next.take_if(|next| next.is_finished()) else { return Ok(()) };
+        let bookmark = Bookmark::of(&self.debugger, &read(&self.trace));
+        self.trace = recording.trace();
+        self.recording = Some(recording);
+        let trace = read(&self.trace);
+        let mut fresh = Debugger::new(&trace, &Settings::default())?;
+        bookmark.restore(&mut fresh, &trace);
+        let old = &self.debugger;
+        (fresh.show, fresh.focus, fresh.zoomed) = (old.show, old.focus, old.zoomed);
+        (fresh.side.shown, fresh.side.is_pinned) = (old.side.shown, old.side.is_pinned);
+        fresh.message = Some("recorded again".to_owned());
+        self.debugger = fresh;
+        Ok(())
     }
 
     /// The debugger, up to date with the trace, which cannot grow while its guard is held.
@@ -40,6 +78,11 @@ impl Session {
         theme: &Theme,
         area: Rect,
     ) -> (&mut Debugger, RwLockReadGuard<'_, Trace>) {
+        if let Err(error) = self.take_newer_recording() {
+            let text = format!("{error:#}");
+            let cause = text.lines().find(|line| line.contains("error")).unwrap_or(&text);
+            self.debugger.message = Some(format!("not recorded again: {}", one_line(cause)));
+        }
         // Asked first, so that a recording that counts as finished has all its steps in the trace.
         let running = self.recording.as_ref().filter(|recording| !recording.is_finished());
         let progress = running.map(Recording::progress);

@@ -33,7 +33,7 @@ const MAX_SEARCHED: usize = 16;
 pub fn fits(scene: Scene) -> bool {
     match scene.step {
         Some(step) => {
-            matches!(step.pass, "SROAPass" | "PromotePass") || step.pass.contains("scalarrepl")
+            matches!(step.pass, "SROAPass" | "PromotePass")
         }
         None => {
             let cursor = scene.cursor.and_then(|key| scene.function.position_of(key));

@@ -1,0 +1,110 @@
+//! Makes a bug report of one step: the module before its pass, and a command that repeats the pass.
+
+use anyhow::{Context, Result};
+
+use super::{module_at, pass_names, reprint, run};
+use crate::caption::caption;
+use crate::record::{Options, same_up_to_numbering};
+use crate::trace::{Id, Moment, Numbering, PrintOptions, Rewrite, Trace};
+
+pub struct Extract {
+    /// Printed by LLVM.
+    pub module: String,
+    /// The program and its arguments, but for the file.
+    pub command: Vec<String>,
+    pub fidelity: Fidelity,
+}
+
+/// What the command did when it was tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fidelity {
+    /// The pass has no name of its own, so the command runs all of the pipeline or the back end.
+    Unnamed,
+    Differs,
+    SameRewrite,
+    SameResult,
+}
+
+impl Fidelity {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Fidelity::SameResult => "checked: it leaves the same IR as the recorded pass run",
+            Fidelity::SameRewrite => {
+                "checked: it makes this rewrite, but its result differs from the recorded pass run's"
+            }
+            Fidelity::Differs => {
+                "checked: it does not make this rewrite, which depended on analyses or state from earlier passes"
+            }
+            Fidelity::Unnamed => {
+                "not checked: this pass has no name of its own, so the command runs more than that pass"
+            }
+        }
+    }
+}
+
+/// `trace` must have every function's steps.
+pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Extract> {
+    let recorded = &trace.runs()[rewrite.run];
+    let module = reprint(&module_at(trace, recorded.before), options)?
+        .context("the module is already invalid before that pass")?;
+    let major = trace
+        .header()
+        .llvm_version
+        .split('.')
+        .next()
+        .and_then(|major| major.parse().ok())
+        .unwrap_or(0);
+    let function =
+        recorded.function.or(rewrite.function).map(|function| trace.lasting_name(function));
+    let expected = print(trace, recorded.after, function);
+    let without_numbers = |caption: String| caption.replace(|c: char| c.is_ascii_digit(), "");
+    let wanted = without_numbers(caption(trace, rewrite));
+    let mut best: Option<(Fidelity, String)> = None;
+    for pipeline in pass_names::pipelines_for(trace.pass(rewrite), options, major)? {
+        let rerun = run(&module, &pipeline, options)?.trace;
+        let fidelity =
+            if same_up_to_numbering(&expected, &print(&rerun, rerun.end(), function)).is_ok() {
+                Fidelity::SameResult
+            } else if rerun
+                .rewrites()
+                .iter()
+                .any(|other| without_numbers(caption(&rerun, other)) == wanted)
+            {
+                Fidelity::SameRewrite
+            } else {
+                Fidelity::Differs
+            };
+        if best.as_ref().is_none_or(|(best, _)| fidelity > *best) {
+            best = Some((fidelity, pipeline));
+        }
+        if fidelity == Fidelity::SameResult {
+            break;
+        }
+    }
+    let mut earlier = trace.runs()[..=rewrite.run].iter().map(|run| trace.text(run.pass));
+    let is_back_end = earlier.any(|pass| pass.starts_with("Code generator"));
+    let (fidelity, pipeline) = best.unwrap_or((Fidelity::Unnamed, options.pipeline.clone()));
+    let mut command = match is_back_end {
+        true => vec!["llc".to_owned()],
+        false => vec!["opt".to_owned(), "-S".to_owned(), format!("-passes={pipeline}")],
+    };
+    command.extend(
+        options.plugins.iter().map(|plugin| format!("-load-pass-plugin={}", plugin.display())),
+    );
+    command.extend(
+        options
+            .cpu
+            .iter()
+            .map(|cpu| format!("-mcpu={cpu}"))
+            .chain(options.llvm_args.iter().cloned()),
+    );
+    Ok(Extract { module, command, fidelity })
+}
+
+/// One function, or else the whole module.
+fn print(trace: &Trace, moment: Moment, function: Option<&str>) -> String {
+    let view = trace.at(moment);
+    let only: Option<Vec<Id>> = function
+        .map(|name| view.children(Id::FUNCTIONS).filter(|&id| view.name(id) == name).collect());
+    view.print(PrintOptions { numbering: Numbering::Fresh, only: only.as_deref() })
+}
