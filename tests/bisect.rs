@@ -63,11 +63,13 @@ fn opt_repeats_an_extracted_step() {
     run(irstep().args(["record", "--sample", "scale", "--function", "scale", "-o"]).arg(&trace))
         .exits(0);
     let steps = run(irstep().args(["log", "--json"]).arg(&trace)).exits(0).json_lines();
-    for (caption, made) in [
-        ("-> shl", "shl nsw"),
-        ("promote %i", "%i.0 = phi"),
-        ("rotate loop", "for.body.lr.ph"),
-        ("widen", "%indvars.iv"),
+    // Loop passes give their new values other name suffixes when they run alone.
+    let (exact, near) = ("it leaves the same IR", "it makes this rewrite");
+    for (caption, made, fidelity) in [
+        ("-> shl", "shl nsw", exact),
+        ("promote %i", "%i.0 = phi", exact),
+        ("rotate loop", "for.body.lr.ph", near),
+        ("widen", "%indvars.iv", near),
     ] {
         let step =
             steps.iter().find(|step| step["summary"].as_str().unwrap().contains(caption)).unwrap();
@@ -77,7 +79,7 @@ fn opt_repeats_an_extracted_step() {
             .arg(&trace)
             .args(["--at", &step["step"].to_string(), "-o"])
             .arg(&module);
-        let printed = run(&mut extract).exits(0).says(&["it leaves the same IR"]).stdout;
+        let printed = run(&mut extract).exits(0).says(&[fidelity]).stdout;
         let before = std::fs::read_to_string(&module).unwrap();
         assert!(before.starts_with(&format!("; {printed}")) && before.contains("i32 @clamp"));
         assert!(!before.split_once("; ModuleID").unwrap().1.contains(made), "{caption}");

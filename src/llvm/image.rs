@@ -1,5 +1,6 @@
 //! A loaded library as a file: its import slots, unwind tables and symbols.
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
@@ -83,8 +84,8 @@ impl Image {
 /// The function names of a library file. Reading them does not load it.
 pub struct Symbols {
     file: Mmap,
-    /// Start, size and the name's place in the file, by start.
-    functions: Vec<(u64, u32, u32)>,
+    /// Start, size and the name's place in the file, by start. Sorted when first needed.
+    functions: OnceCell<Vec<(u64, u32, u32)>>,
     /// Otherwise only exported functions have names.
     pub is_complete: bool,
 }
@@ -92,11 +93,24 @@ pub struct Symbols {
 impl Symbols {
     pub fn read(path: &Path) -> Result<Symbols> {
         let file = map(path)?;
-        let elf = ElfFile64::<Endianness>::parse(&file[..])?;
+        let is_complete = !ElfFile64::<Endianness>::parse(&file[..])?.elf_symbol_table().is_empty();
+        Ok(Symbols { file, functions: OnceCell::new(), is_complete })
+    }
+
+    /// The mangled name of the function that holds `address`; never a neighbour's.
+    pub fn name(&self, address: u64) -> Option<&str> {
+        let functions = self.functions.get_or_init(|| self.list().unwrap_or_default());
+        let index = functions.partition_point(|&(start, ..)| start <= address).checked_sub(1)?;
+        let (start, size, name) = functions[index];
+        let name = self.file.get(name as usize..).filter(|_| address < start + u64::from(size))?;
+        std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()
+    }
+
+    fn list(&self) -> Result<Vec<(u64, u32, u32)>> {
+        let elf = ElfFile64::<Endianness>::parse(&self.file[..])?;
         let endian = elf.endian();
-        let is_complete = !elf.elf_symbol_table().is_empty();
         let table =
-            if is_complete { elf.elf_symbol_table() } else { elf.elf_dynamic_symbol_table() };
+            if self.is_complete { elf.elf_symbol_table() } else { elf.elf_dynamic_symbol_table() };
         let names = elf.elf_section_table().section(table.string_section())?.sh_offset.get(endian);
         let mut functions: Vec<_> = (table.iter())
             .filter(|symbol| symbol.st_type() == elf::STT_FUNC && symbol.st_size(endian) > 0)
@@ -108,17 +122,8 @@ impl Symbols {
                 )
             })
             .collect();
-        functions.sort_unstable();
-        Ok(Symbols { file, functions, is_complete })
-    }
-
-    /// The mangled name of the function that holds `address`; never a neighbour's.
-    pub fn name(&self, address: u64) -> Option<&str> {
-        let index =
-            self.functions.partition_point(|&(start, ..)| start <= address).checked_sub(1)?;
-        let (start, size, name) = self.functions[index];
-        let name = self.file.get(name as usize..).filter(|_| address < start + u64::from(size))?;
-        std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()
+        functions.sort_unstable_by_key(|&(start, ..)| start);
+        Ok(functions)
     }
 }
 

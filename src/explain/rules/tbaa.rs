@@ -321,7 +321,11 @@ fn help(module: &Module, walk: &Walk, fault: &Fault) -> String {
 /// Offers an offset that leads to the access type, and the access type that the offset leads to.
 fn reroute(module: &Module, walk: &Walk) -> String {
     let offset = walk.hops.first().zip(walk.access.as_ref()).and_then(|(base, access)| {
-        offset_of(module, walk.format, &base.ty, access, &mut FxHashSet::default(), 0)
+        let entered = walk.hops.iter().find(|hop| hop.ty == *access);
+        let start = entered.and_then(|hop| base.offset.checked_sub(hop.offset));
+        start.or_else(|| {
+            offset_of(module, walk.format, &base.ty, access, &mut FxHashSet::default(), 0)
+        })
     });
     let leaves = walk.hops.iter().rev().filter(|hop| !hop.ty.is_root());
     let leaf = leaves.take_while(|hop| hop.offset == 0 && hop.ty.count() <= 3).last();
