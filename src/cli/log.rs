@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 use super::{Exit, input::InputArgs, output, report, selection};
@@ -10,7 +10,8 @@ use crate::{
     caption::{caption, change_caption},
     ir::name::{demangle, demangle_short, unquote},
     plain::plain_lines,
-    trace::{ChangeKind, Id, Remark, RemarkKind, Trace},
+    query::filter::{Filter, Matcher, Mistake, Vocabulary, kind_name},
+    trace::{Id, Remark, RemarkKind, Trace},
 };
 
 #[derive(clap::Args)]
@@ -24,12 +25,23 @@ pub struct Args {
     /// Add optimization remarks, missed ones too, and what passes print, each at its place
     #[arg(long)]
     remarks: bool,
+    /// List only the rewrites that a filter matches, such as 'pass:instcombine op:mul'
+    ///
+    /// Its keys are pass, fn, value, op, kind, author, line, text, adds, removes, step and is.
+    /// Combine conditions with and, or, not and parentheses.
+    #[arg(long = "where", value_name = "FILTER")]
+    filter: Option<String>,
     #[command(flatten)]
     input: InputArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    let filter = args.filter.as_deref().unwrap_or_default();
+    let refuse = |mistake: Mistake| anyhow!("in --where: {}", mistake.pointing_into(filter));
+    // Recording may take long, so what is wrong for any trace is refused first.
+    Filter::parse(filter).map_err(refuse)?;
     let trace = args.input.trace()?;
+    let mut matcher = Matcher::new(&Vocabulary::default().read(&trace, filter).map_err(refuse)?);
     let chosen = selection::choose(&trace, &args.input.recording.functions)?;
     let is_chosen = |function: Option<Id>| {
         chosen.as_ref().is_none_or(|chosen| function.is_some_and(|id| chosen.contains(&id)))
@@ -39,11 +51,14 @@ pub fn run(args: Args) -> Result<Exit> {
         remarks.iter().filter(|remark| is_chosen(remark_function(&trace, remark))).peekable();
     output::print(|out| {
         for step in 0..=trace.rewrites().len() {
-            if step > 0 && is_chosen(trace.rewrites()[step - 1].function) {
+            let is_match = step > 0 && matcher.matches(&trace, step);
+            if is_match && is_chosen(trace.rewrites()[step - 1].function) {
                 write_entry(out, &StepEntry::new(&trace, step, args.changes), args.json)?;
             }
             while let Some(remark) = remarks.next_if(|remark| remark.step <= step) {
-                write_entry(out, &RemarkEntry::new(&trace, remark), args.json)?;
+                if is_match || args.filter.is_none() {
+                    write_entry(out, &RemarkEntry::new(&trace, remark), args.json)?;
+                }
             }
         }
         Ok(())
@@ -156,14 +171,7 @@ impl<'a> ChangeEntry<'a> {
     fn new(trace: &'a Trace, index: usize) -> Self {
         let change = &trace.changes()[index];
         ChangeEntry {
-            kind: match change.kind {
-                ChangeKind::Insert => "insert",
-                ChangeKind::Move => "move",
-                ChangeKind::Erase => "erase",
-                ChangeKind::Replace(_) => "replace",
-                ChangeKind::Modify => "modify",
-                ChangeKind::Rename => "rename",
-            },
+            kind: kind_name(change.kind),
             summary: change_caption(trace, index),
             author: change.stack().and_then(|stack| trace.stack_author(stack)),
             inferred: !change.observed,

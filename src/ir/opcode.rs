@@ -12,6 +12,8 @@ macro_rules! opcodes {
         }
 
         impl Opcode {
+            pub const KEYWORDS: &[&str] = &[$($keyword,)*];
+
             pub fn from_keyword(word: &str) -> Option<Opcode> {
                 match word {
                     $($keyword => Some(Opcode::$variant),)*

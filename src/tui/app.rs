@@ -7,6 +7,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::canvas::Canvas;
 use super::debugger::Debugger;
+use super::hunt::is_interrupt;
 use super::keys::{Action, Direction, action_of};
 use super::panes::{self, Scene};
 use super::sample_picker::SamplePicker;
@@ -49,6 +50,11 @@ impl App {
         matches!(&self.screen, Screen::Debugger(session) if session.is_live())
     }
 
+    /// Whether the next frame has work to do, and should not wait for an event.
+    pub fn is_busy(&self) -> bool {
+        matches!(&self.screen, Screen::Debugger(session) if session.debugger.hunt.is_busy())
+    }
+
     pub fn draw(&mut self, buffer: &mut Buffer) {
         self.area = buffer.area;
         let theme = &self.theme;
@@ -58,6 +64,7 @@ impl App {
             Screen::Samples(picker) => picker.draw(&mut canvas, self.area),
             Screen::Debugger(session) => {
                 let (debugger, trace) = session.settled(theme, self.area);
+                debugger.work_on_hunt(&trace, theme, self.area);
                 panes::draw(Scene { debugger, trace: &trace, theme }, &mut canvas, self.count);
             }
         }
@@ -76,6 +83,20 @@ impl App {
     }
 
     fn key(&mut self, key: KeyEvent) -> Option<Request> {
+        if let Screen::Debugger(session) = &mut self.screen {
+            let hunt = &mut session.debugger.hunt;
+            if hunt.is_open() && action_of(key) != Some(Action::Suspend) {
+                let (debugger, trace) = session.settled(&self.theme, self.area);
+                return debugger.type_into_hunt(&trace, key);
+            }
+            if hunt.cancel() && is_interrupt(key) {
+                session.debugger.message = Some("search stopped".to_owned());
+                return None;
+            }
+            if key.code == KeyCode::Esc && self.help.is_none() {
+                hunt.unmark();
+            }
+        }
         if let Screen::Debugger(session) = &mut self.screen
             && let Debugger { picker: Some(picker), outline, .. } = &mut session.debugger
             && picker.edit(key, outline)
@@ -101,7 +122,9 @@ impl App {
         match (self.help, &mut self.screen, action) {
             (Some(scroll), _, Action::Line(direction) | Action::Page(direction)) => {
                 let positions = help::overflow(&self.theme, self.area) + 1;
-                self.help = Some(direction.moved(scroll, 3, positions));
+                let page = usize::from(self.area.height / 2);
+                let distance = if matches!(action, Action::Page(_)) { page } else { 3 };
+                self.help = Some(direction.moved(scroll, distance, positions));
             }
             (Some(_), ..) => self.help = None,
             (None, _, Action::Help) => self.help = Some(0),
@@ -142,7 +165,11 @@ impl App {
         match (&mut self.screen, wheel) {
             (Screen::Debugger(session), _) if self.help.is_none() => {
                 let (debugger, trace) = session.settled(&self.theme, self.area);
+                debugger.hunt.cancel();
                 match wheel {
+                    _ if debugger.hunt.is_open() => {
+                        debugger.point_into_hunt(&trace, position, wheel)
+                    }
                     Some(direction) => debugger.wheel(&trace, position, direction),
                     None if is_drag => debugger.drag(&trace, position),
                     None => debugger.click(&trace, position),

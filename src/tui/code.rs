@@ -1,5 +1,6 @@
 //! Turns a row of a listing into styled text.
 
+use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
@@ -23,6 +24,8 @@ pub struct Code<'a> {
     pub theme: &'a Theme,
     pub with_metadata: bool,
     pub demangled: bool,
+    /// The text of a search, which is marked.
+    pub sought: Option<&'a str>,
     pub width: usize,
 }
 
@@ -44,7 +47,9 @@ impl Code<'_> {
             row.partner == Some(row.source) && matches!(row.mark, Mark::Added | Mark::Removed);
         let edits_metadata =
             is_edit && other.as_ref().is_some_and(|other| attachments(other) != attachments(&text));
-        if !self.with_metadata && !edits_metadata {
+        let is_sought = |part: &str| self.sought.is_some_and(|sought| part.contains(sought));
+        let hides_match = is_sought(&text) && !is_sought(&text.replacen(attachments(&text), "", 1));
+        if !self.with_metadata && !edits_metadata && !hides_match {
             for line in [Some(&mut text), other.as_mut()].into_iter().flatten() {
                 *line = line.replacen(attachments(line), "", 1);
             }
@@ -69,6 +74,9 @@ impl Code<'_> {
             spans.push(self.theme.span(gap, &text[end..token.start]));
             spans.push(self.theme.span(role, self.spelling(token)));
             end = token.end();
+        }
+        if let Some(sought) = self.sought.filter(|_| styled) {
+            spans = with_matches_marked(&spans, sought);
         }
         let mut lines = wrap(&spans, self.width.saturating_sub(1), 6);
         if !has_cursor && !row.mark.is_change() && lines.len() > CONTEXT_HEIGHT {
@@ -120,6 +128,24 @@ pub fn highlighted(line: &str, theme: &Theme) -> Line<'static> {
         theme.span(highlights.role_at(token.start), &line[start..end])
     };
     tokens(line).map(span).collect()
+}
+
+fn with_matches_marked(spans: &[Span<'static>], sought: &str) -> Vec<Span<'static>> {
+    let text: String = spans.iter().map(|span| &*span.content).collect();
+    let edges = text.match_indices(sought).flat_map(|(at, _)| [at, at + sought.len()]);
+    let (mut edges, mut is_inside) = (edges.peekable(), false);
+    let (mut marked, mut start) = (Vec::new(), 0);
+    for span in spans {
+        let end = start + span.content.len();
+        while start < end {
+            let edge = edges.next_if(|&edge| edge < end);
+            let piece = Span::styled(text[start..edge.unwrap_or(end)].to_owned(), span.style);
+            start += piece.content.len();
+            marked.push(if is_inside { piece.reversed() } else { piece });
+            is_inside ^= edge.is_some();
+        }
+    }
+    marked
 }
 
 /// The stretch of a line such as `, !dbg !7, !tbaa !9`.

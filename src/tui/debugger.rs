@@ -138,6 +138,7 @@ impl Debugger {
             theme,
             with_metadata: self.show.metadata,
             demangled: !self.show.mangled,
+            sought: self.hunt.sought(),
             width: self.areas.of(Pane::Ir).width.saturating_sub(GUTTER).into(),
         }
     }

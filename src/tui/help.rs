@@ -4,10 +4,11 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::canvas::Canvas;
-use super::keys::{BINDINGS, Binding};
+use super::keys::{Action, BINDINGS, Binding, Direction, key_for};
 use super::layout::{centered, indented};
 use super::listing::Mark;
 use super::panes::mark_sign;
+use super::text::counted;
 use super::theme::{Role, Theme};
 
 const COLUMN: u16 = 37;
@@ -20,7 +21,15 @@ pub fn overflow(theme: &Theme, screen: Rect) -> usize {
 pub fn draw(canvas: &mut Canvas, screen: Rect, scroll: usize) {
     let columns = columns(canvas.theme, screen);
     let window = centered(screen, COLUMN * columns.len() as u16 + 4, columns[0].len() as u16 + 2);
-    let mut area = canvas.window(window, "Keys");
+    let hidden = overflow(canvas.theme, screen);
+    let scroll = scroll.min(hidden);
+    let [down, up] = [Direction::Forward, Direction::Back].map(|way| key_for(Action::Line(way)));
+    let title = match hidden - scroll {
+        _ if hidden == 0 => "Keys".to_owned(),
+        0 => format!("Keys: {up} scrolls back"),
+        below => format!("Keys: {down} scrolls to {} more", counted(below, "line")),
+    };
+    let mut area = canvas.window(window, &title);
     for column in columns {
         canvas.lines(area, column.into_iter().skip(scroll));
         area = indented(area, COLUMN);
@@ -46,19 +55,24 @@ fn columns(theme: &Theme, screen: Rect) -> Vec<Vec<Line<'static>>> {
         };
         marks.iter().flat_map(entry).collect()
     };
-    let (left, right) = BINDINGS.split_at(BINDINGS.len() / 2);
-    let mut left: Vec<Line> = left.iter().flat_map(group).collect();
-    left.push(theme.span(Role::Dim, "A number repeats a key: 5n").into());
-    let mut right: Vec<Line> = right.iter().flat_map(group).collect();
-    right.extend([
+    let mut groups: Vec<Vec<Line>> = BINDINGS.iter().map(group).collect();
+    groups.push(vec![
         heading("Marks"),
         legend(&[(Mark::Removed, "before"), (Mark::Added, "after")]),
         legend(&[(Mark::MovedFrom, "moved from"), (Mark::MovedTo, "moved to")]),
         legend(&[(Mark::Rewired, "uses the new value")]),
+        Line::default(),
     ]);
-    if screen.width < 2 * COLUMN + 4 {
-        return vec![[left, vec![Line::default()], right].concat()];
+    groups.push(vec![theme.span(Role::Dim, "A number repeats a key: 5n").into(), Line::default()]);
+    let count = (screen.width.saturating_sub(4) / COLUMN).clamp(1, 3);
+    let mut columns = vec![Vec::new(); count.into()];
+    for group in groups {
+        if let Some(shortest) = columns.iter_mut().min_by_key(|column| column.len()) {
+            shortest.extend(group);
+        }
     }
-    left.resize(left.len().max(right.len()), Line::default());
-    vec![left, right]
+    // The blank line after the last group is left out.
+    let height = columns.iter().map(Vec::len).max().unwrap_or(1) - 1;
+    columns.iter_mut().for_each(|column| column.resize(height, Line::default()));
+    columns
 }

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::hunt::HuntAction;
+use super::hunt::{HuntAction, Prompt};
 use super::sheets::Sheet;
 use super::trail::TrailAction;
 
@@ -94,7 +94,15 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
     (
         "Find",
         &[
-            // hunt rows
+            bind(&["b"], Action::Hunt(HuntAction::Break), "set a breakpoint"),
+            bind(&["c"], Action::Hunt(HuntAction::Continue(Forward)), "continue to a breakpoint"),
+            bind(&["C"], Action::Hunt(HuntAction::Continue(Back)), "continue backwards"),
+            bind(&["r"], Action::Hunt(HuntAction::List), "list and filter rewrites"),
+            bind(&["/"], Action::Hunt(HuntAction::Ask(Prompt::SearchIr)), "search the IR"),
+            bind(&["\\"], Action::Hunt(HuntAction::Ask(Prompt::SearchTime)), "search across time"),
+            bind(&[";"], Action::Hunt(HuntAction::Again(Forward)), "next match"),
+            bind(&[","], Action::Hunt(HuntAction::Again(Back)), "previous match"),
+            bind(&[":"], Action::Hunt(HuntAction::Ask(Prompt::Command)), "command line"),
         ],
     ),
     (

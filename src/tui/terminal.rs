@@ -57,8 +57,13 @@ fn serve(app: &mut App) -> Result<Option<i32>> {
     let inputs = listen(signals);
     loop {
         terminal.draw(|frame| app.draw(frame.buffer_mut()))?;
-        let mut next =
-            if app.is_live() { inputs.recv_timeout(TICK).ok() } else { Some(inputs.recv()?) };
+        let mut next = if app.is_busy() {
+            inputs.try_recv().ok()
+        } else if app.is_live() {
+            inputs.recv_timeout(TICK).ok()
+        } else {
+            Some(inputs.recv()?)
+        };
         let started = Instant::now();
         while let Some(input) = next {
             let request = match input {

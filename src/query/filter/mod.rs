@@ -1,1 +1,95 @@
+//! The filter language: `pass:instcombine fn:scale (op:mul or not kind:erase)`.
+//!
+//! [`Filter::parse`] needs no trace, a [`Matcher`] tries a filter on steps, and a [`Vocabulary`]
+//! completes and checks the names in one.
 
+mod location;
+mod matcher;
+mod names;
+mod needle;
+mod parse;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+
+use std::ops::{Range, RangeInclusive};
+
+pub use matcher::Matcher;
+pub use needle::Needle;
+pub use vocabulary::{Completion, Vocabulary, did_you_mean, quoted};
+
+use crate::ir::Opcode;
+use crate::trace::ChangeKind;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Filter {
+    All(Vec<Filter>),
+    Any(Vec<Filter>),
+    Not(Box<Filter>),
+    /// With the bytes of the filter's text that hold its value.
+    Holds(Condition, Range<usize>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Condition {
+    Pass(String),
+    Function(String),
+    Step(RangeInclusive<usize>),
+    Noise,
+    Inferred,
+    Adds(String),
+    Removes(String),
+    Value(String),
+    Opcode(Opcode),
+    Kind(&'static str),
+    Author(String),
+    Line(Option<String>, RangeInclusive<usize>),
+    Text(String),
+}
+
+/// What is wrong with a filter, and at which bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mistake {
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+const KEYS: &[&str] = &[
+    "pass", "fn", "value", "op", "kind", "author", "line", "text", "adds", "removes", "step", "is",
+];
+const KINDS: &[&str] = &["insert", "erase", "replace", "modify", "move", "rename"];
+const MARKS: &[&str] = &["noise", "inferred"];
+
+pub fn kind_name(kind: ChangeKind) -> &'static str {
+    match kind {
+        ChangeKind::Insert => "insert",
+        ChangeKind::Move => "move",
+        ChangeKind::Erase => "erase",
+        ChangeKind::Replace(_) => "replace",
+        ChangeKind::Modify => "modify",
+        ChangeKind::Rename => "rename",
+    }
+}
+
+impl Filter {
+    /// The steps at which `text` appears or vanishes.
+    pub fn comings_and_goings(text: &str) -> Filter {
+        let conditions = [Condition::Adds, Condition::Removes];
+        Filter::Any(conditions.map(|make| Filter::Holds(make(text.to_owned()), 0..0)).into())
+    }
+}
+
+impl Mistake {
+    pub fn new(span: Range<usize>, message: impl Into<String>) -> Mistake {
+        Mistake { span, message: message.into() }
+    }
+
+    /// The message, then `text` with carets under the place.
+    pub fn pointing_into(&self, text: &str) -> String {
+        let shown = |part: &str| crate::plain::plain_lines(part).replace('\n', " ");
+        let width = |part: &str| unicode_width::UnicodeWidthStr::width(shown(part).as_str());
+        let margin = " ".repeat(width(&text[..self.span.start]));
+        let carets = "^".repeat(width(&text[self.span.clone()]).max(1));
+        format!("{}\n  {}\n  {margin}{carets}", self.message, shown(text))
+    }
+}

@@ -17,6 +17,7 @@ use ratatui::text::Line;
 
 use super::canvas::{Canvas, Hint};
 use super::debugger::Debugger;
+use super::hunt::{self, HuntAction, Prompt};
 use super::keys::Direction::{Back, Forward};
 use super::keys::{Action, Stride};
 use super::layout::Pane;
@@ -61,6 +62,9 @@ const HINTS: &[Hint] = &[
     (&[Action::PickFunction], "function"),
     (&[Action::NextSide], "lens"),
     (&[Action::WholeRun], "run diff"),
+    (&[Action::Hunt(HuntAction::Ask(Prompt::SearchIr))], "search"),
+    (&[Action::Hunt(HuntAction::Break)], "break"),
+    (&[Action::Hunt(HuntAction::List)], "list"),
     (&[Action::Start, Action::End], "ends"),
     (&[Action::Noise], "noise"),
     (&[Action::Step(Stride::Missed, Forward)], "missed"),
@@ -111,4 +115,5 @@ pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
     if let Some(picker) = &debugger.picker {
         picker.draw(canvas, &debugger.outline, debugger.show.noise);
     }
+    hunt::draw(scene, canvas);
 }

@@ -1,0 +1,189 @@
+//! Tries a filter on steps. What depends on one interned thing alone is decided once.
+//!
+//! A step matches if one of its changes meets the whole filter, so `op:mul kind:erase` means an
+//! erased `mul`. `not` looks at the whole step: `not op:mul` means that no change is to a `mul`.
+
+use super::needle::grown;
+use super::{Condition, Filter, Needle, kind_name, location, names};
+use crate::trace::{ChangeKind, Id, Kind, Moment, Trace, View, is_number};
+
+/// Serves one trace, which may grow meanwhile.
+pub struct Matcher {
+    node: Node,
+    /// The last verdict that was reached for a step as a whole.
+    decided: Option<(usize, Option<bool>)>,
+}
+
+enum Node {
+    All(Vec<Matcher>),
+    Any(Vec<Matcher>),
+    Not(Box<Matcher>),
+    Holds(Box<Probe>),
+}
+
+struct Probe {
+    condition: Condition,
+    /// By text, stack or entity, as the condition needs.
+    verdicts: Vec<Option<bool>>,
+    needle: Needle,
+}
+
+impl Matcher {
+    pub fn new(filter: &Filter) -> Matcher {
+        let node = match filter {
+            Filter::All(parts) => Node::All(parts.iter().map(Matcher::new).collect()),
+            Filter::Any(parts) => Node::Any(parts.iter().map(Matcher::new).collect()),
+            Filter::Not(inner) => Node::Not(Box::new(Matcher::new(inner))),
+            Filter::Holds(condition, _) => {
+                let needle = Needle::new(match condition {
+                    Condition::Text(text) | Condition::Adds(text) | Condition::Removes(text) => {
+                        text
+                    }
+                    _ => "",
+                });
+                let condition = condition.clone();
+                Node::Holds(Box::new(Probe { condition, verdicts: Vec::new(), needle }))
+            }
+        };
+        Matcher { node, decided: None }
+    }
+
+    /// Steps count from 1.
+    pub fn matches(&mut self, trace: &Trace, step: usize) -> bool {
+        self.of_step(trace, step).unwrap_or_else(|| self.witness(trace, step).is_some())
+    }
+
+    /// A change of `step` that meets the filter: the one that the step is about, if that does.
+    pub fn witness(&mut self, trace: &Trace, step: usize) -> Option<usize> {
+        let rewrite = &trace.rewrites()[step - 1];
+        let others = (rewrite.before.index()..rewrite.after.index()).filter(|&i| i != rewrite.lead);
+        [rewrite.lead].into_iter().chain(others).find(|&index| self.of_change(trace, step, index))
+    }
+
+    /// `None` if it depends on the change.
+    fn of_step(&mut self, trace: &Trace, step: usize) -> Option<bool> {
+        if let Some((_, verdict)) = self.decided.filter(|&(last, _)| last == step) {
+            return verdict;
+        }
+        let settled_by = |parts: &mut [Matcher], decisive: bool| {
+            let mut verdict = Some(!decisive);
+            for part in parts {
+                match part.of_step(trace, step) {
+                    Some(holds) if holds == decisive => return Some(decisive),
+                    Some(_) => {}
+                    None => verdict = None,
+                }
+            }
+            verdict
+        };
+        let verdict = match &mut self.node {
+            Node::All(parts) => settled_by(parts, false),
+            Node::Any(parts) => settled_by(parts, true),
+            Node::Not(inner) => Some(!inner.matches(trace, step)),
+            Node::Holds(probe) => probe.of_step(trace, step),
+        };
+        self.decided = Some((step, verdict));
+        verdict
+    }
+
+    fn of_change(&mut self, trace: &Trace, step: usize, index: usize) -> bool {
+        self.of_step(trace, step).unwrap_or_else(|| match &mut self.node {
+            Node::All(parts) => parts.iter_mut().all(|part| part.of_change(trace, step, index)),
+            Node::Any(parts) => parts.iter_mut().any(|part| part.of_change(trace, step, index)),
+            Node::Not(inner) => !inner.matches(trace, step),
+            Node::Holds(probe) => probe.of_change(trace, index),
+        })
+    }
+}
+
+impl Probe {
+    fn of_step(&mut self, trace: &Trace, step: usize) -> Option<bool> {
+        let rewrite = &trace.rewrites()[step - 1];
+        Some(match &self.condition {
+            Condition::Pass(wanted) => {
+                let pass = trace.runs()[rewrite.run].pass;
+                once(&mut self.verdicts, pass.index(), || names::is_pass(wanted, trace.text(pass)))
+            }
+            Condition::Function(wanted) => rewrite.function.is_some_and(|function| {
+                let verdict = grown(&mut self.verdicts, function.index());
+                verdict.unwrap_or_else(|| {
+                    let holds = is_function(trace, wanted, function);
+                    // One without a name may be about to take another's.
+                    *verdict = Some(holds).filter(|_| !is_number(trace.lasting_name(function)));
+                    holds
+                })
+            }),
+            Condition::Step(steps) => steps.contains(&step),
+            Condition::Noise => rewrite.noise.is_some(),
+            Condition::Inferred => trace.is_inferred(rewrite),
+            Condition::Adds(_) => self.needle.gain(trace, rewrite) > 0,
+            Condition::Removes(_) => self.needle.gain(trace, rewrite) < 0,
+            _ => return None,
+        })
+    }
+
+    fn of_change(&mut self, trace: &Trace, index: usize) -> bool {
+        let change = &trace.changes()[index];
+        let (id, verdicts) = (change.entity, &mut self.verdicts);
+        let both = [index, index + 1].map(|moment| trace.at(Moment(moment as u32)));
+        let is_edit = matches!(change.kind, ChangeKind::Modify | ChangeKind::Rename);
+        let mut views = both.into_iter().take(1 + usize::from(is_edit));
+        let is_instruction = || trace.kind(id) == Kind::Instruction;
+        match &self.condition {
+            Condition::Kind(kind) => kind_name(change.kind) == *kind,
+            Condition::Text(_) => views.any(|view| self.needle.is_in(view, id)),
+            Condition::Opcode(opcode) => {
+                let has_it = |view: View| {
+                    once(verdicts, view.content(id).template.index(), || view.opcode(id) == *opcode)
+                };
+                is_instruction() && views.any(has_it)
+            }
+            Condition::Author(wanted) => change.stack().is_some_and(|stack| {
+                once(verdicts, stack.index(), || {
+                    let author = trace.stack_author(stack);
+                    author.is_some_and(|it| it.to_lowercase().contains(&wanted.to_lowercase()))
+                })
+            }),
+            Condition::Value(wanted) => {
+                let mut is_named = |view: View, id: Id| {
+                    let name = view.content(id).name;
+                    takes_sigil(trace.kind(id), wanted)
+                        && once(verdicts, name.index(), || {
+                            names::is_symbol(wanted, trace.text(name))
+                        })
+                };
+                views.any(|view| is_named(view, id))
+                    || matches!(change.kind, ChangeKind::Replace(by) if is_named(both[1], by))
+            }
+            Condition::Line(file, lines) => {
+                let is_there = |view: View| {
+                    view.content(id).operands.iter().any(|&operand| {
+                        once(verdicts, operand.index(), || {
+                            trace.kind(operand) == Kind::Metadata
+                                && location::is_on(view, operand, file.as_deref(), lines)
+                        })
+                    })
+                };
+                is_instruction() && views.any(is_there)
+            }
+            _ => false,
+        }
+    }
+}
+
+pub fn is_function(trace: &Trace, wanted: &str, function: Id) -> bool {
+    let (last, first) = (trace.lasting_name(function), trace.at(trace.start()).name(function));
+    names::is_symbol(wanted, last) || first != last && names::is_symbol(wanted, first)
+}
+
+fn takes_sigil(kind: Kind, wanted: &str) -> bool {
+    match kind {
+        Kind::Instruction | Kind::Argument | Kind::Block => !wanted.starts_with('@'),
+        Kind::Global | Kind::Function => !wanted.starts_with('%'),
+        _ => false,
+    }
+}
+
+fn once(verdicts: &mut Vec<Option<bool>>, index: usize, decide: impl FnOnce() -> bool) -> bool {
+    *grown(verdicts, index).get_or_insert_with(decide)
+}

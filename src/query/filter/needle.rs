@@ -1,0 +1,144 @@
+//! Finds text in lines of IR, printing only those that may hold it.
+//!
+//! A word never spans a template and an operand, so a line can hold the text only if its parts
+//! hold all the words. That is decided once for each interned text and once for each operand.
+
+use crate::ir::lexer::{TokenKind, tokens};
+use crate::ir::name::{demangle_embedded, unquote};
+use crate::trace::{ChangeKind, Id, Kind, Moment, Rewrite, TextId, Trace, View};
+
+/// Set in a mask that has been worked out. Each lower bit stands for a word.
+const KNOWN: u8 = 0x80;
+
+pub struct Needle {
+    text: String,
+    words: Vec<String>,
+    in_texts: Vec<u8>,
+    /// The words in any name that an entity had up to `recorded`.
+    in_references: Vec<u8>,
+    recorded: Moment,
+}
+
+impl Needle {
+    pub fn new(text: &str) -> Needle {
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let mut words: Vec<String> = words.filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+        words.truncate(KNOWN.ilog2() as usize);
+        let (in_texts, in_references, recorded) = Default::default();
+        Needle { text: text.to_owned(), words, in_texts, in_references, recorded }
+    }
+
+    pub fn is_in(&mut self, view: View, id: Id) -> bool {
+        self.may_be_in(view, id) && self.is_in_text(&view.line(id))
+    }
+
+    /// For an entity of several lines, such as a `switch`.
+    pub fn is_in_line(&mut self, view: View, id: Id, index: usize) -> bool {
+        self.may_be_in(view, id)
+            && view.line(id).split('\n').nth(index).is_some_and(|line| self.is_in_text(line))
+    }
+
+    /// How many more of the lines that `rewrite` touches hold the text after it than before.
+    pub fn gain(&mut self, trace: &Trace, rewrite: &Rewrite) -> isize {
+        let mut touched: Vec<Id> = trace.changes_of(rewrite).iter().map(|it| it.entity).collect();
+        touched.sort_unstable();
+        touched.dedup();
+        let mut count = |moment| {
+            let view = trace.at(moment);
+            touched.iter().filter(|&&id| is_present(view, id) && self.is_in(view, id)).count()
+        };
+        count(rewrite.after) as isize - count(rewrite.before) as isize
+    }
+
+    fn is_in_text(&self, line: &str) -> bool {
+        line.contains(&self.text) || is_mangled(line) && demangled(line).contains(&self.text)
+    }
+
+    fn may_be_in(&mut self, view: View, id: Id) -> bool {
+        let trace = view.trace;
+        if std::mem::replace(&mut self.recorded, trace.end()) != trace.end() {
+            self.in_references.clear();
+        }
+        let content = view.content(id);
+        let mut mask = self.in_text(trace, content.name) | self.in_text(trace, content.template);
+        for &operand in content.operands {
+            mask |= self.in_reference(trace, operand);
+        }
+        // The word `attributes` is in no template.
+        mask.count_ones() as usize > self.words.len() || trace.kind(id) == Kind::Attributes
+    }
+
+    fn in_text(&mut self, trace: &Trace, id: TextId) -> u8 {
+        let mask = grown(&mut self.in_texts, id.index());
+        if *mask == 0 {
+            let text = trace.text(id);
+            let is_name = is_mangled(text) && !text.contains(' ');
+            let readable = if is_name {
+                demangle_embedded(&unquote(text)).into_owned()
+            } else {
+                String::new()
+            };
+            let words = self.words.iter().enumerate();
+            let held = words.filter(|(_, word)| text.contains(*word) || readable.contains(*word));
+            *mask = held.fold(KNOWN, |mask, (bit, _)| mask | 1 << bit);
+        }
+        *mask
+    }
+
+    fn in_reference(&mut self, trace: &Trace, id: Id) -> u8 {
+        let known = *grown(&mut self.in_references, id.index());
+        if known != 0 {
+            return known;
+        }
+        let first = trace.at(Moment(0)).content(id);
+        let mut mask = self.in_text(trace, first.name);
+        if trace.kind(id) == Kind::Constant {
+            mask |= self.in_text(trace, first.template);
+            for &operand in first.operands {
+                mask |= self.in_reference(trace, operand);
+            }
+        }
+        for index in trace.history(id).filter(|&at| trace.changes()[at].kind == ChangeKind::Rename)
+        {
+            mask |= self.in_text(trace, trace.at(Moment(index as u32 + 1)).content(id).name);
+        }
+        self.in_references[id.index()] = mask;
+        mask
+    }
+}
+
+/// The entry of a table that grows with the trace.
+pub fn grown<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if table.len() <= index {
+        table.resize(index + 1, T::default());
+    }
+    &mut table[index]
+}
+
+fn is_present(view: View, id: Id) -> bool {
+    use Kind::{Block, DebugRecord, Function, Global, Instruction, NamedMetadata};
+    let kind = view.trace.kind(id);
+    !matches!(kind, Instruction | DebugRecord | Block | Function | Global | NamedMetadata)
+        || view.parent(id).is_some()
+}
+
+fn is_mangled(text: &str) -> bool {
+    text.contains("_Z") || text.contains("_R")
+}
+
+/// `line` with its names as the debugger shows them.
+fn demangled(line: &str) -> String {
+    let (mut out, mut end) = (String::new(), 0);
+    for token in tokens(line).filter(|token| is_mangled(token.text)) {
+        let (start, stop) = match token.kind {
+            TokenKind::Global | TokenKind::Local => (token.start + 1, token.end()),
+            TokenKind::Label => (token.start, token.end() - 1),
+            _ => continue,
+        };
+        out += &line[end..start];
+        out += &demangle_embedded(&token.name());
+        end = stop;
+    }
+    out + &line[end..]
+}

@@ -1,0 +1,158 @@
+//! The names that a trace offers a filter: for completion, and to catch a misspelled one.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::matcher::is_function;
+use super::parse::{ends_word, key_of};
+use super::{Condition, Filter, KEYS, KINDS, MARKS, Mistake, names};
+use crate::ir::Opcode;
+use crate::ir::name::{demangle_short, unquote};
+use crate::trace::{Id, Trace};
+
+/// Each key's names are gathered when they are first wanted.
+#[derive(Default)]
+pub struct Vocabulary {
+    names: FxHashMap<String, Vec<String>>,
+    steps: usize,
+    /// The values that `value:` offers. Those of a whole trace would be too many to help.
+    values: Vec<String>,
+}
+
+/// What may stand in place of a text's end, from byte `start` on.
+#[derive(Default)]
+pub struct Completion {
+    pub start: usize,
+    pub choices: Vec<String>,
+}
+
+impl Completion {
+    /// Those of `names` that begin with `typed`, then those that hold it.
+    pub fn among(names: &[impl AsRef<str>], typed: &str, start: usize) -> Completion {
+        let typed = typed.trim_start_matches(['"', '\'', '@', '%']).to_lowercase();
+        let place = |name: &str| name.trim_start_matches('%').to_lowercase().find(&typed);
+        let names = names.iter().map(AsRef::as_ref);
+        let mut found: Vec<_> = names.filter_map(|name| Some((place(name)? > 0, name))).collect();
+        found.sort_by_key(|&(is_inside, _)| is_inside);
+        Completion { start, choices: found.into_iter().map(|(_, name)| quoted(name)).collect() }
+    }
+}
+
+impl Vocabulary {
+    pub fn with_values(values: Vec<String>) -> Vocabulary {
+        Vocabulary { values, ..Vocabulary::default() }
+    }
+
+    /// Completes the last word of `typed`.
+    pub fn complete(&mut self, trace: &Trace, typed: &str) -> Completion {
+        let word = typed.rsplit(ends_word).next().unwrap_or_default();
+        let start = typed.len() - word.len();
+        let Some(key) = key_of(word) else {
+            let keys = KEYS.iter().map(|key| format!("{key}:"));
+            let words = keys.chain(["not", "or", "and"].map(str::to_owned));
+            return Completion {
+                start,
+                choices: words.filter(|it| it.starts_with(word)).collect(),
+            };
+        };
+        Completion::among(self.of(trace, key), &word[key.len() + 1..], start + key.len() + 1)
+    }
+
+    /// Parses `text`, and refuses a pass or a function that a finished trace does not have.
+    pub fn read(&mut self, trace: &Trace, text: &str) -> Result<Filter, Mistake> {
+        let filter = Filter::parse(text)?;
+        if trace.outcome().is_some() && trace.has_started() {
+            self.check(trace, &filter)?;
+        }
+        Ok(filter)
+    }
+
+    fn check(&mut self, trace: &Trace, filter: &Filter) -> Result<(), Mistake> {
+        match filter {
+            Filter::All(parts) | Filter::Any(parts) => {
+                parts.iter().try_for_each(|part| self.check(trace, part))
+            }
+            Filter::Not(inner) => self.check(trace, inner),
+            Filter::Holds(Condition::Pass(wanted), span) => {
+                let passes = self.of(trace, "pass");
+                if passes.iter().any(|pass| names::is_pass(wanted, pass)) {
+                    return Ok(());
+                }
+                let near = did_you_mean(&names::bare_pass(wanted), passes);
+                Err(Mistake::new(span.clone(), format!("no pass `{wanted}` ran{near}")))
+            }
+            Filter::Holds(Condition::Function(wanted), span) => {
+                if functions(trace).any(|function| is_function(trace, wanted, function)) {
+                    return Ok(());
+                }
+                let near = did_you_mean(wanted, self.of(trace, "fn"));
+                Err(Mistake::new(span.clone(), format!("there is no function `{wanted}`{near}")))
+            }
+            Filter::Holds(..) => Ok(()),
+        }
+    }
+
+    /// The names that `key` takes.
+    pub fn of(&mut self, trace: &Trace, key: &str) -> &[String] {
+        if std::mem::replace(&mut self.steps, trace.runs().len()) != trace.runs().len() {
+            self.names.clear();
+        }
+        if key == "value" {
+            return &self.values;
+        }
+        self.names.entry(key.to_owned()).or_insert_with(|| gather(trace, key).into_iter().collect())
+    }
+}
+
+fn gather(trace: &Trace, key: &str) -> BTreeSet<String> {
+    let fixed = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect();
+    match key {
+        "pass" => {
+            let passes: FxHashSet<_> = trace.runs().iter().map(|run| run.pass).collect();
+            passes.into_iter().map(|pass| names::bare_pass(trace.text(pass))).collect()
+        }
+        "fn" => functions(trace)
+            .filter(|&function| trace.slots(function).next().is_some())
+            .map(|function| demangle_short(&unquote(trace.lasting_name(function))).into_owned())
+            .collect(),
+        "author" => {
+            let leads = trace.rewrites().iter().map(|rewrite| &trace.changes()[rewrite.lead]);
+            let stacks: FxHashSet<_> = leads.filter_map(|change| change.stack()).collect();
+            stacks.into_iter().filter_map(|it| trace.stack_author(it)).map(str::to_owned).collect()
+        }
+        "op" => fixed(Opcode::KEYWORDS),
+        "kind" => fixed(KINDS),
+        "is" => fixed(MARKS),
+        _ => BTreeSet::new(),
+    }
+}
+
+fn functions(trace: &Trace) -> impl Iterator<Item = Id> {
+    trace.slots(Id::FUNCTIONS).map(|slot| slot.entity)
+}
+
+/// `value` as a filter must spell it.
+pub fn quoted(value: &str) -> String {
+    match (value.contains(ends_word) || value.starts_with(['"', '\'']), value.contains('"')) {
+        (false, _) => value.to_owned(),
+        (true, false) => format!("\"{value}\""),
+        (true, true) => format!("'{value}'"),
+    }
+}
+
+/// The end of a complaint about `wrong`: the nearest of `known`, or all of them if they are few.
+pub fn did_you_mean(wrong: &str, known: &[impl AsRef<str>]) -> String {
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let score = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
+    let scores = known.iter().map(|name| (score(name), name));
+    let mut near: Vec<_> =
+        scores.filter(|&(score, name)| score > 0.8 || name.contains(wrong)).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let near: Vec<String> = near.iter().take(3).map(|(_, name)| format!("`{name}`")).collect();
+    match (near.is_empty(), known.len()) {
+        (false, _) => format!("; did you mean {}?", near.join(" or ")),
+        (true, 1..=12) => format!("; choose from {}", known.join(", ")),
+        _ => String::new(),
+    }
+}
