@@ -90,6 +90,6 @@ impl Mistake {
         let width = |part: &str| unicode_width::UnicodeWidthStr::width(shown(part).as_str());
         let margin = " ".repeat(width(&text[..self.span.start]));
         let carets = "^".repeat(width(&text[self.span.clone()]).max(1));
-        format!("{}\n  {}\n  {margin}{carets}", self.message, shown(text))
+        format!("{}\n{}\n{margin}{carets}", self.message, shown(text))
     }
 }
