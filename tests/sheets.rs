@@ -4,6 +4,7 @@ mod support;
 #[path = "support/terminal.rs"]
 mod terminal;
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -42,9 +43,10 @@ int outer(int y) {\r
 }\r
 ";
 
-fn open(path: &Path, arguments: &[&str]) -> Terminal {
-    let mut terminal = Terminal::spawn(irstep().arg(path).args(arguments), 170, 45);
-    terminal.shows("step 0/").shows(" in all functions");
+fn open(input: impl AsRef<OsStr>, arguments: &[&str]) -> Terminal {
+    let mut terminal = Terminal::spawn(irstep().arg(input).args(arguments), 170, 45);
+    terminal.shows("step 0/").shows("q quit");
+    terminal.until("the end", |screen| !screen.contents().contains("recording"));
     terminal
 }
 
@@ -52,7 +54,7 @@ fn open_text(module: &str, arguments: &[&str]) -> Terminal {
     let folder = tempdir().unwrap();
     let path = folder.path().join("m.ll");
     fs::write(&path, module).unwrap();
-    open(&path, arguments)
+    open(path, arguments)
 }
 
 /// Waits for a row that holds `pieces`, in that order.
@@ -78,7 +80,7 @@ fn compiled(flags: &[&str]) -> Option<TempDir> {
 }
 
 fn source_of_first_fold(folder: &Path) -> Terminal {
-    let mut terminal = open(&folder.join("p.ll"), &["-p", "instcombine"]);
+    let mut terminal = open(folder.join("p.ll"), &["-p", "instcombine"]);
     terminal.press("nw").shows("p.c:3:20 in scaled");
     terminal
 }
@@ -148,8 +150,8 @@ fn the_source_is_found_beside_the_input_or_inside_it() {
 
 #[test]
 fn a_sample_brings_its_source() {
-    let mut terminal = Terminal::spawn(irstep().args(["--sample", "bpf-core"]), 170, 45);
-    terminal.shows("step 0/").press("nw").shows("in port_of").shows("sk->common.family != 2");
+    let mut terminal = open("--sample", &["bpf-core"]);
+    terminal.press("nw").shows("in port_of").shows("sk->common.family != 2");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use unicode_width::UnicodeWidthStr;
 use self::graph::{Graph, Mark};
 use self::lanes::{Jump, Margin};
 use self::neighbourhood::Entry;
+use self::words::shortened;
 use super::Request;
 use crate::lens::{Ink, Picture, Row};
 use crate::snapshot::Span;
@@ -71,7 +72,7 @@ pub fn draw(Request { trace, subject, shape, .. }: Request, memory: &mut Memory)
     // Without a focus the picture starts at its top, which is right whenever the graph fits.
     picture.focus = (entries.len() >= shape.height).then_some(centre_row);
     picture.gap();
-    picture.rows.extend(words::details(graph, &graph.blocks[centre], new));
+    picture.rows.extend(words::details(graph, &graph.blocks[centre], new, shape.width));
     let mut edges = words::changed_edges(graph).peekable();
     if edges.peek().is_some() {
         picture.gap();
@@ -85,6 +86,7 @@ pub fn draw(Request { trace, subject, shape, .. }: Request, memory: &mut Memory)
 }
 
 struct Columns {
+    width: usize,
     left: usize,
     name: usize,
     right: usize,
@@ -97,10 +99,11 @@ impl Columns {
         let (blocks, widest) =
             names.fold((0, 0), |(blocks, widest), name| (blocks + 1, name.max(widest)));
         Columns {
+            width,
             left: 1 + (width / 10).clamp(3, 10).min(blocks),
-            name: widest.min(width * 3 / 10).max(5),
+            name: widest.min(width * 3 / 10).clamp(5, 24),
             right: 1 + (width / 20).clamp(2, 5).min(blocks),
-            has_sizes: width >= 60,
+            has_sizes: width >= 76,
         }
     }
 }
@@ -162,21 +165,12 @@ fn rows(graph: &Graph, entries: &[Entry], columns: &Columns) -> Vec<Row> {
             row.add(Ink::Dim, format!("{size:>4}  "));
         }
         match block {
-            Some(block) => words::exit(graph, block, &mut row),
+            Some(block) => words::exit(graph, block, &mut row, columns.width),
             None => _ = row.add(Ink::Dim, counted(blocks.len(), "block")),
         }
         row
     };
     entries.iter().enumerate().map(draw).collect()
-}
-
-/// Leaves out the middle, since LLVM tells a block's clones apart by their endings.
-fn shortened(name: &str, width: usize) -> String {
-    if name.width() <= width {
-        return name.to_owned();
-    }
-    let ending = &name[name.ceil_char_boundary(name.len() - width / 2)..];
-    clipped(name, width - ending.width()) + ending
 }
 
 /// Ends a row that is too long in `…`.

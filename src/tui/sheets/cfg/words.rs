@@ -1,17 +1,20 @@
 //! What the pane says beside and below the graph.
 
 use rustc_hash::FxHashSet;
+use unicode_width::UnicodeWidthStr;
 
 use super::graph::{Block, Edge, Graph, Mark};
 use crate::ir::Opcode;
 use crate::lens::{Ink, Row};
 use crate::trace::{Kind, View};
-use crate::tui::text::counted;
+use crate::tui::text::{clipped, counted};
 
 /// No row has room for more targets than this.
 const MOST_TARGETS: usize = 24;
+/// With less room than this for each, names stay whole and the row is cut.
+const SHORTEST_NAME: usize = 9;
 
-/// `5 blocks (+1 -2) · 6 edges (+2 -3) · 1 loop`
+/// `5 blocks +1 -2 · 6 edges +2 -3 · 1 loop`
 pub fn summary(graph: &Graph, row: &mut Row) {
     let blocks: Vec<Mark> = graph.blocks.iter().map(|block| block.mark).collect();
     let edges: Vec<Mark> = graph.edges().map(|(_, edge)| edge.mark).collect();
@@ -30,12 +33,19 @@ pub fn summary(graph: &Graph, row: &mut Row) {
 }
 
 /// How a block ends: `%c ? then : else`, `→ next`, `ret %x`.
-pub fn exit(graph: &Graph, block: &Block, row: &mut Row) {
+pub fn exit(graph: &Graph, block: &Block, row: &mut Row, width: usize) {
     if block.is_unreachable {
         row.add(Ink::Warning, "dead ");
     }
     let is_own = |edge: &&Edge| edge.mark != Mark::Removed || block.mark == Mark::Removed;
     let (own, lost): (Vec<&Edge>, Vec<&Edge>) = block.successors.iter().partition(is_own);
+    // What is left of the row is shared among the targets still to come, with their separators.
+    let mut to_come = block.successors.len();
+    let mut target = |edge: Edge, row: &mut Row| {
+        let room = width.saturating_sub(row.width() + 3 * (to_come - 1)) / to_come;
+        end(graph, edge, row, if room < SHORTEST_NAME { width } else { room });
+        to_come -= 1;
+    };
     match block.terminator.as_ref().map(|(_, last)| last) {
         None => _ = row.add(Ink::Warning, "no terminator"),
         Some(last) => {
@@ -58,25 +68,25 @@ pub fn exit(graph: &Graph, block: &Block, row: &mut Row) {
                     (Opcode::Invoke, 1) => " unwind ".to_owned(),
                     _ => " ".to_owned(),
                 };
-                end(graph, **edge, row.add(Ink::Dim, label));
+                target(**edge, row.add(Ink::Dim, label));
             }
         }
     }
     let mut seen = FxHashSet::default();
     for edge in lost.into_iter().filter(|edge| seen.insert(edge.other)).take(MOST_TARGETS) {
-        end(graph, *edge, row.add(Ink::Plain, " "));
+        target(*edge, row.add(Ink::Plain, " "));
     }
 }
 
 /// The block in focus in full, since its own row may be cut short.
-pub fn details(graph: &Graph, block: &Block, view: View) -> Vec<Row> {
+pub fn details(graph: &Graph, block: &Block, view: View, width: usize) -> Vec<Row> {
     let mut from = Row::default();
     from.add(Ink::Strong, &block.name);
     for (index, edge) in block.predecessors.iter().enumerate().take(MOST_TARGETS) {
-        end(graph, *edge, from.add(Ink::Dim, if index == 0 { " ← " } else { ", " }));
+        end(graph, *edge, from.add(Ink::Dim, if index == 0 { " ← " } else { ", " }), width);
     }
     let mut to = Row::default();
-    exit(graph, block, to.pad_to(2));
+    exit(graph, block, to.pad_to(2), width);
     let mut rows = vec![from, to];
     let last = block.terminator.as_ref().filter(|_| block.is_conditional());
     let condition = last.and_then(|(id, _)| view.content(*id).operands.first());
@@ -98,7 +108,17 @@ pub fn changed_edges(graph: &Graph) -> impl Iterator<Item = Row> {
     })
 }
 
-fn end(graph: &Graph, edge: Edge, row: &mut Row) {
-    let name = &graph.blocks[edge.other].name;
+fn end(graph: &Graph, edge: Edge, row: &mut Row, room: usize) {
+    let name =
+        shortened(&graph.blocks[edge.other].name, room.saturating_sub(edge.mark.sign().len()));
     row.add(edge.mark.ink_or(Ink::Dim), format!("{}{name}", edge.mark.sign()));
+}
+
+/// Leaves out the middle, since LLVM tells a block's clones apart by their endings.
+pub fn shortened(name: &str, width: usize) -> String {
+    if name.width() <= width {
+        return name.to_owned();
+    }
+    let ending = &name[name.ceil_char_boundary(name.len() - width / 2)..];
+    clipped(name, width - ending.width()) + ending
 }
