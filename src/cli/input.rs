@@ -314,7 +314,7 @@ pub fn sample_names() -> PossibleValuesParser {
     SAMPLES.iter().map(|sample| sample.name).into()
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let within_limit = |size: u64| {
         ensure!(size <= MAX_INPUT_BYTES, "it is over the limit of {} GiB", MAX_INPUT_BYTES >> 30);
         Ok(())

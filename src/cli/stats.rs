@@ -1,10 +1,185 @@
-use anyhow::{Result, bail};
+//! `irstep stats`: rewrites by pass and by author, round trips, and how much was observed.
 
-use super::Exit;
+use std::{collections::BTreeMap, io};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Exit, input::InputArgs, output, report, selection};
+use crate::{
+    plain::plain_lines,
+    query::overview::{Count, Course, Tally, description},
+    trace::{Id, Trace},
+};
+
+/// How many authors and round trips the text lists.
+const MOST: usize = 20;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Print one JSON object, with every pass, author and round trip
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("not written yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let trace = args.input.trace()?;
+    let names = &args.input.recording.functions;
+    let chosen = selection::choose(&trace, names)?;
+    let is_chosen = |function: Option<Id>| {
+        chosen.as_ref().is_none_or(|chosen| function.is_some_and(|id| chosen.contains(&id)))
+    };
+    let (mut course, mut tally) = (Course::default(), Tally::default());
+    course.catch_up(&trace);
+    for (index, rewrite) in trace.rewrites().iter().enumerate() {
+        if is_chosen(rewrite.function) {
+            tally.add(&trace, &course, index);
+        }
+    }
+    let functions: Vec<Id> = chosen.iter().flatten().copied().collect();
+    let step = |index: usize| Step { step: index + 1, pass: trace.pass(&trace.rewrites()[index]) };
+    let stats = Stats {
+        rewrites: tally.all.rewrites,
+        noise: tally.all.noise,
+        changes: tally.changes,
+        observed_changes: tally.observed_changes,
+        rewrites_with_stack: tally.with_stack,
+        rewrites_with_specific_author: tally.with_specific_author,
+        instructions_before: course.sizes.at_start(&functions),
+        instructions_after: course.sizes.at_end(&functions),
+        passes: passes(&trace, &tally, is_chosen),
+        authors: (tally.by_author().into_iter())
+            .map(|(author, count)| Author { author, count })
+            .collect(),
+        round_trips: (course.round_trips.within(0..trace.rewrites().len()))
+            .filter(|&(undone, _)| is_chosen(trace.rewrites()[undone].function))
+            .map(|(undone, by)| RoundTrip { undone: step(undone), by: step(by) })
+            .collect(),
+    };
+    output::print(|out| {
+        if args.json {
+            writeln!(out, "{}", serde_json::to_string(&stats)?)
+        } else {
+            stats.write(out)
+        }
+    })?;
+    Ok(report::conclusion(&trace))
+}
+
+#[derive(Serialize)]
+struct Stats<'a> {
+    rewrites: usize,
+    noise: usize,
+    changes: usize,
+    observed_changes: usize,
+    rewrites_with_stack: usize,
+    rewrites_with_specific_author: usize,
+    instructions_before: u32,
+    instructions_after: u32,
+    passes: Vec<Pass<'a>>,
+    authors: Vec<Author<'a>>,
+    round_trips: Vec<RoundTrip<'a>>,
+}
+
+#[derive(Serialize)]
+struct Pass<'a> {
+    pass: &'a str,
+    description: Option<&'static str>,
+    runs: usize,
+    #[serde(flatten)]
+    count: Count,
+}
+
+#[derive(Serialize)]
+struct Author<'a> {
+    author: &'a str,
+    #[serde(flatten)]
+    count: Count,
+}
+
+#[derive(Serialize)]
+struct RoundTrip<'a> {
+    undone: Step<'a>,
+    by: Step<'a>,
+}
+
+#[derive(Serialize)]
+struct Step<'a> {
+    step: usize,
+    pass: &'a str,
+}
+
+/// The busiest first, and last those that rewrote nothing.
+fn passes<'a>(
+    trace: &'a Trace,
+    tally: &'a Tally,
+    is_chosen: impl Fn(Option<Id>) -> bool,
+) -> Vec<Pass<'a>> {
+    let mut runs = BTreeMap::new();
+    for run in trace.runs().iter().filter(|run| run.function.is_none() || is_chosen(run.function)) {
+        *runs.entry(trace.text(run.pass)).or_default() += 1;
+    }
+    let row = |pass, runs, count| Pass { pass, description: description(pass), runs, count };
+    let busy = tally.by_pass().into_iter();
+    let mut rows: Vec<_> =
+        busy.map(|(pass, count)| row(pass, runs.remove(pass).unwrap_or(0), count)).collect();
+    rows.extend(runs.into_iter().map(|(pass, runs)| row(pass, runs, Count::default())));
+    rows
+}
+
+impl Stats<'_> {
+    fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let (before, after) = (self.instructions_before, self.instructions_after);
+        let rewrites = report::count(self.rewrites, "rewrite");
+        writeln!(out, "{rewrites} ({} noise); instructions: {before} → {after}", self.noise)?;
+        if self.rewrites == 0 {
+            return Ok(());
+        }
+        for (part, whole, what) in [
+            (self.observed_changes, self.changes, "changes are observed"),
+            (self.rewrites_with_stack, self.rewrites, "rewrites have a stack"),
+            (
+                self.rewrites_with_specific_author,
+                self.rewrites,
+                "rewrites have an author more specific than the pass",
+            ),
+        ] {
+            let share = 100.0 * part as f64 / whole.max(1) as f64;
+            writeln!(out, "{share:>7.1}%  {part} of {whole} {what}")?;
+        }
+        writeln!(out, "\nrewrites   noise  growth    runs  pass")?;
+        let busy = self.passes.iter().filter(|pass| pass.count.rewrites > 0);
+        for Pass { pass, runs, count, .. } in busy {
+            writeln!(out, "{}{runs:>8}  {}", columns(count), plain_lines(pass))?;
+        }
+        let authors = self
+            .authors
+            .iter()
+            .map(|Author { author, count }| format!("{}  {author}", columns(count)));
+        write_list(out, "rewrites   noise  growth  author", authors)?;
+        let trips = self.round_trips.iter().map(|RoundTrip { undone, by }| {
+            let (first, second) = (undone.step, by.step);
+            format!("  step {first} ({}) is undone by step {second} ({})", undone.pass, by.pass)
+        });
+        write_list(out, &format!("{} (inferred)", report::count(trips.len(), "round trip")), trips)
+    }
+}
+
+fn columns(count: &Count) -> String {
+    format!("{:>8}{:>8}{:>+8}", count.rewrites, count.noise, count.growth)
+}
+
+fn write_list(
+    out: &mut dyn io::Write,
+    heading: &str,
+    mut lines: impl ExactSizeIterator<Item = String>,
+) -> io::Result<()> {
+    writeln!(out, "\n{heading}")?;
+    lines.by_ref().take(MOST).try_for_each(|line| writeln!(out, "{}", plain_lines(&line)))?;
+    match lines.len() {
+        0 => Ok(()),
+        left => writeln!(out, "  and {left} more, which --json lists"),
+    }
 }

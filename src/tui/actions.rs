@@ -50,6 +50,7 @@ impl Debugger {
                 self.step(trace, stride, direction, times + owed);
             }
             Action::Finding(direction) => self.step_finding(trace, direction, times),
+            Action::RoundTrip => self.follow_round_trip(trace),
             Action::Start => self.go_to_step(trace, count.unwrap_or(0)),
             Action::End => match count {
                 Some(step) => self.go_to_step(trace, step),

@@ -25,6 +25,7 @@ pub enum Stride {
 pub enum Action {
     Step(Stride, Direction),
     Finding(Direction),
+    RoundTrip,
     Start,
     End,
     Close,
@@ -76,6 +77,7 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
             bind(&["]"], Action::Step(Stride::Run, Forward), "next pass run"),
             bind(&["["], Action::Step(Stride::Run, Back), "previous pass run"),
             bind(&["!"], Action::Step(Stride::Missed, Forward), "next missed remark"),
+            bind(&["R"], Action::RoundTrip, "round trip: the other step"),
             bind(&["e"], Action::Finding(Forward), "next verifier finding"),
             bind(&["E"], Action::Finding(Back), "previous finding"),
             bind(&["g", "Home"], Action::Start, "the input; 12g: step 12"),

@@ -21,6 +21,7 @@ mod notices;
 mod outline;
 mod panes;
 mod place;
+mod round_trip;
 mod sample_picker;
 mod session;
 mod sheets;

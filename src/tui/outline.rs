@@ -6,10 +6,12 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::text::readable;
+use crate::query::overview::Course;
 use crate::trace::{Id, Remark, RemarkKind, Trace, is_number};
 
 pub struct Outline {
     pub tracks: Vec<Track>,
+    pub course: Course,
     by_name: FxHashMap<String, usize>,
     by_id: FxHashMap<Id, usize>,
     seen: Option<Extent>,
@@ -50,6 +52,7 @@ impl Outline {
             .map(|label| Track { label: label.to_owned().into(), ..Track::default() });
         Outline {
             tracks: tracks.into(),
+            course: Course::default(),
             by_name: FxHashMap::default(),
             by_id: FxHashMap::default(),
             seen: None,
@@ -66,6 +69,7 @@ impl Outline {
         if !trace.has_started() || self.seen == Some(now) {
             return false;
         }
+        self.course.catch_up(trace);
         let seen = self.seen.replace(now).unwrap_or_else(|| {
             for function in definitions(trace) {
                 self.track_of(trace, Some(function));
@@ -94,6 +98,12 @@ impl Outline {
             }
         }
         true
+    }
+
+    /// Those of `rewrites` on `track` that a later pass undoes.
+    pub fn undone(&self, track: &Track, rewrites: Range<usize>) -> impl Iterator<Item = usize> {
+        let undone = self.course.round_trips.within(rewrites).map(|(undone, _)| undone);
+        undone.filter(|&index| track.rewrites(true).first_from(index) == Some(index))
     }
 
     fn note(&mut self, trace: &Trace, function: Option<Id>, add: impl Fn(&mut Track)) {

@@ -1,1 +1,154 @@
+//! Finds where two traces first take a function different ways.
 
+mod state;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use crate::trace::{Id, Moment, Trace};
+use state::State;
+
+/// How many steps of one trace may match a single step of the other.
+const LOOKAHEAD: usize = 8;
+/// Two runs with more steps than this are searched by halving.
+const LONG_RUN: usize = 256;
+
+/// One function's way through one trace. A position on it counts the steps taken.
+pub struct Path<'a> {
+    trace: &'a Trace,
+    /// More than one where a pass replaced the function by another of the same name.
+    functions: Vec<Id>,
+    /// The indexes of the rewrites that touch it.
+    rewrites: Vec<usize>,
+}
+
+pub struct Parting {
+    pub sides: [Side; 2],
+    pub ends_equal: bool,
+}
+
+pub struct Side {
+    /// The step that leaves the common way: 0 if the inputs differ, `None` if there are no more.
+    pub step: Option<usize>,
+    /// After that step, the lines that the other side lacks.
+    pub lines: Vec<String>,
+}
+
+/// The two paths of each function that either trace ever defines, by name as LLVM spells it.
+pub fn paths(traces: [&Trace; 2]) -> BTreeMap<&str, [Path<'_>; 2]> {
+    let mut paths = BTreeMap::new();
+    let empty = || traces.map(|trace| Path { trace, functions: Vec::new(), rewrites: Vec::new() });
+    for (side, trace) in traces.into_iter().enumerate() {
+        let mut touches: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
+        for (index, rewrite) in trace.rewrites().iter().enumerate() {
+            let changes = trace.changes_of(rewrite).iter();
+            for function in changes.filter_map(|change| trace.function_of(change.entity)) {
+                let list = touches.entry(function).or_default();
+                if list.last() != Some(&index) {
+                    list.push(index);
+                }
+            }
+        }
+        let functions = trace.slots(Id::FUNCTIONS).map(|slot| slot.entity);
+        for function in functions.filter(|&id| trace.slots(id).next().is_some()) {
+            let path = &mut paths.entry(trace.lasting_name(function)).or_insert_with(empty)[side];
+            path.functions.push(function);
+            path.rewrites.extend(touches.remove(&function).unwrap_or_default());
+            path.rewrites.sort_unstable();
+            path.rewrites.dedup();
+        }
+    }
+    paths
+}
+
+/// `None` if the two go through the same states.
+pub fn parting([a, b]: &[Path; 2]) -> Option<Parting> {
+    let (steps, positions) = if a.state(0) == b.state(0) {
+        let [i, j] = last_meeting(a, b)?;
+        let step = |path: &Path, at: usize| path.rewrites.get(at).map(|index| index + 1);
+        ([step(a, i), step(b, j)], [i + 1, j + 1])
+    } else {
+        ([Some(0); 2], [0; 2])
+    };
+    let [ours, theirs] = a.state(positions[0]).differences(&b.state(positions[1]));
+    Some(Parting {
+        sides: [Side { step: steps[0], lines: ours }, Side { step: steps[1], lines: theirs }],
+        ends_equal: a.at(a.trace.end()) == b.at(b.trace.end()),
+    })
+}
+
+/// The positions of the last common state. Within a pass run the order and grouping of rewrites
+/// do not count, so long as the run ends in a state that the other side reaches too.
+fn last_meeting(a: &Path, b: &Path) -> Option<[usize; 2]> {
+    let (mut i, mut j) = (0, 0);
+    let mut common = a.state(0);
+    while i < a.rewrites.len() || j < b.rewrites.len() {
+        let (end_a, end_b) = (a.end_of_run(i), b.end_of_run(j));
+        let (after_a, after_b) = (a.state(end_a), b.state(end_b));
+        if after_a == after_b {
+            (i, j, common) = (end_a, end_b, after_a);
+        } else if end_a > i && after_a == common {
+            i = end_a;
+        } else if end_b > j && after_b == common {
+            j = end_b;
+        } else {
+            [i, j] = meet_within(a, b, [i, j], [end_a, end_b]);
+            let has_ended_a_run = |path: &Path, at: usize, end: usize, before: &State| {
+                at == end && path.state(at) != *before
+            };
+            if !has_ended_a_run(a, i, end_a, &common) && !has_ended_a_run(b, j, end_b, &common) {
+                return Some([i, j]);
+            }
+            common = a.state(i);
+        }
+    }
+    None
+}
+
+/// Goes on from a common state, step by step, while the two keep meeting before `ends`.
+fn meet_within(a: &Path, b: &Path, [mut i, mut j]: [usize; 2], ends: [usize; 2]) -> [usize; 2] {
+    let mut span = (ends[0] - i).min(ends[1] - j);
+    while span > LONG_RUN {
+        span /= 2;
+        if a.state(i + span) == b.state(j + span) {
+            (i, j) = (i + span, j + span);
+        }
+    }
+    loop {
+        if i < ends[0] && j < ends[1] && a.state(i + 1) == b.state(j + 1) {
+            (i, j) = (i + 1, j + 1);
+            continue;
+        }
+        let (ours, theirs) = (a.ahead(i, ends[0]), b.ahead(j, ends[1]));
+        let pairs = (0..ours.len()).flat_map(|x| (0..theirs.len()).map(move |y| (x, y)));
+        match pairs.skip(1).filter(|&(x, y)| ours[x] == theirs[y]).min_by_key(|(x, y)| x + y) {
+            Some((x, y)) => (i, j) = (i + x, j + y),
+            None => return [i, j],
+        }
+    }
+}
+
+impl<'a> Path<'a> {
+    fn state(&self, position: usize) -> State<'a> {
+        let last = self.rewrites[..position.min(self.rewrites.len())].last();
+        self.at(last.map_or(self.trace.start(), |&index| self.trace.rewrites()[index].after))
+    }
+
+    fn ahead(&self, position: usize, end: usize) -> Vec<State<'a>> {
+        (position..=end.min(position + LOOKAHEAD)).map(|at| self.state(at)).collect()
+    }
+
+    fn at(&self, moment: Moment) -> State<'a> {
+        let view = self.trace.at(moment);
+        let present = self.functions.iter().copied().filter(|&id| view.parent(id).is_some());
+        State::new(view, present.max_by_key(|&id| (view.children(id).next().is_some(), id)))
+    }
+
+    /// The position after the pass run of the next step.
+    fn end_of_run(&self, position: usize) -> usize {
+        let run = |index: usize| self.trace.rewrites()[index].run;
+        let rest = &self.rewrites[position..];
+        position + rest.partition_point(|&index| run(index) == run(rest[0]))
+    }
+}

@@ -1,6 +1,7 @@
 //! The pass runs, each with its count of rewrites.
 
 use ratatui::layout::Rect;
+use ratatui::text::Span;
 
 use super::Scene;
 use crate::tui::canvas::Canvas;
@@ -44,7 +45,13 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         if let Some(function) = run.function.filter(|_| debugger.track == Outline::ALL) {
             left.push(theme.span(Role::Dim, format!(" {}", scene.function_name(function))));
         }
+        let is_undone = debugger.outline.undone(route.track, run.rewrites.clone()).next().is_some();
+        // The word gives way to a sign rather than cut the name short.
+        let used: usize = left.iter().take(2).map(Span::width).sum();
+        let has_room = used + format!(" undone {count}!").len() <= usize::from(row.width);
+        let undone = if has_room { " undone" } else { "↩" };
         let right = vec![
+            theme.span(Role::Dim, if is_undone { undone } else { "" }),
             theme.span(Role::Constant, if count > 0 { format!(" {count}") } else { String::new() }),
             theme.span(Role::Warning, if missed > 0 { "!" } else { " " }),
         ];

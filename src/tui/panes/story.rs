@@ -7,6 +7,7 @@ use ratatui::text::Span;
 use super::Scene;
 use crate::caption::{caption, change_caption};
 use crate::ir::name::demangle_short;
+use crate::query::overview::description;
 use crate::trace::{Kind, Outcome, Remark, RemarkKind, Rewrite, Status};
 use crate::tui::keys::{Action, Direction, Stride, key_for};
 use crate::tui::notices::caveats;
@@ -34,6 +35,7 @@ pub fn tell(scene: Scene) -> Vec<Paragraph> {
         _ => story.edge(place),
     }
     story.definitions();
+    story.purpose(place);
     story.paragraphs
 }
 
@@ -93,6 +95,7 @@ impl Story<'_> {
             ]);
             return;
         }
+        self.round_trip(index);
         let remarks = &trace.remarks()[trace.runs()[whole.run].remarks.clone()];
         let before = |step| remarks.partition_point(|remark| remark.step < step);
         let own = remarks[before(index + 1)..before(index + 2)].iter();
@@ -100,6 +103,32 @@ impl Story<'_> {
         let previous = self.scene.route().rewrites().last_before(index);
         self.folded(previous.map_or(0, |previous| previous + 1)..index, "before this");
         self.remarks(remarks.iter().filter(|remark| remark.kind != RemarkKind::Passed));
+    }
+
+    fn round_trip(&mut self, index: usize) {
+        let Scene { debugger, trace, .. } = self.scene;
+        let trips = &debugger.outline.course.round_trips;
+        let mut key = format!(" ({})", key_for(Action::RoundTrip));
+        for (verb, other) in
+            [("undone by", trips.undone_by(index)), ("undoes", trips.undoes(index))]
+        {
+            let Some(other) = other else { continue };
+            let pass = pass_name(trace.pass(&trace.rewrites()[other]));
+            self.say(&[
+                (Role::Warning, &format!("{verb} step {}", other + 1)),
+                (Role::Dim, &format!(" in {pass}{} · inferred", std::mem::take(&mut key))),
+            ]);
+        }
+    }
+
+    /// What the pass is for.
+    fn purpose(&mut self, place: Place) {
+        let trace = self.scene.trace;
+        let Some(run) = place.run(trace) else { return };
+        let pass = trace.text(trace.runs()[run].pass);
+        if let Some(text) = description(pass) {
+            self.say(&[(Role::Dim, &format!("{}: {text}", pass_name(pass)))]);
+        }
     }
 
     fn run(&mut self, index: usize) {
@@ -119,7 +148,13 @@ impl Story<'_> {
         self.folded(run.rewrites.clone(), "in this run");
         for index in route.rewrites_in(index).take(MOST) {
             let text = caption(trace, &trace.rewrites()[index]);
-            self.say(&[(Role::Dim, &format!("{:>4}  ", index + 1)), (Role::Text, &text)]);
+            let undone = self.scene.debugger.outline.course.round_trips.undone_by(index);
+            let undone = undone.map(|by| format!(" · undone by step {}", by + 1));
+            self.say(&[
+                (Role::Dim, &format!("{:>4}  ", index + 1)),
+                (Role::Text, &text),
+                (Role::Warning, &undone.unwrap_or_default()),
+            ]);
         }
         if let left @ 1.. = route.rewrites_in(index).len().saturating_sub(MOST) {
             self.say(&[(Role::Dim, &format!("and {left} more"))]);

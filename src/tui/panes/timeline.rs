@@ -1,12 +1,17 @@
-//! The followed rewrites as a line from the input to the result.
+//! The followed rewrites as a line from the input to the result, as high as the IR is long.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use super::Scene;
 use crate::tui::canvas::Canvas;
+use crate::tui::layout::indented;
 use crate::tui::place::{Place, Route};
 use crate::tui::theme::Role;
+
+const LEVELS: [&str; 7] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇"];
+/// The columns at the right that give the count.
+const LABEL: u16 = 13;
 
 pub struct Timeline<'a> {
     bar: Rect,
@@ -17,7 +22,9 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     pub fn new(area: Rect, route: Route<'a>) -> Self {
-        Timeline { bar: area.inner(Margin::new(1, 0)), route, last: route.rewrites().len() + 1 }
+        let inner = area.inner(Margin::new(1, 0));
+        let bar = Rect { width: inner.width.saturating_sub(LABEL), ..inner };
+        Timeline { bar, route, last: route.rewrites().len() + 1 }
     }
 
     fn span(&self) -> usize {
@@ -45,17 +52,36 @@ impl<'a> Timeline<'a> {
 
 pub fn draw(scene: Scene, canvas: &mut Canvas) {
     let Scene { debugger, trace, theme } = scene;
-    let timeline = Timeline::new(debugger.areas.timeline, scene.route());
+    let area = debugger.areas.timeline;
+    let timeline = Timeline::new(area, scene.route());
     let here = timeline.cell_of(scene.place());
     let run = debugger.place.run(trace);
-    let cells = timeline.bar.columns().enumerate().map(|(cell, column)| {
-        let in_run = run.is_some() && timeline.place_at(column.x).run(trace) == run;
+    let places: Vec<Place> =
+        timeline.bar.columns().map(|column| timeline.place_at(column.x)).collect();
+    let largest = places.iter().map(|&place| size(scene, place)).max().unwrap_or(0).max(1);
+    let cells = places.iter().enumerate().map(|(cell, &place)| {
+        let level = LEVELS[(size(scene, place) * (LEVELS.len() - 1) + largest / 2) / largest];
         match cell {
             _ if cell == here => theme.span(Role::Strong, "●"),
-            _ if in_run => theme.span(Role::Constant, "═"),
-            _ if cell < here => theme.span(Role::Global, "━"),
-            _ => theme.span(Role::Rule, "─"),
+            _ if run.is_some() && place.run(trace) == run => theme.span(Role::Constant, level),
+            _ if cell < here => theme.span(Role::Global, level),
+            _ => theme.span(Role::Rule, level),
         }
     });
     canvas.line(timeline.bar, cells.collect::<Line>());
+    let label = format!("{:>7} instr", size(scene, scene.place()));
+    canvas.line(indented(area, timeline.bar.width + 1), theme.span(Role::Dim, label));
+}
+
+/// How many instructions the followed function has after `place`, or else the module.
+fn size(scene: Scene, place: Place) -> usize {
+    let (sizes, track) = (&scene.debugger.outline.course.sizes, scene.route().track);
+    let last = track.rewrites(true).last_before(place.step(scene.trace));
+    let count = match last.and_then(|index| sizes.after(index)) {
+        _ if place == Place::Result => sizes.at_end(&track.functions),
+        None => sizes.at_start(&track.functions),
+        Some(size) if track.functions.is_empty() => size.module,
+        Some(size) => size.function,
+    };
+    count as usize
 }

@@ -1,0 +1,94 @@
+//! How many instructions there are after each rewrite.
+
+use rustc_hash::FxHashMap;
+
+use crate::trace::{ChangeKind, Id, Kind, Moment, Trace};
+
+#[derive(Default)]
+pub struct Sizes {
+    input: Option<Census>,
+    now: Census,
+    counted: Moment,
+    steps: Vec<Size>,
+}
+
+/// The counts after one rewrite.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub module: u32,
+    /// In the rewrite's own function.
+    pub function: u32,
+    /// What the rewrite added to the module; negative if it removed more.
+    pub growth: i32,
+}
+
+#[derive(Clone, Default)]
+struct Census {
+    module: u32,
+    functions: FxHashMap<Id, u32>,
+}
+
+impl Census {
+    fn of(&self, functions: &[Id]) -> u32 {
+        if functions.is_empty() {
+            return self.module;
+        }
+        functions.iter().filter_map(|function| self.functions.get(function)).sum()
+    }
+}
+
+impl Sizes {
+    pub fn catch_up(&mut self, trace: &Trace) {
+        if !trace.has_started() {
+            return;
+        }
+        if self.input.is_none() {
+            self.count_until(trace, trace.start());
+            self.input = Some(self.now.clone());
+        }
+        for rewrite in &trace.rewrites()[self.steps.len()..] {
+            self.count_until(trace, rewrite.before);
+            let before = self.now.module;
+            self.count_until(trace, rewrite.after);
+            self.steps.push(Size {
+                module: self.now.module,
+                function: self.now.of(rewrite.function.as_slice()),
+                growth: self.now.module.wrapping_sub(before).cast_signed(),
+            });
+        }
+        self.count_until(trace, trace.end());
+    }
+
+    /// `rewrite` is an index in the trace's rewrites.
+    pub fn after(&self, rewrite: usize) -> Option<Size> {
+        self.steps.get(rewrite).copied()
+    }
+
+    /// In the input's `functions`; in its whole module if none is given.
+    pub fn at_start(&self, functions: &[Id]) -> u32 {
+        self.input.as_ref().map_or(0, |input| input.of(functions))
+    }
+
+    pub fn at_end(&self, functions: &[Id]) -> u32 {
+        self.now.of(functions)
+    }
+
+    fn count_until(&mut self, trace: &Trace, moment: Moment) {
+        for change in &trace.changes()[self.counted.index().min(moment.index())..moment.index()] {
+            let growth = match change.kind {
+                ChangeKind::Insert => 1,
+                ChangeKind::Erase => -1,
+                _ => continue,
+            };
+            if trace.kind(change.entity) == Kind::Instruction
+                && let Some(function) = trace.function_of(change.entity)
+            {
+                for count in [self.now.functions.entry(function).or_default(), &mut self.now.module]
+                {
+                    *count = count.saturating_add_signed(growth);
+                }
+            }
+        }
+        self.counted = self.counted.max(moment);
+    }
+}

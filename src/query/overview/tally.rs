@@ -1,0 +1,96 @@
+//! Counts rewrites by pass and by author.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::Course;
+use crate::trace::Trace;
+
+#[derive(Default)]
+pub struct Tally {
+    pub all: Count,
+    pub changes: usize,
+    pub observed_changes: usize,
+    pub with_stack: usize,
+    /// Rewrites whose author says more than the name of the pass does.
+    pub with_specific_author: usize,
+    passes: Counts,
+    authors: Counts,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Count {
+    pub rewrites: usize,
+    /// How many of them are noise.
+    pub noise: usize,
+    /// Instructions added, less those removed.
+    pub growth: i64,
+    pub first_step: Option<usize>,
+}
+
+#[derive(Default)]
+struct Counts(FxHashMap<String, Count>);
+
+impl Tally {
+    /// `index` is one in the trace's rewrites, and `course` has caught up with it.
+    pub fn add(&mut self, trace: &Trace, course: &Course, index: usize) {
+        let rewrite = &trace.rewrites()[index];
+        let one = Count {
+            rewrites: 1,
+            noise: rewrite.noise.is_some().into(),
+            growth: course.sizes.after(index).map_or(0, |size| size.growth.into()),
+            first_step: Some(index + 1),
+        };
+        self.all.add(one);
+        self.passes.add(trace.pass(rewrite), one);
+        if let Some(author) = trace.author(rewrite) {
+            self.authors.add(author, one);
+            self.with_specific_author += usize::from(is_specific(author));
+        }
+        let changes = trace.changes_of(rewrite);
+        self.changes += changes.len();
+        self.observed_changes += changes.iter().filter(|change| change.observed).count();
+        self.with_stack += usize::from(trace.changes()[rewrite.lead].stack().is_some());
+    }
+
+    /// The busiest first.
+    pub fn by_pass(&self) -> Vec<(&str, Count)> {
+        self.passes.ranked()
+    }
+
+    pub fn by_author(&self) -> Vec<(&str, Count)> {
+        self.authors.ranked()
+    }
+}
+
+impl Count {
+    fn add(&mut self, other: Count) {
+        self.rewrites += other.rewrites;
+        self.noise += other.noise;
+        self.growth += other.growth;
+        self.first_step = self.first_step.or(other.first_step);
+    }
+}
+
+impl Counts {
+    fn add(&mut self, name: &str, count: Count) {
+        match self.0.get_mut(name) {
+            Some(known) => known.add(count),
+            None => drop(self.0.insert(name.to_owned(), count)),
+        }
+    }
+
+    fn ranked(&self) -> Vec<(&str, Count)> {
+        let mut ranked: Vec<_> = self.0.iter().map(|(name, &count)| (&**name, count)).collect();
+        ranked.sort_by_key(|(_, count)| (Reverse(count.rewrites), count.first_step));
+        ranked
+    }
+}
+
+/// Neither a pass's entry point, such as `run`, `runImpl` or `runOnFunction`, nor a bare offset.
+fn is_specific(author: &str) -> bool {
+    let method = author.rsplit("::").next().unwrap_or(author);
+    !method.starts_with("run") && !author.contains("0x")
+}
