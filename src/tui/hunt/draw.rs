@@ -43,7 +43,12 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
             canvas.fill(below(area, 1), Role::Bar);
             draw_field(canvas, area, sign, field, hint);
         }
-        Some(Window::List(list)) => draw_list(canvas, trace, list),
+        Some(Window::List(list)) => {
+            let hint = " type a filter  Tab completes  ↑/↓ choose  Enter goes  Esc closes";
+            blank(canvas, bar, Role::Bar);
+            canvas.line(bar, theme.span(Role::Dim, hint));
+            draw_list(canvas, trace, list);
+        }
         Some(Window::Breakpoints) => draw_breakpoints(canvas, &debugger.hunt.breakpoints),
         None => {}
     }
@@ -125,10 +130,6 @@ fn draw_list(canvas: &mut Canvas, trace: &Trace, list: &RewriteList) {
     let title = format!("Rewrites: {} of {}{more}", list.steps.len(), counted(all, "step"));
     let inside = canvas.window(list.window, &title);
     draw_field(canvas, inside, "› ", &list.field, None);
-    if list.field.text.is_empty() {
-        let hint = theme.span(Role::Dim, "type a filter; Enter goes, Esc closes");
-        canvas.ends(inside, Vec::new(), vec![hint]);
-    }
     if list.steps.is_empty() && !list.is_busy {
         canvas.line(list.rows(), theme.span(Role::Dim, "no step matches"));
     }
