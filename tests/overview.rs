@@ -160,3 +160,12 @@ fn the_debugger_follows_a_round_trip_and_shows_the_overview() {
     terminal.press("R").shows(&format!("undoes step {undone}"));
     terminal.press("i").shows("By pass").shows("▸Reassociate").shows("By author");
 }
+
+#[test]
+fn two_versions_of_llvm_agree_on_sroa_despite_their_lifetime_markers() {
+    let Some(older) = support::library(21) else { return };
+    let module = std::fs::read_to_string("samples/scale.ll").unwrap();
+    let with_older = ["-p", "sroa", "--llvm", older.to_str().unwrap()];
+    let ran = diff([(&module, &with_older), (&module, &["-p", "sroa"])], &[]).exits(0);
+    assert!(ran.stdout.contains("LLVM 21."), "{}", ran.stdout);
+}

@@ -94,6 +94,11 @@ fn shape(view: View, id: Id, depth: usize, known: &mut FxHashMap<(Id, usize), u6
     }
     let mut hasher = DefaultHasher::new();
     view.trace.kind(id).hash(&mut hasher);
+    // LLVM 22 dropped a lifetime marker's size, which would part nearly every function at its input.
+    if let Some(callee) = view.callee(id).filter(|_| view.is_lifetime_marker(id)) {
+        view.name(callee).hash(&mut hasher);
+        return hasher.finish();
+    }
     let mut operands = view.content(id).operands.iter();
     for piece in view.template(id).split(HOLE) {
         let operand = operands.next();
