@@ -100,6 +100,18 @@ impl Hunt {
         self.sweep.take().is_some()
     }
 
+    /// Keeps what was typed, and drops what was worked out from the old trace.
+    pub fn for_new_trace(self, trace: &Trace) -> Hunt {
+        let window = self.window.map(|window| match window {
+            Window::List(list) => {
+                let field = Field::new(&list.field.text, Vocabulary::default());
+                Window::List(Box::new(RewriteList::new(trace, field, list.here)))
+            }
+            other => other,
+        });
+        Hunt { window, sweep: None, target: None, ..self }
+    }
+
     pub fn unmark(&mut self) {
         self.marks_matches = false;
     }
