@@ -9,7 +9,8 @@ mod structural;
 mod value;
 mod words;
 
-use spell::{clip, expression, name, statement};
+use spell::{clip, expression};
+pub use spell::{name, statement};
 use story::Story;
 
 use crate::trace::{ChangeKind, Kind, Moment, Rewrite, Trace};

@@ -6,8 +6,10 @@ use annotate_snippets::{Group, Level, Renderer};
 
 use super::{Exit, findings, parse_error::ParseError};
 use crate::{
+    caption::caption,
     explain::Report,
     plain::plain_lines,
+    query::lineage::fixpoint::{self, MissedFixpoint},
     trace::{RemarkKind, Status, Trace},
 };
 
@@ -72,10 +74,27 @@ pub fn conclusion(trace: &Trace) -> Exit {
             if outcome.status == Status::TimedOut {
                 say(Level::HELP, "--timeout SECONDS gives a pass run longer");
             }
+            explain_fixpoint(trace);
             return Exit::Failure;
         }
     }
     Exit::Success
+}
+
+fn explain_fixpoint(trace: &Trace) {
+    let Some(MissedFixpoint { iteration, step }) = MissedFixpoint::of(trace) else { return };
+    note(&format!(
+        "{}\nit ran iteration {iteration} only to see that nothing was left to do, and something was",
+        fixpoint::BLAME
+    ));
+    if let Some(step) = step {
+        note(&format!(
+            "step {step} came in iteration {iteration}: {}\n\
+             this is inferred: it is the last rewrite before the abort",
+            caption(trace, &trace.rewrites()[step - 1])
+        ));
+    }
+    say(Level::HELP, fixpoint::REMEDY);
 }
 
 /// `1 step`, `2 steps`.

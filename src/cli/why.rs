@@ -1,10 +1,142 @@
-use anyhow::{Result, bail};
+//! `irstep why`: the lineage of a value, as `log` lines.
 
-use super::Exit;
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use super::log::{Entry, StepEntry, write_entry};
+use super::{Exit, input::InputArgs, output, report, selection};
+use crate::caption::{name, statement};
+use crate::ir::name::{demangle_short, unquote};
+use crate::query::lineage::{Event, Kin, Lineage, Origin, birth, death, named, near_names};
+use crate::trace::{Id, Kind, Moment, Trace};
+
+/// The most values or functions that a message lists.
+const MOST_LISTED: usize = 8;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(mut_arg("functions", |arg| arg.help("The function that holds the value; mangled or demangled")))]
+pub struct Args {
+    /// An instruction, argument or block, by any name that it ever had; or `@NAME` for a global
+    #[arg(long, value_name = "%NAME")]
+    value: String,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
 
-pub fn run(_: Args) -> Result<Exit> {
-    bail!("not written yet")
+pub fn run(mut args: Args) -> Result<Exit> {
+    // A lineage may start in any function, so all are recorded.
+    let functions = std::mem::take(&mut args.input.recording.functions);
+    let trace = args.input.trace()?;
+    if !trace.has_started() {
+        return Ok(report::conclusion(&trace));
+    }
+    let values = match find(&trace, &functions, &args.value) {
+        Ok(values) => values,
+        Err(error) => {
+            // The value may be missing because the recording ended early.
+            report::conclusion(&trace);
+            return Err(error);
+        }
+    };
+    let mut kin = Kin::default();
+    let lineage = Lineage::of(&trace, &mut kin, &values);
+    output::print(|out| {
+        let mut steps = lineage.steps().filter(|events| events[0].step > 0);
+        steps.try_for_each(|events| write_entry(out, &Stage::new(&trace, events), args.json))
+    })?;
+    if values.len() > 1 {
+        report::note(&format!("{} values have had this name", values.len()));
+    }
+    for &value in values.iter().take(MOST_LISTED) {
+        report::note(&fate(&trace, &mut kin, value));
+    }
+    Ok(report::conclusion(&trace))
+}
+
+fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
+    let chosen = selection::choose(trace, functions)?;
+    let is_chosen = |function: Id| chosen.as_ref().is_none_or(|chosen| chosen.contains(&function));
+    let values = named(trace, wanted, &is_chosen);
+    if values.is_empty() {
+        let scope = if chosen.is_some() { functions.join(" or ") } else { "the module".into() };
+        let near = near_names(trace, wanted, &is_chosen).join("` or `");
+        let hint = if near.is_empty() { near } else { format!("; did you mean `{near}`?") };
+        bail!("no value in {scope} was ever named `{wanted}`{hint}");
+    }
+    let holders = values.iter().filter_map(|&id| trace.function_of(id));
+    let mut holders: Vec<&str> = holders.map(|id| trace.lasting_name(id)).collect();
+    holders.sort_unstable();
+    holders.dedup();
+    let listed = holders.iter().take(MOST_LISTED);
+    ensure!(
+        chosen.is_some() || wanted.starts_with('@') || holders.len() == 1,
+        "{} functions have a `{wanted}`: choose one with --function\n{}",
+        holders.len(),
+        listed.map(|it| demangle_short(&unquote(it)).into_owned()).collect::<Vec<_>>().join("\n")
+    );
+    Ok(values)
+}
+
+/// A value's life in one sentence.
+fn fate(trace: &Trace, kin: &mut Kin, value: Id) -> String {
+    let when = |change: usize| match Origin::of(trace, change) {
+        Origin::Input => "in the input".to_owned(),
+        Origin::Step(step) => format!("at step {step}"),
+        Origin::Unrecorded => "in a step that was not recorded".to_owned(),
+    };
+    let born = birth(trace, value).unwrap_or_default();
+    let first = trace.at(Moment(born as u32 + 1).max(trace.start()));
+    let kind = if trace.kind(value) == Kind::Argument { "argument " } else { "" };
+    let verb = if born < trace.start().index() { "is" } else { "is made" };
+    let start = format!("{kind}{} {verb} {}", statement(first, value), when(born));
+    let Some(died) = death(trace, value) else { return format!("{start}, and stays to the end") };
+    let bearer = kin.bearer(trace, value, trace.end());
+    let heir = match death(trace, bearer) {
+        None => format!("; it ends as {}", name(trace.at(trace.end()), bearer)),
+        Some(_) => String::new(),
+    };
+    format!("{start}, and is erased {}{heir}", when(died))
+}
+
+/// A step, with what it did to the value and its relatives.
+#[derive(Serialize)]
+struct Stage<'a> {
+    #[serde(flatten)]
+    step: StepEntry<'a>,
+    events: Vec<EventEntry>,
+}
+
+#[derive(Serialize)]
+struct EventEntry {
+    kind: &'static str,
+    from: Option<String>,
+    to: Option<String>,
+    summary: String,
+    inferred: bool,
+}
+
+impl<'a> Stage<'a> {
+    fn new(trace: &'a Trace, events: &[Event]) -> Self {
+        let entry = |event: &Event| {
+            let (from, to) = event.ends(trace);
+            let (summary, inferred) = (event.summary(trace), event.is_inferred(trace));
+            EventEntry { kind: event.kind(), from, to, summary, inferred }
+        };
+        Stage {
+            step: StepEntry::new(trace, events[0].step, false),
+            events: events.iter().map(entry).collect(),
+        }
+    }
+}
+
+impl Entry for Stage<'_> {
+    fn lines(&self) -> Vec<String> {
+        let events = self.events.iter().map(|event| {
+            format!("         {}{}", event.summary, if event.inferred { "  [inferred]" } else { "" })
+        });
+        self.step.lines().into_iter().chain(events).collect()
+    }
 }

@@ -13,7 +13,7 @@ use super::layout::{Areas, Contents, Pane, SIDE_GUTTER, holds_lens_and_finding, 
 use super::listing::{Listing, Request, Source};
 use super::notices::notices;
 use super::outline::{Outline, main_function};
-use super::panes::{self, GUTTER, Scene};
+use super::panes::{self, Scene};
 use super::place::{Place, Route};
 use super::side::{Shape, Side, Subject};
 use super::theme::Theme;
@@ -139,7 +139,7 @@ impl Debugger {
             with_metadata: self.show.metadata,
             demangled: !self.show.mangled,
             sought: self.hunt.sought(),
-            width: self.areas.of(Pane::Ir).width.saturating_sub(GUTTER).into(),
+            width: self.areas.of(Pane::Ir).width.saturating_sub(panes::gutter(self, trace)).into(),
         }
     }
 

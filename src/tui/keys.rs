@@ -90,7 +90,14 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         "Follow a value",
         &[
             bind(&["h"], Action::Sheet(Sheet::History), "its history"),
-            // trail rows
+            bind(&["o"], Action::Trail(TrailAction::Birth), "its birth; its parent's"),
+            bind(&["."], Action::Trail(TrailAction::LastChange), "its last change"),
+            bind(&["x"], Action::Trail(TrailAction::Death), "its death; its heir's"),
+            bind(&["*"], Action::Trail(TrailAction::Follow), "keep the cursor on it"),
+            bind(&["K"], Action::Trail(TrailAction::Definition), "definition; 2K: 2nd operand"),
+            bind(&["U"], Action::Trail(TrailAction::Uses), "mark its uses; next use"),
+            bind(&["^O"], Action::Trail(TrailAction::Back), "back from a jump"),
+            bind(&["B"], Action::Trail(TrailAction::Blame), "which pass made each line"),
         ],
     ),
     (

@@ -4,6 +4,7 @@ use super::debugger::Debugger;
 use super::keys::{Action, Direction, key_for};
 use super::text::{counted, one_line};
 use super::theme::Role;
+use crate::query::lineage::fixpoint::{self, MissedFixpoint};
 use crate::trace::{Header, Status, Trace};
 
 pub struct Notice {
@@ -34,6 +35,12 @@ pub fn notices(trace: &Trace, debugger: &Debugger) -> Vec<Notice> {
             add(Role::Warning, "this trace is cut off: it ends at its last whole step".to_owned());
         }
         _ => {}
+    }
+    if let Some(MissedFixpoint { iteration, step }) = MissedFixpoint::of(trace) {
+        add(Role::Warning, format!("not the input's fault: {}", fixpoint::REMEDY));
+        if let Some(step) = step {
+            add(Role::Warning, format!("step {step} came in iteration {iteration} (inferred)"));
+        }
     }
     if header.optnone_functions > 0 && !header.strip_optnone {
         let functions = counted(header.optnone_functions, "optnone function");

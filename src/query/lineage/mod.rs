@@ -1,1 +1,136 @@
+//! Where a value came from and what became of it.
 
+mod clones;
+mod event;
+pub mod fixpoint;
+mod kin;
+mod life;
+mod names;
+
+use rustc_hash::FxHashSet;
+
+pub use event::{Event, What};
+pub use kin::Kin;
+pub use life::{Origin, birth, death, is_local, last_change, users};
+pub use names::{named, near_names};
+
+use crate::trace::{ChangeKind, Id, Trace};
+
+/// The events of some values, of their ancestors and of their heirs, in order of time.
+pub struct Lineage {
+    pub events: Vec<Event>,
+}
+
+impl Lineage {
+    pub fn of(trace: &Trace, kin: &mut Kin, values: &[Id]) -> Lineage {
+        kin.catch_up(trace);
+        let mut walk = Walk { trace, kin, events: Vec::new() };
+        walk.ancestors(values);
+        walk.heirs(values);
+        let mut events = walk.events;
+        events.sort();
+        events.dedup();
+        // A replacement between two relatives was seen from both sides.
+        let replaced: FxHashSet<usize> = (events.iter())
+            .filter(|event| matches!(event.what, What::Replaced(_)))
+            .map(|event| event.change)
+            .collect();
+        events.retain(|event| {
+            !(matches!(event.what, What::Replaces(_)) && replaced.contains(&event.change))
+        });
+        Lineage { events }
+    }
+
+    /// The events of each step; those of step 0 are the input's.
+    pub fn steps(&self) -> impl Iterator<Item = &[Event]> {
+        self.events.chunk_by(|one, next| one.step == next.step)
+    }
+}
+
+struct Walk<'a> {
+    trace: &'a Trace,
+    kin: &'a mut Kin,
+    events: Vec<Event>,
+}
+
+impl Walk<'_> {
+    /// An ancestor matters until the step in which it hands over.
+    fn ancestors(&mut self, values: &[Id]) {
+        let trace = self.trace;
+        let mut seen: FxHashSet<Id> = values.iter().copied().collect();
+        let mut pending: Vec<(Id, usize)> = values.iter().map(|&id| (id, usize::MAX)).collect();
+        while let Some((value, until)) = pending.pop() {
+            let Some(born) = birth(trace, value) else { continue };
+            let what = match (trace.origin(value), self.kin.original(trace, value)) {
+                _ if Origin::of(trace, born) == Origin::Input => What::Input,
+                (Some(old), _) => What::MovedIn(old),
+                (_, Some(original)) => What::Cloned(original),
+                _ => What::Made,
+            };
+            self.add(born, value, what);
+            self.own_changes(value, born + 1..until);
+            for change in self.kin.replacements_by(value).to_vec() {
+                if change < until {
+                    self.add(change, value, What::Replaces(trace.changes()[change].entity));
+                }
+            }
+            let handover = trace.step_of(born).and_then(|step| trace.after_step(step));
+            for parent in self.kin.parents(trace, value) {
+                if seen.insert(parent) {
+                    pending.push((parent, handover.map_or(born, |moment| moment.index())));
+                }
+            }
+        }
+    }
+
+    /// An heir matters from the step in which it takes over.
+    fn heirs(&mut self, values: &[Id]) {
+        let trace = self.trace;
+        let mut seen: FxHashSet<Id> = values.iter().copied().collect();
+        let mut pending: Vec<(Id, usize)> = values.iter().map(|&id| (id, 0)).collect();
+        while let Some((value, from)) = pending.pop() {
+            self.own_changes(value, from..usize::MAX);
+            for (change, clone) in self.kin.clones_of(trace, value, from) {
+                self.add(change, clone, What::Cloned(value));
+            }
+            let mut next: Vec<(Id, usize)> = life::replacements(trace, value)
+                .filter(|&(by, change)| change >= from && is_local(trace, by))
+                .collect();
+            if let Some(new) = self.kin.moved_to(value)
+                && let Some(born) = birth(trace, new)
+            {
+                self.add(born, new, What::MovedIn(value));
+                next.push((new, born));
+            }
+            pending.extend(next.into_iter().filter(|&(id, _)| seen.insert(id)));
+        }
+    }
+
+    fn own_changes(&mut self, value: Id, span: std::ops::Range<usize>) {
+        let trace = self.trace;
+        for index in trace.history(value).filter(|index| span.contains(index)) {
+            let change = &trace.changes()[index];
+            let what = match change.kind {
+                ChangeKind::Replace(by) => What::Replaced(by),
+                ChangeKind::Insert | ChangeKind::Erase => continue,
+                _ if change.noise => continue,
+                ChangeKind::Move => What::Moved,
+                ChangeKind::Modify => What::Edited,
+                ChangeKind::Rename => What::Renamed,
+            };
+            self.add(index, value, what);
+        }
+        if let Some(index) = death(trace, value).filter(|index| span.contains(index)) {
+            self.add(index, value, What::Erased);
+        }
+    }
+
+    fn add(&mut self, change: usize, value: Id, what: What) {
+        let step = match Origin::of(self.trace, change) {
+            Origin::Step(step) => step,
+            Origin::Input if what == What::Input => 0,
+            _ => return,
+        };
+        self.events.push(Event { step, change, value, what });
+    }
+}

@@ -3,16 +3,31 @@
 use ratatui::text::Span;
 
 use super::Scene;
-use crate::trace::Kind;
+use crate::query::lineage::{Origin, birth, death, last_change};
+use crate::trace::{Kind, Trace};
 use crate::tui::canvas::Canvas;
+use crate::tui::debugger::Debugger;
 use crate::tui::layout::{Pane, indented};
 use crate::tui::listing::{Mark, Row, Source};
 use crate::tui::place::Place;
-use crate::tui::text::{clipped, one_line, readable};
+use crate::tui::text::{clipped, one_line, pass_name, readable};
 use crate::tui::theme::Role;
+use crate::tui::trail::Blame;
 
 /// The columns for the cursor and the mark.
-pub const GUTTER: u16 = 3;
+const SIGNS: u16 = 3;
+
+/// The columns to the left of the text.
+pub fn gutter(debugger: &Debugger, trace: &Trace) -> u16 {
+    let (number, pass) = blame_columns(debugger, trace);
+    SIGNS + if debugger.trail.blame.is_some() { (number + pass + 3) as u16 } else { 0 }
+}
+
+/// The widths of a step's number and of its pass.
+fn blame_columns(debugger: &Debugger, trace: &Trace) -> (usize, usize) {
+    let pass = (debugger.areas.of(Pane::Ir).width / 6).clamp(6, 20);
+    (trace.rewrites().len().max(1).ilog10() as usize + 1, pass.into())
+}
 
 pub fn mark_sign(mark: Mark) -> (char, Role) {
     match mark {
@@ -33,17 +48,19 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
     }
     let (rows, viewport) = (&debugger.listing.rows, &debugger.viewport);
     let title = clipped(&whereabouts(scene), usize::from(area.width) * 3 / 5);
-    scene.heading(canvas, Pane::Ir, &title, &out_of_view(scene));
+    let note = following(scene).into_iter().chain([out_of_view(scene)]).collect::<Vec<_>>();
+    scene.heading(canvas, Pane::Ir, &title, &note.join(" · "));
     if rows.is_empty() {
         let when = if scene.place() == Place::Input { "in the input" } else { "at this point" };
         let text = match scene.route().track.functions.first() {
             Some(&function) => format!("{} does not exist {when}", scene.function_name(function)),
             None => format!("nothing to list {when}"),
         };
-        canvas.line(indented(area, GUTTER), theme.span(Role::Dim, text));
+        canvas.line(indented(area, SIGNS), theme.span(Role::Dim, text));
     }
 
     let code = debugger.code(trace, theme);
+    let gutter = gutter(debugger, trace);
     let mut areas = area.rows();
     for (index, row) in rows.iter().enumerate().skip(viewport.top) {
         let has_cursor = index == viewport.cursor;
@@ -60,22 +77,69 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         if let Some(last) = lines.last_mut() {
             last.extend(label);
         }
-        for line in lines {
+        for (part, line) in lines.into_iter().enumerate() {
             let Some(area) = areas.next() else { return };
             canvas.fill(area, wash);
-            let is_marked = row.entity().is_some() && row.entity() == debugger.side.marked;
-            let cursor = if has_cursor {
-                "▌"
-            } else if is_marked {
-                "*"
-            } else {
-                " "
-            };
-            let cursor = theme.span(Role::Accent, cursor);
-            canvas.line(area, vec![cursor, theme.span(sign_role, sign), fault.clone()]);
-            canvas.line(indented(area, GUTTER), line);
+            let cursor = theme.span(Role::Accent, if has_cursor { "▌" } else { pointer(scene, row) });
+            let mut signs = vec![cursor];
+            signs.extend(blame(scene, Some(row).filter(|_| part == 0)));
+            signs.extend([theme.span(sign_role, sign), fault.clone()]);
+            canvas.line(area, signs);
+            canvas.line(indented(area, gutter), line);
         }
     }
+}
+
+/// The sign of a line that a key has singled out.
+fn pointer(scene: Scene, row: &Row) -> &'static str {
+    let Debugger { side, trail, .. } = scene.debugger;
+    match row.entity() {
+        Some(id) if side.marked == Some(id) => "*",
+        Some(id) if trail.uses.as_ref().is_some_and(|(_, users)| users.contains(&id)) => "→",
+        Some(id) if trail.followed.is_some_and(|followed| followed.bearer == id) => "»",
+        _ => " ",
+    }
+}
+
+/// The step and the pass behind `row`, if blame is shown.
+fn blame(scene: Scene, row: Option<&Row>) -> Vec<Span<'static>> {
+    let Scene { debugger, trace, theme } = scene;
+    let Some(blame) = debugger.trail.blame else { return Vec::new() };
+    let listing = &debugger.listing;
+    let change = row.and_then(|row| match (row.source, blame) {
+        (Source::Line(id, 0), Blame::Birth) => birth(trace, id),
+        (Source::Line(id, 0), Blame::LastChange) => {
+            last_change(trace, id, if row.mark.is_old() { listing.before } else { listing.after })
+        }
+        _ => None,
+    });
+    let (step, pass, role) = match change.map(|change| Origin::of(trace, change)) {
+        Some(Origin::Step(step)) => {
+            (step.to_string(), pass_name(trace.pass(&trace.rewrites()[step - 1])), Role::Accent)
+        }
+        Some(Origin::Input) => (String::new(), "input", Role::Dim),
+        Some(Origin::Unrecorded) => (String::new(), "unrecorded", Role::Dim),
+        None => (String::new(), "", Role::Dim),
+    };
+    let (number, name) = blame_columns(debugger, trace);
+    vec![
+        theme.span(Role::Dim, format!("{step:>number$} ")),
+        theme.span(role, format!("{:<name$}", clipped(&one_line(pass), name))),
+        theme.span(Role::Rule, " │"),
+    ]
+}
+
+/// What has become of the followed value here.
+fn following(scene: Scene) -> Option<String> {
+    let Scene { debugger, trace, .. } = scene;
+    let bearer = debugger.trail.followed?.bearer;
+    let now = debugger.listing.after.index();
+    let state = match (birth(trace, bearer), death(trace, bearer)) {
+        (Some(born), _) if born >= now => ", not yet made",
+        (_, Some(died)) if died < now => ", erased",
+        _ => "",
+    };
+    Some(format!("following {}{state}", clipped(&debugger.describe(trace, bearer), 20)))
 }
 
 /// The sign for a line that the verifier names, and what the open finding says of it.

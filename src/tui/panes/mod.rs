@@ -10,7 +10,7 @@ mod timeline;
 mod title;
 
 pub use detail::{finding_length, length as detail_length};
-pub use ir::{GUTTER, mark_sign};
+pub use ir::{gutter, mark_sign};
 pub use timeline::Timeline;
 
 use ratatui::text::Line;

@@ -1,0 +1,99 @@
+//! One thing that happened to one value, and how to say it.
+
+use crate::caption::{change_caption, name, statement};
+use crate::trace::{Id, Moment, Trace, View};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Event {
+    /// 0 for a value of the input.
+    pub step: usize,
+    pub change: usize,
+    pub value: Id,
+    pub what: What,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum What {
+    Input,
+    Made,
+    /// Inferred: LLVM does not say what a clone was made from.
+    Cloned(Id),
+    /// It was this value in another function.
+    MovedIn(Id),
+    Edited,
+    Moved,
+    Renamed,
+    Replaces(Id),
+    Replaced(Id),
+    Erased,
+}
+
+impl Event {
+    pub fn kind(self) -> &'static str {
+        match self.what {
+            What::Input => "input",
+            What::Made => "insert",
+            What::Cloned(_) => "clone",
+            What::MovedIn(_) => "transfer",
+            What::Edited => "modify",
+            What::Moved => "move",
+            What::Renamed => "rename",
+            What::Replaces(_) | What::Replaced(_) => "replace",
+            What::Erased => "erase",
+        }
+    }
+
+    /// The value that it starts from, and the one that it ends in.
+    pub fn ends(self, trace: &Trace) -> (Option<String>, Option<String>) {
+        let (before, after) = self.views(trace);
+        let (from, to) = match self.what {
+            What::Input | What::Made => (None, Some(self.value)),
+            What::Cloned(old) | What::MovedIn(old) | What::Replaces(old) => {
+                (Some(old), Some(self.value))
+            }
+            What::Edited | What::Moved | What::Renamed => (Some(self.value), Some(self.value)),
+            What::Replaced(by) => (Some(self.value), Some(by)),
+            What::Erased => (Some(self.value), None),
+        };
+        (from.map(|id| before.reference(id)), to.map(|id| after.reference(id)))
+    }
+
+    pub fn is_inferred(self, trace: &Trace) -> bool {
+        match self.what {
+            What::Input => false,
+            What::Cloned(_) => true,
+            _ => !trace.changes()[self.change].observed,
+        }
+    }
+
+    pub fn summary(self, trace: &Trace) -> String {
+        let (before, after) = self.views(trace);
+        let own = statement(after, self.value);
+        let relative = |id: Id| {
+            let text = if before.name(id).is_empty() { statement } else { name }(before, id);
+            match trace.function_of(id).filter(|&it| Some(it) != trace.function_of(self.value)) {
+                Some(function) => format!("{text} in {}", name(before, function)),
+                None => text,
+            }
+        };
+        let became = |old: Id, new: Id| {
+            let (old, new) = (statement(before, old), statement(after, new));
+            format!("{old} becomes {new}")
+        };
+        match self.what {
+            What::Input => own,
+            What::Made => format!("new {own}"),
+            What::Cloned(original) => format!("{own} is a clone of {}", relative(original)),
+            What::MovedIn(old) => format!("{own} was {}", relative(old)),
+            What::Replaces(old) => became(old, self.value),
+            What::Replaced(by) => became(self.value, by),
+            What::Erased => format!("erase {}", statement(before, self.value)),
+            What::Edited | What::Moved | What::Renamed => change_caption(trace, self.change),
+        }
+    }
+
+    fn views(self, trace: &Trace) -> (View<'_>, View<'_>) {
+        let at = |moment: usize| trace.at(Moment(moment as u32).max(trace.start()));
+        (at(self.change), at(self.change + 1))
+    }
+}

@@ -1,0 +1,151 @@
+//! The ties between values that a trace holds in one direction only, or not at all.
+
+use rustc_hash::FxHashMap;
+
+use super::clones::{Clones, inlined_functions, is_cloner};
+use super::life::{birth, death, heir, is_local};
+use crate::trace::{ChangeKind, Id, Kind, Moment, StackId, TextId, Trace};
+
+/// An index that grows with its trace.
+#[derive(Default)]
+pub struct Kin {
+    seen_steps: usize,
+    seen_entities: u32,
+    /// The changes that gave a value the uses of another.
+    replacements: FxHashMap<Id, Vec<usize>>,
+    moved_to: FxHashMap<Id, Id>,
+    cloners: FxHashMap<(TextId, Option<StackId>), bool>,
+    /// The insertions of clones, by step.
+    insertions: FxHashMap<usize, Vec<usize>>,
+    /// The steps that may have cloned from a function.
+    cloning_steps: FxHashMap<Id, Vec<usize>>,
+    /// Matched when a step is first asked about.
+    clones: FxHashMap<usize, Clones>,
+}
+
+impl Kin {
+    pub fn catch_up(&mut self, trace: &Trace) {
+        for id in (self.seen_entities..trace.entity_count()).map(Id) {
+            self.moved_to.extend(trace.origin(id).map(|old| (old, id)));
+        }
+        self.seen_entities = trace.entity_count();
+        for step in self.seen_steps + 1..=trace.rewrites().len() {
+            self.take_in(trace, step);
+        }
+        self.seen_steps = trace.rewrites().len();
+    }
+
+    fn take_in(&mut self, trace: &Trace, step: usize) {
+        let rewrite = &trace.rewrites()[step - 1];
+        let pass = trace.runs()[rewrite.run].pass;
+        let mut insertions = Vec::new();
+        for (index, change) in (rewrite.before.index()..).zip(trace.changes_of(rewrite)) {
+            match change.kind {
+                ChangeKind::Replace(by) if trace.kind(by) != Kind::Constant => {
+                    self.replacements.entry(by).or_default().push(index);
+                }
+                ChangeKind::Insert if trace.kind(change.entity) == Kind::Instruction => {
+                    let known = self.cloners.entry((pass, change.stack()));
+                    if *known.or_insert_with(|| is_cloner(trace, trace.text(pass), change.stack()))
+                    {
+                        insertions.push(index);
+                    }
+                }
+                _ => {}
+            }
+        }
+        if insertions.is_empty() {
+            return;
+        }
+        let mut sources = inlined_functions(trace, rewrite);
+        if sources.is_empty() {
+            sources.extend(rewrite.function);
+        }
+        for function in sources {
+            self.cloning_steps.entry(function).or_default().push(step);
+        }
+        self.insertions.insert(step, insertions);
+    }
+
+    pub fn replacements_by(&self, id: Id) -> &[usize] {
+        self.replacements.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn moved_to(&self, id: Id) -> Option<Id> {
+        self.moved_to.get(&id).copied()
+    }
+
+    /// What `id` is inferred to be a clone of.
+    pub fn original(&mut self, trace: &Trace, id: Id) -> Option<Id> {
+        let step = trace.step_of(birth(trace, id)?)?;
+        self.clones_in(trace, step)?.get(&id).copied()
+    }
+
+    /// The inferred clones of `id` from change `from` onwards, each after its birth.
+    pub fn clones_of(&mut self, trace: &Trace, id: Id, from: usize) -> Vec<(usize, Id)> {
+        let function = trace.function_of(id).filter(|_| is_local(trace, id));
+        let steps = function.and_then(|function| self.cloning_steps.get(&function)).cloned();
+        let from = from.max(birth(trace, id).unwrap_or(usize::MAX));
+        let until = death(trace, id).unwrap_or(usize::MAX);
+        let mut found = Vec::new();
+        for step in steps.unwrap_or_default() {
+            let rewrite = &trace.rewrites()[step - 1];
+            if from < rewrite.before.index() && rewrite.before.index() <= until {
+                let all = self.clones_in(trace, step).into_iter().flatten();
+                let own = all.filter(|&(_, &original)| original == id);
+                found.extend(own.filter_map(|(&clone, _)| Some((birth(trace, clone)?, clone))));
+            }
+        }
+        found
+    }
+
+    /// What `id` was made from or made to replace, the closest first.
+    pub fn parents(&mut self, trace: &Trace, id: Id) -> Vec<Id> {
+        let mut parents = Vec::from_iter(trace.origin(id).or_else(|| self.original(trace, id)));
+        parents.extend(self.replaced_at_birth(trace, id));
+        parents
+    }
+
+    fn replaced_at_birth(&self, trace: &Trace, id: Id) -> impl Iterator<Item = Id> {
+        let born = birth(trace, id).and_then(|change| trace.step_of(change));
+        (self.replacements_by(id).iter())
+            .filter(move |&&change| born.is_some() && trace.step_of(change) == born)
+            .map(|&change| trace.changes()[change].entity)
+    }
+
+    /// What stands for `id` once it is gone.
+    pub fn successor(&self, trace: &Trace, id: Id) -> Option<Id> {
+        self.moved_to(id).or_else(|| heir(trace, id))
+    }
+
+    /// What stands for `id` at `moment`: itself, an ancestor or an heir, or else the last of them.
+    pub fn bearer(&mut self, trace: &Trace, id: Id, moment: Moment) -> Id {
+        self.catch_up(trace);
+        let is_past = |change: usize| change < moment.index();
+        let goes_back = birth(trace, id).is_some_and(|change| !is_past(change));
+        let mut line = vec![id];
+        let mut bearer = id;
+        loop {
+            let next = if !goes_back {
+                self.successor(trace, bearer).filter(|_| death(trace, bearer).is_some_and(is_past))
+            } else if birth(trace, bearer).is_none_or(is_past) {
+                None
+            } else {
+                // What it replaced is in the same function, which is the one in view.
+                let replaced = self.replaced_at_birth(trace, bearer).next();
+                replaced.or_else(|| self.parents(trace, bearer).first().copied())
+            };
+            match next.filter(|next| !line.contains(next)) {
+                Some(next) => bearer = next,
+                None => return bearer,
+            }
+            line.push(bearer);
+        }
+    }
+
+    fn clones_in(&mut self, trace: &Trace, step: usize) -> Option<&Clones> {
+        let insertions = self.insertions.get(&step)?;
+        let infer = || super::clones::infer(trace, &trace.rewrites()[step - 1], insertions);
+        Some(self.clones.entry(step).or_insert_with(infer))
+    }
+}

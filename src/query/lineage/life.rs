@@ -1,0 +1,81 @@
+//! What one value's own changes tell. Births and deaths are indexes in `Trace::changes`.
+
+use crate::trace::{ChangeKind, Id, Kind, Moment, Trace, View};
+
+/// Who is to blame for a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Input,
+    Step(usize),
+    /// A step of a function that `--function` left out.
+    Unrecorded,
+}
+
+impl Origin {
+    pub fn of(trace: &Trace, change: usize) -> Origin {
+        match trace.step_of(change) {
+            Some(step) => Origin::Step(step),
+            None if change < trace.start().index() => Origin::Input,
+            None => Origin::Unrecorded,
+        }
+    }
+}
+
+pub fn is_local(trace: &Trace, id: Id) -> bool {
+    matches!(trace.kind(id), Kind::Instruction | Kind::Argument | Kind::Block)
+}
+
+/// `None` for what has no place in the module, such as a constant.
+pub fn birth(trace: &Trace, id: Id) -> Option<usize> {
+    let placed = if trace.kind(id) == Kind::Argument { trace.function_of(id)? } else { id };
+    trace.history(placed).filter(|&at| trace.changes()[at].kind == ChangeKind::Insert).last()
+}
+
+/// What is not erased itself goes with its block or its function.
+pub fn death(trace: &Trace, id: Id) -> Option<usize> {
+    let is_placing = |&at: &usize| {
+        matches!(
+            trace.changes()[at].kind,
+            ChangeKind::Insert | ChangeKind::Move | ChangeKind::Erase
+        )
+    };
+    match trace.history(id).find(is_placing) {
+        Some(at) if trace.changes()[at].kind == ChangeKind::Erase => Some(at),
+        Some(_) => death(trace, trace.at(trace.end()).parent(id).filter(|it| it.0 >= Id::RESERVED)?),
+        None if trace.kind(id) == Kind::Argument => death(trace, trace.function_of(id)?),
+        None => None,
+    }
+}
+
+/// The last change before `moment` that is not noise, or else the birth.
+pub fn last_change(trace: &Trace, id: Id, moment: Moment) -> Option<usize> {
+    let mut earlier = trace.history(id).filter(|&at| at < moment.index());
+    let edit = earlier.find(|&at| {
+        let change = &trace.changes()[at];
+        !change.noise && matches!(change.kind, ChangeKind::Modify | ChangeKind::Move)
+    });
+    edit.or_else(|| birth(trace, id).filter(|&at| at < moment.index()))
+}
+
+/// What took over the uses of `id`, and in which change; latest first.
+pub fn replacements(trace: &Trace, id: Id) -> impl Iterator<Item = (Id, usize)> {
+    trace.history(id).filter_map(|at| match trace.changes()[at].kind {
+        ChangeKind::Replace(by) => Some((by, at)),
+        _ => None,
+    })
+}
+
+/// What `id` last became. The poison that LLVM leaves in dead code counts only if it is all there is.
+pub fn heir(trace: &Trace, id: Id) -> Option<Id> {
+    let all: Vec<Id> = replacements(trace, id).map(|(by, _)| by).collect();
+    let end = trace.at(trace.end());
+    all.iter().find(|&&by| !end.is_undefined(by)).or(all.first()).copied()
+}
+
+/// The instructions that use a local value, in order.
+pub fn users(view: View<'_>, id: Id) -> impl Iterator<Item = Id> {
+    let function = view.trace.function_of(id).filter(|_| is_local(view.trace, id));
+    function.into_iter().flat_map(move |function| view.lines(function)).filter(move |&line| {
+        view.trace.kind(line) == Kind::Instruction && view.content(line).operands.contains(&id)
+    })
+}

@@ -1,0 +1,49 @@
+//! Finds values by any name that they ever had.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::life::{birth, is_local};
+use crate::ir::name::unquote;
+use crate::trace::{ChangeKind, Id, Kind, Moment, Trace};
+
+/// The values called `wanted`, oldest first: globals if it starts with `@`, and otherwise locals of
+/// the functions that `is_chosen` accepts.
+pub fn named(trace: &Trace, wanted: &str, is_chosen: &dyn Fn(Id) -> bool) -> Vec<Id> {
+    let (sigil, name) = split(wanted);
+    let mut found: Vec<Id> = values(trace, sigil, is_chosen)
+        .filter(|&id| names(trace, id).any(|own| own == name))
+        .collect();
+    found.sort_by_key(|&id| birth(trace, id));
+    found
+}
+
+/// The few names most like `wanted`.
+pub fn near_names(trace: &Trace, wanted: &str, is_chosen: &dyn Fn(Id) -> bool) -> Vec<String> {
+    let (sigil, name) = split(wanted);
+    let all: BTreeSet<_> = values(trace, sigil, is_chosen).flat_map(|id| names(trace, id)).collect();
+    let scored = all.iter().map(|own| (strsim::jaro_winkler(&name, own), own));
+    let mut near: Vec<_> = scored.filter(|(score, _)| *score > 0.75).collect();
+    near.sort_by(|one, other| other.0.total_cmp(&one.0));
+    near.iter().take(3).map(|(_, own)| format!("{sigil}{own}")).collect()
+}
+
+fn split(wanted: &str) -> (char, Cow<'_, str>) {
+    let sigil = if wanted.starts_with('@') { '@' } else { '%' };
+    (sigil, unquote(wanted.strip_prefix(sigil).unwrap_or(wanted)))
+}
+
+fn values(trace: &Trace, sigil: char, is_chosen: &dyn Fn(Id) -> bool) -> impl Iterator<Item = Id> {
+    let fits = move |&id: &Id| match sigil {
+        '@' => matches!(trace.kind(id), Kind::Global | Kind::Function),
+        _ => is_local(trace, id) && trace.function_of(id).is_some_and(is_chosen),
+    };
+    (0..trace.entity_count()).map(Id).filter(fits).filter(|&id| birth(trace, id).is_some())
+}
+
+fn names(trace: &Trace, id: Id) -> impl Iterator<Item = Cow<'_, str>> {
+    let renames = trace.history(id).filter(|&at| trace.changes()[at].kind == ChangeKind::Rename);
+    let moments = renames.map(|at| Moment(at as u32 + 1)).chain([Moment(0)]);
+    let names = moments.map(move |moment| trace.at(moment).name(id));
+    names.filter(|name| !name.is_empty()).map(unquote)
+}
