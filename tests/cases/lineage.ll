@@ -1,15 +1,15 @@
 ; Values that are replaced, cloned and moved, for tests/history.rs.
 
-define i32 @chain(ptr %p, i1 %which) {
+define i32 @chain(ptr %p) {
 entry:
-  br i1 %which, label %left, label %right
+  br i1 true, label %left, label %right
 left:
   call void @effect()
   br label %join
 right:
   br label %join
 join:
-  %c = phi i32 [ 40, %left ], [ 40, %right ]
+  %c = phi i32 [ 40, %left ], [ 7, %right ]
   %y = add i32 %c, 2
   %x = add i32 %c, 2
   store i32 %y, ptr %p
