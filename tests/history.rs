@@ -58,9 +58,8 @@ fn the_range_check_is_traced_to_its_fold() {
     has_line(&mut terminal, &["▌+", "%0 = add i64 %idx, -41"]);
     terminal.press("K");
     has_line(&mut terminal, &["▌", "define i32 @read_slot"]);
-    let result = command("show", RANGE_CHECK, "-p instcombine").exits(0).stdout;
-    let uses: Vec<&str> = result.lines().filter(|line| line.contains("%idx")).skip(1).collect();
-    assert!(matches!(uses[..], [a, b] if a.contains("add") && b.contains("getelementptr")));
+    // No branch tests the index any more, but the address still uses it.
+    terminal.press("U").shows("use 1 of 2 of %idx: %0 = add %idx, -41; %at = gep");
 }
 
 #[test]
@@ -92,7 +91,8 @@ fn an_inlined_value_is_traced_into_its_callee() {
         let rest = format!("-p inline --function callee --value {original}");
         let clones = events(LINEAGE, &rest, "clone");
         let clone = clones[0].trim_end_matches('?').split('>').nth(1).unwrap();
-        let result = command("show", LINEAGE, "-p inline --function caller").stdout.replace('"', "");
+        let result =
+            command("show", LINEAGE, "-p inline --function caller").stdout.replace('"', "");
         let pointer = if original == "%1" { "%a" } else { "%b" };
         assert_eq!(clones.len(), 1);
         assert!(result.contains(&format!("{clone} = load i32, ptr {pointer}")), "{result}");
@@ -146,7 +146,7 @@ fn a_followed_value_hands_over_and_back() {
     has_line(&mut terminal, &["▌", "%x = add"]);
     terminal.press("*").shows("following %x").press("n").shows("following %y");
     terminal.press("G").shows("following 42").press("g").shows("following %x");
-    terminal.press("h").shows("%y = add %c, 2 becomes 42").shows("1 user now");
+    terminal.press("h").shows("%y = add 40, 2 becomes 42").shows("1 user now");
     terminal.press("*kU").shows("use 1 of 1 of %y");
     has_line(&mut terminal, &["▌", "store i32 %y"]);
 }

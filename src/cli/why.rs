@@ -135,7 +135,11 @@ impl<'a> Stage<'a> {
 impl Entry for Stage<'_> {
     fn lines(&self) -> Vec<String> {
         let events = self.events.iter().map(|event| {
-            format!("         {}{}", event.summary, if event.inferred { "  [inferred]" } else { "" })
+            format!(
+                "         {}{}",
+                event.summary,
+                if event.inferred { "  [inferred]" } else { "" }
+            )
         });
         self.step.lines().into_iter().chain(events).collect()
     }

@@ -37,6 +37,8 @@ pub struct Trail {
     pub uses: Option<(Id, Vec<Id>)>,
     /// Where the cursor is to go in the next listing.
     aim: Option<Id>,
+    /// The argument that a jump led to, which its function's line then stands for.
+    argument: Option<Id>,
     jumps: Vec<Spot>,
     kin: Kin,
 }
@@ -62,10 +64,10 @@ type Refusal = String;
 impl Debugger {
     pub fn act_on_trail(&mut self, trace: &Trace, action: TrailAction, times: usize) {
         let from = self.spot();
-        let cursor = from.cursor.ok_or_else(|| "no value on this line".to_owned());
+        let cursor = self.cursor_value(trace).ok_or_else(|| "no value on this line".to_owned());
         let done = match action {
             TrailAction::Blame => return self.cycle_blame(),
-            TrailAction::Follow => return self.toggle_following(),
+            TrailAction::Follow => return self.toggle_following(trace),
             TrailAction::Back => return self.go_back(trace, times),
             TrailAction::Birth => cursor.and_then(|id| self.go_to_birth(trace, id)),
             TrailAction::LastChange => cursor.and_then(|id| self.go_to_last_change(trace, id)),
@@ -112,13 +114,20 @@ impl Debugger {
         };
         let key = key_for(Action::Trail(TrailAction::Blame));
         self.message = self.trail.blame.map(|blame| match blame {
-            Blame::Birth => format!("the step that made each line; {key} shows the last to change it"),
+            Blame::Birth => {
+                format!("the step that made each line; {key} shows the last to change it")
+            }
             Blame::LastChange => format!("the last step to change each line; {key} hides it"),
         });
     }
 
-    fn toggle_following(&mut self) {
-        let chosen = self.cursor_entity().filter(|_| self.trail.followed.is_none());
+    fn cursor_value(&self, trace: &Trace) -> Option<Id> {
+        let line = self.cursor_entity()?;
+        Some(self.trail.argument.filter(|&id| trace.function_of(id) == Some(line)).unwrap_or(line))
+    }
+
+    fn toggle_following(&mut self, trace: &Trace) {
+        let chosen = self.cursor_value(trace).filter(|_| self.trail.followed.is_none());
         self.trail.followed = chosen.map(|chosen| Followed { chosen, bearer: chosen });
     }
 
@@ -156,7 +165,8 @@ impl Debugger {
     /// From its death, it goes on to that of its heir.
     fn go_to_death(&mut self, trace: &Trace, id: Id) -> Result<Id, Refusal> {
         let own = self.describe(trace, id);
-        let lasts = if self.progress.is_some() { "is not erased so far" } else { "stays to the end" };
+        let lasts =
+            if self.progress.is_some() { "is not erased so far" } else { "stays to the end" };
         let died = death(trace, id).ok_or_else(|| format!("{own} {lasts}"))?;
         if !self.is_at(trace, died) {
             return self.go_to_change(trace, died, id);
@@ -287,6 +297,7 @@ impl Debugger {
     fn show_line(&mut self, trace: &Trace, id: Id) {
         let Some(row) = self.line_of(trace, id) else { return };
         self.viewport.cursor = row;
+        self.trail.argument = Some(id).filter(|&id| trace.kind(id) == Kind::Argument);
         if !self.viewport.shown.contains(&row) {
             self.viewport.reveal_cursor();
         }

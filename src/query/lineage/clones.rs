@@ -6,7 +6,9 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Opcode, name::unquote};
-use crate::trace::{ChangeKind, Family, Id, Kind, Moment, Rewrite, StackId, Trace, View, is_number};
+use crate::trace::{
+    ChangeKind, Family, Id, Kind, Moment, Rewrite, StackId, Trace, View, is_number,
+};
 
 /// The original of each cloned instruction and block of one step.
 pub type Clones = FxHashMap<Id, Id>;

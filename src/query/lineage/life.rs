@@ -41,7 +41,9 @@ pub fn death(trace: &Trace, id: Id) -> Option<usize> {
     };
     match trace.history(id).find(is_placing) {
         Some(at) if trace.changes()[at].kind == ChangeKind::Erase => Some(at),
-        Some(_) => death(trace, trace.at(trace.end()).parent(id).filter(|it| it.0 >= Id::RESERVED)?),
+        Some(_) => {
+            death(trace, trace.at(trace.end()).parent(id).filter(|it| it.0 >= Id::RESERVED)?)
+        }
         None if trace.kind(id) == Kind::Argument => death(trace, trace.function_of(id)?),
         None => None,
     }

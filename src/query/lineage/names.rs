@@ -21,7 +21,8 @@ pub fn named(trace: &Trace, wanted: &str, is_chosen: &dyn Fn(Id) -> bool) -> Vec
 /// The few names most like `wanted`.
 pub fn near_names(trace: &Trace, wanted: &str, is_chosen: &dyn Fn(Id) -> bool) -> Vec<String> {
     let (sigil, name) = split(wanted);
-    let all: BTreeSet<_> = values(trace, sigil, is_chosen).flat_map(|id| names(trace, id)).collect();
+    let all: BTreeSet<_> =
+        values(trace, sigil, is_chosen).flat_map(|id| names(trace, id)).collect();
     let scored = all.iter().map(|own| (strsim::jaro_winkler(&name, own), own));
     let mut near: Vec<_> = scored.filter(|(score, _)| *score > 0.75).collect();
     near.sort_by(|one, other| other.0.total_cmp(&one.0));

@@ -80,7 +80,8 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         for (part, line) in lines.into_iter().enumerate() {
             let Some(area) = areas.next() else { return };
             canvas.fill(area, wash);
-            let cursor = theme.span(Role::Accent, if has_cursor { "▌" } else { pointer(scene, row) });
+            let cursor =
+                theme.span(Role::Accent, if has_cursor { "▌" } else { pointer(scene, row) });
             let mut signs = vec![cursor];
             signs.extend(blame(scene, Some(row).filter(|_| part == 0)));
             signs.extend([theme.span(sign_role, sign), fault.clone()]);
