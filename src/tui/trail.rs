@@ -262,7 +262,9 @@ impl Debugger {
     fn listed_users(&self, trace: &Trace, id: Id) -> Vec<Id> {
         let is_gone = death(trace, id).is_some_and(|change| change < self.listing.after.index());
         let view = trace.at(if is_gone { self.listing.before } else { self.listing.after });
+        // A function's line defines its arguments, and does not use them.
         let lines = self.listing.rows.iter().filter_map(Row::entity);
+        let lines = lines.filter(|&line| Some(line) != trace.function_of(id));
         let is_user = |&line: &Id| {
             line != id && view.parent(line).is_some() && view.content(line).operands.contains(&id)
         };
