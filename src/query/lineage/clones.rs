@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::life::birth;
 use crate::ir::{Opcode, name::unquote};
 use crate::trace::{
     ChangeKind, Family, Id, Kind, Moment, Rewrite, StackId, Trace, View, is_number,
@@ -30,17 +31,22 @@ fn is_inliner(pass: &str) -> bool {
     pass.contains("Inliner")
 }
 
-pub fn inlined_functions(trace: &Trace, rewrite: &Rewrite) -> Vec<Id> {
+/// For each caller, the functions whose calls an inliner erased. One step may hold many inlinings.
+pub fn inlined_functions(trace: &Trace, rewrite: &Rewrite) -> FxHashMap<Id, Vec<Id>> {
+    let mut inlined: FxHashMap<Id, Vec<Id>> = FxHashMap::default();
     if !is_inliner(trace.pass(rewrite)) {
-        return Vec::new();
+        return inlined;
     }
-    let before = trace.at(rewrite.before);
-    let in_caller = erased(trace, rewrite).filter(|&id| trace.function_of(id) == rewrite.function);
-    let calls = in_caller.filter(|&id| before.parent(id).is_some());
-    let mut callees: Vec<Id> = calls.filter_map(|id| before.callee(id)).collect();
-    callees.sort();
-    callees.dedup();
-    callees
+    let after = trace.at(rewrite.after);
+    for call in erased(trace, rewrite) {
+        if let (Some(caller), Some(callee)) = (trace.function_of(call), after.callee(call)) {
+            let callees = inlined.entry(caller).or_default();
+            if !callees.contains(&callee) {
+                callees.push(callee);
+            }
+        }
+    }
+    inlined
 }
 
 fn erased(trace: &Trace, rewrite: &Rewrite) -> impl Iterator<Item = Id> {
@@ -50,22 +56,43 @@ fn erased(trace: &Trace, rewrite: &Rewrite) -> impl Iterator<Item = Id> {
 
 /// `insertions` are the changes of `rewrite` that insert a clone.
 pub fn infer(trace: &Trace, rewrite: &Rewrite, insertions: &[usize]) -> Clones {
-    let mut matcher = Matcher::new(trace, rewrite);
+    let inlined = inlined_functions(trace, rewrite);
+    let mut by_function: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
     for &index in insertions {
-        let clone = trace.changes()[index].entity;
-        let view = trace.at(Moment(index as u32 + 1));
-        let Some(position) = matcher.original(view, clone) else { continue };
-        let original = matcher.lines[position];
-        matcher.last = Some(position);
-        matcher.clones.insert(clone, original);
-        if let (Some(new), Some(old)) = (view.parent(clone), matcher.before.parent(original)) {
-            matcher.involved.insert(old);
-            if matcher.before.parent(new).is_none() {
-                matcher.clones.entry(new).or_insert(old);
-            }
+        if let Some(function) = trace.function_of(trace.changes()[index].entity) {
+            by_function.entry(function).or_default().push(index);
         }
     }
-    matcher.clones
+    let mut clones = Clones::default();
+    for (function, insertions) in by_function {
+        let mut matcher = match inlined.get(&function) {
+            Some(callees) => {
+                // A callee may itself have had calls inlined earlier in the step.
+                let before = trace.at(Moment(insertions[0] as u32));
+                let blocks = callees.iter().flat_map(|&callee| before.children(callee)).collect();
+                Matcher::new(before, rewrite, blocks, true)
+            }
+            None => {
+                let blocks = clonable_blocks(trace, rewrite, function);
+                Matcher::new(trace.at(rewrite.before), rewrite, blocks, false)
+            }
+        };
+        insertions.into_iter().for_each(|index| matcher.take(index));
+        clones.extend(matcher.clones);
+    }
+    clones
+}
+
+fn clonable_blocks(trace: &Trace, rewrite: &Rewrite, function: Id) -> Vec<Id> {
+    let before = trace.at(rewrite.before);
+    if Family::of(trace, trace.pass(rewrite), None) != Some(Family::Rotate) {
+        return before.children(function).collect();
+    }
+    // Only the header is cloned, in place of the jump to it.
+    let jumps = erased(trace, rewrite).filter(|&id| before.opcode(id) == Opcode::Br);
+    let targets: FxHashSet<Id> =
+        jumps.filter_map(|id| before.content(id).operands.first().copied()).collect();
+    before.children(function).filter(|block| targets.contains(block)).collect()
 }
 
 struct Matcher<'a> {
@@ -83,21 +110,8 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn new(trace: &'a Trace, rewrite: &Rewrite) -> Self {
-        let before = trace.at(rewrite.before);
-        let callees = inlined_functions(trace, rewrite);
-        let blocks: Vec<Id> = if !callees.is_empty() {
-            callees.iter().flat_map(|&callee| before.children(callee)).collect()
-        } else if Family::of(trace, trace.pass(rewrite), None) == Some(Family::Rotate) {
-            // Only the header is cloned, in place of the jump to it.
-            let jumps = erased(trace, rewrite).filter(|&id| before.opcode(id) == Opcode::Br);
-            let targets: FxHashSet<Id> =
-                jumps.filter_map(|id| before.content(id).operands.first().copied()).collect();
-            let all = rewrite.function.into_iter().flat_map(|function| before.children(function));
-            all.filter(|block| targets.contains(block)).collect()
-        } else {
-            rewrite.function.into_iter().flat_map(|function| before.children(function)).collect()
-        };
+    fn new(before: View<'a>, rewrite: &Rewrite, blocks: Vec<Id>, is_inlining: bool) -> Self {
+        let trace = before.trace;
         let lines = blocks.into_iter().flat_map(|block| before.children(block));
         let lines: Vec<Id> = lines.filter(|&id| trace.kind(id) == Kind::Instruction).collect();
         let mut by_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
@@ -108,7 +122,7 @@ impl<'a> Matcher<'a> {
             }
             by_shape.entry(shape(before.template(id))).or_default().push(position);
         }
-        let changes = trace.changes_of(rewrite).iter();
+        let changes = if is_inlining { &[] } else { trace.changes_of(rewrite) }.iter();
         Matcher {
             before,
             after: trace.at(rewrite.after),
@@ -116,9 +130,27 @@ impl<'a> Matcher<'a> {
             by_name,
             by_shape,
             involved: changes.filter_map(|change| before.parent(change.entity)).collect(),
-            is_inlining: !callees.is_empty(),
+            is_inlining,
             last: None,
             clones: Clones::default(),
+        }
+    }
+
+    /// Matches the clone that change `index` inserts, and its block if that is new.
+    fn take(&mut self, index: usize) {
+        let trace = self.before.trace;
+        let (clone, view) = (trace.changes()[index].entity, trace.at(Moment(index as u32 + 1)));
+        let Some(position) = self.original(view, clone) else { return };
+        let original = self.lines[position];
+        self.last = Some(position);
+        self.clones.insert(clone, original);
+        if let (Some(new), Some(old)) = (view.parent(clone), self.before.parent(original)) {
+            self.involved.insert(old);
+            let is_new =
+                birth(trace, new).is_some_and(|at| trace.step_of(at) == trace.step_of(index));
+            if is_new {
+                self.clones.entry(new).or_insert(old);
+            }
         }
     }
 

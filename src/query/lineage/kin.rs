@@ -1,6 +1,6 @@
 //! The ties between values that a trace holds in one direction only, or not at all.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clones::{Clones, inlined_functions, is_cloner};
 use super::life::{birth, death, heir, is_local};
@@ -57,7 +57,8 @@ impl Kin {
         if insertions.is_empty() {
             return;
         }
-        let mut sources = inlined_functions(trace, rewrite);
+        let mut sources: FxHashSet<Id> =
+            inlined_functions(trace, rewrite).into_values().flatten().collect();
         if sources.is_empty() {
             sources.extend(rewrite.function);
         }
@@ -90,12 +91,13 @@ impl Kin {
         let mut found = Vec::new();
         for step in steps.unwrap_or_default() {
             let rewrite = &trace.rewrites()[step - 1];
-            if from < rewrite.before.index() && rewrite.before.index() <= until {
+            if from < rewrite.after.index() && rewrite.before.index() <= until {
                 let all = self.clones_in(trace, step).into_iter().flatten();
                 let own = all.filter(|&(_, &original)| original == id);
                 found.extend(own.filter_map(|(&clone, _)| Some((birth(trace, clone)?, clone))));
             }
         }
+        found.retain(|&(born, _)| born > from);
         found
     }
 
