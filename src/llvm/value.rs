@@ -148,9 +148,13 @@ impl Value {
         unsafe { field(self.address(), TYPE) }
     }
 
+    pub fn has_name(self) -> bool {
+        self.header() & HAS_NAME != 0
+    }
+
     /// Empty for an unnamed value. Good until the value is renamed.
     pub fn name<'a>(self) -> &'a [u8] {
-        if self.header() & HAS_NAME == 0 {
+        if !self.has_name() {
             return &[];
         }
         // SAFETY: LLVM returns the name's bytes and their number.

@@ -115,23 +115,16 @@ impl Shadow {
         };
         let now =
             fingerprint(global, |hasher| global.describe_global(list, |word| mix(hasher, word)));
-        if list == GlobalList::Functions && self.node(id).fingerprint != now && !self.is_kept(id) {
+        if self.is_current(id, global, now) {
+            return true;
+        }
+        self.node_mut(id).fingerprint = STALE;
+        let mut arguments = Operands::new();
+        if list == GlobalList::Functions {
             let is_wanted =
                 self.wanted.iter().any(|wanted| matches_function(wanted, &quote(global.name())));
-            self.body_mut(id).into_iter().for_each(|body| body.is_kept = is_wanted);
-        }
-        let mut arguments = Operands::new();
-        if list == GlobalList::Functions
-            && global.blocks().next().is_some()
-            && (self.is_kept(id) || self.node(id).fingerprint != now)
-        {
-            for argument in global.arguments() {
-                arguments.push(self.local_id(argument, id));
-                self.read_name(arguments[arguments.len() - 1], argument);
-            }
-        }
-        if self.node(id).fingerprint == now {
-            return true;
+            self.body_mut(id).into_iter().for_each(|body| body.is_kept |= is_wanted);
+            arguments = self.read_arguments(id, global);
         }
         let Some((template, operands)) = self.global_text(id, global, list, &arguments) else {
             return false;

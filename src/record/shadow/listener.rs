@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::passes::LARGE_FUNCTION;
 use super::{Cause, NIL, Shadow};
 use crate::llvm::allocator::{self, Newborn};
 use crate::llvm::check::Abilities;
@@ -234,12 +235,13 @@ impl Shadow {
             && self.node(function).value.is_some_and(|function| self.module.holds(function))
         {
             self.hooks.credit -= size;
+            self.is_glancing = size >= LARGE_FUNCTION;
             self.scan_body(function);
+            self.is_glancing = false;
         }
         self.place_unplaced();
-        if !self.hooks.announced.is_empty() {
-            self.hooks.announced = FxHashMap::default();
-        }
+        self.hooks.announced.clear();
+        self.hooks.announced.shrink_to(NEAR_USERS);
         self.hooks.announced_move = None;
     }
 

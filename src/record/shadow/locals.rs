@@ -132,7 +132,7 @@ impl Shadow {
     /// All that a block or an argument has is its name.
     pub(super) fn read_name(&mut self, id: Id, value: Value) {
         let now = fingerprint(value, |_| {});
-        if self.node(id).fingerprint != now {
+        if !self.is_current(id, value, now) {
             let (name, is_final) = self.name_of(id, value);
             self.update(id, Content { name, ..Content::default() }, Cause::Inferred);
             let node = self.node_mut(id);
@@ -153,7 +153,7 @@ impl Shadow {
                 wrapped.for_each(|metadata| super::metadata::describe(metadata, hasher));
             }
         });
-        if self.node(id).fingerprint == now {
+        if self.is_current(id, instruction, now) {
             return true;
         }
         let Some((template, operands)) = self.instruction_text(instruction, self.node(id).function)
@@ -225,6 +225,7 @@ impl Shadow {
         if !self.is_placed(function) || !self.is_kept(function) {
             return;
         }
+        self.read_arguments(function, value);
         if self.node(function).place.first == NIL {
             self.label_in_order(value, function);
         }
@@ -253,6 +254,17 @@ impl Shadow {
         }
         self.erase_missing(missing);
         self.body_mut(function).into_iter().for_each(|body| body.size = size);
+    }
+
+    /// A declaration's have no names, and are left out.
+    pub(super) fn read_arguments(&mut self, id: Id, function: Value) -> Operands {
+        let mut arguments = Operands::new();
+        for argument in function.blocks().take(1).flat_map(|_| function.arguments()) {
+            let argument_id = self.local_id(argument, id);
+            self.read_name(argument_id, argument);
+            arguments.push(argument_id);
+        }
+        arguments
     }
 
     /// A body that is seen for the first time gets the numbers that LLVM would print.

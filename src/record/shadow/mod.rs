@@ -16,10 +16,10 @@ mod spelling;
 mod verdict;
 
 use std::cell::RefCell;
-use std::hash::Hasher;
+use std::hash::{BuildHasher, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
 use super::Options;
@@ -57,6 +57,8 @@ pub struct Shadow {
     wanted: Vec<String>,
     /// At a pass's end nothing is half built, so nothing may be put off.
     is_settled: bool,
+    /// Looking up names is half the cost of a comparison, so a first glance at a function skips them.
+    is_glancing: bool,
     /// Functions with changes since the last pass boundary.
     dirty: Vec<Id>,
     /// Values that something refers to, but that are not yet in their list.
@@ -78,6 +80,7 @@ struct Node {
     subject: usize,
     function: Id,
     fingerprint: u64,
+    name_fingerprint: u64,
     /// Users print it too, so they are read again if a pass changes it in place.
     ty: Option<Type>,
     content: Content,
@@ -135,12 +138,13 @@ impl Shadow {
             has_started: false,
             wanted: options.functions.clone(),
             is_settled: true,
+            is_glancing: false,
             dirty: Vec::new(),
             unplaced: Vec::new(),
             spelling: spelling::Cache::new(module),
             metadata: metadata::Table::new(numbers),
             hooks: listener::State::new(abilities),
-            passes: passes::Passes::new(options.check_replay),
+            passes: passes::Passes::new(options),
             verified_at: options.verify_each.then_some(0),
         };
         shadow.scan_module();
@@ -236,6 +240,18 @@ impl Shadow {
         } else if self.record_ids.get(&(node.address, node.subject)) == Some(&id) {
             self.record_ids.remove(&(node.address, node.subject));
         }
+    }
+
+    /// Whether the trace has `value` as it is, given its fingerprint.
+    fn is_current(&mut self, id: Id, value: Value, fingerprint: u64) -> bool {
+        let is_glancing = self.is_glancing;
+        let node = self.node_mut(id);
+        if is_glancing && node.fingerprint == fingerprint {
+            return true;
+        }
+        let name = FxBuildHasher.hash_one(value.name());
+        std::mem::replace(&mut node.name_fingerprint, name) == name
+            && node.fingerprint == fingerprint
     }
 
     /// Makes `content` what the trace has for `id`.
@@ -388,6 +404,7 @@ impl Node {
             subject: 0,
             function,
             fingerprint: STALE,
+            name_fingerprint: STALE,
             ty: None,
             content: Content::default(),
             has_history: false,
@@ -401,11 +418,11 @@ impl Node {
     }
 }
 
-/// Hashes all that `value` prints. `describe` feeds in the fields of its class.
+/// Hashes all that `value` prints but its name. `describe` feeds in the fields of its class.
 fn fingerprint(value: Value, describe: impl FnOnce(&mut FxHasher)) -> u64 {
     let mut hasher = FxHasher::default();
     describe(&mut hasher);
-    hasher.write(value.name());
+    mix(&mut hasher, value.has_name().into());
     mix(&mut hasher, value.ty().address());
     for operand in value.operands() {
         mix(&mut hasher, operand.map_or(0, Value::address));

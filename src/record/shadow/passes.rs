@@ -5,11 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Cause, NIL, Shadow};
 use crate::llvm::log::BackEndUnit;
 use crate::llvm::{Caller, Value, allocator, loops_at_hand, unwind};
-use crate::record::event::Event;
+use crate::record::{Options, event::Event};
 use crate::trace::{Id, Kind, TextId, wire};
 
-/// In a smaller function, finding a loop's blocks costs more than comparing them all.
-const SMALLEST_FUNCTION_SEARCHED: usize = 100;
+/// A smaller function is always compared in full.
+pub const LARGE_FUNCTION: usize = 100;
 /// These only compute or drop analyses.
 const READERS: [&str; 2] = ["RequireAnalysisPass<", "InvalidateAnalysisPass<"];
 /// These edit a body only in ways that fire a hook. The log does not list a large SCC in full, so
@@ -27,6 +27,8 @@ const ANNOUNCING_SCC_PASSES: [&str; 6] = [
 pub struct Passes {
     /// Those that have begun and not ended.
     open: Vec<Open>,
+    /// Whether some pass might rename a value and do nothing else, which a glance would miss.
+    may_only_rename: bool,
     /// The function that the back end last named.
     back_end_function: Option<Id>,
     /// With `check_replay`, a checksum of the last print of each function, and of the module.
@@ -51,8 +53,12 @@ enum Scope {
 }
 
 impl Passes {
-    pub fn new(check_replay: bool) -> Passes {
-        Passes { printed: check_replay.then(FxHashMap::default), ..Passes::default() }
+    pub fn new(options: &Options) -> Passes {
+        Passes {
+            may_only_rename: !options.plugins.is_empty() || options.pipeline.contains("normalize"),
+            printed: options.check_replay.then(FxHashMap::default),
+            ..Passes::default()
+        }
     }
 }
 
@@ -180,7 +186,7 @@ impl Shadow {
     /// Comparing a whole function after each of its loops is quadratic. Several loops may fit, when
     /// headers have no names, and then all of them count.
     fn loop_blocks(&self, header: &[u8], function: Id, caller: Caller) -> Option<Vec<Id>> {
-        if self.get(function)?.body.as_ref()?.size < SMALLEST_FUNCTION_SEARCHED {
+        if self.get(function)?.body.as_ref()?.size < LARGE_FUNCTION {
             return None;
         }
         let block =
@@ -216,7 +222,7 @@ impl Shadow {
         match &scope {
             Scope::Module => self.scan_module(),
             Scope::Functions(functions) => {
-                functions.iter().for_each(|&function| self.mark_dirty(function))
+                functions.iter().for_each(|&function| self.glance_at(function))
             }
             Scope::Headers => {
                 for function in self.members(Id::FUNCTIONS).collect::<Vec<_>>() {
@@ -244,8 +250,23 @@ impl Shadow {
         self.is_settled = false;
         self.verify_after_pass((!matches!(scope, Scope::Module)).then_some(&scanned));
         // The check of the replay must not trust the shortcuts above.
-        scanned.extend(unit.filter(|unit| !seen.contains(unit)));
+        let own = if let Scope::Functions(own) = &scope { own.as_slice() } else { unit.as_slice() };
+        scanned.extend(own.iter().filter(|function| !seen.contains(function)));
         self.send_expectations(matches!(scope, Scope::Module | Scope::Headers), scanned);
+    }
+
+    /// Marks `function` for a full comparison, unless it is large and seems unchanged.
+    fn glance_at(&mut self, function: Id) {
+        let is_worth_it = self
+            .body_mut(function)
+            .is_some_and(|body| body.size >= LARGE_FUNCTION && !body.is_dirty);
+        if !is_worth_it || self.passes.may_only_rename {
+            return self.mark_dirty(function);
+        }
+        self.is_glancing = true;
+        self.scan_function(function);
+        self.is_glancing = false;
+        self.look_at_new_globals();
     }
 
     fn send_expectations(&mut self, is_whole: bool, functions: Vec<Id>) {
