@@ -1,6 +1,6 @@
 //! Global variables, aliases and ifuncs.
 
-use super::{Attachment, Attributes, Metadata, Text, Type, Value, metadata, read};
+use super::{Attachment, Attributes, Metadata, Text, Type, Value, metadata};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Global {
@@ -19,11 +19,6 @@ pub struct Global {
 }
 
 impl Global {
-    /// Reads `@name = ...`.
-    pub fn parse(text: impl Into<Text>) -> Global {
-        read::global(&text.into())
-    }
-
     pub fn attachment(&self, kind: &str) -> Option<&Metadata> {
         metadata::attached(&self.attachments, kind)
     }

@@ -37,13 +37,6 @@ pub struct Select<'a> {
     pub if_false: &'a Value,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Cmp<'a> {
-    pub predicate: &'a str,
-    pub left: &'a Value,
-    pub right: &'a Value,
-}
-
 /// A `call`, `invoke` or `callbr`.
 #[derive(Clone, Copy, Debug)]
 pub struct Call<'a> {
@@ -116,13 +109,6 @@ impl Instruction {
     }
 
     /// An `icmp` or `fcmp`.
-    pub fn comparison(&self) -> Option<Cmp<'_>> {
-        let operands = self.operands_of(Opcode::ICmp).or(self.operands_of(Opcode::FCmp));
-        let [left, right] = operands? else {
-            return None;
-        };
-        Some(Cmp { predicate: self.flags.last()?, left, right })
-    }
 
     /// A phi's pairs of value and block; nothing for other instructions.
     pub fn incoming(&self) -> impl Iterator<Item = (&Value, &Value)> {

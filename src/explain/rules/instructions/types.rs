@@ -120,11 +120,12 @@ fn operand(case: &Case) -> Option<Explanation> {
     let function = site.function;
     let misuse = |user: Site<'_>, value: &Value| {
         let found = true_type(case, function, value)?;
-        let wanted = if user.opcode.is_binary() || user.comparison().is_some() {
-            &user.operands.first()?.ty
-        } else {
-            &value.ty
-        };
+        let wanted =
+            if user.opcode.is_binary() || matches!(user.opcode, Opcode::ICmp | Opcode::FCmp) {
+                &user.operands.first()?.ty
+            } else {
+                &value.ty
+            };
         (found != *wanted && *wanted != Type::Unknown).then(|| {
             let defined = value.local().and_then(|name| definition_range(case, function, name));
             let help = match (&found, wanted) {
