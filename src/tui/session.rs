@@ -68,6 +68,7 @@ impl Session {
         (fresh.show, fresh.focus, fresh.zoomed) = (old.show, old.focus, old.zoomed);
         (fresh.side.shown, fresh.side.is_pinned) = (old.side.shown, old.side.is_pinned);
         fresh.message = Some("recorded again".to_owned());
+        fresh.hunt = std::mem::take(&mut self.debugger.hunt).for_new_trace(&trace);
         self.debugger = fresh;
         Ok(())
     }
