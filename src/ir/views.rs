@@ -108,8 +108,6 @@ impl Instruction {
         Some(Select { condition, if_true, if_false })
     }
 
-    /// An `icmp` or `fcmp`.
-
     /// A phi's pairs of value and block; nothing for other instructions.
     pub fn incoming(&self) -> impl Iterator<Item = (&Value, &Value)> {
         let operands = self.operands_of(Opcode::Phi).unwrap_or_default();

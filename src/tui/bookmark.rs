@@ -66,7 +66,7 @@ impl Bookmark {
                 let same = rewrites
                     .clone()
                     .find(|&index| caption(trace, &trace.rewrites()[index]) == *text);
-                same.or(rewrites.take(position + 1).last())
+                same.or(rewrites.take(position + 1).next_back())
             });
             Some(rewrite.map_or(Place::Run(run), Place::Rewrite))
         });

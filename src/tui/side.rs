@@ -69,7 +69,7 @@ impl Side {
         if self.chosen_for.replace(subject.span) == Some(subject.span) || self.is_held() {
             return;
         }
-        let fitting = self.look(trace, subject, |scene| Lens::fitting(scene)).flatten();
+        let fitting = self.look(trace, subject, Lens::fitting).flatten();
         self.shown = fitting.map(Sheet::Lens).or(self.shown.filter(|_| has_room));
     }
 

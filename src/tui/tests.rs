@@ -236,7 +236,10 @@ fn mistreat(sample: &str) -> Screen {
     let sample = Sample::find(sample).unwrap();
     let mut screen = Screen::open(record(sample.ir, sample.pipeline));
     let mut random = fastrand::Rng::with_seed(1);
-    let keys: Vec<char> = "nnnnppsssSS]][!eElgGfFdzaMDZjjk{}u?59\t\n\x1b\x1bLmvwihARoO.x*BKUbcC:/\\;,r".chars().collect();
+    let keys: Vec<char> =
+        "nnnnppsssSS]][!eElgGfFdzaMDZjjk{}u?59\t\n\x1b\x1bLmvwihARoO.x*BKUbcC:/\\;,r"
+            .chars()
+            .collect();
     for _ in 0..150 {
         let limit = random.choice([4, 30, 120]).unwrap();
         screen.buffer.resize(Rect::new(0, 0, random.u16(..limit), random.u16(..limit / 2)));

@@ -166,6 +166,13 @@ impl Listener for Shadow {
             return;
         }
         self.catch_up();
+        // One run inlines many calls, and each leaves edits that no hook points to.
+        if let Some(caller) =
+            function.filter(|_| matches!(diagnostic.name.as_str(), "Inlined" | "AlwaysInline"))
+        {
+            self.rescan(caller);
+            self.place_unplaced();
+        }
         let kind = match diagnostic.kind {
             DiagnosticKind::Passed => RemarkKind::Passed,
             DiagnosticKind::Missed => RemarkKind::Missed,
@@ -235,14 +242,19 @@ impl Shadow {
             && self.node(function).value.is_some_and(|function| self.module.holds(function))
         {
             self.hooks.credit -= size;
-            self.is_glancing = size >= LARGE_FUNCTION;
-            self.scan_body(function);
-            self.is_glancing = false;
+            self.rescan(function);
         }
         self.place_unplaced();
         self.hooks.announced.clear();
         self.hooks.announced.shrink_to(NEAR_USERS);
         self.hooks.announced_move = None;
+    }
+
+    /// Compares a whole body in the middle of a pass.
+    fn rescan(&mut self, function: Id) {
+        self.is_glancing = self.body_mut(function).is_some_and(|body| body.size >= LARGE_FUNCTION);
+        self.scan_body(function);
+        self.is_glancing = false;
     }
 
     fn look_at_newborns(&mut self) {
@@ -345,6 +357,22 @@ impl Shadow {
             self.nodes[id.index()].as_ref().is_some_and(|node| node.kind == Kind::Instruction)
         };
         self.hooks.near.extend(near.filter(is_instruction));
+    }
+
+    /// When a terminator moves to another block, the phis that it leads to get that block unannounced.
+    pub(super) fn suspect_phis_after(&mut self, moved: Id) {
+        let is_phi = |id: &Id| {
+            self.node(*id).value.is_some_and(|value| value.incoming_blocks().next().is_some())
+        };
+        let targets = self
+            .node(moved)
+            .content
+            .operands
+            .iter()
+            .filter(|&&id| self.get(id).is_some_and(|node| node.kind == Kind::Block));
+        let phis: Vec<Id> =
+            targets.flat_map(|&block| self.members(block).take_while(is_phi)).collect();
+        self.hooks.near.extend(phis);
     }
 
     fn instruction_at(&self, address: usize) -> Option<Id> {

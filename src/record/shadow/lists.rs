@@ -55,6 +55,7 @@ impl Shadow {
                 Cause::Inferred
             };
             self.change(id, Edit::Move(slot), cause);
+            self.suspect_phis_after(id);
         } else {
             let birth = made.filter(|_| self.has_started).and_then(allocator::claim_birth);
             self.change(

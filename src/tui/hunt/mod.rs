@@ -67,7 +67,7 @@ struct Breakpoint {
 }
 
 enum Window {
-    Prompt(Prompt, Field),
+    Prompt(Prompt, Box<Field>),
     List(Box<RewriteList>),
     Breakpoints,
 }
@@ -131,7 +131,7 @@ impl Debugger {
     fn ask(&mut self, trace: &Trace, prompt: Prompt, text: &str) {
         let mut field = Field::new(text, self.vocabulary(trace));
         field.suggest(trace, command::completer(prompt));
-        self.hunt.window = Some(Window::Prompt(prompt, field));
+        self.hunt.window = Some(Window::Prompt(prompt, Box::new(field)));
     }
 
     fn open_list(&mut self, trace: &Trace, filter: &str) {
