@@ -260,7 +260,9 @@ fn an_invalid_input_or_result_exits_1() {
         invalid.run(words).exits(1).says(&["the input fails", "does not dominate"]);
     }
     let broken = Folder::with_case("dbg-broken-by-pass.ll").run("log f.ll -p sroa,instsimplify");
-    assert!(broken.exits(1).says(&["the result fails", "!dbg"]).stdout.contains("SROAPass"));
+    assert!(
+        broken.exits(1).says(&["became invalid in SROAPass", "!dbg"]).stdout.contains("SROAPass")
+    );
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_missing_or_newer_compiler_is_named() {
     fs::write(&clang, script).unwrap();
     fs::set_permissions(&clang, fs::Permissions::from_mode(0o755)).unwrap();
     log().exits(2).says(&["writes IR of LLVM 99", "--llvm"]);
-    run(irstep().args(["log", "--sample", "folds", "--", "-g"])).exits(2).says(&["source file"]);
+    run(irstep().args(["log", "samples/folds.ll", "--", "-g"])).exits(2).says(&["source file"]);
 }
 
 #[test]

@@ -28,8 +28,8 @@ pub struct InputArgs {
     /// Use a built-in sample, and its pipeline, in place of INPUT
     #[arg(long, value_name = "NAME", conflicts_with = "path", value_parser = sample_names())]
     pub sample: Option<String>,
-    /// For the compiler, when INPUT is a source file
-    #[arg(value_name = "FLAG", last = true)]
+    /// After `--`: for the compiler, when INPUT is a source file
+    #[arg(value_name = "FLAG")]
     compiler_flags: Vec<String>,
     #[command(flatten)]
     pub recording: RecordingArgs,
@@ -176,7 +176,7 @@ impl InputArgs {
         }
         ensure!(
             self.compiler_flags.is_empty(),
-            "flags after `--` are for a compiler, and INPUT is not a source file"
+            "there is only one INPUT, and what follows it is for the compiler of a source file"
         );
         let module = |input, base| {
             Ok(Opened::Module(Box::new(Job {

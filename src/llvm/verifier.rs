@@ -32,6 +32,13 @@ pub fn complain(module: Module, function: Option<Value>, hear: Diversion) {
     });
 }
 
+/// The first line that the verifier prints.
+pub fn first_complaint(module: Module) -> String {
+    // SAFETY: the module is live, and the complaints go to `errs()`.
+    let text = log::capture(|_| _ = unsafe { (api().verify_module)(module.0, PRINT, null_mut()) });
+    text.lines().next().unwrap_or_default().to_owned()
+}
+
 /// Attaches `!name !{}`, which complaints echo, so that identical instructions can be told apart.
 pub fn tag(module: Module, instruction: Value, name: &str) {
     let (api, context) = (api(), module.context().0);

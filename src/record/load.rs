@@ -44,8 +44,10 @@ pub fn load(input: &Input, options: &Options) -> Result<Loaded> {
         let mut stripped = read(input, options)?;
         stripped.module.strip_debug_info();
         if verifier::accepts(stripped.module) {
-            let warning = "LLVM drops all of this module's debug info, because it is broken: `irstep verify` says how";
-            stripped.warnings.push(warning.to_owned());
+            let fault = verifier::first_complaint(loaded.module);
+            stripped.warnings.push(format!(
+                "LLVM drops all of this module's debug info, because it is broken: {fault}"
+            ));
             return Ok(Loaded { is_valid: true, ..stripped });
         }
     }
