@@ -1,9 +1,10 @@
 //! Gives a moment of a trace as an `ir::Module`, for the lenses and the explanations.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::lexer::tokens;
 use crate::ir::name::{spell, unquote};
@@ -15,8 +16,14 @@ use crate::trace::{ChangeKind, Id, Kind, Moment, Rewrite, Trace, View, is_number
 #[derive(Default)]
 pub struct Snapshots {
     instructions: RefCell<FxHashMap<Id, Arc<Instruction>>>,
+    /// The latest last. `instructions` holds each function's lines as in its latest entry here.
+    recent: RefCell<VecDeque<(Id, Moment, Arc<Function>)>>,
     definitions: RefCell<Definitions>,
 }
+
+const RECENT_FUNCTIONS: usize = 6;
+/// Over more changes than this, reading every line again is as quick as finding those that changed.
+const MOST_CHANGES_TRACED: usize = 20_000;
 
 /// The types, attribute groups and metadata nodes among the first `indexed` entities, by name.
 #[derive(Default)]
@@ -41,8 +48,30 @@ impl Snapshots {
     }
 
     pub fn function(&self, view: View, function: Id) -> Arc<Function> {
+        let mut recent = self.recent.borrow_mut();
+        if let Some((.., read)) =
+            recent.iter().find(|(id, moment, _)| (*id, *moment) == (function, view.moment))
+        {
+            return read.clone();
+        }
+        let last = recent.iter().rfind(|(id, ..)| *id == function).map(|(_, moment, _)| *moment);
+        let read =
+            self.read_function(view, function, last.and_then(|last| Edits::between(view, last)));
+        if recent.len() == RECENT_FUNCTIONS {
+            recent.pop_front();
+        }
+        recent.push_back((function, view.moment, read.clone()));
+        read
+    }
+
+    fn read_function(&self, view: View, function: Id, edits: Option<Edits>) -> Arc<Function> {
         let mut known = self.instructions.borrow_mut();
         let mut place = |id: Id| {
+            if let Some(same) =
+                known.get(&id).filter(|_| edits.as_ref().is_some_and(|edits| edits.spare(view, id)))
+            {
+                return Placed::new(id.0, same.clone());
+            }
             let line = view.line(id);
             let instruction =
                 known.get(&id).filter(|known| *known.text == *line).cloned().unwrap_or_else(|| {
@@ -76,7 +105,7 @@ impl Snapshots {
             |id: Id| trace.kind(id) == Kind::Instruction && trace.function_of(id) == Some(function);
         let changes = &trace.changes()[span.before.index()..span.after.index()];
         let lead = span.lead.map(|lead| &trace.changes()[lead]);
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let ids = lead.into_iter().chain(changes).map(|change| change.entity);
         let changed: Vec<u32> =
             ids.filter(|&id| is_line(id) && seen.insert(id)).map(|id| id.0).collect();
@@ -106,6 +135,37 @@ impl Snapshots {
             before_birth_of: &before_birth_of,
         };
         look(Scene { step: Some(step), ..scene })
+    }
+}
+
+/// What differs between two moments.
+struct Edits {
+    changed: FxHashSet<Id>,
+    renamed: FxHashSet<Id>,
+}
+
+impl Edits {
+    /// `None` where any line may read differently.
+    fn between(view: View, other: Moment) -> Option<Edits> {
+        let changes =
+            &view.trace.changes()[view.moment.min(other).index()..view.moment.max(other).index()];
+        let changes = Some(changes).filter(|changes| changes.len() <= MOST_CHANGES_TRACED)?;
+        let renames = changes.iter().filter(|change| change.kind == ChangeKind::Rename);
+        let renamed = renames.map(|change| change.entity).collect();
+        Some(Edits { changed: changes.iter().map(|change| change.entity).collect(), renamed })
+    }
+
+    /// Whether `line` reads the same at both moments.
+    fn spare(&self, view: View, line: Id) -> bool {
+        let is_renamed = |id: &Id| self.renamed.contains(id);
+        let reads_differently = |id: &Id| {
+            is_renamed(id)
+                || view.trace.kind(*id) == Kind::Constant
+                    && view.content(*id).operands.iter().any(is_renamed)
+        };
+        !self.changed.contains(&line)
+            && (self.renamed.is_empty()
+                || !view.content(line).operands.iter().any(reads_differently))
     }
 }
 
@@ -206,5 +266,26 @@ impl Source for TraceSource<'_> {
             .flat_map(|list| self.view.children(list))
             .map(|id| held_name(self.view.name(id)))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::testing::record;
+    use crate::samples::Sample;
+
+    #[test]
+    fn what_is_remembered_never_shows_through() {
+        let sample = Sample::find("scale").unwrap();
+        let (trace, snapshots) = (record(sample.ir, sample.pipeline), Snapshots::default());
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let view = trace.at(Moment(random.u32(trace.start().0..=trace.end().0)));
+            let id = random.choice(view.children(Id::FUNCTIONS).collect::<Vec<_>>()).unwrap();
+            let function = snapshots.function(view, id);
+            let texts = function.instructions().map(|(_, placed)| placed.text.to_string());
+            assert!(texts.eq(view.lines(id).map(|line| view.line(line))), "{:?}", view.moment);
+        }
     }
 }

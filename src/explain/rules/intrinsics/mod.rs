@@ -27,7 +27,6 @@ pub const RULES: &[Rule] = &[
     placement::DEOPT_BUNDLE,
     placement::DEOPT_CONVENTION,
     placement::FOLLOWER,
-    placement::LANDING,
     frame::GC,
     frame::VARIADIC,
     frame::ORIGIN,

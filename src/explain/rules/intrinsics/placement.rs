@@ -1,6 +1,6 @@
 //! Where an intrinsic may stand, and what must surround it.
 
-use super::{Called, Rule, facts};
+use super::{Called, Rule};
 use crate::explain::Explanation;
 use crate::explain::case::{Case, Subject, global, local};
 use crate::ir::{Function, Opcode};
@@ -226,62 +226,3 @@ fn follower(case: &Case) -> Option<Explanation> {
         )
     })
 }
-
-pub const LANDING: Rule = Rule {
-    code: "callbr-landingpad",
-    text: "`llvm.callbr.landingpad` comes first in a block whose only predecessor reaches it by an \
-           indirect edge of the `callbr` that it names.",
-    messages: &[
-        "Intrinsic in block must have 1 unique",
-        "corresponding callbr must have",
-        "No other instructions may proceed intrinsic",
-    ],
-    failing: "\
-define i32 @f() {
-  %out = callbr i32 asm \"\", \"=r,!i\"() to label %direct [label %indirect]
-direct:
-  %value = call i32 @llvm.callbr.landingpad.i32(i32 %out)
-  ret i32 %value
-indirect:
-  ret i32 0
-}",
-    repaired: "\
-define i32 @f() {
-  %out = callbr i32 asm \"\", \"=r,!i\"() to label %direct [label %indirect]
-direct:
-  ret i32 %out
-indirect:
-  %value = call i32 @llvm.callbr.landingpad.i32(i32 %out)
-  ret i32 %value
-}",
-    explain: |case| {
-        let called = Called::of(case)?;
-        let (function, block) = (called.site.function, called.site.block());
-        let branch = function.defining(called.argument(0)?)?;
-        let reaches = |other: &&crate::ir::Block| {
-            other
-                .instructions
-                .last()
-                .is_some_and(|last| last.successors().any(|name| block.name == name))
-        };
-        let before: Vec<String> =
-            function.blocks().iter().filter(reaches).map(|other| local(&other.name)).collect();
-        let indirect: Vec<String> = branch.successors().skip(1).map(local).collect();
-        Some(
-            Explanation::new(format!(
-                "{} does not open an indirect target of its `callbr`",
-                global(called.name)
-            ))
-            .label(
-                called.site.range(),
-                format!("instruction {} of {}", called.site.position.index + 1, local(&block.name)),
-            )
-            .label(branch.span.map(|span| span.range()), "its `callbr`")
-            .evidence(facts(&[
-                ("block is reached from", before.join(", ")),
-                ("indirect targets", indirect.join(", ")),
-            ]))
-            .help("put the call first in an indirect target that no other block branches to"),
-        )
-    },
-};
