@@ -225,7 +225,7 @@ impl Assembler {
         let is_fresh = manager.is_none() && std::mem::take(&mut self.is_fresh);
         if !is_fresh && self.seen.is_empty() {
             self.close_context();
-            return Ok(());
+            return self.check_replay();
         }
         let run = manager.or(self.open.last().copied()).unwrap_or_else(|| wire::Run {
             pass: self.out.intern("PassManager"),
@@ -242,6 +242,12 @@ impl Assembler {
                 .group(&read(&self.trace), &run, seen, &mut |text| self.out.intern(text));
             self.out.records.extend(records);
         }
+        self.check.iter_mut().for_each(ReplayCheck::count_run);
+        self.check_replay()
+    }
+
+    /// Compares at once: a print that waited would be held against a later pass's work.
+    fn check_replay(&mut self) -> Result<()> {
         if self.check.is_some() {
             self.publish()?;
         }
@@ -297,10 +303,7 @@ impl Assembler {
         }
         self.publish()?;
         if !read(&self.trace).has_started() {
-            let message = format!(
-                "LLVM failed while reading the module: {}",
-                message.trim_start_matches("LLVM ERROR: ")
-            );
+            let message = format!("LLVM failed while reading the module: {message}");
             return Err(Refusal::Parse { line: None, column: None, message }.into());
         }
         self.close_run(None)?;

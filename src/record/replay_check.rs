@@ -41,9 +41,12 @@ impl ReplayCheck {
         self.expected.push((function, text.to_owned()));
     }
 
+    pub fn count_run(&mut self) {
+        self.runs += 1;
+    }
+
     /// Checks what is expected against the end of `trace`.
     pub fn compare(&mut self, trace: &Trace) {
-        self.runs += 1;
         for (function, expected) in self.expected.drain(..) {
             let only = function.as_ref().map(std::slice::from_ref);
             let replayed =
@@ -152,6 +155,22 @@ pub fn same_up_to_numbering(expected: &str, replayed: &str) -> Result<(), String
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::record::{Input, Options, Recording};
+
+    #[test]
+    fn a_print_from_the_end_of_a_wrapper_is_not_held_against_the_next_pass() {
+        let ir = "declare void @work()
+            define internal void @callee(i32 %unused) noinline { call void @work() ret void }
+            define void @caller(i32 %x) { call void @callee(i32 %x) ret void }";
+        let options = Options { check_replay: true, ..Options::default() };
+        let recording =
+            Recording::start(Input { name: "t.ll".to_owned(), bytes: ir.into() }, &options, None);
+        let finished = recording.unwrap().wait().unwrap();
+        let mut passes =
+            finished.trace.rewrites().iter().map(|rewrite| finished.trace.pass(rewrite));
+        assert!(passes.any(|pass| pass == "DeadArgumentEliminationPass"));
+        assert_eq!(finished.mismatches, [""; 0]);
+    }
 
     #[test]
     fn numbers_may_differ_but_nothing_else() {
