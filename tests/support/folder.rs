@@ -6,16 +6,16 @@ use std::{fs, path::PathBuf, process::Command};
 
 use serde_json::Value;
 
-use crate::support::{Ran, in_crate, irstep, run};
+use crate::support::{Ran, in_crate, irstep, library, run};
 
 pub const TIMES_EIGHT: &str = "define i32 @f(i32 %a) {\n  %r = mul i32 %a, 8\n  ret i32 %r\n}\n";
 
 /// A scratch folder that holds `f.ll`, and in which commands run.
-pub struct Folder(pub tempfile::TempDir);
+pub struct Folder(pub tempfile::TempDir, Option<PathBuf>);
 
 impl Folder {
     pub fn new() -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
+        let folder = Folder(tempfile::tempdir().unwrap(), None);
         folder.write("f.ll", TIMES_EIGHT);
         folder
     }
@@ -24,6 +24,11 @@ impl Folder {
         let folder = Folder::new();
         fs::copy(in_crate("tests/cases").join(name), folder.path("f.ll")).unwrap();
         folder
+    }
+
+    /// Its commands get that release's library whatever the toolchain has.
+    pub fn on(self, llvm_major: u32) -> Option<Folder> {
+        Some(Folder(self.0, Some(library(llvm_major)?)))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -45,6 +50,7 @@ impl Folder {
     pub fn command(&self, words: &str) -> Command {
         let mut command = irstep();
         command.current_dir(self.0.path()).args(words.split_whitespace());
+        command.envs(self.1.iter().map(|library| ("IRSTEP_LLVM", library)));
         command
     }
 

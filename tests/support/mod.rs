@@ -14,6 +14,13 @@ pub fn irstep() -> Command {
     isolated(env!("CARGO_BIN_EXE_irstep"))
 }
 
+/// The binary under test, with that release's library whatever the toolchain has.
+pub fn irstep_on(llvm_major: u32) -> Option<Command> {
+    let mut command = irstep();
+    command.env("IRSTEP_LLVM", library(llvm_major)?);
+    Some(command)
+}
+
 /// A command under which irstep has the default LLVM and no config, whatever the environment says.
 pub fn isolated(program: &str) -> Command {
     let mut command = Command::new(program);
@@ -22,7 +29,7 @@ pub fn isolated(program: &str) -> Command {
     command
 }
 
-/// The passes of `tests/plugin`, built the first time that they are needed.
+/// The passes of `tests/plugin`, built the first time that they are needed. Only LLVM 22 loads them.
 pub fn plugin() -> Option<std::path::PathBuf> {
     static BUILDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let (headers, source) = (headers()?, in_crate("tests/plugin/plugin.cpp"));

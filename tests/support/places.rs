@@ -6,6 +6,8 @@ use std::{
     env,
     io::Write,
     path::{Path, PathBuf},
+    process::Command,
+    sync::OnceLock,
     thread,
 };
 
@@ -14,7 +16,34 @@ pub fn in_crate(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The release of the library that irstep takes when none is named: the Rust toolchain's.
+pub fn default_release() -> u32 {
+    static RELEASE: OnceLock<u32> = OnceLock::new();
+    *RELEASE.get_or_init(|| {
+        let rustc = |words: &[&str]| {
+            let output = Command::new("rustc").args(words).current_dir("/").output().unwrap();
+            String::from_utf8(output.stdout).unwrap()
+        };
+        let number_after =
+            |text: &str, start: &str| text.split_once(start)?.1.split('.').next()?.parse().ok();
+        let folder = Path::new(rustc(&["--print", "sysroot"]).trim_end()).join("lib");
+        let mut files = folder.read_dir().into_iter().flatten().flatten();
+        files
+            .find_map(|file| number_after(file.file_name().to_str()?, "libLLVM.so."))
+            // A distribution's Rust shares the system's library.
+            .or_else(|| number_after(&rustc(&["-vV"]), "LLVM version: "))
+            .expect("rustc names its LLVM")
+    })
+}
+
+/// Of two expectations, the one for the default library: the first holds up to LLVM 22.
+pub fn by_release<T>(on_22: T, on_23: T) -> T {
+    if default_release() <= 22 { on_22 } else { on_23 }
+}
+
 /// A program of LLVM 22, such as `opt` or `clang-22`. `None` means that the test is to skip.
+///
+/// A test that compares irstep with it names LLVM 22's [`library`] too.
 pub fn tool(name: &str) -> Option<PathBuf> {
     tool_of(22, name)
 }
