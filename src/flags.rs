@@ -4,7 +4,7 @@ use crate::record::Options;
 use crate::trace::Header;
 
 /// `base` with the header's options. LLVM's own options and plugins can run code and write files,
-/// so they are never taken from a file.
+/// so they are never taken from a file, and the passes that it names run confined.
 pub fn recorded(header: &Header, base: Options) -> Options {
     let header = header.clone();
     Options {
@@ -18,6 +18,7 @@ pub fn recorded(header: &Header, base: Options) -> Options {
         verify_each: header.verify_each,
         is_strict: header.is_strict,
         codegen: header.codegen,
+        is_confined: true,
         ..base
     }
 }

@@ -15,11 +15,13 @@ mod output_file;
 mod plain;
 mod query;
 mod record;
+mod release;
 mod rerun;
 mod samples;
 mod scalarrepl;
 mod snapshot;
 mod subsequence;
+mod sys;
 #[cfg(test)]
 mod testing;
 mod tour;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::input::read_bytes;
 use crate::language::Language;
+use crate::release::{KNOWN, major};
 
 /// The program that made a module.
 #[derive(Clone)]
@@ -24,7 +25,8 @@ impl Compiler {
             Some(name) => vec![name],
             None if language == Language::Rust => vec!["rustc".into()],
             None => {
-                ["clang", "clang-22", "clang-21", "clang-20", "clang-19"].map(OsString::from).into()
+                let versioned = KNOWN.iter().rev().map(|it| format!("clang-{}", it.major).into());
+                ["clang".into()].into_iter().chain(versioned).collect()
             }
         };
         let missing = format!(
@@ -106,7 +108,6 @@ impl Compiler {
 
     /// Says why the library may not read this compiler's IR, if the compiler is the newer.
     pub fn newer_than(&self, library_version: &str) -> Option<String> {
-        let major = |version: &str| version.trim_start().split('.').next()?.parse::<u32>().ok();
         let marker =
             if self.language == Language::Rust { "LLVM version:" } else { "clang version" };
         let own = major(self.version()?.split_once(marker)?.1)?;

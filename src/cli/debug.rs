@@ -59,7 +59,7 @@ pub fn run(Args { theme, abilities, at, present, autoplay, watch, input }: Args)
             ensure!(at.is_none(), "--at needs an input: give a file, `-` or `--sample NAME`");
             Source::Picker(Box::new(input.recording.without_input(&["--llvm", "--timeout"])?))
         }
-        Some(Opened::Saved(trace)) => {
+        Some(Opened::Saved(mut trace)) => {
             ensure!(!watch, "--watch cannot apply to a saved trace");
             if never_ran(&trace) {
                 return Ok(report::conclusion(&trace));
@@ -69,11 +69,16 @@ pub fn run(Args { theme, abilities, at, present, autoplay, watch, input }: Args)
             show::after_step(&trace, at.unwrap_or(0))?;
             // Here `--function` only chooses what to follow.
             let functions = trace.header().functions.clone();
-            options = input.job_of(&trace).ok().map(|job| Options { functions, ..job.options });
+            let shows_any_source = input.recording.trust;
+            let again = input.job_of(&trace).ok();
+            options = again.map(|job| Options { functions, shows_any_source, ..job.options });
+            if shows_any_source {
+                trace.trust();
+            }
             Source::Saved(trace)
         }
         Some(Opened::Module(mut job)) => {
-            job.options.is_strict = true;
+            (job.options.is_strict, job.options.shows_any_source) = (true, true);
             options = Some(job.options.clone());
             let recording = job.start()?;
             if never_ran(&recording.trace().read()) {

@@ -13,12 +13,14 @@ use crate::{
     caption::caption,
     ir::name::{demangle_short, matches_function, unquote},
     plain::{counted, plain_lines},
-    query::divergence::{self, Side},
+    query::divergence::{self, Side, assembly},
     trace::{Status, Trace, file},
 };
 
 /// How many differing lines of each side the text shows.
 const MOST: usize = 12;
+/// Stands for a function's name where the difference lies in no function.
+const MODULE: &str = "[module]";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,16 +53,37 @@ pub fn run(args: Args) -> Result<Exit> {
         ensure!(is_found, "no function named `{wanted}` is recorded in both traces");
     }
     ensure!(!had_functions || !paths.is_empty(), "no function is recorded in both traces");
-    let entries: Vec<Entry> = (paths.iter())
+    let texts = a.assembly().zip(b.assembly());
+    let mut assembly = texts.map(|(a, b)| assembly::differences([a, b])).unwrap_or_default();
+    let mut entries: Vec<Entry> = (paths.iter())
         .map(|(name, paths)| {
             let parting = divergence::parting(paths);
-            let ends_equal = parting.as_ref().is_none_or(|parting| parting.ends_equal);
+            let function = unquote(name).into_owned();
+            // Some targets put an underscore before each name.
+            let is_own =
+                |label: &&str| *label == function || label.strip_prefix('_') == Some(&function);
+            let label = assembly.keys().flatten().copied().find(is_own);
+            let code = label.and_then(|label| assembly.remove(&Some(label)));
+            let ends_equal = code.is_none() && parting.as_ref().is_none_or(|it| it.ends_equal);
+            if let Some(lines) = code.filter(|_| parting.is_none()) {
+                return Entry::of_lines(&function, "the assembly", lines);
+            }
             let sides = parting.map(|parting| parting.sides);
             let (a, b) = sides.map(|[x, y]| (Turn::new(&a, x), Turn::new(&b, y))).unzip();
-            Entry { function: unquote(name).into_owned(), parts: a.is_some(), ends_equal, a, b }
+            Entry { function, parts: a.is_some(), ends_equal, a, b }
         })
         .collect();
     let parted = entries.iter().filter(|entry| entry.parts).count();
+    let unequal = entries.iter().filter(|entry| !entry.ends_equal).count();
+    let all = counted(entries.len(), "function");
+    let is_whole = [&a.header().functions, &b.header().functions, &args.functions]
+        .iter()
+        .all(|it| it.is_empty());
+    let rest = assembly.into_values().filter(|_| is_whole).next();
+    // Where functions part, so may all that follows from them.
+    let elsewhere = (parted == 0).then(|| outside_functions([&a, &b], is_whole, rest)).flatten();
+    let parts = parted > 0 || elsewhere.is_some();
+    entries.extend(elsewhere);
     output::print(|out| {
         if args.json {
             let mut entries = entries.iter();
@@ -71,9 +94,8 @@ pub fn run(args: Args) -> Result<Exit> {
             say(out, &format!("{label}: {input}, {pipeline}, LLVM {llvm}"))?;
         }
         entries.iter().try_for_each(|entry| entry.write(out))?;
-        let unequal = entries.iter().filter(|entry| !entry.ends_equal).count();
-        let all = counted(entries.len(), "function");
         match parted {
+            0 if parts => writeln!(out, "\nthe traces agree in {all}, but differ in the rest"),
             0 => writeln!(out, "\nthe traces never part in {all}"),
             _ => writeln!(
                 out,
@@ -81,7 +103,28 @@ pub fn run(args: Args) -> Result<Exit> {
             ),
         }
     })?;
-    Ok(if parted == 0 { Exit::Success } else { Exit::Failure })
+    Ok(if parts { Exit::Failure } else { Exit::Success })
+}
+
+/// The first difference that lies in no function. `assembly` is the assembly's.
+fn outside_functions<'a>(
+    traces: [&Trace; 2],
+    is_whole: bool,
+    assembly: Option<[Vec<String>; 2]>,
+) -> Option<Entry<'a>> {
+    let endings = traces.map(|trace| {
+        let outcome = trace.outcome().map_or("the trace is cut off".to_owned(), |it| it.headline());
+        vec![outcome + if trace.assembly().is_some() { ", with assembly" } else { "" }]
+    });
+    let globals = is_whole.then(|| divergence::differing_globals(traces));
+    let all = [
+        ("the end of the run", Some(endings)),
+        ("the globals", globals),
+        ("the assembly", assembly),
+    ];
+    all.into_iter().find_map(|(what, lines)| {
+        Some(Entry::of_lines(MODULE, what, lines.filter(|[ours, theirs]| ours != theirs)?))
+    })
 }
 
 fn open(path: &Path) -> Result<Trace> {
@@ -135,11 +178,22 @@ impl<'a> Turn<'a> {
 }
 
 impl Entry<'_> {
+    /// A difference that no step makes.
+    fn of_lines(function: &str, what: &str, lines: [Vec<String>; 2]) -> Self {
+        let turn =
+            |lines| Turn { step: None, pass: None, author: None, summary: what.to_owned(), lines };
+        let [a, b] = lines.map(turn).map(Some);
+        Entry { function: function.to_owned(), parts: true, ends_equal: false, a, b }
+    }
+
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let (Some(a), Some(b)) = (&self.a, &self.b) else { return Ok(()) };
         let end = if self.ends_equal { "but ends equal" } else { "and ends unequal" };
         writeln!(out)?;
-        say(out, &format!("@{} parts, {end}", demangle_short(&self.function)))?;
+        match self.function.as_str() {
+            MODULE => writeln!(out, "the two differ outside their functions")?,
+            name => say(out, &format!("@{} parts, {end}", demangle_short(name)))?,
+        }
         for (label, turn) in [('A', a), ('B', b)] {
             let place =
                 turn.step.zip(turn.pass).map(|(step, pass)| format!("step {step}  {pass}  "));

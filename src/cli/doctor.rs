@@ -25,11 +25,12 @@ type Verdict = Result<String, String>;
 
 pub fn run(Args { input }: Args) -> Result<Exit> {
     let job = input.is_given().then(|| input.job()).transpose()?;
-    let llvm = match &job {
-        Some(job) => job.options.llvm.clone(),
-        None => input.recording.without_input(&["--llvm"])?.llvm,
+    let probe = match &job {
+        Some(job) => record::probe_for(job.input.clone(), &job.options)?,
+        None => record::probe(input.recording.without_input(&["--llvm"])?.llvm.as_deref())?,
     };
-    let probe = record::probe(llvm.as_deref())?;
+    // A recording says this itself.
+    probe.passed_over.iter().filter(|_| job.is_none()).for_each(|why| report::note(why));
     print_line(&format!("LLVM {} at {}", probe.version, probe.path.display()))?;
     let width = probe.checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
     for check in &probe.checks {

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use crate::{
@@ -36,11 +36,11 @@ pub struct RecordingArgs {
     /// Use this target in place of the module's own
     #[arg(long)]
     pub triple: Option<String>,
-    /// Optimize for this processor
+    /// Optimize for this processor; `native` is this machine's, and `help` lists them
     #[arg(long)]
     cpu: Option<String>,
-    /// Turn processor features on or off, as `opt -mattr` does: `+avx2,-fma`
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    /// Turn processor features on or off, as `opt -mattr` does: `avx2,-fma`
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = signed_features)]
     features: Option<String>,
     /// Use this relocation model, such as `pic` or `static`, in place of the target's default
     #[arg(long, value_name = "MODEL", value_parser = Tuning::RELOCATION_MODELS)]
@@ -66,6 +66,9 @@ pub struct RecordingArgs {
     /// The libLLVM to load; the default is `$IRSTEP_LLVM`, then the config file's, then the Rust toolchain's, then the system's
     #[arg(long, value_name = "PATH")]
     llvm: Option<PathBuf>,
+    /// Trust a trace or a tour: its passes may open files, and its source is shown without a checksum
+    #[arg(long)]
+    pub trust: bool,
     /// Stop LLVM when one pass run takes longer than this; the default is 300
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -113,6 +116,7 @@ impl RecordingArgs {
             plugins: self.plugins.clone(),
             codegen: self.codegen || base.codegen,
             timeout: self.timeout.unwrap_or(base.timeout),
+            is_confined: base.is_confined && !self.trust,
             ..base
         }
     }
@@ -141,6 +145,18 @@ impl RecordingArgs {
 
 pub fn defaults() -> Options {
     config::get().options.clone()
+}
+
+/// LLVM's library takes a feature without a sign as one to turn off.
+fn signed_features(list: &str) -> Result<String> {
+    let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+    let signed =
+        names.map(
+            |name| if name.starts_with(['+', '-']) { name.to_owned() } else { format!("+{name}") },
+        );
+    let signed = signed.collect::<Vec<_>>().join(",").to_lowercase();
+    ensure!(!signed.is_empty(), "it names no feature");
+    Ok(signed)
 }
 
 /// `unroll-count` for `-unroll-count=4`.

@@ -9,6 +9,7 @@ use crate::{
     caption::caption,
     explain::Report,
     plain::{counted, plain_lines},
+    query::fault,
     query::lineage::fixpoint::{self, MissedFixpoint},
     trace::{RemarkKind, Status, Trace},
 };
@@ -69,8 +70,11 @@ pub fn conclusion(trace: &Trace) -> Exit {
             }
             return failure(&outcome.headline());
         }
-        Status::TimedOut | Status::Failed => {
+        Status::TimedOut | Status::Failed | Status::LostTrack => {
             failure(&format!("{}, after {steps}\n{}", outcome.headline(), outcome.message));
+            for (heading, lines) in fault::describe(trace) {
+                note(&format!("{heading}\n{}", lines.join("\n")));
+            }
             if outcome.status == Status::TimedOut {
                 say(Level::HELP, "--timeout SECONDS gives a pass run longer");
             }

@@ -31,6 +31,9 @@ pub struct Args {
     /// The libLLVM that records a tour without a trace
     #[arg(long, value_name = "PATH")]
     llvm: Option<PathBuf>,
+    /// Trust the tour: its passes may open files
+    #[arg(long)]
+    trust: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -43,7 +46,7 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Success);
     }
     let (tour, llvm) = (Tour::open(&path)?, chosen_library(args.llvm));
-    let trace = trace_of(&tour, llvm.as_deref())?;
+    let trace = trace_of(&tour, llvm.as_deref(), args.trust)?;
     if args.check {
         print_stops(&tour, &trace)?;
     }
@@ -61,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit> {
         "playing a tour needs a terminal\nin a script or a pipe, use --check or `irstep export`"
     );
     let Origin { path, options } = Origin::of(&tour.subject, &trace);
-    let options = options.map(|options| Options { llvm: llvm.clone(), ..options });
+    let options = options.map(|options| as_chosen(&options, llvm.as_deref(), args.trust));
     let Args { theme, abilities, .. } = args;
     let settings = Settings { theme, abilities, options, llvm, path, ..Settings::default() };
     tui::run(
@@ -72,14 +75,20 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 /// The trace, the slides and the subject of a tour's file or built-in name.
-pub fn load(path: &Path, llvm: Option<&Path>) -> Result<(Trace, Talk, Subject)> {
+pub fn load(path: &Path, llvm: Option<&Path>, is_trusted: bool) -> Result<(Trace, Talk, Subject)> {
     let tour = Tour::open(path)?;
-    let trace = trace_of(&tour, llvm)?;
+    let trace = trace_of(&tour, llvm, is_trusted)?;
     let talk = tour.talk(&trace)?;
     Ok((trace, talk, tour.subject))
 }
 
-fn trace_of(tour: &Tour, llvm: Option<&Path>) -> Result<Trace> {
+/// A tour's options, with what only its player may choose.
+fn as_chosen(options: &Options, llvm: Option<&Path>, is_trusted: bool) -> Options {
+    let is_confined = options.is_confined && !is_trusted;
+    Options { llvm: llvm.map(Path::to_owned), is_confined, ..options.clone() }
+}
+
+fn trace_of(tour: &Tour, llvm: Option<&Path>, is_trusted: bool) -> Result<Trace> {
     let read =
         |path: &Path| read_bytes(path).with_context(|| format!("cannot read {}", path.display()));
     let (input, options) = match &tour.subject {
@@ -98,7 +107,7 @@ fn trace_of(tour: &Tour, llvm: Option<&Path>) -> Result<Trace> {
             (Input::of_file(name, bytes), options)
         }
     };
-    let job = Job::new(input, Options { llvm: llvm.map(Path::to_owned), ..options.clone() });
+    let job = Job::new(input, as_chosen(options, llvm, is_trusted));
     Ok(job.record()?.trace)
 }
 

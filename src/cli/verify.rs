@@ -7,7 +7,7 @@ use annotate_snippets::Level;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::input::{InputArgs, sample_names};
+use super::input::{InputArgs, Opened, sample_names};
 use super::options::RecordingArgs;
 use super::parse_error::ParseError;
 use super::report;
@@ -18,7 +18,7 @@ use crate::trace::{Status, Trace};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Modules, as text or bitcode; `-` reads standard input
+    /// Modules, as text or bitcode, or traces, whose whole run is judged; `-` reads standard input
     #[arg(value_name = "FILE", required_unless_present = "sample")]
     paths: Vec<PathBuf>,
     /// Verify a built-in sample
@@ -80,13 +80,25 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
     Ok(exit)
 }
 
+/// A trace stands for its whole run. One that did not end well is its own verdict.
 fn record(input: &InputArgs) -> Result<Trace> {
-    let mut job = input.job()?;
+    let names_a_pipeline = input.recording.names_a_pipeline();
+    let mut job = match input.read()? {
+        Opened::Saved(trace) if !names_a_pipeline && !has_finished(&trace) => return Ok(*trace),
+        Opened::Saved(trace) => input.job_of(&trace)?,
+        Opened::Module(mut job) if !names_a_pipeline => {
+            "no-op-module".clone_into(&mut job.options.pipeline);
+            *job
+        }
+        Opened::Module(job) => *job,
+    };
     (job.options.is_strict, job.options.verify_each) = (true, true);
-    if !input.recording.names_a_pipeline() {
-        "no-op-module".clone_into(&mut job.options.pipeline);
-    }
+    job.options.functions.clear();
     Ok(job.record()?.trace)
+}
+
+fn has_finished(trace: &Trace) -> bool {
+    trace.outcome().is_some_and(|outcome| outcome.status == Status::Finished)
 }
 
 fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
@@ -124,8 +136,11 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
 fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
     let name = crate::plain::plain_lines(&trace.header().input);
     let Some(report) = Report::of(trace) else {
-        if trace.outcome().is_none_or(|outcome| outcome.status != Status::Finished) {
-            return Ok(report::conclusion(trace));
+        if !has_finished(trace) {
+            return Ok(match report::conclusion(trace) {
+                Exit::Success => report::failure("the run is incomplete, so it has no verdict"),
+                failure => failure,
+            });
         }
         if json.is_none() {
             output::print(|out| writeln!(out, "{name} is valid"))?;

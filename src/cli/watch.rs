@@ -31,7 +31,7 @@ pub fn watch(input: InputArgs, mut recorded: Stamp) -> Receiver<Result<Recording
             if std::mem::replace(&mut last, now) == now && now.is_some() && now != recorded {
                 recorded = now;
                 let start = |mut job: super::job::Job| {
-                    job.options.is_strict = true;
+                    (job.options.is_strict, job.options.shows_any_source) = (true, true);
                     Recording::start(job.input, &job.options, None)
                 };
                 if sender.send(input.job().and_then(start)).is_err() {

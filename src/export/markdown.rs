@@ -6,6 +6,7 @@ use crate::caption::caption;
 use crate::flags;
 use crate::ir::name::demangle_embedded;
 use crate::plain::counted;
+use crate::query::fault;
 use crate::record::Options;
 use crate::trace::{Id, OWN_PASS, PrintOptions, Rewrite, Status, Trace};
 use crate::tui::Slide;
@@ -72,6 +73,13 @@ fn recording(trace: &Trace) -> String {
             facts.push(format!("- Outcome: {}", prose(&outcome.headline())));
             let has_words = !outcome.message.trim().is_empty();
             facts.extend(has_words.then(|| format!("\n{}", block("text", &outcome.message))));
+            for (heading, lines) in fault::describe(trace) {
+                facts.push(format!(
+                    "\n{}:\n\n{}",
+                    prose(&heading),
+                    block("text", &lines.join("\n"))
+                ));
+            }
         }
     }
     facts.join("\n")

@@ -16,9 +16,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api::{address_of, field};
 use super::hooks::trampoline;
+use super::layout::{Field, bit, place};
 use super::memory::Memory;
 use super::unwind::{self, Stack};
-use super::value::{HAS_HUNG_OFF_USES, TYPE, USE_SIZE, operand_count};
+use super::value::{operand_count, use_size};
 use super::{Caller, Class, Context, Image, Value};
 
 const SMALLEST_INSTRUCTION: usize = 72;
@@ -27,8 +28,6 @@ const LARGEST_INSTRUCTION: usize = 8192;
 const INSPECTED_BYTES: usize = 128;
 /// A site that has made this many other things, and no value, is left alone.
 const MISSES_TO_IGNORE: u8 = 4;
-/// Where an instruction or a block keeps the two links of its list, the backward one first.
-const LINKS: usize = 24;
 const FILTER_SIZE: usize = 1 << 14;
 
 const IMPORTS: [&str; 5] = ["malloc", "_Znwm", "free", "_ZdlPv", "_ZdlPvm"];
@@ -227,7 +226,7 @@ impl Tracker {
 
     fn standing(&mut self, newborn: Newborn, allocation: Allocation) -> Standing {
         let Newborn { value, block, .. } = newborn;
-        let links = value.address() + LINKS;
+        let links = place(value.address(), Field::Links);
         let Some(previous) = word_within(block, allocation.size, links) else {
             return Standing::Gone;
         };
@@ -253,19 +252,19 @@ impl Tracker {
         // A call's table of operand bundles comes before its uses.
         let after_uses = [0, 24, 40, 56, 72].into_iter().filter_map(|table| {
             let uses = block + table;
-            let owner =
-                word(uses + USE_SIZE - 8).filter(|owner| *owner > uses && owner % 8 == 0)?;
-            (uses + operand_count(word(owner)? as u64) * USE_SIZE == owner).then_some(owner)
+            let owner = word(place(uses, Field::UseOwner))
+                .filter(|owner| *owner > uses && owner % 8 == 0)?;
+            (uses + operand_count(word(owner)? as u64) * use_size() == owner).then_some(owner)
         });
         let hung_off = word(block + 8)
-            .filter(|&header| header as u64 & HAS_HUNG_OFF_USES != 0)
+            .filter(|&header| header as u64 & bit(Field::HasHungOffUses) != 0)
             .map(|_| block + 8);
         let bare = word(block)
             .filter(|&header| operand_count(header as u64) == 0 && size <= 96)
             .map(|_| block);
         let mut candidates = after_uses.chain(hung_off).chain(bare);
         candidates
-            .find(|value| word(value.wrapping_add_signed(TYPE)).is_some_and(|ty| self.is_type(ty)))
+            .find(|&value| word(place(value, Field::ValueType)).is_some_and(|ty| self.is_type(ty)))
     }
 
     /// A type starts with its context.

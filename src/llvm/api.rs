@@ -1,7 +1,6 @@
 //! The functions that irstep calls in libLLVM, found by name at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -9,9 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 use super::{Metadata, Type, Value};
-
-/// The major versions that the tests run on. A newer one is tried, and must pass the check.
-pub const SUPPORTED: RangeInclusive<u32> = 19..=22;
+use crate::release::Release;
 
 /// An object that irstep only hands back to LLVM.
 pub type Opaque = *mut c_void;
@@ -51,7 +48,7 @@ functions! {
     dispose_error_message = "LLVMDisposeErrorMessage"(*mut c_char);
     install_fatal_error_handler = "LLVMInstallFatalErrorHandler"(unsafe extern "C" fn(*const c_char));
     errs = "_ZN4llvm4errsEv"() -> Opaque;
-    // LLVM 22 has one more parameter than the others; the last three are always null.
+    // The first of these has one more parameter; the last three are always null.
     parse_options = "_ZN4llvm2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamEPNS_3vfs10FileSystemES2_b"
         | "_ZN4llvm2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamES2_b"
         (c_int, *const *const c_char, *const u8, usize, Opaque, usize, usize, usize) -> bool;
@@ -60,6 +57,11 @@ functions! {
     unique_debug_types = "_ZN4llvm11LLVMContext26enableDebugTypeODRUniquingEv"(Opaque);
     metadata_kind_names = "_ZNK4llvm11LLVMContext14getMDKindNamesERNS_15SmallVectorImplINS_9StringRefEEE"(Opaque, *mut SmallVector<[usize; 2]>);
     set_diagnostic_handler = "LLVMContextSetDiagnosticHandler"(Opaque, unsafe extern "C" fn(), Opaque);
+    diagnostic_handler = "_ZNK4llvm11LLVMContext17getDiagHandlerPtrEv"(Opaque) -> Opaque;
+    any_remark_is_enabled = "_ZNK4llvm17DiagnosticHandler18isAnyRemarkEnabledEv"(Opaque) -> bool;
+    missed_remark_is_enabled = "_ZNK4llvm17DiagnosticHandler24isMissedOptRemarkEnabledENS_9StringRefE"(Opaque, *const u8, usize) -> bool;
+    create_remark = "_ZN4llvm18OptimizationRemarkC1EPKcNS_9StringRefEPKNS_11InstructionE"(Opaque, *const c_char, *const u8, usize, Value);
+    reserve_loop_blocks = "_ZN4llvm8LoopBaseINS_10BasicBlockENS_4LoopEE13reserveBlocksEj"(Opaque, c_uint);
     diagnostic_description = "LLVMGetDiagInfoDescription"(Opaque) -> *mut c_char;
     diagnostic_severity = "LLVMGetDiagInfoSeverity"(Opaque) -> c_int;
 
@@ -69,15 +71,18 @@ functions! {
     dispose_module = "LLVMDisposeModule"(Opaque);
     module_context = "LLVMGetModuleContext"(Opaque) -> Opaque;
     print_module = "LLVMPrintModuleToString"(Opaque) -> *mut c_char;
+    print_module_to = "_ZNK4llvm6Module5printERNS_11raw_ostreamEPNS_24AssemblyAnnotationWriterEbb"(Opaque, Opaque, Opaque, bool, bool);
     verify_module = "LLVMVerifyModule"(Opaque, c_int, *mut *mut c_char) -> c_int;
     verify_function = "LLVMVerifyFunction"(Value, c_int) -> c_int;
     create_slot_tracker = "_ZN4llvm17ModuleSlotTrackerC1EPKNS_6ModuleEb"(Opaque, Opaque, bool);
     print_metadata_reference = "_ZNK4llvm8Metadata14printAsOperandERNS_11raw_ostreamERNS_17ModuleSlotTrackerEPKNS_6ModuleE"(Metadata, Opaque, Opaque, Opaque);
     attachment_kind = "LLVMGetMDKindIDInContext"(Opaque, *const u8, c_uint) -> c_uint;
     create_node = "LLVMMDNodeInContext"(Opaque, *const Value, c_uint) -> Value;
+    create_unique_node = "LLVMMDNodeInContext2"(Opaque, *const Metadata, usize) -> Metadata;
+    create_temporary_node = "LLVMTemporaryMDNode"(Opaque, *const Metadata, usize) -> Metadata;
     strip_debug_info = "LLVMStripModuleDebugInfo"(Opaque) -> c_int;
     source_file_name = "LLVMGetSourceFileName"(Opaque, *mut usize) -> *const u8;
-    module_assembly = "LLVMGetModuleInlineAsm"(Opaque, *mut usize) -> *const u8;
+    set_module_assembly = "LLVMSetModuleInlineAsm2"(Opaque, *const u8, usize);
     data_layout = "LLVMGetDataLayoutStr"(Opaque) -> *const c_char;
     set_data_layout = "LLVMSetDataLayout"(Opaque, *const c_char);
     triple = "LLVMGetTarget"(Opaque) -> *const c_char;
@@ -101,6 +106,8 @@ functions! {
     find_types = "_ZN4llvm10TypeFinder3runERKNS_6ModuleEb"(Opaque, Opaque, bool);
 
     normalize_triple = "LLVMNormalizeTargetTriple"(*const c_char) -> *mut c_char;
+    host_cpu = "LLVMGetHostCPUName"() -> *mut c_char;
+    host_features = "LLVMGetHostCPUFeatures"() -> *mut c_char;
     find_target = "LLVMGetTargetFromTriple"(*const c_char, *mut Opaque, *mut *mut c_char) -> c_int;
     create_target_machine = "LLVMCreateTargetMachine"(Opaque, *const c_char, *const c_char, *const c_char, c_int, c_int, c_int) -> Opaque;
     emit = "LLVMTargetMachineEmitToMemoryBuffer"(Opaque, Opaque, c_int, *mut *mut c_char, *mut Opaque) -> c_int;
@@ -118,7 +125,23 @@ functions! {
     link_handle = "_ZN4llvm15ValueHandleBase12AddToUseListEv"(Opaque);
     unlink_handle = "_ZN4llvm15ValueHandleBase17RemoveFromUseListEv"(Opaque);
 
-    value_kind = "LLVMGetValueKind"(Value) -> c_int;
+    as_argument = "LLVMIsAArgument"(Value) -> Option<Value>;
+    as_block = "LLVMIsABasicBlock"(Value) -> Option<Value>;
+    as_instruction = "LLVMIsAInstruction"(Value) -> Option<Value>;
+    as_function = "LLVMIsAFunction"(Value) -> Option<Value>;
+    as_alias = "LLVMIsAGlobalAlias"(Value) -> Option<Value>;
+    as_ifunc = "LLVMIsAGlobalIFunc"(Value) -> Option<Value>;
+    as_variable = "LLVMIsAGlobalVariable"(Value) -> Option<Value>;
+    as_block_address = "LLVMIsABlockAddress"(Value) -> Option<Value>;
+    as_inline_assembly = "LLVMIsAInlineAsm"(Value) -> Option<Value>;
+    as_constant = "LLVMIsAConstant"(Value) -> Option<Value>;
+    as_expression = "LLVMIsAConstantExpr"(Value) -> Option<Value>;
+    as_integer = "LLVMIsAConstantInt"(Value) -> Option<Value>;
+    type_of = "LLVMTypeOf"(Value) -> Type;
+    operand_count = "LLVMGetNumOperands"(Value) -> c_int;
+    operand = "LLVMGetOperand"(Value, c_uint) -> Value;
+    operand_use = "LLVMGetOperandUse"(Value, c_uint) -> Opaque;
+    called_type = "LLVMGetCalledFunctionType"(Value) -> Type;
     opcode = "LLVMGetInstructionOpcode"(Value) -> c_int;
     value_name = "LLVMGetValueName2"(Value, *mut usize) -> *const u8;
     set_value_name = "LLVMSetValueName2"(Value, *const u8, usize);
@@ -152,6 +175,8 @@ functions! {
     copy_variable_attributes = "_ZN4llvm14GlobalVariable18copyAttributesFromEPKS0_"(Value, Value);
     attribute_kind = "LLVMGetEnumAttributeKindForName"(*const u8, usize) -> c_uint;
     enum_attribute = "LLVMGetEnumAttributeAtIndex"(Value, c_uint, c_uint) -> Opaque;
+    create_enum_attribute = "LLVMCreateEnumAttribute"(Opaque, c_uint, u64) -> Opaque;
+    add_attribute = "LLVMAddAttributeAtIndex"(Value, c_uint, Opaque);
     remove_enum_attribute = "LLVMRemoveEnumAttributeAtIndex"(Value, c_uint, c_uint);
     string_attribute = "LLVMGetStringAttributeAtIndex"(Value, c_uint, *const u8, c_uint) -> Opaque;
     string_attribute_value = "LLVMGetStringAttributeValue"(Opaque, *mut c_uint) -> *const u8;
@@ -200,9 +225,9 @@ pub fn load(path: &Path) -> Result<()> {
         find::<GetVersion>(&library, &["LLVMGetVersion"])
             .context("it is not LLVM, or is older than LLVM 16")?(major, minor, patch);
     }
-    let oldest = SUPPORTED.start();
+    let oldest = Release::OLDEST;
     ensure!(
-        *major >= *oldest,
+        *major >= oldest,
         "it is LLVM {major}.{minor}.{patch}, and irstep needs LLVM {oldest} or later"
     );
     let api = Api::bind(library, version)?;
@@ -220,6 +245,15 @@ pub fn open_error(error: &libloading::Error) -> String {
 /// Major, minor and patch.
 pub fn version() -> [u32; 3] {
     api().version
+}
+
+pub fn release() -> &'static Release {
+    Release::nearest(version()[0])
+}
+
+/// Room for an object of LLVM's whose size is not known exactly. It is never freed.
+pub fn zeroed_object() -> Opaque {
+    Box::into_raw(Box::new([0usize; 128])).cast()
 }
 
 pub fn api() -> &'static Api {

@@ -1,4 +1,4 @@
-//! Tries every hook, and every field that is read in place, on a tiny module.
+//! Tries every hook on a tiny module.
 
 use std::cell::RefCell;
 
@@ -7,13 +7,11 @@ use anyhow::{Context as _, Result, ensure};
 use super::allocator::{self, Newborn, Standing};
 use super::log::{Beginnings, Line};
 use super::{
-    Caller, Context, Diagnostic, DiagnosticKind, GlobalList, Listener, MetadataKind, Module,
-    RecordKind, SideTables, Value, Watch, listen, metadata, side_tables, unwind,
+    Caller, Context, Diagnostic, DiagnosticKind, Listener, SideTables, Value, Watch, listen,
+    side_tables, unwind,
 };
 
 const MODULE: &str = r#"
-%0 = type { i8 }
-@g = global %0 zeroinitializer
 define internal i32 @callee(i32 %a) alwaysinline { ret i32 %a }
 define i32 @caller(i32 %a) {
   %r = call i32 @callee(i32 %a)
@@ -25,17 +23,7 @@ define i32 @visited(i32 %a, i32 %b, i32 %c) {
   %z = mul i32 %y, 8
   ret i32 %z
 }
-define i32 @fields(i32 %a) noinline !dbg !0 {
-entry:
-  br label %next, !dbg !2
-next:
-  %p = phi i32 [ %a, %entry ]
-    #dbg_value(i32 %p, !1, !DIExpression(), !2)
-  ret i32 %p
-}
-!0 = distinct !DISubprogram(name: "fields")
-!1 = !DILocalVariable(name: "p", scope: !0)
-!2 = !DILocation(line: 1, scope: !0)
+define void @attached() !mark !{} { ret void }
 "#;
 
 /// What a library can tell beyond replacements, erasures and pass boundaries, without which it is refused.
@@ -61,18 +49,9 @@ struct Probe {
     abilities: Abilities,
 }
 
-/// Tries only the fields, without which no module can be read. Returns the module that it used.
-pub fn fields() -> Result<Module> {
-    let module = Context::create()
-        .parse("check", MODULE.as_bytes())
-        .context("it cannot read a small module")?;
-    check_fields(module).context("its objects are not laid out as irstep expects")?;
-    Ok(module)
-}
-
-/// The log and the allocator hooks must be installed, and the log's options set.
+/// The layout must be adopted, the log and the allocator hooks installed, and the log's options set.
 pub fn run(beginnings: Beginnings) -> Result<Abilities> {
-    let module = fields()?;
+    let module = Context::create().parse("check", MODULE.as_bytes())?;
     let visited = module.function_named(b"visited").context("it lost a function")?;
     let mut instructions: Vec<Value> =
         visited.blocks().flat_map(Value::instructions).take(3).collect();
@@ -82,10 +61,9 @@ pub fn run(beginnings: Beginnings) -> Result<Abilities> {
         expected_visits: instructions,
         ..Probe::default()
     })));
-    let described = module.function_named(b"fields").context("it lost a function")?;
+    let described = module.function_named(b"attached").context("it lost a function")?;
     side_tables::calibrate(module.context(), described);
     probe.borrow_mut().abilities.side_tables = SideTables::of(module.context()).are_recognized();
-    module.strip_debug_info();
     allocator::track(Some(module.context()));
     let ran = listen(probe, || {
         let pipeline = "always-inline,instcombine<no-verify-fixpoint>";
@@ -101,61 +79,6 @@ pub fn run(beginnings: Beginnings) -> Result<Abilities> {
     );
     ensure!(probe.began && probe.ended, "its log does not tell where passes begin and end");
     Ok(probe.abilities.clone())
-}
-
-fn check_fields(module: Module) -> Result<()> {
-    let function = module.function_named(b"fields").context("functions")?;
-    let blocks: Vec<Value> = function.blocks().collect();
-    let [branch, phi, ret] =
-        blocks.iter().flat_map(|block| block.instructions()).collect::<Vec<_>>()[..]
-    else {
-        anyhow::bail!("lists");
-    };
-    ensure!(module.holds(function) && function.value_type().is_function(), "globals");
-    ensure!(
-        phi.name() == b"p" && phi.parent() == Some(blocks[1]) && ret.operands().eq([Some(phi)]),
-        "instructions"
-    );
-    ensure!(
-        phi.operands().eq(function.arguments().map(Some))
-            && phi.incoming_blocks().eq([Some(blocks[0])]),
-        "phis"
-    );
-    ensure!(module.numbered_types().len() == 1, "types");
-
-    let description = || {
-        let mut words = Vec::new();
-        function.describe_global(GlobalList::Functions, |word| words.push(word));
-        words
-    };
-    let before = description();
-    function.remove_function_attribute("noinline");
-    ensure!(description() != before, "attributes");
-
-    let variable = module.globals(GlobalList::Variables)[0];
-    let initializer = variable.operands().next().flatten().context("initializers")?;
-    ensure!(metadata::calibrate([initializer, variable, function]), "metadata");
-    let mut location = None;
-    branch.for_each_attachment(|_, node| location = Some(node));
-    let record = ret
-        .debug_records()
-        .next()
-        .filter(|record| record.kind() == RecordKind::Value)
-        .context("debug records")?;
-    let [Some(value), Some(variable), Some(expression), Some(last)] =
-        record.operands().collect::<Vec<_>>()[..]
-    else {
-        anyhow::bail!("debug records");
-    };
-    ensure!(
-        value.value() == Some(phi) && expression.kind() == MetadataKind::Expression,
-        "debug records"
-    );
-    ensure!(
-        location == Some(last) && last.is_settled() && last.operands() == &variable.operands()[..1],
-        "metadata nodes"
-    );
-    Ok(())
 }
 
 impl Listener for Probe {
@@ -198,5 +121,7 @@ impl Listener for Probe {
             && diagnostic.function.is_some_and(|function| function.name() == b"caller");
     }
 
-    fn failing(&mut self) {}
+    fn wants_remarks(&mut self, _: Caller) -> bool {
+        true
+    }
 }

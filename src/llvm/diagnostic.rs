@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use super::api::{Opaque, address_of, api, bytes_at, field, take_message};
 use super::hooks::{fail, tell, trampoline};
-use super::{Caller, Context, Value, process};
+use super::layout::{Field, read};
+use super::{Caller, Context, Value, process, remarks};
 
 pub struct Diagnostic {
     pub kind: DiagnosticKind,
@@ -24,11 +25,6 @@ pub enum DiagnosticKind {
     Warning,
 }
 
-// The fields of a `DiagnosticInfoIROptimization`.
-const FUNCTION: isize = 16;
-const REMARK_NAME: isize = 48;
-const CODE_REGION: isize = 424;
-
 /// The numbers of the diagnostic kinds differ between versions, so remarks are known by class.
 static REMARK_CLASSES: LazyLock<Vec<(usize, DiagnosticKind)>> = LazyLock::new(|| {
     let classes = [
@@ -45,7 +41,8 @@ static REMARK_CLASSES: LazyLock<Vec<(usize, DiagnosticKind)>> = LazyLock::new(||
 
 pub(super) fn install(context: Context) {
     // SAFETY: the entry point passes on the two arguments that LLVM gives a handler.
-    unsafe { (api().set_diagnostic_handler)(context.0, entry, std::ptr::null_mut()) }
+    unsafe { (api().set_diagnostic_handler)(context.0, entry, std::ptr::null_mut()) };
+    remarks::install(context);
 }
 
 trampoline!(entry => diagnosed);
@@ -60,15 +57,15 @@ unsafe extern "C" fn diagnosed(info: Opaque, _: Opaque, _: usize, caller: Caller
         let class = REMARK_CLASSES.iter().find(|(vtable, _)| *vtable == field::<usize>(address, 0));
         match (class, (api().diagnostic_severity)(info)) {
             (Some(&(_, kind)), _) => {
-                let [name, length]: [usize; 2] = field(address, REMARK_NAME);
+                let [name, length]: [usize; 2] = read(address, Field::RemarkName);
                 let name =
                     String::from_utf8_lossy(bytes_at(name as *const u8, length)).into_owned();
                 Diagnostic {
                     kind,
                     message,
                     name,
-                    function: field(address, FUNCTION),
-                    block: field(address, CODE_REGION),
+                    function: read(address, Field::RemarkFunction),
+                    block: read(address, Field::RemarkBlock),
                 }
             }
             (None, ERROR) => fail(&format!("error: {message}")),

@@ -3,8 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 
-use super::api::{api, c_bytes};
-use super::{Diagnostic, Value, allocator, process};
+use super::api::{Opaque, api, c_bytes};
+use super::fault::Fault;
+use super::unwind::Stack;
+use super::{Diagnostic, Value, allocator, process, watchpoints};
 
 /// Called from inside LLVM, in the middle of a pass, where the IR may be half edited.
 pub trait Listener {
@@ -14,8 +16,13 @@ pub trait Listener {
     fn deleting(&mut self, key: u32, caller: Caller);
     fn logged(&mut self, line: super::log::Line, caller: Caller);
     fn diagnosed(&mut self, diagnostic: Diagnostic, caller: Caller);
-    /// The process ends when this returns.
-    fn failing(&mut self);
+    fn wants_remarks(&mut self, caller: Caller) -> bool;
+    /// LLVM has crashed, given up or run out of time. Returns the instructions that it may be editing.
+    fn failing(&mut self, _fault: &Fault) -> Vec<Value> {
+        Vec::new()
+    }
+    /// After the time has run out, LLVM is about to move one of those, or to set an operand of it.
+    fn about_to_edit(&mut self, _instruction: usize, _is_move: bool, _stack: Stack) {}
 }
 
 /// The registers and stack of the LLVM code that called a hook. Good until the hook returns.
@@ -83,7 +90,37 @@ pub(super) fn tell(message: impl FnOnce(&mut dyn Listener)) -> bool {
         return false;
     };
     allocator::unobserved(|| message(&mut *listener));
+    watchpoints::rearm();
     true
+}
+
+/// `None` if nobody listens.
+pub(super) fn is_listener_at_work() -> Option<bool> {
+    LISTENER.get().map(|listener| listener.try_borrow_mut().is_err())
+}
+
+/// Gives `object` a copy of its vtable in which the second of each pair stands for the first.
+///
+/// # Safety
+/// `object` must start with a vtable from which `slots` words can be read, and each stand-in must
+/// have the type of its method.
+pub(super) unsafe fn override_methods(
+    object: Opaque,
+    slots: usize,
+    methods: &[(*const (), *const ())],
+) -> Option<()> {
+    const BEFORE: usize = 2;
+    let vtable = object.cast::<*const *const ()>();
+    // SAFETY: as the caller promises. A vtable has two words before it, and the copy is never freed.
+    unsafe {
+        let copy =
+            std::slice::from_raw_parts((*vtable).sub(BEFORE), BEFORE + slots).to_vec().leak();
+        for &(method, stand_in) in methods {
+            *copy.iter_mut().find(|slot| **slot == method)? = stand_in;
+        }
+        *vtable = copy.as_ptr().add(BEFORE);
+    }
+    Some(())
 }
 
 pub(super) fn install_fatal_error_handler() {
@@ -98,6 +135,6 @@ pub(super) fn install_fatal_error_handler() {
 /// The supervisor takes the message from standard error.
 pub(super) fn fail(message: &str) -> ! {
     process::write_error(&format!("{message}\n"));
-    tell(|listener| listener.failing());
+    tell(|listener| drop(listener.failing(&Fault::here(None))));
     process::exit_now(1)
 }

@@ -3,13 +3,15 @@
 use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use memmap2::Mmap;
 use object::read::elf::{ElfFile64, Sym};
-use object::{Endianness, Object, ObjectSection, ObjectSegment, elf};
+use object::{Endianness, Object, ObjectSection, ObjectSegment, ObjectSymbol, elf};
 
 use super::api::{api, c_bytes};
 
@@ -22,8 +24,23 @@ pub struct Image {
 }
 
 impl Image {
-    pub fn of_llvm() -> Result<Image> {
-        Image::holding(api().run_passes as *const ())
+    /// The file is opened once, so that this still works when the process is confined.
+    pub fn of_llvm() -> Result<&'static Image> {
+        static LLVM: OnceLock<Image> = OnceLock::new();
+        if let Some(image) = LLVM.get() {
+            return Ok(image);
+        }
+        let image = Image::holding(api().run_passes as *const ())?;
+        Ok(LLVM.get_or_init(|| image))
+    }
+
+    /// The code, in memory, of each function or fragment whose mangled name begins with `start`.
+    pub(super) fn functions_named(&self, start: &str) -> Vec<Range<usize>> {
+        let named = self.file.symbols().chain(self.file.dynamic_symbols());
+        let named =
+            named.filter(|it| it.name_bytes().is_ok_and(|it| it.starts_with(start.as_bytes())));
+        let in_memory = |address: u64| self.base + address as usize;
+        named.map(|it| in_memory(it.address())..in_memory(it.address() + it.size())).collect()
     }
 
     pub(super) fn holding(function: *const ()) -> Result<Image> {

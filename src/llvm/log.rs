@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use anyhow::{Context, Result};
 
 use super::api::{Opaque, address_of, api, bytes_at};
-use super::hooks::{tell, trampoline};
-use super::{Caller, first_dump, guest, process, version};
+use super::hooks::{override_methods, tell, trampoline};
+use super::{Caller, first_dump, guest, process, release};
 
 #[derive(Clone, Copy)]
 pub enum Line<'a> {
@@ -45,12 +45,11 @@ pub enum Beginnings {
     Debug,
 }
 
-/// The options that make LLVM log its passes, its remarks and InstCombine's visits.
+/// The options that make LLVM log its passes and InstCombine's visits.
 pub fn options(beginnings: Beginnings) -> Vec<String> {
-    let always = "-print-changed -filter-passes=none -pass-remarks=.* -pass-remarks-missed=.* \
-        -pass-remarks-analysis=loop-vectorize";
+    let always = "-print-changed -filter-passes=none";
     let counters = "-print-debug-counter-queries -debug-counter=instcombine-visit=0-999999999999";
-    let counters = counters.split(' ').filter(|_| version()[0] >= 22);
+    let counters = counters.split(' ').filter(|_| release().logs_visits);
     let numbers = (beginnings == Beginnings::Numbered).then_some("-print-pass-numbers");
     always.split(' ').chain(counters).chain(numbers).map(str::to_owned).collect()
 }
@@ -74,21 +73,13 @@ thread_local! {
 /// Gives `errs()` a copy of its vtable in which `write_impl` is ours. The stream is unbuffered, so
 /// every write then arrives at once.
 pub fn install() -> Result<()> {
-    const BEFORE: usize = 2;
     const SLOTS: usize = 24;
     let write = address_of("_ZN4llvm14raw_fd_ostream10write_implEPKcm")
         .context("it has no `raw_fd_ostream::write_impl`")?;
-    // SAFETY: the stream starts with its vtable, which has two words before it and lies among
-    // other readable data. The copy is never freed.
-    unsafe {
-        let vtable = (api().errs)().cast::<*const usize>();
-        let copy =
-            std::slice::from_raw_parts((*vtable).sub(BEFORE), BEFORE + SLOTS).to_vec().leak();
-        *copy.iter_mut().find(|slot| **slot == write).context("`errs()` is not a file stream")? =
-            entry as *const () as usize;
-        *vtable = copy.as_ptr().add(BEFORE);
-    }
-    Ok(())
+    let methods = [(write as *const (), entry as *const ())];
+    // SAFETY: the stream starts with its vtable, which lies among other readable data.
+    unsafe { override_methods((api().errs)(), SLOTS, &methods) }
+        .context("`errs()` is not a file stream")
 }
 
 /// What `print` writes to the stream that it is given.

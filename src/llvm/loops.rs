@@ -3,10 +3,8 @@
 use std::sync::LazyLock;
 
 use super::Caller;
-use super::api::field;
+use super::layout::{self, Field, read};
 
-/// Where an `llvm::Loop` keeps the start and end of its vector of blocks.
-const BLOCKS: isize = 32;
 /// The pass manager's frame lies within this many words of the hook.
 const SEARCHED_WORDS: usize = 192;
 
@@ -26,15 +24,16 @@ fn heap_end() -> usize {
 /// They are only candidates: nothing may be read through them.
 pub fn loops_at_hand<'a>(caller: Caller) -> impl Iterator<Item = &'a [usize]> {
     let heap = *HEAP_START..heap_end();
+    let size = layout::number(Field::LoopBlocks) as usize + 16;
     let is_readable = move |start: usize, end: usize| {
         start.is_multiple_of(8) && heap.start <= start && start < end && end <= heap.end
     };
     (0..SEARCHED_WORDS).filter_map(move |index| {
-        let candidate =
-            Some(caller.word(index)).filter(|&word| is_readable(word, word.saturating_add(64)))?;
+        let candidate = Some(caller.word(index))
+            .filter(|&word| is_readable(word, word.saturating_add(size)))?;
         // SAFETY: all of the heap up to its break is mapped.
         unsafe {
-            let [start, end]: [usize; 2] = field(candidate, BLOCKS);
+            let [start, end]: [usize; 2] = read(candidate, Field::LoopBlocks);
             is_readable(start, end)
                 .then(|| std::slice::from_raw_parts(start as *const usize, (end - start) / 8))
         }

@@ -3,9 +3,9 @@
 
 use std::cell::Cell;
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
 
 use super::api::{SmallVector, api, field};
+use super::layout::{self, Field, place, read};
 use super::{Value, log};
 
 /// The kind of a `!dbg` attachment, which is the same in every context.
@@ -29,33 +29,18 @@ pub enum MetadataKind {
     Node,
 }
 
-/// Where a `ValueAsMetadata` keeps its value, and a `DIArgList` its vector.
-static PAYLOAD: OnceLock<isize> = OnceLock::new();
-
 thread_local! {
     /// By the first byte, whose numbering differs between versions.
     static KINDS: [Cell<Option<MetadataKind>>; 256] = const { [const { Cell::new(None) }; 256] };
 }
 
-const NODE_HEADER: isize = -16;
-const DISTINCT: u8 = 1;
-const TEMPORARY: u8 = 2;
-/// The first byte of a `DIArgList`.
-const ARGUMENT_LIST: u8 = 4;
+const DISTINCT: usize = 1;
+const TEMPORARY: usize = 2;
 
-/// Finds [`PAYLOAD`], which follows a hash table whose size differs between versions.
-///
-/// The table's unused slots hold whatever was there before, so one constant could mislead.
-pub(super) fn calibrate(constants: [Value; 3]) -> bool {
-    // SAFETY: takes any constant.
-    let wrappers = constants.map(|constant| unsafe { (api().value_as_metadata)(constant) });
-    let found = (8..256).step_by(8).find(|&offset| {
-        wrappers.iter().zip(constants).all(|(wrapper, constant)| {
-            // SAFETY: the search stops at the value, which lies within the wrapper.
-            unsafe { field::<usize>(wrapper.address(), offset) == constant.address() }
-        })
-    });
-    found.is_some_and(|offset| *PAYLOAD.get_or_init(|| offset) == offset)
+/// The bits of `word` from the position that `field` gives.
+#[inline]
+fn shifted(word: usize, field: Field) -> usize {
+    word >> layout::number(field)
 }
 
 impl Metadata {
@@ -82,7 +67,9 @@ impl Metadata {
             1 | 2 => MetadataKind::Value,
             5 => MetadataKind::Location,
             6 => MetadataKind::Expression,
-            _ if self.header() as u8 == ARGUMENT_LIST => MetadataKind::Arguments,
+            _ if isize::from(self.header() as u8) == layout::number(Field::ArgumentListKind) => {
+                MetadataKind::Arguments
+            }
             _ => MetadataKind::Node,
         }
     }
@@ -93,14 +80,15 @@ impl Metadata {
         unsafe { field(self.address(), 0) }
     }
 
-    /// A location's key-instruction group and rank, which it has since LLVM 22.
+    /// A location's key-instruction group and rank, where the release has them.
     pub fn location_atom(self) -> usize {
-        // SAFETY: the field follows the node's context.
-        if super::version()[0] >= 22 { unsafe { field(self.address(), 16) } } else { 0 }
+        // SAFETY: it is only called on locations.
+        let atom = || unsafe { read(self.address(), Field::LocationAtom) };
+        if layout::has(Field::LocationAtom) { atom() } else { 0 }
     }
 
-    fn storage(self) -> u8 {
-        (self.header() >> 8) as u8 & 0x7f
+    fn storage(self) -> usize {
+        shifted(self.header(), Field::Storage) & 0x7f
     }
 
     pub fn is_distinct(self) -> bool {
@@ -110,7 +98,8 @@ impl Metadata {
     /// A node that is temporary, or waits for one, may yet be freed.
     pub fn is_settled(self) -> bool {
         // SAFETY: only called on nodes, whose header counts the unresolved operands.
-        self.storage() != TEMPORARY && unsafe { field::<u32>(self.address(), NODE_HEADER + 8) == 0 }
+        self.storage() != TEMPORARY
+            && unsafe { read::<u32>(self.address(), Field::NodeUnresolved) == 0 }
     }
 
     /// A node's operands or a list's arguments, in stored order.
@@ -122,16 +111,16 @@ impl Metadata {
         };
         let (first, count) = match self.kind() {
             MetadataKind::String | MetadataKind::Value => return &[],
-            MetadataKind::Arguments => vector(self.address().wrapping_add_signed(payload())),
+            MetadataKind::Arguments => vector(place(self.address(), Field::MetadataPayload)),
             _ => {
-                let header = self.address().wrapping_add_signed(NODE_HEADER);
                 // SAFETY: every node has this header before it.
-                let bits: usize = unsafe { field(header, 0) };
-                let is_large = bits & 2 != 0;
-                if is_large {
-                    vector(header - 16)
+                let bits: usize = unsafe { read(self.address(), Field::NodeHeader) };
+                if shifted(bits, Field::NodeIsLarge) & 1 != 0 {
+                    vector(place(self.address(), Field::NodeVector))
                 } else {
-                    (header - (bits >> 2 & 15) * 8, bits >> 6 & 15)
+                    let room = (shifted(bits, Field::NodeRoom) & 15) * 8;
+                    let count = shifted(bits, Field::NodeOperandCount) & 15;
+                    (place(self.address(), Field::NodeHeader) - room, count)
                 }
             }
         };
@@ -140,8 +129,9 @@ impl Metadata {
     }
 
     pub fn value(self) -> Option<Value> {
-        // SAFETY: the offset was found on a wrapper of this kind.
-        (self.kind() == MetadataKind::Value).then(|| unsafe { field(self.address(), payload()) })?
+        // SAFETY: a wrapper of this kind has the field.
+        (self.kind() == MetadataKind::Value)
+            .then(|| unsafe { read(self.address(), Field::MetadataPayload) })?
     }
 
     /// LLVM's print, which outside a module writes other nodes as `<0x…>`, and locations in full.
@@ -151,10 +141,6 @@ impl Metadata {
             (api().print_metadata)(self, stream, std::ptr::null_mut(), false)
         })
     }
-}
-
-fn payload() -> isize {
-    *PAYLOAD.get().expect("the check runs before metadata is read")
 }
 
 /// A pointer to an `llvm::DbgRecord`. Nothing reports its deletion, so it is good only until LLVM
@@ -176,7 +162,7 @@ impl DebugRecord {
     /// # Safety
     /// `marker` must be null or a live `DbgMarker`.
     pub(super) unsafe fn of_marker(marker: usize) -> impl Iterator<Item = DebugRecord> {
-        let sentinel = marker + 8;
+        let sentinel = place(marker, Field::MarkerRecords);
         let next = move |node: usize| {
             // SAFETY: the marker holds the sentinel of a circular list, whose nodes are the records.
             Some(unsafe { field(node, 8) }).filter(|&next| next != sentinel).map(DebugRecord)
@@ -193,7 +179,9 @@ impl DebugRecord {
     pub fn kind(self) -> RecordKind {
         // SAFETY: every record has a kind, and a variable record has a location type.
         unsafe {
-            match (field::<u8>(self.0, 32) == 0).then(|| field::<u8>(self.0, 64)) {
+            match (read::<u8>(self.0, Field::RecordIsLabel) == 0)
+                .then(|| read::<u8>(self.0, Field::RecordType))
+            {
                 None => RecordKind::Label,
                 Some(0) => RecordKind::Declare,
                 Some(1) => RecordKind::Value,
@@ -205,13 +193,22 @@ impl DebugRecord {
 
     /// In printed order.
     pub fn operands(self) -> impl Iterator<Item = Option<Metadata>> {
-        let offsets: &[isize] = match self.kind() {
-            RecordKind::Label => &[40, 24],
-            RecordKind::Assign => &[40, 72, 80, 56, 48, 88, 24],
-            _ => &[40, 72, 80, 24],
+        use Field::*;
+        let fields: &[Field] = match self.kind() {
+            RecordKind::Label => &[RecordLabel, RecordLocation],
+            RecordKind::Assign => &[
+                RecordValue,
+                RecordVariable,
+                RecordExpression,
+                RecordAssignment,
+                RecordAddress,
+                RecordAddressExpression,
+                RecordLocation,
+            ],
+            _ => &[RecordValue, RecordVariable, RecordExpression, RecordLocation],
         };
         // SAFETY: these are the metadata fields of that kind of record.
-        offsets.iter().map(move |&offset| unsafe { field(self.0, offset) })
+        fields.iter().map(move |&field| unsafe { read(self.0, field) })
     }
 
     /// The variable or label that it describes.

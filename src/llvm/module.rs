@@ -5,7 +5,8 @@ use std::ptr::null_mut;
 
 use anyhow::{Result, bail, ensure};
 
-use super::api::{Opaque, api, c_bytes, counted_bytes, take_message, with_vector};
+use super::api::{Opaque, api, c_bytes, counted_bytes, take_message, with_vector, zeroed_object};
+use super::layout::{Field, read};
 use super::{Metadata, TargetMachine, Type, Value, diagnostic, first_dump, log, plugin};
 
 /// Lives as long as the process: the worker exits rather than spend time on freeing.
@@ -129,6 +130,14 @@ impl Module {
         unsafe { take_message((api().print_module)(self.0)) }
     }
 
+    /// A print that, when read, also gives each value its uses in the same order.
+    pub fn print_with_use_order(self) -> String {
+        // SAFETY: the module is live, and needs no annotation writer.
+        log::capture(|stream| unsafe {
+            (api().print_module_to)(self.0, stream, null_mut(), true, false)
+        })
+    }
+
     /// 0 where there is none. LLVM's own getter crashes on malformed module flags.
     pub fn debug_info_version(self) -> u32 {
         let flags =
@@ -179,11 +188,6 @@ impl Module {
     pub fn source_file_name(self) -> Vec<u8> {
         // SAFETY: LLVM returns bytes and their number.
         unsafe { counted_bytes(|length| (api().source_file_name)(self.0, length)).to_vec() }
-    }
-
-    pub fn assembly(self) -> Vec<u8> {
-        // SAFETY: LLVM returns bytes and their number.
-        unsafe { counted_bytes(|length| (api().module_assembly)(self.0, length)).to_vec() }
     }
 
     pub fn data_layout(self) -> String {
@@ -278,16 +282,19 @@ impl Module {
         }
     }
 
+    /// The address of an `llvm::TypeFinder` that has found the module's struct types.
+    pub(super) fn find_types(self) -> usize {
+        let finder = zeroed_object();
+        // SAFETY: a finder is hash sets and a vector, all of which are empty when zeroed.
+        unsafe { (api().find_types)(finder, self.0, false) };
+        finder as usize
+    }
+
     /// The struct types that LLVM prints as `%0`, `%1` and so on, in that order.
     pub(super) fn numbered_types(self) -> Vec<Type> {
-        /// An `llvm::TypeFinder`: four hash sets and a vector, all empty when zeroed. It is leaked.
-        #[repr(C)]
-        struct TypeFinder([usize; 12], [*const Type; 3], [usize; 8]);
-        let mut finder = TypeFinder([0; 12], [std::ptr::null(); 3], [0; 8]);
-        // SAFETY: `check` verifies the layout; the vector holds struct types.
+        // SAFETY: the finder's vector holds struct types.
         unsafe {
-            (api().find_types)((&raw mut finder).cast(), self.0, false);
-            let [first, end, _] = finder.1;
+            let [first, end]: [*const Type; 2] = read(self.find_types(), Field::FoundTypes);
             let types = (0..(end as usize - first as usize) / size_of::<Type>())
                 .map(|index| *first.add(index));
             types

@@ -46,7 +46,7 @@ pub fn load_plugin(path: &Path) -> Result<Image> {
         library.into_raw();
         (entry, entry())
     };
-    let expected = if super::version()[0] >= 22 { 2 } else { 1 };
+    let expected = super::release().plugin_api;
     ensure!(
         info.api_version == expected,
         "it is built for plugin API version {}, and this LLVM has {expected}",

@@ -34,6 +34,12 @@ pub fn tie_to(parent: u32) {
     }
 }
 
+/// Asks a worker to say where LLVM is, and to end.
+pub fn call_time(worker: &Child) {
+    // SAFETY: the child has not been waited for since it was last seen alive, so the id is its own.
+    unsafe { libc::kill(worker.id() as i32, super::fault::TIME_IS_UP) };
+}
+
 /// Skips destructors: LLVM's take long, and may not run in the middle of a pass.
 pub fn exit_now(code: i32) -> ! {
     // SAFETY: ends the process.

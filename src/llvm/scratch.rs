@@ -8,7 +8,7 @@ use std::ffi::CString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api::{Opaque, api};
-use super::value::TYPE;
+use super::layout::{self, Field, place, read};
 use super::{Context, Module, Type, Value};
 
 /// The name of the placeholder for operand `n` is this and then `n`. A phi's blocks follow its values.
@@ -118,6 +118,10 @@ impl Scratch {
         unsafe {
             let twin = (api.add_function)(self.module.0, c"".as_ptr(), function.value_type());
             Self::imitate(twin, function, api.copy_function_attributes);
+            if layout::has(Field::PreferredAlignment) {
+                let alignment: [u8; 2] = read(function.address(), Field::PreferredAlignment);
+                (place(twin.address(), Field::PreferredAlignment) as *mut [u8; 2]).write(alignment);
+            }
             if function.has_body() {
                 (api.append_block)(self.context.0, twin, c"b".as_ptr());
                 for (index, argument) in twin.arguments().enumerate() {
@@ -144,6 +148,21 @@ impl Scratch {
             }
             Self::imitate(twin, variable, api.copy_variable_attributes);
         })
+    }
+
+    /// The lines that give the assembly of `original`, which the C API has only in part.
+    pub fn assembly(&mut self, original: Module) -> String {
+        let own = place(self.module.0 as usize, Field::ModuleAssembly) as *mut [usize; 2];
+        // SAFETY: the words are only borrowed for a print, which reads through them, and then put back.
+        let printed = unsafe {
+            let empty = own.replace(read(original.0 as usize, Field::ModuleAssembly));
+            let printed = self.module.print();
+            own.write(empty);
+            printed
+        };
+        let is_assembly =
+            |line: &&str| line.starts_with("module asm") || line.starts_with("    \"");
+        printed.lines().filter(is_assembly).collect::<Vec<_>>().join("\n")
     }
 
     /// A constant, with its type before it.
@@ -197,7 +216,7 @@ impl Scratch {
         // SAFETY: as the caller promises. Nothing uses the twin, so its address space may change.
         unsafe {
             (api.set_value_name)(twin, name.as_ptr(), name.len());
-            (twin.address().wrapping_add_signed(TYPE) as *mut Type).write(original.ty());
+            (place(twin.address(), Field::ValueType) as *mut Type).write(original.ty());
             (api.set_linkage)(twin, (api.linkage)(original));
             copy(twin, original);
             (api.set_comdat)(twin, (api.comdat)(original));

@@ -8,6 +8,7 @@ use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::sync::OnceLock;
 
 use super::api::{SmallVector, field};
+use super::layout::{self, Field};
 use super::memory::Memory;
 use super::{Context, DEBUG_ATTACHMENT, Metadata, Value};
 
@@ -23,11 +24,19 @@ pub struct SideTables {
 
 /// The address of an `llvm::DenseMap` keyed by values, whose buckets have `BUCKET` bytes.
 #[derive(Clone, Copy)]
-struct Table<const BUCKET: usize>(usize);
+struct Table<const BUCKET: usize>(usize, Style);
+
+/// How a table tells which buckets are in use.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Style {
+    /// Its words are the buckets, the number in use and their number. The others have special keys.
+    Marked,
+    /// Its words are the buckets, a bitmap, and the two numbers.
+    Bitmap,
+}
 
 const NAME_BUCKET: usize = 16;
 const ATTACHMENT_BUCKET: usize = 40;
-const BUCKET_COUNT: isize = 16;
 const EMPTY_KEY: usize = usize::MAX << 12;
 const ERASED_KEY: usize = (usize::MAX - 1) << 12;
 /// A name's length and its value come before its bytes.
@@ -35,7 +44,7 @@ const NAME_BYTES: usize = 16;
 const SEARCHED_BYTES: usize = 4096;
 
 /// Where the two tables lie within a context.
-static OFFSETS: OnceLock<[Option<usize>; 2]> = OnceLock::new();
+static OFFSETS: OnceLock<[Option<(usize, Style)>; 2]> = OnceLock::new();
 
 /// Finds the tables, given a function that has a name and its small module's only attachment.
 pub(super) fn calibrate(context: Context, function: Value) {
@@ -70,18 +79,29 @@ fn find_table(
     state: &[usize],
     bucket_size: usize,
     are_right: impl Fn(&[&[usize]]) -> bool,
-) -> Option<usize> {
-    let position = state.array_windows().position(|&[first, used, count]| {
-        let (used, count) = (used as u32 as usize, count as u32 as usize);
+) -> Option<(usize, Style)> {
+    let is_table = |&[first, second, third]: &[usize; 3], style| {
+        let (used, count) = match style {
+            Style::Marked => (second as u32 as usize, third as u32 as usize),
+            Style::Bitmap => (third as u32 as usize, third >> 32),
+        };
         count.is_power_of_two() && (16..=256).contains(&count) && {
             let buckets = memory.words(first, count * bucket_size / 8);
-            let entries: Vec<&[usize]> = (buckets.chunks(bucket_size / 8))
-                .filter(|bucket| ![EMPTY_KEY, ERASED_KEY].contains(&bucket[0]))
-                .collect();
+            let bitmap = memory.words(second, count.div_ceil(64));
+            let is_used = |&(index, bucket): &(usize, &[usize])| match style {
+                Style::Marked => ![EMPTY_KEY, ERASED_KEY].contains(&bucket[0]),
+                Style::Bitmap => {
+                    bitmap.get(index / 64).is_some_and(|it| it >> (index % 64) & 1 != 0)
+                }
+            };
+            let entries = buckets.chunks(bucket_size / 8).enumerate().filter(is_used);
+            let entries: Vec<&[usize]> = entries.map(|(_, bucket)| bucket).collect();
             entries.len() == used && are_right(&entries)
         }
-    });
-    position.map(|position| position * 8)
+    };
+    [Style::Marked, Style::Bitmap].into_iter().find_map(|style| {
+        Some((state.array_windows().position(|words| is_table(words, style))? * 8, style))
+    })
 }
 
 fn state_of(context: Context) -> usize {
@@ -98,13 +118,17 @@ pub fn prefetch(address: usize) {
 impl SideTables {
     pub fn of(context: Context) -> SideTables {
         let offsets = OFFSETS.get().copied().unwrap_or_default();
-        let [names, attachments] = offsets.map(|offset| Some(state_of(context) + offset?));
-        SideTables { names: names.map(Table), attachments: attachments.map(Table) }
+        let [names, attachments] = offsets;
+        SideTables {
+            names: names.map(|(offset, style)| Table(state_of(context) + offset, style)),
+            attachments: attachments
+                .map(|(offset, style)| Table(state_of(context) + offset, style)),
+        }
     }
 
-    /// Whether both tables are read in place.
+    /// Whether no slow look-up is left. A value that has an index to its attachments needs none.
     pub fn are_recognized(self) -> bool {
-        self.names.is_some() && self.attachments.is_some()
+        self.names.is_some() && (self.attachments.is_some() || layout::has(Field::AttachmentIndex))
     }
 
     /// The same as [`Value::name`].
@@ -174,8 +198,9 @@ impl SideTables {
 impl<const BUCKET: usize> Table<BUCKET> {
     /// The address of the first, and their number, which is 0 or a power of two.
     fn buckets(self) -> (usize, u32) {
+        let count = if self.1 == Style::Marked { 16 } else { 20 };
         // SAFETY: `calibrate` found these two fields here.
-        unsafe { (field(self.0, 0), field(self.0, BUCKET_COUNT)) }
+        unsafe { (field(self.0, 0), field(self.0, count)) }
     }
 
     fn hinted(self, hint: Hint) -> usize {
@@ -187,18 +212,27 @@ impl<const BUCKET: usize> Table<BUCKET> {
     #[inline]
     fn find(self, value: Value, hint: &mut Hint) -> Option<usize> {
         let count = Some(self.buckets().1).filter(|&count| count > 0)?;
-        // SAFETY: the bucket lies in the table, and starts with its key.
-        let key = |hint: Hint| unsafe { field::<usize>(self.hinted(hint), 0) };
+        // SAFETY: the bucket lies in the table and starts with its key, and a bitmap has its bit.
+        let key = |hint: Hint| unsafe {
+            let index = (hint.0 & (count - 1)) as isize;
+            let is_free = self.1 == Style::Bitmap
+                && field::<u8>(field(self.0, 8), index / 8) >> (index % 8) & 1 == 0;
+            if is_free { EMPTY_KEY } else { field::<usize>(self.hinted(hint), 0) }
+        };
         if key(*hint) != value.address() {
-            let address = value.address() as u32;
-            *hint = Hint((address >> 4) ^ (address >> 9));
+            let address = value.address();
+            let mixed = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            *hint = Hint(match self.1 {
+                Style::Marked => (address as u32 >> 4) ^ (address as u32 >> 9),
+                Style::Bitmap => (mixed ^ mixed >> 31) as u32,
+            });
             let mut step = 0;
-            while key(*hint) != value.address() {
+            while key(*hint) != address {
                 step += 1;
                 if key(*hint) == EMPTY_KEY || step > count {
                     return None;
                 }
-                hint.0 = hint.0.wrapping_add(step);
+                hint.0 = hint.0.wrapping_add(if self.1 == Style::Marked { step } else { 1 });
             }
         }
         Some(self.hinted(*hint))
@@ -223,7 +257,10 @@ mod tests {
 
         let memory = Memory::open().unwrap();
         let holds_key = |entries: &[&[usize]]| entries.iter().any(|entry| entry[0] == KEY);
-        assert_eq!(find_table(&memory, &state, ATTACHMENT_BUCKET, holds_key), Some(24));
+        assert_eq!(
+            find_table(&memory, &state, ATTACHMENT_BUCKET, holds_key),
+            Some((24, Style::Marked))
+        );
         assert_eq!(find_table(&memory, &state[..3], ATTACHMENT_BUCKET, holds_key), None);
     }
 }

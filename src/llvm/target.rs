@@ -44,7 +44,18 @@ pub fn normalize_triple(triple: &str) -> Result<String> {
     Ok(unsafe { take_message((api().normalize_triple)(triple.as_ptr())) })
 }
 
+/// The name of this machine's processor, and its features.
+pub fn host_processor() -> (String, String) {
+    // SAFETY: both take nothing, and their results are ours.
+    unsafe { (take_message((api().host_cpu)()), take_message((api().host_features)())) }
+}
+
 impl TargetMachine {
+    /// What LLVM prints while it makes such a machine: complaints, or the lists that `help` asks for.
+    pub fn comments_on(triple: &str, settings: &MachineSettings) -> String {
+        super::log::capture(|_| _ = TargetMachine::new(triple, settings))
+    }
+
     pub fn new(triple: &str, settings: &MachineSettings) -> Result<Self> {
         let (triple, cpu) = (CString::new(triple)?, CString::new(settings.cpu)?);
         let features = CString::new(settings.features)?;

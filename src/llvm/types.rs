@@ -30,6 +30,10 @@ impl Type {
         self.kind() == 7
     }
 
+    pub(super) fn is_metadata(self) -> bool {
+        self.kind() == 14
+    }
+
     pub fn is_function(self) -> bool {
         self.kind() == 9
     }

@@ -70,18 +70,21 @@ pub fn end_stacks_near(caller: Caller) {
 pub fn capture(caller: Caller) -> Stack {
     UNWINDER.with_borrow_mut(|unwinder| {
         unwinder.walk(caller, MOST_FRAMES);
-        if unwinder.frames.len() > KEPT_FRAMES {
-            unwinder.frames.drain(KEPT_FRAMES / 2..unwinder.frames.len() - KEPT_FRAMES / 2);
-        }
-        if let Some(&stack) = unwinder.numbers.get(unwinder.frames.as_slice()) {
-            return stack;
-        }
-        let stack = Stack(unwinder.stacks.len() as u32);
-        let frames: Rc<[usize]> = unwinder.frames.as_slice().into();
-        unwinder.stacks.push(frames.clone());
-        unwinder.numbers.insert(frames, stack);
-        stack
+        unwinder.number_frames()
     })
+}
+
+/// The stack of those return addresses that lie in LLVM or a plugin.
+pub(super) fn stack_of(addresses: impl Iterator<Item = usize>) -> Stack {
+    UNWINDER.with_borrow_mut(|unwinder| {
+        unwinder.frames = addresses.filter(|&address| unwinder.holds(address)).collect();
+        unwinder.number_frames()
+    })
+}
+
+/// Whether `address` lies in LLVM or a plugin. It is `false` while a stack is being taken.
+pub(super) fn is_in_llvm(address: usize) -> bool {
+    UNWINDER.with(|unwinder| unwinder.try_borrow().is_ok_and(|unwinder| unwinder.holds(address)))
 }
 
 /// Where the function that called the hook returns to.
@@ -100,6 +103,24 @@ impl Stack {
 }
 
 impl Unwinder {
+    fn holds(&self, address: usize) -> bool {
+        self.code.iter().any(|code| code.contains(&address))
+    }
+
+    fn number_frames(&mut self) -> Stack {
+        if self.frames.len() > KEPT_FRAMES {
+            self.frames.drain(KEPT_FRAMES / 2..self.frames.len() - KEPT_FRAMES / 2);
+        }
+        if let Some(&stack) = self.numbers.get(self.frames.as_slice()) {
+            return stack;
+        }
+        let stack = Stack(self.stacks.len() as u32);
+        let frames: Rc<[usize]> = self.frames.as_slice().into();
+        self.stacks.push(frames.clone());
+        self.numbers.insert(frames, stack);
+        stack
+    }
+
     fn walk(&mut self, caller: Caller, most: usize) {
         let readable = caller.stack_pointer() as u64..self.ceiling as u64;
         let mut read = |address: u64| {
@@ -114,7 +135,7 @@ impl Unwinder {
             caller.frame_pointer() as u64,
         );
         self.frames.clear();
-        while self.code.iter().any(|code| code.contains(&(address as usize))) {
+        while self.holds(address as usize) {
             self.frames.push(address as usize);
             let Some(frame) =
                 FrameAddress::from_return_address(address).filter(|_| self.frames.len() < most)

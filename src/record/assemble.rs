@@ -2,12 +2,13 @@
 
 use std::fs::File;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::event::{DAMAGED_REPORT, Event, Job};
 use super::frames::Frames;
 use super::group::{Grouper, Observation};
+use super::quarantine::{Quarantine, explain_mismatch};
 use super::replay_check::ReplayCheck;
 use super::stacks::Stacks;
 use super::testimony::Testimony;
@@ -17,6 +18,9 @@ use crate::trace::{Header, Id, Outcome, SharedTrace, Status, TextId, Trace, file
 
 /// The worker's events for the input module are passed on in pieces of this many changes.
 const CONTEXT_PIECE: usize = 4096;
+
+const CONFINED: &str = "\nLLVM may not open files, since its options came from a trace or a tour; \
+    --trust lets it";
 
 pub struct Assembler {
     trace: SharedTrace,
@@ -42,6 +46,10 @@ pub struct Assembler {
     check: Option<ReplayCheck>,
     ir: Option<String>,
     testimony: Option<Testimony>,
+    quarantine: Option<Quarantine>,
+    is_confined: bool,
+    /// LLVM's stack at a fault, and the instruction that it was working on.
+    fault: (Vec<String>, Option<(Id, bool)>),
 }
 
 /// Records that wait for the trace's lock.
@@ -68,7 +76,12 @@ impl Unpublished {
 }
 
 impl Assembler {
-    pub fn new(job: Job, output: Option<File>, trace: SharedTrace) -> Result<Assembler> {
+    pub fn new(
+        job: Job,
+        warnings: Vec<String>,
+        output: Option<File>,
+        trace: SharedTrace,
+    ) -> Result<Assembler> {
         let Job { input, options, .. } = job;
         let next_text = trace.read().next_text();
         Ok(Assembler {
@@ -89,6 +102,8 @@ impl Assembler {
                 is_strict: options.is_strict,
                 codegen: options.codegen,
                 plugins: options.plugins.iter().map(|path| path.display().to_string()).collect(),
+                warnings,
+                shows_any_source: options.shows_any_source,
                 ..Header::default()
             },
             source: input.bytes,
@@ -104,9 +119,12 @@ impl Assembler {
             context: Vec::new(),
             functions: 0,
             visited: FxHashSet::default(),
-            check: options.check_replay.then(ReplayCheck::new).transpose()?,
+            check: options.check_replay.then(|| ReplayCheck::new(true)).transpose()?,
             ir: None,
             testimony: None,
+            quarantine: None,
+            is_confined: options.is_confined,
+            fault: Default::default(),
         })
     }
 
@@ -114,10 +132,24 @@ impl Assembler {
         self.has_begun
     }
 
+    /// Whether the replay check has caught a release without a table being misread.
+    pub fn has_lost_track(&self) -> bool {
+        self.mismatch().is_some()
+    }
+
+    fn mismatch(&self) -> Option<&str> {
+        self.quarantine.as_ref().and(self.check.as_ref())?.first_mismatch()
+    }
+
     pub fn add(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Refused(_) | Event::Done(..) => {}
-            Event::Library { images, version, mut checks } => {
+            Event::Library { images, version, mut checks, is_calibrated } => {
+                if is_calibrated {
+                    let shown = std::mem::take(&mut self.trace);
+                    self.quarantine = Some(Quarantine { shown, held: Vec::new() });
+                    self.check.get_or_insert(ReplayCheck::new(false)?);
+                }
                 let frames = self.frames.insert(Frames::read(&images));
                 checks.push(frames.check());
                 self.header.llvm_version = version;
@@ -127,7 +159,9 @@ impl Assembler {
                     .map(|check| check.detail)
                     .collect();
             }
-            Event::Parsed { functions, optnone_functions, warnings } => {
+            Event::Parsed { functions, optnone_functions, warnings, stripped } => {
+                stripped.into_iter().for_each(|text| self.source = text.into());
+                let warnings = [&self.header.warnings[..], &warnings].concat();
                 self.functions = functions;
                 self.out.records.push(Record::Header(Box::new(Header {
                     optnone_functions,
@@ -205,6 +239,10 @@ impl Assembler {
             Event::Invalid(status, numbers) => {
                 self.testimony = Some(Testimony::new(status, numbers))
             }
+            Event::Fault { stack, instruction } => {
+                let frames = self.frames.iter().flat_map(|frames| frames.names(&stack));
+                self.fault = (frames.collect(), instruction);
+            }
             Event::Complaint(function, words) => {
                 self.testimony.iter_mut().for_each(|testimony| testimony.add(function, &words))
             }
@@ -274,27 +312,25 @@ impl Assembler {
             self.publish()?;
         }
         self.check.iter_mut().for_each(|check| check.compare(&self.trace.read()));
-        Ok(())
+        if self.has_lost_track() { Ok(()) } else { self.release() }
     }
 
-    /// Adds the waiting records to the file and to the trace in memory.
+    /// Adds the waiting records to the trace in memory and, unless they are held back, to the file.
     pub fn publish(&mut self) -> Result<()> {
-        if let Some(writer) = &mut self.writer {
-            self.out
-                .records
-                .iter()
-                .try_for_each(|record| writer.write(record))
-                .context("cannot write the trace")?;
+        match &mut self.quarantine {
+            Some(quarantine) => quarantine.held.extend_from_slice(&self.out.records),
+            None => write(&mut self.writer, &self.out.records)?,
         }
         if let Some(check) = &mut self.check {
             check.save(&self.out.records)?;
         }
-        let mut trace = self.trace.write();
-        self.out
-            .records
-            .drain(..)
-            .try_for_each(|record| trace.push(record))
-            .context("the recorder lost track of the module")
+        append(&self.trace, &mut self.out.records)
+    }
+
+    fn release(&mut self) -> Result<()> {
+        let Some(Quarantine { shown, held }) = &mut self.quarantine else { return Ok(()) };
+        write(&mut self.writer, held)?;
+        append(shown, held)
     }
 
     pub fn progress(&self) -> Progress {
@@ -316,7 +352,7 @@ impl Assembler {
     }
 
     /// Closes the last pass run, and says how the recording ended.
-    pub fn outcome(&mut self, status: Status, message: String) -> Result<Outcome> {
+    pub fn outcome(&mut self, mut status: Status, mut message: String) -> Result<Outcome> {
         if self.frames.is_none() {
             return Err(Refusal::Library(format!(
                 "the LLVM library failed irstep's start-up check: {message}"
@@ -328,14 +364,38 @@ impl Assembler {
             let message = format!("LLVM failed while reading the module: {message}");
             return Err(Refusal::Fatal(message).into());
         }
-        self.close_run(None)?;
-        self.publish()?;
+        if !self.has_lost_track() {
+            self.close_run(None)?;
+            self.publish()?;
+        }
+        if let Some(mismatch) = self.mismatch() {
+            (status, message) =
+                (Status::LostTrack, explain_mismatch(&self.header.llvm_version, mismatch));
+            let quarantine = self.quarantine.as_mut().expect("only then is there a mismatch");
+            quarantine.held.clear();
+            ensure!(quarantine.shown.read().has_started(), Refusal::Library(message));
+            return Ok(Outcome { status, message, ..Outcome::default() });
+        }
+        if self.is_confined && status == Status::Failed && is_about_a_file(&message) {
+            message += CONFINED;
+        }
         let (trace, run) = (self.trace.read(), self.open.last());
         let function = run
             .and_then(|run| run.function)
             .map(|function| trace.lasting_name(function).to_owned());
         let pass = run.map(|run| trace.text(run.pass).to_owned());
-        let outcome = Outcome { status, message, pass, function, verifier: None };
+        let (stack, instruction) = std::mem::take(&mut self.fault);
+        let instruction = instruction.filter(|(id, _)| id.0 < trace.entity_count());
+        let outcome = Outcome {
+            status,
+            message,
+            pass,
+            function,
+            verifier: None,
+            stack,
+            instruction: instruction.map(|(id, _)| trace.at(trace.end()).line(id)),
+            is_instruction_inferred: instruction.is_some_and(|(_, is_inferred)| is_inferred),
+        };
         let Some(testimony) = self.testimony.take() else { return Ok(outcome) };
         Ok(testimony.complete(outcome, trace.runs().len().checked_sub(1).filter(|_| run.is_some())))
     }
@@ -344,7 +404,23 @@ impl Assembler {
     pub fn finish(mut self, outcome: Outcome) -> Result<Finished> {
         self.out.records.push(Record::End(Box::new(outcome)));
         self.publish()?;
+        self.release()?;
         let (checked_runs, mismatches) = self.check.map(ReplayCheck::finish).unwrap_or_default();
         Ok(Finished { trace: Trace::default(), ir: self.ir, checked_runs, mismatches })
     }
+}
+
+fn write(writer: &mut Option<file::Writer<File>>, records: &[Record]) -> Result<()> {
+    let Some(writer) = writer else { return Ok(()) };
+    records.iter().try_for_each(|record| writer.write(record)).context("cannot write the trace")
+}
+
+fn append(trace: &SharedTrace, records: &mut Vec<Record>) -> Result<()> {
+    let mut trace = trace.write();
+    let appended = records.drain(..).try_for_each(|record| trace.push(record));
+    appended.context("the recorder lost track of the module")
+}
+
+fn is_about_a_file(complaint: &str) -> bool {
+    complaint.contains("Permission denied") || complaint.contains(" file")
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Check, Input, Options, Refusal};
-use crate::llvm::{locate, process::Ring};
+use crate::llvm::process::Ring;
 use crate::trace::{Id, Status, TextId, wire};
 
 pub const DAMAGED_REPORT: &str = "the worker's report is damaged";
@@ -15,8 +15,7 @@ pub const DAMAGED_REPORT: &str = "the worker's report is damaged";
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub task: Task,
-    /// To try in order.
-    pub libraries: Vec<PathBuf>,
+    pub library: PathBuf,
     pub input: Input,
     pub options: Options,
 }
@@ -30,7 +29,7 @@ pub enum Task {
 
 impl Job {
     pub fn new(task: Task, input: Input, options: &Options) -> Job {
-        Job { task, libraries: locate(options.llvm.as_deref()), input, options: options.clone() }
+        Job { task, library: PathBuf::new(), input, options: options.clone() }
     }
 }
 
@@ -44,11 +43,15 @@ pub enum Event {
         images: Vec<(PathBuf, usize)>,
         version: String,
         checks: Vec<Check>,
+        /// There is no table for the release, so every pass run is held to the replay check.
+        is_calibrated: bool,
     },
     Parsed {
         functions: usize,
         optnone_functions: usize,
         warnings: Vec<String>,
+        /// What the trace is to keep in place of the input.
+        stripped: Option<String>,
     },
     Text(String),
     Entity(wire::Entity),
@@ -84,6 +87,13 @@ pub enum Event {
     Invalid(Status, Vec<(u32, u32)>),
     /// The verifier's next words, on the module or on the function of this index.
     Complaint(Option<usize>, Vec<u8>),
+    /// LLVM has crashed, given up or run out of time.
+    Fault {
+        /// Return addresses, innermost first.
+        stack: Vec<usize>,
+        /// What LLVM was working on, and whether that is inferred.
+        instruction: Option<(Id, bool)>,
+    },
     Done(Status, String),
 }
 

@@ -78,31 +78,34 @@ impl Frames {
         }
     }
 
+    /// The names of a stack's frames, up to the pass.
+    pub fn names(&self, addresses: &[usize]) -> Vec<String> {
+        let names = addresses.iter().map(|&address| self.look_up(address).0);
+        names.take_while(|name| !is_manager(name)).collect()
+    }
+
     fn frame(&mut self, return_address: usize, intern: &mut dyn FnMut(&str) -> TextId) -> Frame {
-        *self.known.entry(return_address).or_insert_with(|| {
-            let image = self
-                .images
-                .iter()
-                .filter(|image| image.base < return_address)
-                .max_by_key(|image| image.base);
-            let call = return_address.wrapping_sub(image.map_or(0, |image| image.base) + 1) as u64;
-            match image
-                .and_then(|image| image.symbols.as_ref())
-                .and_then(|symbols| symbols.name(call))
-                .map(short_name)
-            {
-                Some(name) => Frame {
-                    name: intern(&name),
-                    is_manager: is_manager(&name),
-                    can_be_author: !is_plumbing(&name),
-                },
-                None => Frame {
-                    name: intern(&format!("{}+{call:#x}", image.map_or("", |image| &image.name))),
-                    is_manager: false,
-                    can_be_author: false,
-                },
-            }
-        })
+        if let Some(&frame) = self.known.get(&return_address) {
+            return frame;
+        }
+        let (name, is_named) = self.look_up(return_address);
+        let frame = Frame {
+            name: intern(&name),
+            is_manager: is_named && is_manager(&name),
+            can_be_author: is_named && !is_plumbing(&name),
+        };
+        *self.known.entry(return_address).or_insert(frame)
+    }
+
+    /// The function's name or else its place in its file, and which of the two it is.
+    fn look_up(&self, return_address: usize) -> (String, bool) {
+        let images = self.images.iter().filter(|image| image.base < return_address);
+        let image = images.max_by_key(|image| image.base);
+        let call = return_address.wrapping_sub(image.map_or(0, |image| image.base) + 1) as u64;
+        match image.and_then(|image| image.symbols.as_ref()?.name(call)) {
+            Some(symbol) => (short_name(symbol), true),
+            None => (format!("{}+{call:#x}", image.map_or("", |image| &image.name)), false),
+        }
     }
 }
 

@@ -6,11 +6,12 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::nesting::check_named_types;
-use super::{Input, Options, Refusal};
+use super::{Input, Options, Refusal, processor};
 use crate::llvm::{
     Context, DEBUG_ATTACHMENT, GlobalList, MachineSettings, Metadata, Module, TargetMachine, Value,
     normalize_triple, verifier,
 };
+use crate::plain::counted;
 use crate::samples::Sample;
 use crate::trace::Tuning;
 
@@ -26,6 +27,8 @@ pub struct Loaded {
     pub is_valid: bool,
     /// Whether LLVM would ignore the debug info for this version number. Only set when strict.
     pub unknown_debug_version: Option<u32>,
+    /// The text that was loaded in place of the input, with `--strip-debug`.
+    pub stripped: Option<String>,
 }
 
 /// LLVM must have been told not to upgrade debug info, which it would abort on or drop silently.
@@ -33,11 +36,18 @@ pub fn load(input: &Input, options: &Options) -> Result<Loaded> {
     if !is_bitcode(&input.bytes) {
         check_named_types(&input.bytes)?;
     }
+    if options.strip_debug {
+        let module = read_unadjusted(input, options)?.module;
+        module.strip_debug_info();
+        let text = module.print_with_use_order();
+        module.dispose();
+        let stripped = Input { name: input.name.clone(), bytes: text.clone().into() };
+        let loaded = load(&stripped, &Options { strip_debug: false, ..options.clone() })?;
+        return Ok(Loaded { stripped: Some(text), ..loaded });
+    }
     let mut loaded = read(input, options)?;
     let version = loaded.module.debug_info_version();
-    if options.strip_debug {
-        loaded.module.strip_debug_info();
-    } else if version != DEBUG_INFO_VERSION && has_debug_info(loaded.module) {
+    if version != DEBUG_INFO_VERSION && has_debug_info(loaded.module) {
         if options.is_strict {
             return Ok(Loaded { unknown_debug_version: Some(version), ..loaded });
         }
@@ -81,7 +91,8 @@ fn has_debug_info(module: Module) -> bool {
         })
 }
 
-fn read(input: &Input, options: &Options) -> Result<Loaded> {
+/// The module with its target and its data layout, but with its functions as they are.
+fn read_unadjusted(input: &Input, options: &Options) -> Result<Loaded> {
     let bytes = input.bytes.as_slice();
     let (mut module, mut numbers) = parse(&input.name, bytes, "")?;
     let triple = options
@@ -92,10 +103,16 @@ fn read(input: &Input, options: &Options) -> Result<Loaded> {
         .unwrap_or_else(|| module.triple());
     let caveat = Sample::of(bytes).and_then(|sample| sample.caveat(crate::llvm::version()[0]));
     let mut warnings = Vec::from_iter(caveat);
-    let machine = match TargetMachine::new(&triple, &machine_settings(options, 0)?) {
+    let settings = machine_settings(options, 0)?;
+    processor::check_names(&triple, &settings)?;
+    let machine = match TargetMachine::new(&triple, &settings) {
         Ok(machine) => Some(machine),
         Err(error) if options.triple.is_some() => {
             return Err(Refusal::Usage(format!("--triple: {error}")).into());
+        }
+        Err(_) if let Some(flag) = processor::needing_a_target(options) => {
+            let remedy = "needs a target that this LLVM has: name one with --triple";
+            return Err(Refusal::Usage(format!("{flag} {remedy}")).into());
         }
         Err(_) if triple.is_empty() || triple.starts_with("unknown") => None,
         Err(_) => {
@@ -118,6 +135,20 @@ fn read(input: &Input, options: &Options) -> Result<Loaded> {
     if options.triple.is_some() {
         module.set_triple(&triple)?;
     }
+    Ok(Loaded {
+        module,
+        machine,
+        numbers,
+        warnings,
+        is_valid: false,
+        unknown_debug_version: None,
+        stripped: None,
+    })
+}
+
+fn read(input: &Input, options: &Options) -> Result<Loaded> {
+    let mut loaded = read_unadjusted(input, options)?;
+    let module = loaded.module;
     for function in module.globals(GlobalList::Functions) {
         if let Some(cpu) = &options.cpu {
             function.set_function_attribute("target-cpu", cpu)?;
@@ -133,7 +164,28 @@ fn read(input: &Input, options: &Options) -> Result<Loaded> {
             function.remove_function_attribute("noinline");
         }
     }
-    Ok(Loaded { module, machine, numbers, warnings, is_valid: false, unknown_debug_version: None })
+    loaded.warnings.extend(ask_for_small_code(module, &options.pipeline));
+    Ok(loaded)
+}
+
+/// Does what `Os` and `Oz` stand for where the release has no such pipelines. Says so if that edits the module.
+fn ask_for_small_code(module: Module, pipeline: &str) -> Option<String> {
+    let release = crate::llvm::release();
+    let attributes = release.spell_pipeline(pipeline).1;
+    let last = attributes.last()?;
+    let mut functions = module.definitions();
+    // The verifier allows neither beside these.
+    let is_exempt = |it: &Value| {
+        [last, "optnone", "optdebug"].iter().any(|name| it.has_function_attribute(name))
+    };
+    functions.retain(|function| !is_exempt(function));
+    for function in &functions {
+        attributes.iter().for_each(|name| function.add_function_attribute(module.context(), name));
+    }
+    (!functions.is_empty()).then(|| {
+        let (major, count) = (crate::llvm::version()[0], counted(functions.len(), "function"));
+        format!("LLVM {major} optimizes for size by attribute, so irstep adds `{last}` to {count} and runs O2")
+    })
 }
 
 pub fn machine_settings(options: &Options, level: i32) -> Result<MachineSettings<'_>> {

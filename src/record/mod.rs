@@ -6,10 +6,14 @@ mod author;
 mod event;
 mod frames;
 mod group;
+mod libraries;
+mod llvm_options;
 mod load;
 mod nesting;
 mod own_pass;
 mod process;
+mod processor;
+mod quarantine;
 mod replay_check;
 mod shadow;
 mod stacks;
@@ -28,7 +32,6 @@ use crate::trace::{Trace, Tuning};
 use event::{Event, Job, Task};
 pub use load::is_bitcode;
 pub use own_pass::has_own_pass;
-use process::Worker;
 pub use replay_check::same_up_to_numbering;
 pub use supervise::Recording;
 pub use worker::serve_if_worker;
@@ -53,7 +56,7 @@ impl Input {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
-    /// `None` for the Rust toolchain's library, or failing that the system's.
+    /// `None` for the first library that works and can read the module.
     pub llvm: Option<PathBuf>,
     pub pipeline: String,
     pub triple: Option<String>,
@@ -78,6 +81,10 @@ pub struct Options {
     pub keep_ir: bool,
     /// After every pass run, compare the trace with LLVM's own print.
     pub check_replay: bool,
+    /// The options come from someone's file, so LLVM may not open any.
+    pub is_confined: bool,
+    /// The source pane may show a file that no checksum vouches for.
+    pub shows_any_source: bool,
 }
 
 impl Default for Options {
@@ -99,6 +106,8 @@ impl Default for Options {
             timeout: Duration::from_secs(300),
             keep_ir: false,
             check_replay: false,
+            is_confined: false,
+            shows_any_source: false,
         }
     }
 }
@@ -162,6 +171,8 @@ pub struct Probe {
     pub path: PathBuf,
     pub version: String,
     pub checks: Vec<Check>,
+    /// Why other libraries were passed over, a sentence each.
+    pub passed_over: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -173,29 +184,30 @@ pub struct Check {
 }
 
 pub fn probe(llvm: Option<&Path>) -> Result<Probe> {
-    let options = Options { llvm: llvm.map(Path::to_owned), ..Options::default() };
-    Worker::start(&Job::new(Task::Probe, Input::default(), &options))?.wait_for(
-        options.timeout,
-        |event| match event {
-            Event::Library { images, version, mut checks } => {
-                let path = images.into_iter().next()?.0;
-                checks.push(frames::check(&path));
-                Some(Probe { path, version, checks })
-            }
-            _ => None,
-        },
-    )
+    probe_for(Input::default(), &Options { llvm: llvm.map(Path::to_owned), ..Options::default() })
+}
+
+/// The library that would record `input`.
+pub fn probe_for(input: Input, options: &Options) -> Result<Probe> {
+    let mut job = Job::new(Task::Probe, input, options);
+    let (worker, passed_over) = libraries::start(&mut job, &|| false)?;
+    worker.wait_for(options.timeout, |event| match event {
+        Event::Library { images, version, mut checks, .. } => {
+            let path = images.into_iter().next()?.0;
+            checks.push(frames::check(&path));
+            Some(Probe { path, version, checks, passed_over: passed_over.clone() })
+        }
+        _ => None,
+    })
 }
 
 /// LLVM's print of the result, when nothing listens to it.
 pub fn run_without_hooks(input: Input, options: &Options) -> Result<String> {
-    Worker::start(&Job::new(Task::RunWithoutHooks, input, options))?.wait_for(
-        options.timeout,
-        |event| match event {
-            Event::Ir(text) => Some(text),
-            _ => None,
-        },
-    )
+    let mut job = Job::new(Task::RunWithoutHooks, input, options);
+    libraries::start(&mut job, &|| false)?.0.wait_for(options.timeout, |event| match event {
+        Event::Ir(text) => Some(text),
+        _ => None,
+    })
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::event::{DAMAGED_REPORT, Event, Job, take_events};
-use crate::llvm::process::{Ring, memory_file, spawn_unrandomized};
+use crate::llvm::process::{Ring, call_time, memory_file, spawn_unrandomized};
 
 /// In a worker's environment, the process id of its supervisor.
 pub const WORKER_VARIABLE: &str = "IRSTEP_WORKER";
@@ -29,6 +29,8 @@ pub struct Worker {
     ring: Ring,
     unread: Vec<u8>,
     output: File,
+    put_back: Vec<Event>,
+    pub started: Instant,
 }
 
 pub enum Poll {
@@ -69,11 +71,21 @@ impl Worker {
         // In a group of its own, it leaves Ctrl-C to its supervisor.
         command.process_group(0);
         let child = spawn_unrandomized(&mut command).context("cannot start the worker process")?;
-        Ok(Worker { child, ring, unread: Vec::new(), output })
+        Ok(Worker {
+            child,
+            ring,
+            unread: Vec::new(),
+            output,
+            put_back: Vec::new(),
+            started: Instant::now(),
+        })
     }
 
     /// Waits a moment if there is nothing new.
     pub fn poll(&mut self) -> Result<Poll> {
+        if !self.put_back.is_empty() {
+            return Ok(Poll::Events(std::mem::take(&mut self.put_back)));
+        }
         let ended = self.child.try_wait()?;
         if self.ring.read(&mut self.unread) > 0 {
             return Ok(Poll::Events(take_events(&mut self.unread).context(DAMAGED_REPORT)?));
@@ -84,14 +96,25 @@ impl Worker {
         }))
     }
 
+    /// The next poll gives these again.
+    pub fn put_back(&mut self, events: Vec<Event>) {
+        self.put_back = events;
+    }
+
+    /// Asks the process to say where LLVM is, and to end. It may need asking several times.
+    pub fn call_time(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            call_time(&self.child);
+        }
+    }
+
     /// The first answer that `pick` finds among the events.
     pub fn wait_for<T>(
         mut self,
         timeout: Duration,
         mut pick: impl FnMut(Event) -> Option<T>,
     ) -> Result<T> {
-        let start = Instant::now();
-        while start.elapsed() < timeout {
+        while self.started.elapsed() < timeout || !self.put_back.is_empty() {
             let events = match self.poll()? {
                 Poll::Events(events) => events,
                 Poll::Idle => continue,

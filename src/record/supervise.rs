@@ -10,9 +10,13 @@ use anyhow::{Result, anyhow};
 
 use super::assemble::Assembler;
 use super::event::{Event, Job, Task};
-use super::process::{Poll, Worker, was_killed};
+use super::libraries;
+use super::process::{Poll, was_killed};
 use super::{Finished, Input, Options, Progress};
 use crate::trace::{Outcome, SharedTrace, Status};
+
+/// How long a worker may take to say where LLVM was when the time ran out.
+const LAST_WORDS: Duration = Duration::from_secs(3);
 
 /// Dropping it stops the worker.
 pub struct Recording {
@@ -141,17 +145,19 @@ fn supervise(
 }
 
 fn record(
-    job: Job,
+    mut job: Job,
     output: Option<File>,
     trace: SharedTrace,
     state: &State,
     started: &mut Option<mpsc::Sender<()>>,
 ) -> Result<(Assembler, Outcome)> {
-    let mut worker = Worker::start(&job)?;
+    let is_cancelled = || state.is_cancelled.load(Ordering::Relaxed);
+    let (mut worker, passed_over) = libraries::start(&mut job, &is_cancelled)?;
     let timeout = job.options.timeout;
-    let mut assembler = Assembler::new(job, output, trace)?;
-    let mut stopped = None;
-    let mut last_boundary = Instant::now();
+    let mut assembler = Assembler::new(job, passed_over, output, trace)?;
+    let mut stopped: Option<(Status, String)> = None;
+    let mut last_boundary = worker.started;
+    let mut deadline = None;
     let (status, message) = 'recording: loop {
         match worker.poll()? {
             Poll::Idle => {}
@@ -169,6 +175,9 @@ fn record(
                         Event::Done(status, message) => break 'recording (status, message),
                         event => assembler.add(event)?,
                     }
+                    if assembler.has_lost_track() {
+                        break 'recording (Status::Failed, String::new());
+                    }
                 }
                 assembler.publish()?;
                 if has_moved_on {
@@ -182,7 +191,7 @@ fn record(
             }
         }
         if stopped.is_none() {
-            if state.is_cancelled.load(Ordering::Relaxed) {
+            if is_cancelled() {
                 stopped = Some((Status::Cancelled, String::new()));
             } else if last_boundary.elapsed() > timeout {
                 let seconds = timeout.as_secs_f64();
@@ -190,10 +199,13 @@ fn record(
                     Status::TimedOut,
                     format!("no end after {seconds} s; `--timeout` sets this limit"),
                 ));
+                deadline = Some(Instant::now() + LAST_WORDS);
             }
-            if stopped.is_some() {
-                worker.kill();
-            }
+        }
+        match deadline {
+            Some(deadline) if Instant::now() < deadline && !is_cancelled() => worker.call_time(),
+            _ if stopped.is_some() => worker.kill(),
+            _ => {}
         }
     };
     let outcome = assembler.outcome(status, message)?;

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -15,12 +14,14 @@ use super::own_pass::Mixed;
 use super::process::WORKER_VARIABLE;
 use super::shadow::Shadow;
 use super::suggest::explain_pipeline_error;
-use super::{Check, Options, Refusal};
+use super::{Check, Options, Refusal, llvm_options, processor};
 use crate::ir::name::{demangle_short, matches_function, quote, unquote};
 use crate::llvm::check::Abilities;
 use crate::llvm::log::Beginnings;
 use crate::llvm::process::{Ring, exit_now, tie_to};
 use crate::llvm::{self, GlobalList, Image, TargetMachine, Value, allocator, log, unwind};
+use crate::release::layout::Layout;
+use crate::sys;
 use crate::trace::Status;
 
 /// Never returns in a worker, and does nothing elsewhere.
@@ -52,13 +53,13 @@ fn receive() -> Result<(Job, Ring)> {
 }
 
 fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
-    let Job { task, input, options, .. } = job;
+    let Job { task, input, library, options } = job;
     let send = |event| sender.borrow_mut().send(&event);
-    let library = load_library(&job.libraries, options)?;
-    let unfit = |error: anyhow::Error| {
-        Refusal::Library(format!("cannot use {}: {error:#}", library.display()))
-    };
-    log::install().map_err(unfit)?;
+    let unfit = |error: anyhow::Error| Refusal::Library(format!("{error:#}"));
+    llvm::load(library).and_then(|()| log::install()).map_err(unfit)?;
+    let is_calibrated = Layout::of(llvm::version()[0]).is_none();
+    let check_replay = options.check_replay || is_calibrated;
+    let options = &processor::resolve_native(Options { check_replay, ..options.clone() });
     // Before the options, since a plugin may have its own.
     let plugins = options.plugins.iter().map(|path| {
         llvm::load_plugin(path).map_err(|error| {
@@ -66,35 +67,33 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
         })
     });
     let plugins = plugins.collect::<Result<Vec<Image>, Refusal>>()?;
-    set_options(options, *task != Task::RunWithoutHooks)?;
-    if *task == Task::RunWithoutHooks {
-        llvm::check::fields().map_err(unfit)?;
-        set_users_options(options)?;
-        let loaded = load(input, options)?;
-        anyhow::ensure!(loaded.is_valid, "the input fails LLVM's verifier");
-        run_passes(&loaded, options, None)?;
-        back_end(&loaded, options)?.map(|machine| machine.compile(loaded.module)).transpose()?;
-        send(Event::Ir(loaded.module.print()));
-        return Ok((Status::Finished, String::new()));
-    }
-
-    let images: Vec<Image> =
-        [Image::of_llvm().map_err(unfit)?].into_iter().chain(plugins).collect();
-    for image in &images {
-        unwind::add_image(image);
-        // The check tells what is lost if this fails.
-        _ = allocator::install(image);
-    }
-    let abilities = llvm::check::run(beginnings(options)).map_err(unfit)?;
+    let images: Vec<&Image> =
+        [Image::of_llvm().map_err(unfit)?].into_iter().chain(&plugins).collect();
+    let is_hooked = *task != Task::RunWithoutHooks;
+    set_options(options, is_hooked)?;
+    llvm::adopt_layout().map_err(unfit)?;
+    let abilities = if is_hooked {
+        install_hooks(&images, options).map_err(unfit)?
+    } else {
+        Abilities::default()
+    };
     // After the check, whose passes these must neither switch off nor count.
-    set_users_options(options)?;
-    let [major, minor, patch] = llvm::version();
-    let version = format!("{major}.{minor}.{patch}");
-    let images = images.into_iter().map(|image| (image.path, image.base)).collect();
-    send(Event::Library { images, version, checks: checks(&abilities) });
-    if *task == Task::Probe {
-        return Ok((Status::Finished, String::new()));
+    llvm_options::set(&options.llvm_args)?;
+    if options.is_confined {
+        sys::confine().map_err(|error| {
+            Refusal::Usage(format!(
+                "the pipeline comes from a file, and LLVM cannot be kept from reading and writing \
+                 yours: {error}\n--trust runs it anyway"
+            ))
+        })?;
     }
+    let [major, minor, patch] = llvm::version();
+    send(Event::Library {
+        images: images.iter().map(|image| (image.path.clone(), image.base)).collect(),
+        version: format!("{major}.{minor}.{patch}"),
+        checks: checks(&abilities, is_calibrated),
+        is_calibrated,
+    });
 
     let mut loaded = load(input, options)?;
     let back_end = back_end(&loaded, options)?;
@@ -105,13 +104,46 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
         functions: loaded.module.definitions().len(),
         optnone_functions,
         warnings: loaded.warnings.clone(),
+        stripped: loaded.stripped.take(),
     });
+    match task {
+        Task::Probe => {}
+        Task::RunWithoutHooks => {
+            anyhow::ensure!(loaded.is_valid, "the input fails LLVM's verifier");
+            run_passes(&loaded, options, None)?;
+            back_end.map(|machine| machine.compile(loaded.module)).transpose()?;
+            send(Event::Ir(loaded.module.print()));
+        }
+        Task::Record => record(loaded, back_end, abilities, options, sender)?,
+    }
+    Ok((Status::Finished, String::new()))
+}
+
+fn install_hooks(images: &[&Image], options: &Options) -> Result<Abilities> {
+    for image in images {
+        unwind::add_image(image);
+        // The check tells what is lost if this fails.
+        _ = allocator::install(image);
+    }
+    llvm::check::run(beginnings(options))
+}
+
+fn record(
+    mut loaded: Loaded,
+    back_end: Option<TargetMachine>,
+    abilities: Abilities,
+    options: &Options,
+    sender: &Rc<RefCell<Sender>>,
+) -> Result<()> {
+    let send = |event| sender.borrow_mut().send(&event);
     let numbers = std::mem::take(&mut loaded.numbers);
     let shadow = Shadow::of_input(loaded.module, numbers, abilities, options, sender.clone());
     let shadow: &RefCell<Shadow> = Box::leak(Box::new(RefCell::new(shadow)));
     if !loaded.is_valid {
         shadow.borrow().testify(Status::InvalidInput, loaded.unknown_debug_version);
     }
+    shadow.borrow_mut().expect_input();
+    llvm::fault::catch()?;
     llvm::listen(shadow, || run_passes(&loaded, options, Some(shadow)))?;
     allocator::track(None);
     shadow.borrow_mut().finish();
@@ -128,28 +160,7 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
     if options.keep_ir {
         send(Event::Ir(loaded.module.print()));
     }
-    Ok((Status::Finished, String::new()))
-}
-
-fn load_library(candidates: &[PathBuf], options: &Options) -> Result<PathBuf, Refusal> {
-    let mut problems = String::new();
-    for path in candidates {
-        match llvm::load(path) {
-            Ok(()) => return Ok(path.clone()),
-            Err(error) if options.llvm.is_some() || path.exists() => {
-                problems += &format!("cannot use {}: {error:#}\n", path.display())
-            }
-            Err(_) => {}
-        }
-    }
-    if options.llvm.is_none() {
-        problems += "found no LLVM library\n\
-            irstep uses the one in a Rust toolchain from rustup: `rustup default stable`\n\
-            or install LLVM 19 or later (Debian: `libllvm19`; conda-forge: `libllvm22`)\n\
-            if it is not found then, name it with `--llvm PATH`\n\
-            saved traces and the built-in tours need no LLVM: try `irstep tour`";
-    }
-    Err(Refusal::Library(problems.trim_end().to_owned()))
+    Ok(())
 }
 
 fn set_options(options: &Options, hooked: bool) -> Result<(), Refusal> {
@@ -157,20 +168,8 @@ fn set_options(options: &Options, hooked: bool) -> Result<(), Refusal> {
     if hooked {
         words.extend(log::options(beginnings(options)));
     }
-    llvm::set_options(&words).map_err(|error| {
-        Refusal::Library(format!("this LLVM lacks an option that irstep needs: {error}"))
-    })
-}
-
-fn set_users_options(options: &Options) -> Result<(), Refusal> {
-    if options.llvm_args.is_empty() {
-        return Ok(());
-    }
-    llvm::set_options(&options.llvm_args).map_err(|error| {
-        let complaint =
-            error.to_string().replace("irstep: ", "").replace("  Try: 'irstep --help'", "");
-        Refusal::Usage(format!("--llvm-arg: {}", complaint.trim()))
-    })
+    llvm::set_options(&words)
+        .map_err(|error| Refusal::Library(format!("it lacks an option that irstep needs: {error}")))
 }
 
 /// The quicker log, unless it might leave out a pass.
@@ -240,7 +239,8 @@ fn run_passes(
         llvm::choose_alias_analyses(analyses)
             .map_err(|error| Refusal::Usage(format!("--aa-pipeline: {error}")))?;
     }
-    let mixed = Mixed::of(&options.pipeline)?;
+    let pipeline = llvm::release().spell_pipeline(&options.pipeline).0;
+    let mixed = Mixed::of(&pipeline)?;
     let with_debug_log = match shadow {
         Some(_) => beginnings(options) == Beginnings::Debug,
         // Even without hooks, only the log tells when it is the turn of irstep's own pass.
@@ -252,20 +252,26 @@ fn run_passes(
     };
     let ran = match mixed {
         Some(mixed) => mixed.run(loaded.module, shadow, run),
-        None => run(&options.pipeline),
+        None => run(&pipeline),
     };
     let refuse =
         |complaint: String| Refusal::Usage(explain_pipeline_error(&complaint, &llvm::pass_names()));
     Ok(ran.map_err(refuse)?)
 }
 
-fn checks(abilities: &Abilities) -> Vec<Check> {
+fn checks(abilities: &Abilities, is_calibrated: bool) -> Vec<Check> {
     let check = |name: &str, works, gives: &str, loses: &str| Check {
         name: name.to_owned(),
         works,
         detail: if works { gives } else { loses }.to_owned(),
     };
     vec![
+        check(
+            "layout",
+            !is_calibrated,
+            "every field that is read in place is where this release's table says",
+            "This LLVM is newer than irstep knows, so each pass run is checked against LLVM's own print, which is slow.",
+        ),
         check("value handles", true, "replacements and erasures are heard as they happen", ""),
         check("pass log", true, "each change has its pass run", ""),
         check(

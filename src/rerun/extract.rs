@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 
-use super::what_if::major;
 use super::{module_at, pass_names, reprint, run};
 use crate::caption::caption;
 use crate::record::{Options, has_own_pass, same_up_to_numbering};
+use crate::release::Release;
 use crate::trace::{Id, Moment, Numbering, PrintOptions, Rewrite, Trace};
 
 pub struct Extract {
@@ -50,14 +50,14 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
     let recorded = &trace.runs()[rewrite.run];
     let module = reprint(&module_at(trace, recorded.before), options)?
         .context("the module is already invalid before that pass")?;
-    let major = major(&trace.header().llvm_version);
+    let release = Release::of_version(&trace.header().llvm_version);
     let function =
         recorded.function.or(rewrite.function).map(|function| trace.lasting_name(function));
     let expected = print(trace, recorded.after, function);
     let without_numbers = |caption: String| caption.replace(|c: char| c.is_ascii_digit(), "");
     let wanted = without_numbers(caption(trace, rewrite));
     let mut best: Option<(Fidelity, String)> = None;
-    for pipeline in pass_names::pipelines_for(trace.pass(rewrite), options, major)? {
+    for pipeline in pass_names::pipelines_for(trace.pass(rewrite), options, release)? {
         let rerun = run(&module, &pipeline, options)?.trace;
         let fidelity =
             if same_up_to_numbering(&expected, &print(&rerun, rerun.end(), function)).is_ok() {
@@ -79,7 +79,8 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
         }
     }
     let is_back_end = super::is_in_back_end(trace, rewrite.run);
-    let (fidelity, pipeline) = best.unwrap_or((Fidelity::Unnamed, options.pipeline.clone()));
+    let (fidelity, pipeline) =
+        best.unwrap_or((Fidelity::Unnamed, release.spell_pipeline(&options.pipeline).0));
     let needs_irstep = !is_back_end && has_own_pass(&pipeline);
     let command = command(&pipeline, options, is_back_end, needs_irstep);
     Ok(Extract { module, command, fidelity, needs_irstep })

@@ -63,7 +63,8 @@ mod tests {
     #[test]
     fn a_reprint_does_not_repeat_the_features() {
         let tuning = Tuning { features: Some("+avx2".to_owned()), ..Tuning::default() };
-        let module = r#"define void @f() "target-features"="+avx2" { ret void }"#;
+        let module =
+            r#"target triple = "x86_64" define void @f() "target-features"="+avx2" { ret void }"#;
         let text = reprint(module, &Options { tuning, ..Options::default() }).unwrap().unwrap();
         assert_eq!(text.matches("+avx2").count(), 1, "{text}");
     }

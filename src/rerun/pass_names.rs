@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::run;
 use crate::record::Options;
+use crate::release::Release;
 
 /// The passes of the default pipelines that edit IR, in each form in which they appear there.
 /// LLVM says which class each one is.
@@ -20,12 +21,6 @@ const DEFAULT_PASSES: &str = "annotation2metadata forceattrs inferattrs coro-ear
     alignment-from-assumptions loop-sink instsimplify div-rem-pairs tailcallelim constmerge cg-profile rel-lookup-table-converter \
     openmp-opt-cgscc speculative-execution<only-if-divergent-target> jump-threading correlated-propagation aggressive-instcombine \
     constraint-elimination mldst-motion gvn dse move-auto-init slp-vectorizer callsite-splitting argpromotion chr";
-/// Those that only LLVM 22 knows.
-const NEWER_PASSES: &str = "drop-unnecessary-assumes \
-    simplifycfg<switch-range-to-icmp;switch-to-arithmetic> \
-    simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts> \
-    simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts> \
-    simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-loads-stores-with-cond-faulting;speculate-unpredictables>";
 
 /// Every kind of pass has something to run on here, and none removes it.
 const PROBE: &str = "define void @f(ptr %p) {
@@ -40,8 +35,8 @@ exit:
 const SEPARATOR: &str = "no-op-module";
 
 /// The pipelines that run just a pass of `class`, those from the user's own pipeline first.
-pub fn pipelines_for(class: &str, options: &Options, llvm_major: u32) -> Result<Vec<String>> {
-    let newer = NEWER_PASSES.split(' ').filter(|_| llvm_major >= 22);
+pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Result<Vec<String>> {
+    let newer = release.newer_default_passes.split_whitespace();
     let mut found = Vec::new();
     for words in [leaves(&options.pipeline), DEFAULT_PASSES.split(' ').chain(newer).collect()] {
         let wrapped = |word: &str| {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 use toml::{Spanned, Value};
 
-use super::{Nth, Place, Stop, Subject, Tour, pass_with_effects};
+use super::{Nth, Place, Stop, Subject, Tour};
 use crate::config::{TextFile, line_at};
 use crate::language::Language;
 use crate::query::filter::{Filter, Mistake, did_you_mean};
@@ -126,7 +126,7 @@ impl TourTable {
                     let message = "a tour runs no compiler: name the source's IR, or a trace of it";
                     return Err(wrong(module, message));
                 }
-                Ok(Subject::Module(file_in(folder, module)?, self.over(Options::default())?))
+                Ok(Subject::Module(file_in(folder, module)?, self.over(Options::default())))
             }
             (None, Some(name), None) => {
                 let sample = Sample::find(name.get_ref()).ok_or_else(|| {
@@ -134,7 +134,7 @@ impl TourTable {
                     let near = did_you_mean(name.get_ref(), &names);
                     wrong(name, format!("there is no sample `{}`{near}", name.get_ref()))
                 })?;
-                Ok(Subject::Sample(sample, self.over(sample.options(&Options::default()))?))
+                Ok(Subject::Sample(sample, self.over(sample.options(&Options::default()))))
             }
             (None, None, Some(trace)) => {
                 let texts = [&self.passes, &self.triple, &self.cpu].into_iter().flatten();
@@ -151,24 +151,18 @@ impl TourTable {
         }
     }
 
-    fn over(&self, base: Options) -> Result<Options, Mistake> {
-        if let Some(passes) = &self.passes
-            && let Some(pass) = pass_with_effects(passes.get_ref())
-        {
-            let message =
-                format!("a tour may not run `{pass}`: it writes files or starts a viewer");
-            return Err(wrong(passes, message));
-        }
+    fn over(&self, base: Options) -> Options {
         let given = |key: &Key| key.clone().map(Spanned::into_inner);
-        Ok(Options {
+        Options {
             pipeline: given(&self.passes).unwrap_or(base.pipeline),
             // Another target would not know a sample's processor.
             cpu: given(&self.cpu).or(base.cpu.filter(|_| self.triple.is_none())),
             triple: given(&self.triple),
             strip_optnone: is_on(&self.strip_optnone),
             is_strict: true,
+            is_confined: true,
             ..base
-        })
+        }
     }
 }
 

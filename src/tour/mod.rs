@@ -100,14 +100,6 @@ impl Subject {
     }
 }
 
-/// The first pass in `pipeline` that writes a file or starts a viewer, which a tour may not run.
-pub fn pass_with_effects(pipeline: &str) -> Option<&str> {
-    let mut names = pipeline.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
-    names.find(|name| {
-        name.starts_with("dot-") || name.starts_with("view-") || *name == "insert-gcov-profiling"
-    })
-}
-
 impl Nth {
     pub const FIRST: Nth = Nth::Index(0);
 

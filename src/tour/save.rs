@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Stop, Subject, file, pass_with_effects};
+use super::{Stop, Subject, file};
 use crate::flags;
 use crate::output_file::{OutputFile, is_dash, spare};
 use crate::record::{Input, Options, Recording};
@@ -26,9 +26,9 @@ impl Origin {
     pub fn of(subject: &Subject, trace: &Trace) -> Origin {
         let options = match subject {
             Subject::Module(_, options) | Subject::Sample(_, options) => Some(options.clone()),
-            Subject::Trace(_) | Subject::Stored(_) => {
-                options_of(trace.header(), Options::default())
-            }
+            Subject::Trace(_) => options_of(trace.header(), Options::default()),
+            Subject::Stored(_) => options_of(trace.header(), Options::default())
+                .map(|options| Options { is_confined: false, ..options }),
         };
         Origin { path: subject.path().map(Path::to_owned), options }
     }
@@ -108,8 +108,7 @@ fn options_of(header: &Header, base: Options) -> Option<Options> {
         && header.plugins.is_empty()
         && header.functions.is_empty()
         && !header.strip_debug
-        && !header.verify_each
-        && pass_with_effects(&header.pipeline).is_none();
+        && !header.verify_each;
     is_plain.then(|| flags::recorded(header, base))
 }
 

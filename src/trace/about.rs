@@ -33,6 +33,9 @@ pub struct Header {
     pub lost: Vec<String>,
     /// What was amiss in the input without stopping LLVM, such as broken debug info that it dropped.
     pub warnings: Vec<String>,
+    /// The source pane may show a file that no checksum vouches for. No file can say so of itself.
+    #[serde(skip)]
+    pub shows_any_source: bool,
 }
 
 /// The rarer settings that `opt` has as flags of its own, so that `--llvm-arg` cannot reach them.
@@ -91,6 +94,12 @@ pub struct Outcome {
     pub pass: Option<String>,
     pub function: Option<String>,
     pub verifier: Option<VerifierLog>,
+    /// LLVM's functions when it crashed, gave up or ran out of time, innermost first.
+    pub stack: Vec<String>,
+    /// The instruction that it was working on then.
+    pub instruction: Option<String>,
+    /// The instruction was found in LLVM's registers, and not announced.
+    pub is_instruction_inferred: bool,
 }
 
 /// What LLVM's verifier printed about an invalid module. Metadata has the trace's numbers, and
@@ -122,6 +131,8 @@ pub enum Status {
     InvalidOutput,
     TimedOut,
     Cancelled,
+    /// With a release that irstep does not know, the trace came to differ from LLVM's own print.
+    LostTrack,
     /// LLVM reported an error, aborted, exited or crashed. Also stands for a status from a later release.
     #[default]
     #[serde(other)]
@@ -131,7 +142,8 @@ pub enum Status {
 impl Outcome {
     pub(super) fn make_plain(&mut self) {
         make_plain(&mut self.message);
-        self.pass.iter_mut().chain(&mut self.function).for_each(make_plain);
+        let places = self.pass.iter_mut().chain(&mut self.function).chain(&mut self.instruction);
+        places.chain(&mut self.stack).for_each(make_plain);
     }
 
     /// One line that says what went wrong and where, without LLVM's message.
@@ -146,6 +158,7 @@ impl Outcome {
             Status::Failed if is_own => "irstep failed",
             Status::TimedOut => "LLVM timed out",
             Status::Cancelled => "the recording was stopped",
+            Status::LostTrack => "irstep lost track of the module",
             Status::Failed => "LLVM failed",
         };
         match (&self.pass, &self.function) {

@@ -172,6 +172,11 @@ impl Trace {
         &self.header
     }
 
+    /// Lets the source pane show any file that the module names.
+    pub fn trust(&mut self) {
+        self.header.shows_any_source = true;
+    }
+
     /// The input file: text or bitcode.
     pub fn source(&self) -> &[u8] {
         &self.source

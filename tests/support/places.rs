@@ -57,6 +57,19 @@ pub fn library(llvm_major: u32) -> Option<PathBuf> {
     require(tools().join(format!("llvm{llvm_major}/lib/libLLVM-{llvm_major}.so")), INSTALL)
 }
 
+/// The releases that irstep knows.
+pub const RELEASES: std::ops::RangeInclusive<u32> = 19..=23;
+
+/// Debian's own libLLVM of that release, which has no symbol table.
+pub fn debian_library(llvm_major: u32) -> Option<PathBuf> {
+    require(format!("/usr/lib/x86_64-linux-gnu/libLLVM.so.{llvm_major}.1").into(), INSTALL)
+}
+
+/// conda-forge's library of each release, and Debian's two.
+pub fn libraries() -> Vec<PathBuf> {
+    RELEASES.map(library).chain([19, 22].map(debian_library)).flatten().collect()
+}
+
 /// LLVM 22's headers.
 pub fn headers() -> Option<PathBuf> {
     require(tools().join("dev22/include"), INSTALL)
@@ -67,6 +80,11 @@ pub fn corpus() -> Option<PathBuf> {
     let folder = env::var_os("IRSTEP_TEST_CORPUS");
     let folder = folder.map_or_else(|| in_crate("../shared/corpus"), PathBuf::from);
     require(folder, "set IRSTEP_TEST_CORPUS")
+}
+
+/// The folder of small inputs with their right answers, beside the corpus.
+pub fn cases() -> Option<PathBuf> {
+    require(corpus()?.join("../cases"), "put it beside the corpus")
 }
 
 const INSTALL: &str = "run .ci/install-tools, or set IRSTEP_TEST_TOOLS";

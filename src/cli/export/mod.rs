@@ -185,8 +185,11 @@ impl Args {
             if let Some(flag) = self.input.recording.other_than(&["--llvm"]) {
                 bail!("a tour says how it is recorded: {flag} cannot apply");
             }
-            let (trace, talk, subject) =
-                tour::load(name, self.input.recording.library().as_deref())?;
+            let (trace, talk, subject) = tour::load(
+                name,
+                self.input.recording.library().as_deref(),
+                self.input.recording.trust,
+            )?;
             return Ok((trace, talk, Some(subject)));
         }
         let trace = self.input.trace()?;

@@ -77,10 +77,6 @@ pub struct Address {
     pub variable: Vec<(Value, u64)>,
 }
 
-// The numbers are those of `LLVMValueKind`.
-const CONSTANT_EXPRESSION: i32 = 10;
-const CONSTANT_INTEGER: i32 = 18;
-
 impl Value {
     /// Panics if there is none.
     pub fn operand(self, index: usize) -> Value {
@@ -92,9 +88,9 @@ impl Value {
         let at = |index| self.operand(index);
         // SAFETY: each arm asks what that `LLVMOpcode` has.
         unsafe {
-            let opcode = match self.kind() {
-                CONSTANT_EXPRESSION => (llvm.constant_opcode)(self),
-                _ => (api().opcode)(self),
+            let opcode = match (api().as_expression)(self) {
+                Some(_) => (llvm.constant_opcode)(self),
+                None => (api().opcode)(self),
             };
             match opcode {
                 26 => Op::Alloca { ty: (llvm.allocated_type)(self), count: at(0) },
@@ -188,7 +184,8 @@ impl Value {
     }
 
     fn is_small_integer(self) -> bool {
-        self.kind() == CONSTANT_INTEGER
+        // SAFETY: takes any value.
+        unsafe { (api().as_integer)(self) }.is_some()
             && matches!(self.ty().shape(), Shape::Integer { bits: ..=64 })
     }
 

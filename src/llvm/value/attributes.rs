@@ -3,6 +3,7 @@
 use std::ffi::CString;
 
 use super::Value;
+use crate::llvm::Context;
 use crate::llvm::api::{api, bytes_at};
 
 const FUNCTION_INDEX: u32 = u32::MAX;
@@ -11,6 +12,16 @@ impl Value {
     pub fn has_function_attribute(self, name: &str) -> bool {
         // SAFETY: the value is a function.
         unsafe { !(api().enum_attribute)(self, FUNCTION_INDEX, attribute_kind(name)).is_null() }
+    }
+
+    /// `name` must be that of an attribute without a value.
+    pub fn add_function_attribute(self, context: Context, name: &str) {
+        let api = api();
+        // SAFETY: the value is a function in that context.
+        unsafe {
+            let attribute = (api.create_enum_attribute)(context.0, attribute_kind(name), 0);
+            (api.add_attribute)(self, FUNCTION_INDEX, attribute);
+        }
     }
 
     pub fn remove_function_attribute(self, name: &str) {

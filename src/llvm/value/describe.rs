@@ -1,49 +1,52 @@
 //! The words that decide how a value prints, so that it can be compared without printing it.
 
-use super::{Extra, HAS_DESCRIPTOR, HAS_METADATA, HAS_NAME, INSTRUCTION_END, Value, operand_count};
+use super::{Extra, Value, operand_count};
+use crate::llvm::GlobalList;
 use crate::llvm::api::{SmallVector, api, c_bytes, field};
-use crate::llvm::{GlobalList, version};
+use crate::llvm::layout::{Field, bit, has, place, read};
 
-// The bits of a value's first word that change while its print does not.
-const HAS_HANDLE: u64 = 1 << 8;
-const HAS_LAZY_ARGUMENTS: u64 = 1 << 16;
-const IS_USED_BY_METADATA: u64 = 1 << 59;
-
-const GLOBAL_FLAGS: isize = 32;
-const GLOBAL_COMDAT: isize = 48;
-const VARIABLE_ATTRIBUTES: isize = 72;
+/// The bits of a value's first word that change while its print does not.
+#[inline]
+fn unprinted_bits() -> u64 {
+    bit(Field::HasHandle) | bit(Field::IsUsedByMetadata)
+}
 
 impl Value {
     /// Feeds `word` all that an instruction prints, apart from its name, operands and metadata.
     #[inline]
     pub fn describe_instruction(self, mut word: impl FnMut(usize)) {
-        let header = self.header();
-        word((header & !(HAS_HANDLE | IS_USED_BY_METADATA | HAS_NAME | HAS_METADATA)) as usize);
+        let (address, header) = (self.address(), self.header());
+        let others = unprinted_bits() | bit(Field::HasName) | bit(Field::HasAttachments);
+        word((header & !others) as usize);
         word(self.ty().address());
-        let own = self.address().wrapping_add_signed(INSTRUCTION_END);
         // SAFETY: each arm reads the fields that its kind of instruction has.
         unsafe {
+            let int = |field| if has(field) { read::<u32>(address, field) as usize } else { 0 };
             match self.classify().1 {
-                Extra::None | Extra::Phi => {}
-                Extra::Alloca | Extra::SourceType => word(field(own, 0)),
-                Extra::SyncScope => word(field::<u8>(own, 0).into()),
-                extra @ (Extra::Call | Extra::CallBranch) => {
-                    let [attributes, function_type] = field(own, 0);
-                    word(attributes);
-                    word(function_type);
-                    if extra == Extra::CallBranch {
-                        word(field::<u32>(own, 16) as usize);
+                Extra::None => {}
+                Extra::FastMath | Extra::Phi => word(int(Field::FastMath)),
+                Extra::Alloca => word(read(address, Field::AllocatedType)),
+                Extra::SourceType => word(read(address, Field::SourceType)),
+                Extra::SyncScope => word(read::<u8>(address, Field::SyncScope).into()),
+                extra @ (Extra::Call | Extra::Invoke | Extra::CallBranch) => {
+                    word(read(address, Field::CallAttributes));
+                    word(read(address, Field::CallType));
+                    match extra {
+                        Extra::Call => word(int(Field::CallFastMath)),
+                        Extra::CallBranch => word(int(Field::IndirectTargets)),
+                        _ => {}
                     }
-                    if header & HAS_DESCRIPTOR != 0 {
+                    if header & bit(Field::HasBundles) != 0 {
                         let (bundles, size) = self.descriptor();
                         (0..size).step_by(8).for_each(|offset| word(field(bundles + offset, 0)));
                     }
                 }
                 Extra::Integers => {
-                    let vector = &*(own as *const SmallVector<u32>);
+                    let vector = &*(place(address, Field::Integers) as *const SmallVector<u32>);
                     (0..vector.size as usize)
                         .for_each(|index| word(*vector.data.add(index) as usize));
                 }
+                Extra::Switch if !has(Field::SwitchRoom) => {}
                 Extra::Switch => {
                     let cases = self.after_uses();
                     (0..operand_count(header).saturating_sub(2))
@@ -64,19 +67,23 @@ impl Value {
             }
             if list == GlobalList::Functions {
                 text(c_bytes((api().collector)(self)));
-                word(field(address, if version()[0] >= 20 { 120 } else { 112 }));
+                word(read(address, Field::FunctionAttributes));
                 word(self.has_body().into());
+                if has(Field::PreferredAlignment) {
+                    let [shift, is_there]: [u8; 2] = read(address, Field::PreferredAlignment);
+                    word(if is_there == 0 { 0 } else { usize::from(shift) + 1 });
+                }
             }
             if list == GlobalList::Variables {
-                word(field(address, VARIABLE_ATTRIBUTES));
-                word((field::<u8>(address, VARIABLE_ATTRIBUTES + 8) & 3).into());
+                word(read(address, Field::VariableAttributes));
+                word((read::<u8>(address, Field::VariableFlags) & 3).into());
             }
             if list != GlobalList::Aliases {
-                word(field(address, GLOBAL_COMDAT));
+                word(read(address, Field::GlobalComdat));
             }
-            word(field::<u32>(address, GLOBAL_FLAGS) as usize);
+            word(read::<u32>(address, Field::GlobalFlags) as usize);
         }
-        word((self.header() & !(HAS_HANDLE | IS_USED_BY_METADATA | HAS_LAZY_ARGUMENTS)) as usize);
+        word((self.header() & !(unprinted_bits() | bit(Field::HasLazyArguments))) as usize);
         word(self.value_type().address());
     }
 }

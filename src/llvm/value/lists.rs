@@ -1,11 +1,9 @@
 //! Where a value lies: its parent, its neighbours and its members.
 
 use super::{Class, Value};
-use crate::llvm::api::{api, field};
+use crate::llvm::api::api;
+use crate::llvm::layout::{Field, read};
 use crate::llvm::{DebugRecord, GlobalList};
-
-const INSTRUCTION_PARENT: isize = 40;
-const DEBUG_MARKER: isize = 64;
 
 impl Value {
     /// The block of an instruction; the function of a block or an argument.
@@ -13,7 +11,7 @@ impl Value {
         // SAFETY: each arm reads the parent of that class.
         unsafe {
             match self.class() {
-                Class::Instruction => field(self.address(), INSTRUCTION_PARENT),
+                Class::Instruction => read(self.address(), Field::InstructionParent),
                 Class::Block => (api().block_parent)(self),
                 Class::Argument => (api().argument_parent)(self),
                 _ => None,
@@ -82,6 +80,6 @@ impl Value {
     #[inline]
     pub fn debug_records(self) -> impl Iterator<Item = DebugRecord> {
         // SAFETY: every instruction has this field, which is null or a live marker.
-        unsafe { DebugRecord::of_marker(field(self.address(), DEBUG_MARKER)) }
+        unsafe { DebugRecord::of_marker(read(self.address(), Field::DebugMarker)) }
     }
 }

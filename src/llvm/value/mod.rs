@@ -1,5 +1,5 @@
 //! LLVM's values. The C API is too slow to compare every instruction after every pass, and lacks
-//! getters, so the hot fields are read in place. `check` verifies the offsets at start-up.
+//! getters, so the hot fields are read in place. `layout` proves their places at start-up.
 
 mod attributes;
 mod describe;
@@ -9,7 +9,8 @@ use std::cell::Cell;
 use std::num::NonZeroUsize;
 
 use super::api::{api, counted_bytes, field, take_message, with_vector};
-use super::{DEBUG_ATTACHMENT, GlobalList, Metadata, Type, version};
+use super::layout::{self, Field, bit, read};
+use super::{DEBUG_ATTACHMENT, GlobalList, Metadata, Type};
 pub(super) use attributes::attribute_kind;
 
 /// A pointer to an `llvm::Value`, good until LLVM deletes the value.
@@ -41,36 +42,31 @@ enum Extra {
     Alloca,
     SourceType,
     SyncScope,
+    FastMath,
     Call,
+    Invoke,
     CallBranch,
     Integers,
     Phi,
     Switch,
 }
 
-// The bits of a value's first word.
-const OPERAND_COUNT_SHIFT: u64 = 32;
-const OPERAND_COUNT_MASK: u64 = (1 << 27) - 1;
-const HAS_NAME: u64 = 1 << 60;
-const HAS_METADATA: u64 = 1 << 61;
-pub(super) const HAS_HUNG_OFF_USES: u64 = 1 << 62;
-const HAS_DESCRIPTOR: u64 = 1 << 63;
-
-pub(super) const USE_SIZE: usize = 32;
-pub(super) const TYPE: isize = 8;
-const DEBUG_LOCATION: isize = 48;
-const INSTRUCTION_END: isize = 72;
-const GLOBAL_VALUE_TYPE: isize = 24;
-const GLOBAL_PARENT: isize = 40;
-const WRAPPED_METADATA: isize = 24;
+/// Wider counts would need more than 4 GiB of uses.
+pub(super) const OPERAND_COUNT_MASK: usize = (1 << 27) - 1;
 
 thread_local! {
     /// By the value's first byte, whose numbering differs between versions.
     static CLASSES: [Cell<Option<(Class, Extra)>>; 256] = const { [const { Cell::new(None) }; 256] };
 }
 
+#[inline]
 pub(super) fn operand_count(header: u64) -> usize {
-    ((header >> OPERAND_COUNT_SHIFT) & OPERAND_COUNT_MASK) as usize
+    (header >> layout::number(Field::OperandCount)) as usize & OPERAND_COUNT_MASK
+}
+
+#[inline]
+pub(super) fn use_size() -> usize {
+    layout::number(Field::UseSize) as usize
 }
 
 impl Value {
@@ -95,42 +91,44 @@ impl Value {
         })
     }
 
-    /// An `LLVMValueKind`.
-    pub(super) fn kind(self) -> i32 {
-        // SAFETY: takes any live value.
-        unsafe { (api().value_kind)(self) }
-    }
-
-    /// The numbers are those of `LLVMValueKind` and `LLVMOpcode`, which never change.
+    /// The numbers of `LLVMValueKind` differ between releases, so each class is asked for by name.
     #[cold]
     fn ask_class(self) -> (Class, Extra) {
-        // SAFETY: takes any live value.
-        let opcode = unsafe { (api().opcode)(self) };
-        let class = match self.kind() {
-            0 => Class::Argument,
-            1 => Class::Block,
-            2..=4 => Class::Analysis,
-            5 => Class::Global(GlobalList::Functions),
-            6 => Class::Global(GlobalList::Aliases),
-            7 => Class::Global(GlobalList::IFuncs),
-            8 => Class::Global(GlobalList::Variables),
-            9 => Class::BlockAddress,
-            14..=21 | 25 | 26 => Class::Data,
-            22 => Class::Metadata,
-            23 => Class::InlineAssembly,
-            // The C API calls `no_cfi` and `dso_local_equivalent` instructions, with no opcode.
-            24 if opcode != 0 => Class::Instruction,
-            _ => Class::Composite,
+        let api = api();
+        let classes = [
+            (api.as_argument, Class::Argument),
+            (api.as_block, Class::Block),
+            (api.as_instruction, Class::Instruction),
+            (api.as_function, Class::Global(GlobalList::Functions)),
+            (api.as_alias, Class::Global(GlobalList::Aliases)),
+            (api.as_ifunc, Class::Global(GlobalList::IFuncs)),
+            (api.as_variable, Class::Global(GlobalList::Variables)),
+            (api.as_block_address, Class::BlockAddress),
+            (api.as_inline_assembly, Class::InlineAssembly),
+        ];
+        // SAFETY: each takes any live value, but for the count, which is asked of a constant.
+        let (class, opcode) = unsafe {
+            let class = match classes.into_iter().find(|(cast, _)| cast(self).is_some()) {
+                Some((_, class)) => class,
+                None if (api.type_of)(self).is_metadata() => Class::Metadata,
+                None if (api.as_constant)(self).is_none() => Class::Analysis,
+                None if (api.operand_count)(self) == 0 => Class::Data,
+                None => Class::Composite,
+            };
+            (class, (api.opcode)(self))
         };
+        // The numbers are those of `LLVMOpcode`, and the start-up check has a specimen of each.
         let extra = match opcode {
             26 => Extra::Alloca,
             29 => Extra::SourceType,
             27 | 28 | 55..=57 => Extra::SyncScope,
-            5 | 45 => Extra::Call,
+            9 | 11 | 13 | 16 | 19 | 35..=38 | 43 | 46 | 66 => Extra::FastMath,
+            45 => Extra::Call,
+            5 => Extra::Invoke,
             67 => Extra::CallBranch,
             52..=54 => Extra::Integers,
             44 => Extra::Phi,
-            3 if version()[0] >= 22 => Extra::Switch,
+            3 => Extra::Switch,
             _ => Extra::None,
         };
         (class, extra)
@@ -144,12 +142,12 @@ impl Value {
 
     pub fn ty(self) -> Type {
         // SAFETY: every value has a type here.
-        unsafe { field(self.address(), TYPE) }
+        unsafe { read(self.address(), Field::ValueType) }
     }
 
     #[inline]
     pub fn has_name(self) -> bool {
-        self.header() & HAS_NAME != 0
+        self.header() & bit(Field::HasName) != 0
     }
 
     /// Empty for an unnamed value. Good until the value is renamed.
@@ -179,8 +177,8 @@ impl Value {
     #[inline]
     fn first_use(self) -> usize {
         let header = self.header();
-        if header & HAS_HUNG_OFF_USES == 0 {
-            return self.address() - operand_count(header) * USE_SIZE;
+        if header & bit(Field::HasHungOffUses) == 0 {
+            return self.address() - operand_count(header) * use_size();
         }
         // SAFETY: such a user keeps the address of its uses just before itself.
         unsafe { field(self.address(), -8) }
@@ -192,14 +190,14 @@ impl Value {
         let first = self.first_use();
         // SAFETY: each use starts with its value; a value that is no user has a count of 0.
         (0..operand_count(self.header()))
-            .map(move |index| unsafe { field(first + index * USE_SIZE, 0) })
+            .map(move |index| unsafe { field(first + index * use_size(), 0) })
     }
 
-    /// A phi's blocks, and since LLVM 22 a switch's case values, lie after its reserved uses.
+    /// Where a phi's blocks lie, or a switch's case values where those are not operands.
     pub(super) fn after_uses(self) -> usize {
-        // SAFETY: both start their own fields with the number of reserved uses.
-        self.first_use()
-            + unsafe { field::<u32>(self.address(), INSTRUCTION_END) } as usize * USE_SIZE
+        let room = if self.classify().1 == Extra::Phi { Field::PhiRoom } else { Field::SwitchRoom };
+        // SAFETY: it is only called on those two.
+        self.first_use() + unsafe { read::<u32>(self.address(), room) } as usize * use_size()
     }
 
     /// Empty for anything but a phi.
@@ -215,10 +213,19 @@ impl Value {
     /// Where the allocation that holds this instruction or block starts.
     pub(super) fn allocation(self) -> usize {
         match self.header() {
-            header if header & HAS_HUNG_OFF_USES != 0 => self.address() - 8,
-            header if header & HAS_DESCRIPTOR != 0 => self.descriptor().0,
+            header if header & bit(Field::HasHungOffUses) != 0 => self.address() - 8,
+            header if header & bit(Field::HasBundles) != 0 => self.descriptor().0,
             _ => self.first_use(),
         }
+    }
+
+    /// The bytes that hold an instruction's uses, and those that say where it lies.
+    pub(super) fn uses_and_place(self) -> [std::ops::Range<usize>; 2] {
+        let (uses, at) = (self.first_use(), |field| layout::place(self.address(), field));
+        [
+            uses..uses + self.operands().len() * use_size(),
+            at(Field::Links)..at(Field::InstructionParent) + 8,
+        ]
     }
 
     /// The place and size of a call's table of operand bundles.
@@ -236,19 +243,19 @@ impl Value {
 
     #[inline]
     pub fn is_call(self) -> bool {
-        matches!(self.classify().1, Extra::Call | Extra::CallBranch)
+        matches!(self.classify().1, Extra::Call | Extra::Invoke | Extra::CallBranch)
     }
 
     /// The type of what a global holds.
     pub fn value_type(self) -> Type {
         debug_assert!(matches!(self.class(), Class::Global(_)));
         // SAFETY: every global has one.
-        unsafe { field(self.address(), GLOBAL_VALUE_TYPE) }
+        unsafe { read(self.address(), Field::GlobalValueType) }
     }
 
     pub(super) fn module_address(self) -> usize {
         // SAFETY: only called on globals, which keep their module here.
-        unsafe { field(self.address(), GLOBAL_PARENT) }
+        unsafe { read(self.address(), Field::GlobalParent) }
     }
 
     /// An instruction's `!dbg`.
@@ -256,12 +263,21 @@ impl Value {
     pub(super) fn location(self) -> Option<Metadata> {
         let is_instruction = self.class() == Class::Instruction;
         // SAFETY: an instruction keeps its location in place.
-        is_instruction.then(|| unsafe { field(self.address(), DEBUG_LOCATION) })?
+        is_instruction.then(|| unsafe { read(self.address(), Field::Location) })?
     }
 
     /// Whether it has any besides its location.
+    #[inline]
     pub(super) fn has_attachments(self) -> bool {
-        self.header() & HAS_METADATA != 0
+        if !layout::has(Field::AttachmentIndex) {
+            return self.header() & bit(Field::HasAttachments) != 0;
+        }
+        let has_index = match self.class() {
+            Class::Global(list) => list != GlobalList::Aliases,
+            class => class == Class::Instruction,
+        };
+        // SAFETY: these classes have the field.
+        has_index && unsafe { read::<u32>(self.address(), Field::AttachmentIndex) != 0 }
     }
 
     /// Kinds and nodes in printed order, an instruction's `!dbg` first.
@@ -280,7 +296,7 @@ impl Value {
     pub fn wrapped_metadata(self) -> Option<Metadata> {
         let is_wrapper = self.class() == Class::Metadata;
         // SAFETY: that is the one field of such a value.
-        is_wrapper.then(|| unsafe { field(self.address(), WRAPPED_METADATA) })?
+        is_wrapper.then(|| unsafe { read(self.address(), Field::WrappedMetadata) })?
     }
 
     /// The function and the block of a `blockaddress`.

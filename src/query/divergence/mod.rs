@@ -1,5 +1,6 @@
 //! Finds where two traces first take a function different ways.
 
+pub mod assembly;
 mod comparison;
 mod state;
 
@@ -67,6 +68,13 @@ pub fn paths(traces: [&Trace; 2]) -> BTreeMap<&str, [Path<'_>; 2]> {
         }
     }
     paths
+}
+
+/// For each trace, the variables and aliases that it ends with and the other does not.
+/// Declarations are left out: they come and go with the code that calls them.
+pub fn differing_globals(traces: [&Trace; 2]) -> [Vec<String>; 2] {
+    let [a, b] = traces.map(|trace| State::of_globals(trace.at(trace.end()), &[]));
+    a.differences(&b).map(|lines| lines.into_iter().filter(|it| it.starts_with('@')).collect())
 }
 
 /// `None` if the two go through the same states.

@@ -1,6 +1,8 @@
 //! Groups the changes of one pass run into rewrites; `docs/rewrites.md` gives the rules.
 
 mod acts;
+#[cfg(test)]
+mod every_step;
 mod facts;
 mod leftovers;
 mod narrated;

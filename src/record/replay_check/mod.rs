@@ -16,26 +16,31 @@ const MOST_MISMATCHES: usize = 8;
 pub struct ReplayCheck {
     runs: usize,
     mismatches: Vec<String>,
-    saved: file::Writer<Vec<u8>>,
+    /// The trace as a file, if seeking in it is to be checked too.
+    saved: Option<file::Writer<Vec<u8>>>,
     /// `None` stands for the whole module.
     expected: Vec<(Option<Id>, String)>,
 }
 
 impl ReplayCheck {
-    pub fn new() -> Result<Self> {
-        let saved = file::Writer::new(Vec::new())?;
+    pub fn new(with_seeking: bool) -> Result<Self> {
+        let saved = with_seeking.then(|| file::Writer::new(Vec::new())).transpose()?;
         Ok(ReplayCheck { runs: 0, mismatches: Vec::new(), saved, expected: Vec::new() })
     }
 
     pub fn save(&mut self, records: &[Record]) -> Result<()> {
-        records.iter().try_for_each(|record| self.saved.write(record))
+        let Some(saved) = &mut self.saved else { return Ok(()) };
+        records.iter().try_for_each(|record| saved.write(record))
+    }
+
+    pub fn first_mismatch(&self) -> Option<&str> {
+        self.mismatches.first().map(String::as_str)
     }
 
     /// How many pass runs were compared, and all that differed.
     pub fn finish(mut self) -> (usize, Vec<String>) {
-        self.mismatches.extend(
-            check_seeking(&self.saved.into_inner()).err().map(|error| format!("{error:#}")),
-        );
+        let fault = self.saved.and_then(|saved| check_seeking(&saved.into_inner()).err());
+        self.mismatches.extend(fault.map(|error| format!("{error:#}")));
         (self.runs, self.mismatches)
     }
 
@@ -63,7 +68,8 @@ impl ReplayCheck {
                     .runs()
                     .last()
                     .map(|run| format!("{} on {}", trace.text(run.pass), trace.text(run.unit)));
-                self.mismatches.push(format!("after {}: {difference}", run.unwrap_or_default()));
+                let when = run.map_or("in the input".to_owned(), |run| format!("after {run}"));
+                self.mismatches.push(format!("{when}: {difference}"));
             }
         }
     }

@@ -147,13 +147,10 @@ impl Shadow {
             ("target datalayout =", module.data_layout().into_bytes()),
             ("target triple =", module.triple().into_bytes()),
         ];
-        let assembly = module.assembly();
-        let assembly = assembly
-            .split_inclusive(|&byte| byte == b'\n')
-            .map(|line| ("module asm", line.strip_suffix(b"\n").unwrap_or(line).to_vec()));
-        let lines = facts.into_iter().filter(|(_, fact)| !fact.is_empty()).chain(assembly);
-        let lines: Vec<String> =
-            lines.map(|(start, text)| format!("{start} {}", string_literal(&text))).collect();
+        let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
+        let mut lines: Vec<String> =
+            facts.map(|(start, text)| format!("{start} {}", string_literal(&text))).collect();
+        lines.extend(Some(self.spelling.scratch.assembly(module)).filter(|text| !text.is_empty()));
         let template = self.intern(&lines.join("\n"));
         self.update(Id::MODULE, Content { template, ..Content::default() }, Cause::Inferred);
         self.node_mut(Id::MODULE).has_history = true;

@@ -10,9 +10,10 @@ use super::passes::LARGE_FUNCTION;
 use super::{Cause, NIL, Shadow};
 use crate::llvm::allocator::{self, Newborn, Standing};
 use crate::llvm::check::Abilities;
+use crate::llvm::fault::Fault;
 use crate::llvm::log::Line;
 use crate::llvm::unwind::{self, Stack};
-use crate::llvm::{Caller, Class, Diagnostic, DiagnosticKind, Listener, Value};
+use crate::llvm::{Caller, Class, Diagnostic, DiagnosticKind, Listener, Value, remarks_would_edit};
 use crate::record::event::Event;
 use crate::trace::wire::{self, Edit};
 use crate::trace::{Id, Kind, RemarkKind, TextId};
@@ -43,6 +44,8 @@ pub struct State {
     visit_stack: Option<Stack>,
     /// The last hook was InstCombine's visit to this instruction.
     visited: Option<Id>,
+    /// The same, however many hooks have fired since.
+    pub last_visited: Option<Id>,
     changes_at_last_visit: usize,
 }
 
@@ -59,13 +62,14 @@ impl State {
             waiting: Default::default(),
             visit_stack: None,
             visited: None,
+            last_visited: None,
             changes_at_last_visit: 0,
         }
     }
 
     /// Nothing carries over from one pass run to the next.
-    pub fn begin_pass(&mut self) {
-        self.visit_stack = None;
+    pub fn forget_pass(&mut self) {
+        (self.visit_stack, self.last_visited) = (None, None);
         self.waiting.clear();
     }
 
@@ -95,6 +99,10 @@ impl Listener for Shadow {
         let (function, kind, has_history) = (node.function, node.kind, node.has_history);
         if let Some(old) = node.value.filter(|_| kind == Kind::Instruction) {
             self.look_at_instruction(old, Cause::Inferred);
+        }
+        // A pass first drops the flags that the new value may not have in the old one's place.
+        if let Some(new) = self.known(new).filter(|&new| self.node(new).kind == Kind::Instruction) {
+            self.reread(new);
         }
         if self.get(id).is_none() {
             return;
@@ -199,12 +207,28 @@ impl Listener for Shadow {
         self.sender.borrow_mut().flush();
     }
 
-    fn failing(&mut self) {
-        self.catch_up();
-        if let Some(function) = self.current_function() {
-            self.scan_function(function);
+    fn wants_remarks(&mut self, caller: Caller) -> bool {
+        self.current_function().is_none_or(|function| self.is_kept(function))
+            && !(self.is_in_pass("LoopVectorizePass") && remarks_would_edit(caller))
+    }
+
+    fn failing(&mut self, fault: &Fault) -> Vec<Value> {
+        self.report_fault(fault)
+    }
+
+    fn about_to_edit(&mut self, instruction: usize, is_move: bool, stack: Stack) {
+        let Some(id) = self.instruction_at(instruction) else { return };
+        let Some(value) = self.node(id).value else { return };
+        if !is_move {
+            self.hooks.announced.insert(id, Some(stack));
+        } else if value.parent().is_some_and(|block| block.instructions().any(|it| it == value)) {
+            // An earlier move is over, and no hook may come before the next one hides it.
+            self.look_at(id);
+            self.hooks.announced_move = Some(Some(stack));
+        } else {
+            self.hooks.announced_move.get_or_insert(Some(stack));
         }
-        self.announce_unplaced();
+        self.hooks.suspects.push(id);
         self.sender.borrow_mut().flush();
     }
 }
@@ -225,7 +249,7 @@ impl Shadow {
     }
 
     /// Reports what happened since the last hook, as far as that is cheap to find.
-    fn catch_up(&mut self) {
+    pub(super) fn catch_up(&mut self) {
         self.catch_up_at(false);
     }
 
@@ -356,7 +380,8 @@ impl Shadow {
             self.send(Event::Visit);
         }
         let mut words = self.hooks.abilities.visited_words.iter().map(|&index| caller.word(index));
-        let Some(visited) = words.find_map(|word| self.instruction_at(word)) else { return };
+        self.hooks.last_visited = words.find_map(|word| self.instruction_at(word));
+        let Some(visited) = self.hooks.last_visited else { return };
         if self.hooks.visit_stack.is_none() {
             self.hooks.visit_stack = self.capture(caller);
         }
@@ -386,7 +411,7 @@ impl Shadow {
         self.hooks.near.extend(phis);
     }
 
-    fn instruction_at(&self, address: usize) -> Option<Id> {
+    pub(super) fn instruction_at(&self, address: usize) -> Option<Id> {
         self.ids.get(&address).copied().filter(|&id| self.node(id).kind == Kind::Instruction)
     }
 

@@ -2,6 +2,7 @@
 //! with LLVM's real objects, and reports the differences as changes.
 //!
 //! - `listener` decides what to look at when a hook fires, and `passes` when a pass ends;
+//! - `fault` looks when LLVM has crashed or run out of time;
 //! - `narration` looks where irstep's own pass says that a step ends;
 //! - `locals`, `records`, `globals` and `metadata` look;
 //! - `nodes` holds what they last saw, and `lists` keeps its order;
@@ -10,6 +11,7 @@
 //! - `verdict` asks the verifier.
 
 mod digest;
+mod fault;
 mod fingerprint;
 mod globals;
 mod listener;

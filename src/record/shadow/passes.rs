@@ -66,6 +66,15 @@ impl Passes {
 }
 
 impl Shadow {
+    /// Gives the replay check, if there is one, LLVM's print of the input.
+    pub fn expect_input(&mut self) {
+        self.send_expectations(true, Vec::new());
+    }
+
+    pub(super) fn is_in_pass(&self, pass: &str) -> bool {
+        self.passes.open.last().is_some_and(|open| self.passes.names.get(pass) == Some(&open.pass))
+    }
+
     /// Reports what LLVM did after its last pass.
     pub fn finish(&mut self) {
         self.settle(Scope::Module, None);
@@ -142,13 +151,14 @@ impl Shadow {
         allocator::track((is_kept && self.hooks.hears_births()).then(|| self.module.context()));
         let (pass, unit) = (self.pass_name(pass), self.unit_name(unit));
         self.passes.open.push(Open { pass, unit, function, scope });
-        self.hooks.begin_pass();
+        self.hooks.forget_pass();
         self.send(Event::Begin(wire::Run { pass, unit, function }));
     }
 
     fn close(&mut self) {
         let Some(Open { pass, unit, function, scope }) = self.passes.open.pop() else { return };
         self.settle(scope, function);
+        self.hooks.forget_pass();
         self.send(Event::End { pass, unit });
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::ir::lexer::{TokenKind, tokens};
 use crate::ir::{Instruction, Opcode, Type};
+use crate::release::Release;
 
 const TBAA: &str = "!tbaa";
 const FAST: &str = "fast";
@@ -99,7 +100,7 @@ impl Marks {
 }
 
 /// The marks that `instruction` can have in a release of LLVM. Only a tag that it has can be toggled.
-pub fn applicable(instruction: &Instruction, llvm_major: u32) -> Vec<&'static str> {
+pub fn applicable(instruction: &Instruction, release: &Release) -> Vec<&'static str> {
     use Opcode::*;
     let mut marks: Vec<&str> = match instruction.opcode {
         GetElementPtr => vec!["inbounds", "nusw", "nuw"],
@@ -107,7 +108,7 @@ pub fn applicable(instruction: &Instruction, llvm_major: u32) -> Vec<&'static st
         UDiv | SDiv | LShr | AShr => vec!["exact"],
         Or => vec!["disjoint"],
         ZExt | UiToFp => vec!["nneg"],
-        ICmp if llvm_major >= 20 => vec!["samesign"],
+        ICmp if release.has_same_sign => vec!["samesign"],
         Load | Store | CmpXchg | AtomicRmw => vec!["volatile"],
         _ => Vec::new(),
     };
@@ -116,9 +117,8 @@ pub fn applicable(instruction: &Instruction, llvm_major: u32) -> Vec<&'static st
     }
     let takes_fast_math = match instruction.opcode {
         FNeg | FAdd | FSub | FMul | FDiv | FRem | FCmp => true,
-        FpTrunc | FpExt => llvm_major >= 20,
         Phi | Select | Call => matches!(instruction.ty.scalar(), Type::Float(_)),
-        _ => false,
+        cast => release.fast_math_casts.contains(&cast.keyword()),
     };
     if takes_fast_math {
         marks.extend([FAST].into_iter().chain(FAST_MATH));
@@ -152,7 +152,10 @@ mod tests {
         ];
         for (text, mark, expected) in cases {
             let instruction = Instruction::parse(text);
-            assert!(applicable(&instruction, 22).contains(&mark), "{mark} on {text}");
+            assert!(
+                applicable(&instruction, Release::nearest(22)).contains(&mark),
+                "{mark} on {text}"
+            );
             let mut marks = Marks::of(&instruction);
             assert_eq!(marks.written_into(text).unwrap(), text);
             marks.toggle(mark);

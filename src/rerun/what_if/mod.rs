@@ -132,10 +132,6 @@ fn record(input: Input, options: &Options, control: &Control) -> Result<Trace> {
     Ok(trace)
 }
 
-pub fn major(llvm_version: &str) -> u32 {
-    llvm_version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -145,7 +141,8 @@ mod tests {
     #[test]
     fn an_input_that_is_printed_first_gets_its_features_once() {
         // A tag that is written in place can be edited only in LLVM's print.
-        let ir = r#"define i32 @f(ptr %p) {
+        let ir = r#"target triple = "x86_64"
+            define i32 @f(ptr %p) {
               %v = load i32, ptr %p, !tbaa !{!0, !0, i64 0}
               ret i32 %v
             }

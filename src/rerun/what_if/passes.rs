@@ -2,15 +2,14 @@
 
 use anyhow::{Result, ensure};
 
-use super::major;
 use crate::ir::name::unquote;
 use crate::record::{Options, probe};
+use crate::release::Release;
 use crate::rerun::is_in_back_end;
 use crate::rerun::pass_names::pipelines_for;
 use crate::trace::Trace;
 
 pub const DISABLE: &str = "-opt-disable=";
-const FIRST_WITH_DISABLE: u32 = 22;
 const SEPARATORS: [char; 3] = [',', '(', ')'];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,19 +46,20 @@ pub fn switched_off(passes: &[&Pass], base: &Options) -> Result<Options> {
     if passes.is_empty() {
         return Ok(options);
     }
-    let major = major(&probe(base.llvm.as_deref())?.version);
+    let release = Release::of_version(&probe(base.llvm.as_deref())?.version);
     for Pass { class, stand_in } in passes {
-        let pipelines = pipelines_for(class, base, major)?;
+        let pipelines = pipelines_for(class, base, release)?;
         let words = pipelines.iter().flat_map(|pipeline| pipeline.split_inclusive(SEPARATORS));
         let mut names: Vec<&str> = words.filter_map(leaf_name).collect();
         let pipeline = without(&options.pipeline, &names, stand_in);
         let is_named = std::mem::replace(&mut options.pipeline, pipeline) != options.pipeline;
-        if is_named && (major < FIRST_WITH_DISABLE || !base.pipeline.contains("<O")) {
+        if is_named && (!release.can_disable_passes || !base.pipeline.contains("<O")) {
             continue;
         }
         ensure!(
-            major >= FIRST_WITH_DISABLE,
-            "LLVM {major} can switch off only a pass that the pipeline names"
+            release.can_disable_passes,
+            "LLVM {} can switch off only a pass that the pipeline names",
+            release.major
         );
         ensure!(
             !base.llvm_args.iter().any(|argument| argument.contains("opt-bisect")),

@@ -8,6 +8,7 @@ use super::Scene;
 use crate::caption::{caption, change_caption};
 use crate::ir::name::demangle_short;
 use crate::plain::counted;
+use crate::query::fault;
 use crate::query::overview::description;
 use crate::trace::{Kind, OWN_PASS, Outcome, Remark, RemarkKind, Rewrite, Status};
 use crate::tui::keys::{Action, Direction, Stride, key_for};
@@ -226,6 +227,10 @@ impl Story<'_> {
         self.say(&[(Role::Error, &outcome.headline())]);
         for line in outcome.message.lines().take(MOST) {
             self.say(&[(Role::Text, line)]);
+        }
+        for (heading, lines) in fault::describe(self.scene.trace) {
+            self.say(&[(Role::Dim, &format!("{heading}:"))]);
+            lines.iter().for_each(|line| self.say(&[(Role::Text, &format!("  {line}"))]));
         }
     }
 

@@ -10,7 +10,8 @@ use super::describe;
 use crate::caption::{name, statement};
 use crate::ir::Instruction;
 use crate::query::lineage::{Kin, Origin, birth};
-use crate::rerun::what_if::{Edit, MARKS, Marking, Marks, Pass, Site, applicable, major};
+use crate::release::Release;
+use crate::rerun::what_if::{Edit, MARKS, Marking, Marks, Pass, Site, applicable};
 use crate::trace::{Id, Kind, Trace};
 use crate::tui::canvas::Canvas;
 use crate::tui::code::highlighted;
@@ -83,7 +84,7 @@ impl Menu {
             _ => None,
         });
         let current = earlier.map_or(&was, |(_, now)| now);
-        for mark in applicable(&instruction, major(&original.header().llvm_version)) {
+        for mark in applicable(&instruction, Release::of_version(&original.header().llvm_version)) {
             if mark == "nusw" && current.has("inbounds") {
                 continue;
             }

@@ -51,6 +51,17 @@ impl Files {
         let found = places.iter().filter(|path| path.exists()).map(|path| {
             let contents = self.read(path).map_err(|why| anyhow!("{}: {why}.", path.display()))?;
             let has_changed = checksum.is_some_and(|sum| !sum.eq_ignore_ascii_case(&contents.md5));
+            // A module can name any file, and what is shown may be seen by others.
+            let why = if has_changed {
+                "has changed since it was compiled"
+            } else {
+                "has no checksum in the module"
+            };
+            ensure!(
+                trace.header().shows_any_source || (checksum.is_some() && !has_changed),
+                "{} {why}, so it is not shown.",
+                name.display()
+            );
             Ok(Found { contents, has_changed })
         });
         let best = found.min_by_key(|found: &Result<Found>| match found {

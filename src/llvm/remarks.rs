@@ -1,0 +1,73 @@
+//! Has LLVM make its remarks without changing what its passes do.
+//!
+//! A pass asks two questions. "Is any remark wanted?" only makes it word what it knows already.
+//! "Are this pass's remarks wanted?", which `-pass-remarks` answers, makes it analyse more: the
+//! inliner then counts costs differently, and the lowering of matrices can crash. So irstep says
+//! yes to the first alone.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use super::api::{Opaque, api, bytes_at};
+use super::hooks::{override_methods, tell, trampoline};
+use super::{Caller, Context, Image, unwind};
+
+/// Its extra work only looks for the store that kept a load from being removed.
+const HARMLESS_PASS: &[u8] = b"gvn";
+const PLAN_EXECUTION: &str = "_ZN4llvm24LoopVectorizationPlanner11executePlan";
+
+thread_local! {
+    static EXECUTES_PLAN: OnceCell<Vec<Range<usize>>> = const { OnceCell::new() };
+}
+
+pub(super) fn install(context: Context) {
+    const SLOTS: usize = 8;
+    let api = api();
+    let methods = [
+        (api.any_remark_is_enabled as *const (), any_entry as *const ()),
+        (api.missed_remark_is_enabled as *const (), missed_entry as *const ()),
+    ];
+    // SAFETY: the handler starts with its vtable, and each entry point takes its method's arguments.
+    // Where the methods are not found there are no remarks, which the start-up check notices.
+    _ = unsafe { override_methods((api.diagnostic_handler)(context.0), SLOTS, &methods) };
+}
+
+/// Whether the vectorizer, asking from `caller`, would take a yes as a reason to mark its loops.
+/// It does so only while it carries out a plan.
+pub fn remarks_would_edit(caller: Caller) -> bool {
+    super::release().remarks_mark_loops
+        && EXECUTES_PLAN.with(|code| {
+            let find = || Image::of_llvm().map(|image| image.functions_named(PLAN_EXECUTION));
+            let code = code.get_or_init(|| find().unwrap_or_default());
+            let is_within = |frame: &usize| code.iter().any(|range| range.contains(frame));
+            let frames = unwind::capture(caller).frames();
+            code.is_empty() || frames.len() < 2 || frames.iter().any(is_within)
+        })
+}
+
+fn is_wanted(caller: Caller) -> bool {
+    let mut is_wanted = false;
+    tell(|listener| is_wanted = listener.wants_remarks(caller));
+    is_wanted
+}
+
+trampoline!(any_entry => any);
+trampoline!(missed_entry => missed);
+
+unsafe extern "C" fn any(handler: Opaque, _: usize, _: usize, caller: Caller) -> bool {
+    // SAFETY: LLVM passes the handler. Its own answer is yes if the user asked for remarks.
+    is_wanted(caller) || unsafe { (api().any_remark_is_enabled)(handler) }
+}
+
+unsafe extern "C" fn missed(
+    handler: Opaque,
+    pass: *const u8,
+    length: usize,
+    caller: Caller,
+) -> bool {
+    // SAFETY: LLVM passes the handler, and the name's bytes with their number.
+    unsafe {
+        (bytes_at(pass, length) == HARMLESS_PASS && is_wanted(caller))
+            || (api().missed_remark_is_enabled)(handler, pass, length)
+    }
+}

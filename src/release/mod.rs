@@ -1,0 +1,98 @@
+//! Everything that differs between releases of LLVM. The manual's page on toolchains says how to add one.
+
+pub mod layout;
+
+/// What a release can do, and how it behaves.
+pub struct Release {
+    pub major: u32,
+    /// The version that a pass plugin must state.
+    pub plugin_api: u32,
+    /// Debug counters work without assertions, so InstCombine can say what it visits.
+    pub logs_visits: bool,
+    /// It has the option `-opt-disable`.
+    pub can_disable_passes: bool,
+    /// It has `default<Os>` and `default<Oz>`. Otherwise the functions' attributes ask for small code.
+    pub has_size_pipelines: bool,
+    /// The vectorizer adds metadata to its loops whenever remarks are wanted.
+    pub remarks_mark_loops: bool,
+    /// `icmp` takes `samesign`.
+    pub has_same_sign: bool,
+    /// The casts that take fast-math flags.
+    pub fast_math_casts: &'static [&'static str],
+    /// Passes of the default pipelines that the oldest release lacks, in each form that they have there.
+    pub newer_default_passes: &'static str,
+}
+
+const LLVM_19: Release = Release {
+    major: 19,
+    plugin_api: 1,
+    logs_visits: false,
+    can_disable_passes: false,
+    has_size_pipelines: true,
+    remarks_mark_loops: false,
+    has_same_sign: false,
+    fast_math_casts: &[],
+    newer_default_passes: "",
+};
+
+const LLVM_20: Release =
+    Release { major: 20, has_same_sign: true, fast_math_casts: &["fptrunc", "fpext"], ..LLVM_19 };
+
+const LLVM_21: Release = Release { major: 21, ..LLVM_20 };
+
+const LLVM_22: Release = Release {
+    major: 22,
+    plugin_api: 2,
+    logs_visits: true,
+    can_disable_passes: true,
+    newer_default_passes: "drop-unnecessary-assumes \
+        simplifycfg<switch-range-to-icmp;switch-to-arithmetic> \
+        simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts> \
+        simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts> \
+        simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-loads-stores-with-cond-faulting;speculate-unpredictables>",
+    ..LLVM_21
+};
+
+const LLVM_23: Release = Release {
+    major: 23,
+    has_size_pipelines: false,
+    remarks_mark_loops: true,
+    fast_math_casts: &["fptrunc", "fpext", "uitofp", "sitofp"],
+    ..LLVM_22
+};
+
+/// The releases that the tests run on, oldest first.
+pub const KNOWN: [Release; 5] = [LLVM_19, LLVM_20, LLVM_21, LLVM_22, LLVM_23];
+
+impl Release {
+    pub const OLDEST: u32 = KNOWN[0].major;
+    pub const NEWEST: u32 = KNOWN[KNOWN.len() - 1].major;
+
+    /// The known release that is closest to `major`. Where another release differs from it, LLVM
+    /// refuses the option, pass or flag that was wrongly assumed.
+    pub fn nearest(major: u32) -> &'static Release {
+        KNOWN.iter().rfind(|release| release.major <= major).unwrap_or(&KNOWN[0])
+    }
+
+    /// `pipeline` as this release takes it, and the attributes that must stand for its `Os` or `Oz`.
+    pub fn spell_pipeline(&self, pipeline: &str) -> (String, &'static [&'static str]) {
+        let (mut spelled, mut attributes) = (pipeline.to_owned(), &[][..]);
+        let levels = [("<Os", &["optsize"][..]), ("<Oz", &["optsize", "minsize"][..])];
+        for (level, needed) in levels.into_iter().filter(|_| !self.has_size_pipelines) {
+            if spelled.contains(level) {
+                (spelled, attributes) = (spelled.replace(level, "<O2"), needed);
+            }
+        }
+        (spelled, attributes)
+    }
+
+    /// The nearest release for a version such as `22.1.2`.
+    pub fn of_version(version: &str) -> &'static Release {
+        Release::nearest(major(version).unwrap_or(0))
+    }
+}
+
+/// 22 for `22.1.2`.
+pub fn major(version: &str) -> Option<u32> {
+    version.trim_start().split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}

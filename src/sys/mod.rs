@@ -1,0 +1,5 @@
+//! What irstep needs of the operating system.
+
+mod confine;
+
+pub use confine::confine;
