@@ -27,7 +27,7 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// The test: exit 0 for good, 125 to skip, anything else for bad. `{}` is the module's path, which otherwise comes last
+    /// The test: exit 0 for good, 125 to skip, anything else for bad. `{}` is the module's path, which otherwise comes last. Flags for the compiler of a source file go before it, and end with another `--`
     #[arg(value_name = "CMD", last = true, required = true)]
     command: Vec<String>,
     #[command(flatten)]
@@ -39,7 +39,10 @@ pub fn run(Args { path, json, command, recording }: Args) -> Result<Exit> {
         recording.functions.is_empty(),
         "--function cannot apply: the command needs whole modules"
     );
-    let mut job = InputArgs::of(Some(path), None, recording).job()?;
+    let (compiler_flags, command) = split_off_flags(&command)?;
+    let mut input = InputArgs::of(Some(path), None, recording);
+    input.compiler_flags = compiler_flags.to_vec();
+    let mut job = input.job()?;
     job.options.functions.clear();
     let trace = job.record()?.trace;
     report::conclusion(&trace);
@@ -50,14 +53,8 @@ pub fn run(Args { path, json, command, recording }: Args) -> Result<Exit> {
     let file = folder.path().join("state.ll");
     let test = |moment: Moment, module: &str| {
         std::fs::write(&file, module).context("cannot write the module for the command")?;
-        let verdict = judge(&command, &file)?;
-        let step = trace.rewrites().partition_point(|rewrite| rewrite.before < moment);
-        let is_inside = trace.after_step(step).is_some_and(|after| moment < after);
-        report::note(&format!(
-            "{} step {step}: {}",
-            if is_inside { "inside" } else { "after" },
-            word(verdict)
-        ));
+        let verdict = judge(command, &file)?;
+        report::note(&format!("{}: {}", place(&trace, moment), word(verdict)));
         Ok(verdict)
     };
     match Bisection::new(&trace, &job.options, test).run()? {
@@ -69,6 +66,12 @@ pub fn run(Args { path, json, command, recording }: Args) -> Result<Exit> {
             "the result is {}, so there is nothing to find",
             word(verdict)
         ))),
+        Outcome::Flaky(moment, [first, again]) => Ok(report::failure(&format!(
+            "the test is flaky: it called the same module, {}, {} and then {}",
+            place(&trace, moment),
+            word(first),
+            word(again)
+        ))),
         Outcome::Between(good, bad) => {
             let text = describe(&trace, good, bad, json)
                 .context("no step lies between the good state and the bad one")?;
@@ -76,6 +79,22 @@ pub fn run(Args { path, json, command, recording }: Args) -> Result<Exit> {
             Ok(Exit::Success)
         }
     }
+}
+
+/// No command starts with a dash, so words that do are for the compiler.
+fn split_off_flags(words: &[String]) -> Result<(&[String], &[String])> {
+    if !words[0].starts_with('-') {
+        return Ok((&[], words));
+    }
+    let end = words.iter().position(|word| word == "--").filter(|end| end + 1 < words.len());
+    let end = end.context("the compiler's flags must be followed by `--` and the test")?;
+    Ok((&words[..end], &words[end + 1..]))
+}
+
+fn place(trace: &Trace, moment: Moment) -> String {
+    let step = trace.rewrites().partition_point(|rewrite| rewrite.before < moment);
+    let is_inside = trace.after_step(step).is_some_and(|after| moment < after);
+    format!("{} step {step}", if is_inside { "inside" } else { "after" })
 }
 
 fn word(verdict: Verdict) -> &'static str {
@@ -145,6 +164,6 @@ fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<S
             caption(trace, rewrite)
         ));
     }
-    lines.extend(part.map(|part| format!("       within it: {}", caption(trace, part))));
+    lines.extend(part.map(|part| format!("       within it, where the IR may be half built: {}", caption(trace, part))));
     Some(lines.join("\n"))
 }

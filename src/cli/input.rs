@@ -34,7 +34,7 @@ pub struct InputArgs {
     pub sample: Option<String>,
     /// After `--`: for the compiler, when INPUT is a source file
     #[arg(value_name = "FLAG")]
-    compiler_flags: Vec<String>,
+    pub compiler_flags: Vec<String>,
     #[command(flatten)]
     pub recording: RecordingArgs,
 }

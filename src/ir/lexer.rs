@@ -118,6 +118,7 @@ impl Lexer<'_> {
             (b'=' | b',' | b'(' | b')' | b'[' | b']' | b'{' | b'}', _)
             | (b'<' | b'>' | b'*' | b'|' | b'!' | b':' | b'^', _) => (Punctuation, next),
             (b'+', b'0'..=b'9') => self.number(start),
+            (b'+' | b'-', _) if let Some(end) = self.special_float_end(next) => (Float, end),
             _ if is_name_byte(first) => self.bare(start),
             _ => (Unknown, self.text.ceil_char_boundary(next)),
         }
@@ -144,9 +145,26 @@ impl Lexer<'_> {
             _ if self.byte(end) == b':' => (TokenKind::Label, end + 1),
             b"..." => (TokenKind::Punctuation, end),
             [b'u' | b's', b'0', b'x', ..] => (TokenKind::Int, end),
-            [b'0', b'x', ..] => (TokenKind::Float, end),
+            [b'0', b'x', .., b'p' | b'P'] | [b'-', b'0', b'x', .., b'p' | b'P'] => {
+                (TokenKind::Float, self.digits_end(end + usize::from(self.byte(end) == b'+')))
+            }
+            [b'0', b'x', ..] | [b'f' | b'-', b'0', b'x', ..] => (TokenKind::Float, end),
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => self.number(start),
             _ => (TokenKind::Word, end),
+        }
+    }
+
+    /// An infinity or a NaN after its sign, such as `inf` or `snan(0x1)`.
+    fn special_float_end(&self, from: usize) -> Option<usize> {
+        let end = self.run(from, is_name_byte);
+        match (&self.text[from..end], self.byte(end)) {
+            (_, b':') => None,
+            ("nan" | "snan", b'(') => {
+                let payload = self.run(end + 1, |byte| byte.is_ascii_alphanumeric());
+                (self.byte(payload) == b')').then_some(payload + 1)
+            }
+            ("inf" | "qnan", _) => Some(end),
+            _ => None,
         }
     }
 
@@ -228,6 +246,15 @@ mod tests {
         check(
             "-7 1.5e+00 0xK4000 u0xFF 4x ...",
             "Int:-7 Float:1.5e+00 Float:0xK4000 Int:u0xFF Int:4 Word:x Punctuation:...",
+        );
+    }
+
+    #[test]
+    fn floats_by_name_and_by_bits() {
+        check(
+            "+inf -inf +qnan -nan(0x5) +snan(0x1), f0x3FB9 -0x1.8p+3 0x1p-2 -inf: +nan",
+            "Float:+inf Float:-inf Float:+qnan Float:-nan(0x5) Float:+snan(0x1) Punctuation:, \
+             Float:f0x3FB9 Float:-0x1.8p+3 Float:0x1p-2 Label:-inf Unknown:+ Word:nan",
         );
     }
 

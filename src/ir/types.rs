@@ -10,6 +10,8 @@ pub enum Type {
     Void,
     /// With its width in bits.
     Int(u32),
+    /// Raw bits that may hold a pointer, such as `b32`, with their number.
+    Byte(u32),
     Float(FloatKind),
     /// With its address space.
     Ptr(u32),
@@ -98,6 +100,7 @@ impl Type {
             "fp128" => Type::Float(FloatKind::Fp128),
             "ppc_fp128" => Type::Float(FloatKind::PpcFp128),
             "x86_amx" | "x86_mmx" => Type::Target(word.into()),
+            _ if word.starts_with('b') => Type::Byte(word[1..].parse().ok()?),
             _ => Type::Int(word.strip_prefix('i')?.parse().ok()?),
         })
     }
@@ -150,6 +153,7 @@ impl fmt::Display for Type {
         match self {
             Type::Void => f.write_str("void"),
             Type::Int(width) => write!(f, "i{width}"),
+            Type::Byte(width) => write!(f, "b{width}"),
             Type::Float(kind) => f.write_str(kind.keyword()),
             Type::Ptr(0) => f.write_str("ptr"),
             Type::Ptr(space) => write!(f, "ptr addrspace({space})"),

@@ -10,6 +10,7 @@ mod picture;
 pub mod tbaa;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 use std::sync::Arc;
 
@@ -110,6 +111,21 @@ impl Lens {
 
     /// Empty where the function has nothing for this lens.
     pub fn draw(self, scene: Scene) -> Picture {
+        if unread::is_understood(scene.function) {
+            return self.draw_understood(scene);
+        }
+        if matches!(self, Lens::Alloca | Lens::Scalarrepl) {
+            return unread::warning(scene, "it cannot tell what becomes of the allocas");
+        }
+        let mut warning = unread::warning(scene, "this pane leaves it out");
+        let rest = self.draw_understood(scene);
+        warning.gap();
+        warning.focus = rest.focus.map(|row| row + warning.rows.len());
+        warning.rows.extend(rest.rows);
+        warning
+    }
+
+    fn draw_understood(self, scene: Scene) -> Picture {
         match self {
             Lens::Alloca => alloca::draw(scene),
             Lens::Tbaa => tbaa::draw(scene),
@@ -121,13 +137,18 @@ impl Lens {
 
     /// Covers `module.functions`, and `costs` are theirs, in the same order.
     pub fn json(self, module: &Module, costs: &[Arc<Costs>]) -> serde_json::Value {
-        match self {
+        let mut object = match self {
             Lens::Alloca => alloca::json(module),
             Lens::Tbaa => tbaa::json(module),
             Lens::Bpf => bpf::json(module),
             Lens::Gep => gep::json(module, costs),
             Lens::Scalarrepl => alloca::scalarrepl::json(module),
+        };
+        let unread = unread::json(module);
+        if !unread.is_empty() {
+            object["not_understood"] = unread.into();
         }
+        object
     }
 }
 

@@ -13,6 +13,7 @@ mod alias_analyses;
 pub mod allocator;
 mod api;
 pub mod check;
+mod detour;
 mod diagnostic;
 pub mod edit;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //!
 //! No hook fires when LLVM moves an instruction or sets an operand, and an endless loop often does
 //! nothing else. So the pages that hold the instructions are made read-only. Each write to one is
-//! heard as a fault, and is then let through as a single step of the processor.
+//! heard as a fault, and is then let through by a `Detour`.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -10,14 +10,13 @@ use std::ffi::{c_int, c_void};
 
 use libc::{siginfo_t, ucontext_t};
 
+use super::detour::{Detour, PAGE};
 use super::fault::{Fault, address_of, handle};
 use super::hooks::{is_listener_at_work, tell};
 use super::process::exit_now;
 use super::value::use_size;
 use super::{Value, unwind};
 
-const PAGE: usize = 4096;
-const SINGLE_STEP: i64 = 1 << 8;
 const MOST_INSTRUCTIONS: usize = 5000;
 const MOST_WRITES: usize = 1000;
 const SECONDS: u32 = 1;
@@ -35,6 +34,7 @@ struct Watched {
     /// By their start.
     parts: BTreeMap<usize, Part>,
     pages: Vec<usize>,
+    detour: Detour,
 }
 
 thread_local! {
@@ -45,9 +45,8 @@ thread_local! {
 
 /// Returns whether it watches. If so, the process ends soon.
 pub(super) fn set_on(instructions: &[Value]) -> bool {
-    if !(1..=MOST_INSTRUCTIONS).contains(&instructions.len()) {
-        return false;
-    }
+    let is_few = (1..=MOST_INSTRUCTIONS).contains(&instructions.len());
+    let Some(detour) = Detour::new().filter(|_| is_few) else { return false };
     let (mut parts, mut pages) = (BTreeMap::new(), Vec::new());
     for value in instructions {
         for (bytes, is_place) in value.uses_and_place().into_iter().zip([false, true]) {
@@ -60,9 +59,8 @@ pub(super) fn set_on(instructions: &[Value]) -> bool {
     }
     pages.sort_unstable();
     pages.dedup();
-    WATCHED.set(Some(Watched { parts, pages }));
+    WATCHED.set(Some(Watched { parts, pages, detour }));
     handle(libc::SIGSEGV, writing);
-    handle(libc::SIGTRAP, written);
     // SAFETY: the alarm only ends the process.
     unsafe { libc::alarm(SECONDS) };
     protect(true);
@@ -90,6 +88,12 @@ fn protect(is_on: bool) {
 extern "C" fn writing(_: c_int, info: &siginfo_t, context: &mut ucontext_t) {
     // SAFETY: this signal comes with an address.
     let address = unsafe { info.si_addr() } as usize;
+    let Some(detour) = WATCHED.with_borrow(|watched| Some(watched.as_ref()?.detour)) else {
+        exit_now(1)
+    };
+    if detour.ends_at(address) {
+        return protect(detour.go_on(context));
+    }
     let part = WATCHED.with_borrow(|watched| {
         let is_ours =
             |watched: &&Watched| watched.pages.binary_search(&(address & !(PAGE - 1))).is_ok();
@@ -110,10 +114,5 @@ extern "C" fn writing(_: c_int, info: &siginfo_t, context: &mut ucontext_t) {
             exit_now(1);
         }
     }
-    context.uc_mcontext.gregs[libc::REG_EFL as usize] |= SINGLE_STEP;
-}
-
-extern "C" fn written(_: c_int, _: &siginfo_t, context: &mut ucontext_t) {
-    context.uc_mcontext.gregs[libc::REG_EFL as usize] &= !SINGLE_STEP;
-    protect(true);
+    detour.enter(context);
 }

@@ -8,6 +8,9 @@ use super::KNOWN;
 /// The release has no such field or bit.
 pub const NONE: isize = isize::MAX;
 
+/// How many bytes a field may have moved in a release that has no table.
+const DRIFT: isize = 64;
+
 /// What a number counts, which tells the values that it could have.
 #[derive(Clone, Copy)]
 enum Unit {
@@ -141,9 +144,14 @@ impl Field {
 
     /// Every number that a release might have for it.
     pub fn candidates(self) -> impl Iterator<Item = isize> {
-        let numbers = match ROWS[self as usize].1 {
+        let (_, unit, known) = ROWS[self as usize];
+        let known = known.into_iter().filter(|&number| number != NONE);
+        let (least, most) = (known.clone().min().unwrap_or(0), known.max().unwrap_or(0));
+        // Further off lie other objects, which may hold anything.
+        let numbers = match unit {
             Unit::Bit => (0..64).step_by(1),
-            Unit::Bytes(step) => (-64..512).step_by(step),
+            Unit::Bytes(step) if least < 0 => (-DRIFT..0).step_by(step),
+            Unit::Bytes(step) => (0..most + DRIFT).step_by(step),
         };
         [NONE].into_iter().chain(numbers)
     }

@@ -7,6 +7,9 @@ use super::{module_at, reprint};
 use crate::record::Options;
 use crate::trace::{Moment, Trace};
 
+/// How many more times each state that an answer rests on is tested.
+const RETESTS: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Good,
@@ -21,6 +24,8 @@ pub enum Outcome {
     ResultIs(Verdict),
     /// The last good state and the first bad one. All that lie between were skipped.
     Between(Moment, Moment),
+    /// The test gave these two verdicts on one state.
+    Flaky(Moment, [Verdict; 2]),
 }
 
 pub struct Bisection<'a, F> {
@@ -42,7 +47,7 @@ impl<'a, F: FnMut(Moment, &str) -> Result<Verdict>> Bisection<'a, F> {
         let (good, mut bad) = (trace.start(), trace.end());
         match self.judge(good)? {
             Verdict::Good => {}
-            other => return Ok(Outcome::InputIs(other)),
+            other => return self.confirm(&[good], Outcome::InputIs(other)),
         }
         // LLVM may have failed in the middle of its last run.
         if self.judge(bad)? == Verdict::Skip {
@@ -50,7 +55,7 @@ impl<'a, F: FnMut(Moment, &str) -> Result<Verdict>> Bisection<'a, F> {
         }
         match self.judge(bad)? {
             Verdict::Bad => {}
-            other => return Ok(Outcome::ResultIs(other)),
+            other => return self.confirm(&[bad], Outcome::ResultIs(other)),
         }
         let mut ends = (good, bad);
         let runs: Vec<Moment> = trace.runs().iter().map(|run| run.after).collect();
@@ -64,19 +69,37 @@ impl<'a, F: FnMut(Moment, &str) -> Result<Verdict>> Bisection<'a, F> {
         for stops in [runs, rewrites, parts] {
             ends = narrow(stops, ends, |moment| self.judge(moment))?;
         }
-        Ok(Outcome::Between(ends.0, ends.1))
+        self.confirm(&[ends.0, ends.1], Outcome::Between(ends.0, ends.1))
+    }
+
+    fn confirm(&mut self, grounds: &[Moment], answer: Outcome) -> Result<Outcome> {
+        for &moment in grounds {
+            let Some(module) = self.module(moment)? else { continue };
+            let first = self.verdicts[&moment];
+            for _ in 0..RETESTS {
+                let again = (self.test)(moment, &module)?;
+                if again != first {
+                    return Ok(Outcome::Flaky(moment, [first, again]));
+                }
+            }
+        }
+        Ok(answer)
     }
 
     fn judge(&mut self, moment: Moment) -> Result<Verdict> {
         if let Some(&verdict) = self.verdicts.get(&moment) {
             return Ok(verdict);
         }
-        let verdict = match reprint(&module_at(self.trace, moment), self.options)? {
+        let verdict = match self.module(moment)? {
             Some(module) => (self.test)(moment, &module)?,
             None => Verdict::Skip,
         };
         self.verdicts.insert(moment, verdict);
         Ok(verdict)
+    }
+
+    fn module(&self, moment: Moment) -> Result<Option<String>> {
+        reprint(&module_at(self.trace, moment), self.options)
     }
 }
 

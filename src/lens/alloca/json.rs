@@ -6,9 +6,10 @@ use super::predict::{self, Prediction};
 use super::types::Types;
 use super::words::{becomes, verb};
 use crate::ir::{Function, Module};
+use crate::lens::unread::is_understood;
 
 pub fn json(module: &Module) -> Value {
-    let allocas = module.functions.iter().flat_map(|function| {
+    let allocas = module.functions.iter().filter(|it| is_understood(it)).flat_map(|function| {
         let predictions = predict::all(Types::new(module, function), function);
         predictions.into_iter().map(|prediction| alloca(function, &prediction))
     });

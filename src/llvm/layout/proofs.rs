@@ -41,13 +41,13 @@ pub const PROOFS: &[Proof] = proofs! {
     AttachmentIndex => attachment_index;
     WrappedMetadata => |it| it.is(operand(it.described[0], 0).address(), WrappedMetadata, it.nodes.empty.address());
     UseSize => uses;
-    UseOwner => |it| it.is(use_of(it.bits[0], 1), UseOwner, it.bits[0].address());
+    UseOwner => |it| Some([0, 1].into_iter().all(|index| it.is(use_of(it.bits[0], index), UseOwner, it.bits[0].address()) == Some(true)));
     HasHungOffUses => hung_off_uses;
     HasBundles => bundles;
 
     Links => |it| Some(it.are_linked(&it.bits)? && it.are_linked(&it.variant_blocks())?);
-    InstructionParent => |it| it.is(it.get("phi.two").address(), InstructionParent, it.variant_blocks()[3].address());
-    Location => |it| it.is(it.described[0].address(), Location, it.nodes.location.address());
+    InstructionParent => |it| Some(it.variant_blocks().into_iter().all(|block| it.all(block.instructions(), InstructionParent, |_| block.address()) == Some(true)));
+    Location => |it| Some(it.is(it.described[0].address(), Location, it.nodes.location.address())? && it.all(it.bits.clone(), Location, |_| 0)?);
     DebugMarker => |it| Some(it.read(it.word(it.described[1].address(), DebugMarker)?)? == it.described[1].address()
         && it.is(it.described[0].address(), DebugMarker, 0)?);
     AllocatedType => |it| it.is(it.get("alloca").address(), AllocatedType, it.struct_type()?);

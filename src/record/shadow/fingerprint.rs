@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::llvm::{DebugRecord, GlobalList, Hint, Metadata, MetadataKind, SideTables, Value};
+use crate::llvm::{Class, DebugRecord, GlobalList, Hint, Metadata, MetadataKind, SideTables, Value};
 
 /// Equals no real fingerprint, so the next look reads the entity again.
 pub const STALE: u64 = 0;
@@ -30,6 +30,20 @@ pub fn of_global(global: Value, list: GlobalList, tables: SideTables) -> u64 {
     global.describe_global(list, |word| mix(&mut hasher, word));
     mix(&mut hasher, global.ty().address());
     finish_user(global, hasher, tables, &mut Hint::default())
+}
+
+/// The values within a constant, down to globals and data.
+pub fn of_constant(constant: Value) -> u64 {
+    let (mut hasher, mut pending) = (FxHasher::default(), vec![constant]);
+    while let Some(value) = pending.pop() {
+        mix(&mut hasher, value.address());
+        match value.class() {
+            Class::BlockAddress => pending.extend(value.addressed_block().into_iter().flatten()),
+            Class::Composite => pending.extend(value.operands().flatten()),
+            _ => {}
+        }
+    }
+    hasher.finish()
 }
 
 /// All that a block or an argument has besides its name.

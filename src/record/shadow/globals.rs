@@ -74,6 +74,7 @@ impl Shadow {
     pub(super) fn scan_module(&mut self) {
         self.read_module_lines();
         self.follow_renamed_types();
+        self.follow_edited_constants();
         let lists = GlobalList::ALL.map(|list| {
             let globals = self.module.globals(list);
             let ids: Vec<Id> = globals.iter().map(|&global| self.global_id(global)).collect();

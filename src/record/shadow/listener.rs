@@ -316,7 +316,7 @@ impl Shadow {
         }
     }
 
-    fn look_at(&mut self, id: Id) {
+    pub(super) fn look_at(&mut self, id: Id) {
         let Some(node) = self.get(id) else { return };
         let cause = self.hooks.cause_of_edit(id);
         match (node.kind, node.value) {

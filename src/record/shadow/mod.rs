@@ -4,12 +4,13 @@
 //! - `listener` decides what to look at when a hook fires, and `passes` when a pass ends;
 //! - `fault` looks when LLVM has crashed or run out of time;
 //! - `narration` looks where irstep's own pass says that a step ends;
-//! - `locals`, `records`, `globals` and `metadata` look;
+//! - `locals`, `records`, `globals`, `constants` and `metadata` look;
 //! - `nodes` holds what they last saw, and `lists` keeps its order;
 //! - `fingerprint` and `digest` tell quickly what needs no look;
 //! - `spelling` and `names` give it text, and `report` sends it to the supervisor;
 //! - `verdict` asks the verifier.
 
+mod constants;
 mod digest;
 mod fault;
 mod fingerprint;
@@ -73,6 +74,7 @@ pub struct Shadow {
     dirty: Vec<Id>,
     /// Values that something refers to, but that are not yet in their list.
     unplaced: Vec<Id>,
+    editable: constants::Editable,
     spelling: spelling::Cache,
     metadata: metadata::Table,
     hooks: listener::State,
@@ -117,6 +119,7 @@ impl Shadow {
             is_glancing: false,
             dirty: Vec::new(),
             unplaced: Vec::new(),
+            editable: constants::Editable::default(),
             spelling: spelling::Cache::new(module),
             metadata: metadata::Table::new(numbers),
             hooks: listener::State::new(abilities),

@@ -292,6 +292,7 @@ impl Shadow {
                 self.scan_function(function);
                 scanned.push(function);
             }
+            self.follow_edited_block_addresses();
             self.look_at_new_globals();
             self.place_unplaced();
             self.scan_metadata(false);

@@ -222,6 +222,7 @@ impl Shadow {
             ..Content::default()
         };
         self.update(id, content, Cause::Inferred);
+        self.remember_constant(id, constant);
         id
     }
 

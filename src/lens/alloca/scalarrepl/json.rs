@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::code::{Reader, Thing};
 use crate::ir::{Function, Module};
+use crate::lens::unread::is_understood;
 use crate::lens::alloca::predict::allocas;
 use crate::scalarrepl::survey::{Decision, Scalar, Survey, Verdict};
 
 pub fn json(module: &Module) -> Value {
-    let all = module.functions.iter().flat_map(|function| {
+    let all = module.functions.iter().filter(|it| is_understood(it)).flat_map(|function| {
         let reader = Reader::new(module, function);
         allocas(function).filter_map(move |at| alloca(function, &reader.survey(at)?))
     });
