@@ -34,6 +34,18 @@ pub fn caption(story: &Story) -> Option<String> {
         Some(Family::Inline | Family::Abandon) | None => None,
     }
     .or_else(|| inline(story))
+    .or_else(|| tail_recursion(story).filter(|_| pass == "TailCallElimPass"))
+    .or_else(|| bundles(story).filter(|_| pass == "SLPVectorizerPass"))
+}
+
+fn bundles(story: &Story) -> Option<String> {
+    let is_vector = |&&id: &&Id| story.after.template(id).contains(" x ");
+    let made = story.of_kind(&story.born, Kind::Instruction).iter().filter(is_vector).count();
+    let gone = story.of_kind(&story.gone, Kind::Instruction).len();
+    (made > 0).then(|| {
+        let made = counted(made, "vector instruction");
+        format!("vectorize straight-line code: {} -> {made}", counted(gone, "instruction"))
+    })
 }
 
 fn inline(story: &Story) -> Option<String> {

@@ -92,6 +92,44 @@ impl Family {
     }
 }
 
+/// How finely a run of a pass can be cut while each step keeps the program's meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grain {
+    /// Each rewrite stands alone.
+    Rewrites,
+    /// The same, but an expression whose nodes are rewired is one step.
+    Expressions,
+    /// The same, unless it redirects code to another piece of memory. Then the run is one step.
+    Copies,
+    /// The same, unless it makes a variable or changes an initializer. Then the run is one step.
+    Variables,
+    /// Nothing is known, so a run that does more than replace values is one step.
+    Unknown,
+}
+
+/// The passes, other than those of one family, whose every step has been seen to run correctly.
+const CUT_AT_EACH_REWRITE: &str = "InstCombinePass AggressiveInstCombinePass InstSimplifyPass \
+    VectorCombinePass EarlyCSEPass GVNPass SimplifyCFGPass JumpThreadingPass SROAPass InlinerPass \
+    AlwaysInlinerPass IndVarSimplifyPass LoopInstSimplifyPass LoopVectorizePass LoopUnrollPass \
+    SCCPPass IPSCCPPass CorrelatedValuePropagationPass ConstraintEliminationPass DSEPass ADCEPass \
+    BDCEPass DCEPass GlobalDCEPass DeadArgumentEliminationPass PostOrderFunctionAttrsPass \
+    ReversePostOrderFunctionAttrsPass InferFunctionAttrsPass InferAlignmentPass \
+    LowerExpectIntrinsicPass BPFAbstractMemberAccessPass BPFPreserveDITypePass \
+    InferAddressSpacesPass StraightLineStrengthReducePass NaryReassociatePass";
+
+impl Grain {
+    pub fn of(pass: &str) -> Grain {
+        match pass {
+            "ReassociatePass" | "LICMPass" => Grain::Expressions,
+            "MemCpyOptPass" => Grain::Copies,
+            "GlobalOptPass" => Grain::Variables,
+            _ if PASSES.iter().any(|(name, _)| *name == pass) => Grain::Rewrites,
+            _ if CUT_AT_EACH_REWRITE.split(' ').any(|name| name == pass) => Grain::Rewrites,
+            _ => Grain::Unknown,
+        }
+    }
+}
+
 /// The opcode of an instruction's template.
 pub fn template_opcode(template: &str) -> Opcode {
     let mut words = template.split([' ', ',']);

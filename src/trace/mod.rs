@@ -28,7 +28,7 @@ pub use crate::ir::name::is_number;
 pub use about::{Header, Outcome, Status, Tuning, VerifierLog};
 pub use excerpt::LOCAL_PREFIX;
 pub use ids::{Id, Moment, SlotId, StackId, TextId};
-pub use meaning::{Family, OWN_PASS, template_opcode};
+pub use meaning::{Family, Grain, OWN_PASS, template_opcode};
 pub use print::{Numbering, PrintOptions};
 pub use shared::SharedTrace;
 pub use stepping::check_seeking;

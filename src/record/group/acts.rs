@@ -5,6 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::facts::{Fact, Facts};
+use super::sets::Sets;
 use super::units::Units;
 use crate::ir::Opcode;
 use crate::trace::{ChangeKind, Family, Id, Kind};
@@ -25,7 +26,7 @@ pub fn join(facts: &Facts, units: &Units, visits: &[u32]) -> Acts {
         facts,
         units,
         visits,
-        up: (0..count).collect(),
+        sets: Sets::new(count),
         unit: units.unit.clone(),
         is_idle: vec![false; count],
         replaced: FxHashMap::default(),
@@ -43,7 +44,7 @@ pub fn join(facts: &Facts, units: &Units, visits: &[u32]) -> Acts {
     joiner.join_visits();
     joiner.join_conventions();
     joiner.adopt_strays();
-    let act: Vec<usize> = (0..count).map(|index| joiner.root(index)).collect();
+    let act: Vec<usize> = (0..count).map(|index| joiner.sets.root(index)).collect();
     // A unit is named by its first change, whose act can stand for no other rewrite.
     let rewrite = act.iter().map(|&root| joiner.unit[root].map_or(root, |first| act[first]));
     Acts { rewrite: rewrite.collect(), act, is_idle: joiner.is_idle }
@@ -62,9 +63,8 @@ struct Joiner<'a> {
     facts: &'a Facts<'a>,
     units: &'a Units,
     visits: &'a [u32],
-    /// A union-find forest.
-    up: Vec<usize>,
-    /// Holds for the roots of `up`.
+    sets: Sets,
+    /// Holds for the roots of `sets`.
     unit: Vec<Option<usize>>,
     is_idle: Vec<bool>,
     /// The latest replacement of each value.
@@ -330,11 +330,11 @@ impl Joiner<'_> {
         let all = &self.facts.all;
         let mut is_observed = vec![false; all.len()];
         for index in (0..all.len()).filter(|&index| all[index].observed) {
-            is_observed[self.root(index)] = true;
+            is_observed[self.sets.root(index)] = true;
         }
         let (mut open, mut latest_in) = (None, FxHashMap::default());
         for (index, fact) in all.iter().enumerate() {
-            let root = self.root(index);
+            let root = self.sets.root(index);
             if fact.observed {
                 open =
                     self.unit[root].filter(|_| self.units.family[index] != Some(Family::Promote));
@@ -351,22 +351,13 @@ impl Joiner<'_> {
 
     /// Acts of different structural calls stay apart.
     fn link(&mut self, one: usize, other: usize) {
-        let (one, other) = (self.root(one), self.root(other));
+        let (one, other) = (self.sets.root(one), self.sets.root(other));
         if let (Some(first), Some(second)) = (self.unit[one], self.unit[other])
             && first != second
         {
             return;
         }
-        let (root, child) = (one.min(other), one.max(other));
-        self.up[child] = root;
-        self.unit[root] = self.unit[one].or(self.unit[other]);
-    }
-
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.up[index] != index {
-            self.up[index] = self.up[self.up[index]];
-            index = self.up[index];
-        }
-        index
+        self.sets.join(one, other);
+        self.unit[one.min(other)] = self.unit[one].or(self.unit[other]);
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::Opcode;
 use crate::trace::wire::{Change, Edit};
@@ -17,6 +17,8 @@ pub struct Facts<'a> {
     lives: Vec<(Id, Life)>,
     tables: &'a mut Tables,
     values: Vec<Id>,
+    /// For a replacement of a value that was replaced before, the replacement before it.
+    earlier_replacement: FxHashMap<usize, usize>,
 }
 
 /// Lasts from run to run, so that a run costs in proportion to its changes.
@@ -57,6 +59,7 @@ pub struct Life {
     pub insert: Option<usize>,
     pub erase: Option<usize>,
     pub last: Option<usize>,
+    pub last_replace: Option<usize>,
     /// The first change that makes something use it, debug records aside.
     pub first_use: Option<usize>,
     /// The last change that takes a use of it away, debug records aside.
@@ -73,6 +76,7 @@ impl<'a> Facts<'a> {
             lives: Vec::with_capacity(changes.len()),
             tables,
             values: Vec::with_capacity(changes.len() * 2),
+            earlier_replacement: FxHashMap::default(),
         };
         changes.iter().for_each(|change| facts.push(change));
         facts
@@ -113,6 +117,38 @@ impl<'a> Facts<'a> {
         &self.values[fact.added.start as usize..fact.added.end as usize]
     }
 
+    /// What the run replaces `id` with, latest first.
+    pub fn replacements(&self, id: Id) -> impl Iterator<Item = Id> {
+        let earlier = |&index: &usize| self.earlier_replacement.get(&index).copied();
+        std::iter::successors(self.life(id).last_replace, earlier).filter_map(|index| {
+            let ChangeKind::Replace(by) = self.all[index].edit else { return None };
+            Some(by)
+        })
+    }
+
+    pub fn replacement(&self, id: Id) -> Option<Id> {
+        self.replacements(id).next()
+    }
+
+    /// The operands that are values.
+    pub fn inputs(&self, state: State<'a>) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        let trace = self.view.trace;
+        state.operands.iter().copied().filter(|&id| {
+            !matches!(trace.kind(id), Kind::Metadata | Kind::Attributes | Kind::Comdat | Kind::Type)
+        })
+    }
+
+    /// Whether an edit only adds or removes words that a reader does not care about.
+    pub fn only_marks(&self, fact: &Fact) -> bool {
+        const MARKS: &[&str] = &["tail", "fastcc", "unnamed_addr", "local_unnamed_addr"];
+        let words = |template| {
+            let words = self.view.trace.text(template).split(' ');
+            words.filter(|word| !MARKS.contains(word))
+        };
+        fact.before.operands == fact.after.operands
+            && words(fact.before.template).eq(words(fact.after.template))
+    }
+
     fn push(&mut self, change: &'a Change) {
         let (view, index, entity) = (self.view, self.all.len(), change.entity);
         let trace = view.trace;
@@ -141,7 +177,11 @@ impl<'a> Facts<'a> {
             Edit::Move(slot) => {
                 (ChangeKind::Move, placed(Some(trace.slot(*slot).parent)), none, none)
             }
-            Edit::Replace(by) => (ChangeKind::Replace(*by), before, none, std::slice::from_ref(by)),
+            Edit::Replace(by) => {
+                let earlier = self.life_mut(entity).last_replace.replace(index);
+                self.earlier_replacement.extend(earlier.map(|earlier| (index, earlier)));
+                (ChangeKind::Replace(*by), before, none, std::slice::from_ref(by))
+            }
             Edit::Rename(_) => (ChangeKind::Rename, before, none, none),
             Edit::Modify(template, operands) => {
                 let after = State { template: *template, operands, ..before };

@@ -8,11 +8,13 @@ mod leftovers;
 mod narrated;
 mod order;
 mod remarks;
+mod sets;
 mod soundness;
 #[cfg(test)]
 mod tests;
 mod units;
 mod weigh;
+mod whole;
 
 use facts::Facts;
 use narrated::Narration;
@@ -20,7 +22,7 @@ use soundness::Soundness;
 use weigh::Scales;
 
 use crate::trace::wire::{self, Record};
-use crate::trace::{TextId, Trace};
+use crate::trace::{Grain, TextId, Trace};
 
 pub enum Observation {
     Change(wire::Change),
@@ -83,7 +85,8 @@ impl Grouper {
             return narration.records(&scales, &changes, remarks);
         }
         let needs = order::needs(&facts);
-        let rank = order::rank(&facts, &acts.rewrite, needs.iter().copied());
+        let wholes = whole::join(&facts, Grain::of(trace.text(run.pass)), &acts.rewrite);
+        let rank = order::rank(&facts, &wholes, needs.iter().copied());
         let rewrite_of = merge_until_sound(&mut self.soundness, &facts, &rank);
         let within = needs.iter().copied().filter(|need| {
             need.is_firm && rewrite_of[need.later as usize] == rewrite_of[need.earlier as usize]

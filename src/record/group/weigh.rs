@@ -20,9 +20,6 @@ pub struct Scales<'a> {
     pub change_noise: Vec<Option<&'static str>>,
 }
 
-/// Words whose coming and going changes nothing that a reader cares about.
-const MARKS: &[&str] = &["tail", "fastcc", "unnamed_addr", "local_unnamed_addr"];
-
 /// How LLVM ends the names of blocks that only give a loop its canonical form.
 const SCAFFOLDS: &[&str] = &[".preheader", ".lr.ph", ".loopexit", "_crit_edge", ".backedge"];
 
@@ -171,20 +168,11 @@ impl<'a> Scales<'a> {
             _ if fact.opcode == Opcode::Call && view.is_lifetime_marker(fact.entity) => {
                 "lifetime markers"
             }
-            (_, ChangeKind::Modify) if self.only_marks(fact) => "tail, fastcc and address marks",
+            (_, ChangeKind::Modify) if facts.only_marks(fact) => "tail, fastcc and address marks",
             (_, ChangeKind::Modify) if self.only_locations(fact) => "debug locations",
             _ if is_fleeting() => "values that do not last",
             _ => return None,
         })
-    }
-
-    fn only_marks(&self, fact: &Fact) -> bool {
-        let words = |template| {
-            let words = self.facts.view.trace.text(template).split(' ');
-            words.filter(|word| !MARKS.contains(word))
-        };
-        fact.before.operands == fact.after.operands
-            && words(fact.before.template).eq(words(fact.after.template))
     }
 
     fn only_locations(&self, fact: &Fact) -> bool {
