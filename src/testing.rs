@@ -1,6 +1,6 @@
 //! What the unit tests share.
 
-#[path = "../tests/support/places.rs"]
+#[path = "../tests/all/support/places.rs"]
 pub mod places;
 
 /// Checks a generated file. With `UPDATE_DOCS` set, writes it first.

@@ -9,7 +9,7 @@ mod keys;
 mod measure;
 mod oracles;
 mod report;
-#[path = "../../tests/support/mod.rs"]
+#[path = "../../tests/all/support/commands.rs"]
 mod support;
 
 use std::path::{Path, PathBuf};

@@ -69,7 +69,7 @@ pub const PROOFS: &[Proof] = proofs! {
     GlobalComdat => |it| it.all(["plain", "grouped", "bare"].map(|name| it.get(name)), GlobalComdat, comdat);
     FunctionAttributes => |it| it.tells_apart(["bare", "cold", "cold.twin", "hot"], FunctionAttributes);
     PreferredAlignment => preferred_alignment;
-    VariableAttributes => |it| it.tells_apart(["plain", "attributed", "attributed.twin", "reattributed"], VariableAttributes);
+    VariableAttributes => variable_attributes;
     VariableFlags => variable_flags;
 
     Storage => storage;
@@ -361,6 +361,15 @@ fn preferred_alignment(it: &Trial) -> Option<bool> {
     }
     let [none, some, more] = it.ints(&it.preferred, PreferredAlignment)?[..] else { return None };
     Some(none as u16 >> 8 == 0 && [some as u16, more as u16] == [0x106, 0x108])
+}
+
+fn variable_attributes(it: &Trial) -> Option<bool> {
+    let names = ["plain", "attributed", "attributed.twin", "reattributed"];
+    let others = it.variables.iter().filter(|(name, _)| !names.iter().any(|it| it.as_bytes() == *name));
+    Some(
+        it.tells_apart(names, VariableAttributes)?
+            && it.all(others.map(|&(_, variable)| variable), VariableAttributes, |_| 0)?,
+    )
 }
 
 fn variable_flags(it: &Trial) -> Option<bool> {

@@ -33,8 +33,7 @@ struct Case {
 
 #[test]
 fn every_step_of_the_programs_runs() {
-    let mut sources = programs();
-    sources.extend(places::cases().map(|cases| cases.join("wrong-results/every-step-runs.c")));
+    let sources = programs();
     let cases = sources.iter().flat_map(|source| at_each_level(source, 22, &[]));
     let newest = sources.iter().flat_map(|source| Case::of(source, 23, LEVELS[1], &[]));
     check(cases.chain(newest).collect());

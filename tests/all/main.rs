@@ -1,0 +1,43 @@
+//! The tests that run the binary. They are one program, so that they are linked once.
+
+mod alloca;
+mod bisect;
+mod bpf;
+mod breakpoints;
+mod commands;
+mod config;
+mod confinement;
+mod damaged_traces;
+mod debugger;
+mod export;
+mod faults;
+mod gallery;
+mod gep;
+mod gep_passes;
+mod history;
+mod manual;
+mod oracles;
+mod overview;
+mod packaging;
+mod present;
+mod releases;
+mod run_lines;
+mod scalarrepl;
+mod sheets;
+mod sources;
+mod tbaa;
+mod themes;
+mod toolchains;
+mod tours;
+mod verifier;
+mod what_if;
+mod wrong_results;
+mod support {
+    pub mod browser;
+    mod commands;
+    pub mod folder;
+    pub mod resemblance;
+    pub mod terminal;
+
+    pub use commands::*;
+}

@@ -1,0 +1,6 @@
+//! The manual is true.
+
+mod examples;
+mod keys;
+mod links;
+mod page;
