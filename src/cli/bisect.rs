@@ -164,6 +164,8 @@ fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<S
             caption(trace, rewrite)
         ));
     }
-    lines.extend(part.map(|part| format!("       within it, where the IR may be half built: {}", caption(trace, part))));
+    lines.extend(part.map(|part| {
+        format!("       within it, where the IR may be half built: {}", caption(trace, part))
+    }));
     Some(lines.join("\n"))
 }

@@ -50,7 +50,9 @@ impl Module<'_> {
         }
         let data = self.data_layout();
         match ty {
-            &(Type::Int(bits) | Type::Byte(bits)) => Layout::new(bits.into(), data.int_align(bits.into()), false),
+            &(Type::Int(bits) | Type::Byte(bits)) => {
+                Layout::new(bits.into(), data.int_align(bits.into()), false)
+            }
             Type::Float(kind) => {
                 let bits = kind.bits().into();
                 Layout::new(bits, data.float_align(bits), false)

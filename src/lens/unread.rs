@@ -35,7 +35,8 @@ pub fn warning(scene: Scene, consequence: &str) -> Picture {
 
 pub fn json(module: &Module) -> Vec<Value> {
     let all = module.functions.iter().flat_map(|function| {
-        lines(function).map(|line| json!({"function": function.name(), "instruction": line.text.trim()}))
+        lines(function)
+            .map(|line| json!({"function": function.name(), "instruction": line.text.trim()}))
     });
     all.collect()
 }

@@ -31,7 +31,8 @@ impl Detour {
     pub fn new() -> Option<Detour> {
         // SAFETY: both calls touch only the new mapping, which is never unmapped.
         unsafe {
-            let pages = libc::mmap(null_mut(), 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            let pages =
+                libc::mmap(null_mut(), 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
             let is_open = pages != libc::MAP_FAILED
                 && libc::mprotect(pages, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
             is_open.then_some(Detour { edge: pages as usize + PAGE })

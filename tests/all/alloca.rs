@@ -1,14 +1,13 @@
 //! The alloca lens's predictions at step 0, against what LLVM's SROA then does.
 
-
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::{Value, json};
 use crate::support::{corpus, files_in, in_crate, irstep, run, say, tool};
+use serde_json::{Value, json};
 
 /// The number of the first debug variable, which is above any that a module has.
 const FIRST_VARIABLE: usize = 900_000;

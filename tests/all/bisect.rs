@@ -1,6 +1,5 @@
 //! `irstep bisect` and `irstep extract`.
 
-
 use crate::support;
 use std::process::Command;
 

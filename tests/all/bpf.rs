@@ -1,11 +1,10 @@
 //! The BPF lens against the relocations that `opt` makes.
 
-
 use crate::support;
 use std::{fs, path::Path, process::Command};
 
-use serde_json::Value;
 use crate::support::{files_in, in_crate, irstep, run};
+use serde_json::Value;
 
 /// The least pipeline that holds BPF's passes.
 const PIPELINE: &str = "default<O0>";

@@ -1,8 +1,7 @@
 //! Filters, breakpoints and searches, through the command line and a pseudo-terminal.
 
-
-use crate::support::{Ran, irstep, run};
 use crate::support::terminal::Terminal;
+use crate::support::{Ran, irstep, run};
 
 /// `@f` inlines `@g` at a.c:20, and its check can never fail.
 const MODULE: &str = r#"

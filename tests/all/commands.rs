@@ -1,6 +1,5 @@
 //! The commands, run as a script would run them, on real LLVM.
 
-
 use crate::support;
 use std::{
     fs::{self, File},
@@ -10,8 +9,8 @@ use std::{
 };
 
 use crate::support::folder::{Folder, TIMES_EIGHT};
-use serde_json::Value;
 use crate::support::run;
+use serde_json::Value;
 
 #[test]
 fn a_fold_is_one_step_with_its_author() {

@@ -1,6 +1,5 @@
 //! The config file, through the real binary.
 
-
 use std::{fs, process::Command};
 
 use crate::support::folder::Folder;

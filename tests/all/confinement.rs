@@ -73,7 +73,9 @@ fn an_export_holds_a_source_file_only_if_its_checksum_matches() {
     let module = String::from_utf8(folder.read("f.ll")).unwrap();
     let (zeros, right) = ("0".repeat(32), format!("{:x}", md5::compute(KEPT.repeat(3))));
     let unsummed = module.replace(&format!(", checksumkind: CSK_MD5, checksum: \"{zeros}\""), "");
-    for (text, is_shown) in [(module.replace(&zeros, &right), true), (module, false), (unsummed, false)] {
+    for (text, is_shown) in
+        [(module.replace(&zeros, &right), true), (module, false), (unsummed, false)]
+    {
         folder.write("f.ll", text);
         folder.output("record f.ll -p instcombine -o s.irtrace");
         let page = folder.output("export s.irtrace --at 1 --pane source --format svg -o -");
@@ -104,7 +106,8 @@ fn a_trace_made_without_debug_info_holds_none() {
 fn where_the_worker_cannot_be_confined_it_refuses_and_names_the_flag() {
     let folder = with_trace_that_writes();
     let in_a_thread_with_no_layer_left = || {
-        let add_layer = || Ruleset::default().handle_access(AccessFs::MakeBlock)?.create()?.restrict_self();
+        let add_layer =
+            || Ruleset::default().handle_access(AccessFs::MakeBlock)?.create()?.restrict_self();
         assert!((0..64).any(|_| add_layer().is_err()));
         folder.run("record t.irtrace -o again.irtrace").exits(2).says(&["--trust"]);
         assert_eq!(folder.read("victim.txt"), KEPT.as_bytes());

@@ -2,11 +2,10 @@
 //!
 //! `IRSTEP_TEST_SEEDS=100..2000` tries other mutations than the usual few.
 
-
-use fastrand::Rng;
-use crate::support::{Ran, in_crate, irstep, run};
-use tempfile::NamedTempFile;
 use crate::support::terminal::Terminal;
+use crate::support::{Ran, in_crate, irstep, run};
+use fastrand::Rng;
+use tempfile::NamedTempFile;
 
 const VERSION_1: &[u8] = include_bytes!("../traces/version-1.irtrace");
 const VERSION_2: &[u8] = include_bytes!("../traces/version-2.irtrace");

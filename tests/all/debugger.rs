@@ -1,12 +1,11 @@
 //! The real binary in a pseudo-terminal.
 
-
 use crate::support;
 use std::process::Command;
 
+use crate::support::terminal::Terminal;
 use crate::support::{irstep, run};
 use tempfile::TempDir;
-use crate::support::terminal::Terminal;
 
 const BROKEN_BY_PASS: &str = "tests/cases/dbg-broken-by-pass.ll";
 

@@ -1,13 +1,12 @@
 //! `irstep export`: each format is read back by a browser or a terminal emulator, or compared as text.
 
-
-use crate::support::folder;
 use crate::support;
 use crate::support::browser::Browser;
+use crate::support::folder;
 use crate::support::folder::Folder;
+use crate::support::{in_crate, run};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
-use crate::support::{in_crate, run};
 
 /// Three steps, in a function and on values whose names are markup.
 const HOSTILE: &str = r#"

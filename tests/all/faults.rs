@@ -1,6 +1,5 @@
 //! Limits, faults in the middle of a recording, and hostile names, on the real binary.
 
-
 use crate::support;
 use std::{
     fs::{self, File},
@@ -11,8 +10,8 @@ use std::{
 };
 
 use crate::support::folder::{Folder, TIMES_EIGHT};
-use crate::support::{Ran, isolated, run};
 use crate::support::terminal::Terminal;
+use crate::support::{Ran, isolated, run};
 
 /// A recording that is under way, has saved some steps, and is far from its end.
 struct Underway {

@@ -1,12 +1,11 @@
 //! Each sample of the gallery does what its notes say.
 
-
 use crate::support;
 use std::process::Command;
 
 use crate::support::folder::Folder;
-use crate::support::{files_in, in_crate, irstep, run};
 use crate::support::terminal::Terminal;
+use crate::support::{files_in, in_crate, irstep, run};
 
 /// A sample, its pass, a part of a line that a step of that pass removes, and one that it adds.
 const REWRITES: &[[&str; 4]] = &[

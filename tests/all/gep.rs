@@ -1,14 +1,13 @@
 //! The GEP pane against LLVM's constant folding, and on rewrites that LLVM really makes.
 
-
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::terminal::Terminal;
+use crate::support::{in_crate, irstep, library, run, say, tool};
 use fastrand::Rng;
 use serde_json::Value;
-use crate::support::{in_crate, irstep, library, run, say, tool};
-use crate::support::terminal::Terminal;
 
 const LAYOUTS: u64 = 40;
 const GEPS_PER_LAYOUT: usize = 150;

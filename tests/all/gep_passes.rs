@@ -3,7 +3,6 @@
 //!
 //! `IRSTEP_TEST_ONLY=text` keeps the files whose path holds that text.
 
-
 use crate::support;
 use std::{collections::BTreeSet, fs, path::Path, process::Command, sync::Mutex, thread};
 

@@ -1,9 +1,8 @@
 //! Blame and lineage, through `irstep why` and in a pseudo-terminal.
 
-
-use serde_json::Value;
-use crate::support::{Ran, in_crate, irstep, run};
 use crate::support::terminal::Terminal;
+use crate::support::{Ran, in_crate, irstep, run};
+use serde_json::Value;
 
 const RANGE_CHECK: &str = "tests/cases/fold-range-check.ll";
 const FIXPOINT: &str = "tests/cases/instcombine-fixpoint.ll";

@@ -21,8 +21,8 @@ use std::{
     thread,
 };
 
-use same_module::{Likeness, compare};
 use crate::support::{Ran, files_in, in_crate, irstep, run, say};
+use same_module::{Likeness, compare};
 
 const O2: &str = "default<O2>";
 const LIBBPF: &str = "/usr/include/bpf/bpf_core_read.h";
@@ -138,7 +138,9 @@ fn check_compiler_output(release: u32) {
     let mut cases = Vec::new();
     let folders = ["run", "scalarrepl"].map(|name| in_crate("tests/programs").join(name));
     let has_other_tests = |source: &PathBuf| folders.iter().any(|it| source.starts_with(it));
-    for source in files_in(&in_crate("tests/programs")).into_iter().filter(|it| !has_other_tests(it)) {
+    for source in
+        files_in(&in_crate("tests/programs")).into_iter().filter(|it| !has_other_tests(it))
+    {
         let is_rust = source.extension().unwrap() == "rs";
         if is_rust && support::default_release() != release {
             continue;

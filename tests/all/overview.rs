@@ -1,10 +1,9 @@
 //! `irstep stats`, `irstep diff`, and the debugger's overview.
 
-
 use crate::support;
-use serde_json::{Value, json};
-use crate::support::{Ran, irstep, run};
 use crate::support::terminal::Terminal;
+use crate::support::{Ran, irstep, run};
+use serde_json::{Value, json};
 
 const MODULE: &str = "\
 define i32 @scaled(i32 %a, i32 %b) {

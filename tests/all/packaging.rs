@@ -1,6 +1,5 @@
 //! What an installed irstep relies on: completions, the man page, and finding LLVM.
 
-
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
 use crate::support::folder::Folder;

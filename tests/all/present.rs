@@ -1,9 +1,8 @@
 //! Presentation mode, in a pseudo-terminal.
 
-
+use crate::support::terminal::Terminal;
 use crate::support::{irstep, run};
 use tempfile::TempDir;
-use crate::support::terminal::Terminal;
 
 const PAGE_DOWN: &str = "\x1b[6~";
 const PAGE_UP: &str = "\x1b[5~";

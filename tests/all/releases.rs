@@ -31,7 +31,10 @@ define float @f(ptr dead_on_return(8) %p, i32 %n) denormal_fpenv(preservesign) {
 fn stand_in(folder: &Folder, major: u32, real: Option<&Path>) -> PathBuf {
     let file = folder.path(&format!("lib/libLLVM.so.{major}.1"));
     std::fs::create_dir_all(file.parent().unwrap()).unwrap();
-    folder.write("v.c", format!("void LLVMGetVersion(int *a, int *b, int *c) {{ *a = {major}; *b = 1; *c = 0; }}"));
+    folder.write(
+        "v.c",
+        format!("void LLVMGetVersion(int *a, int *b, int *c) {{ *a = {major}; *b = 1; *c = 0; }}"),
+    );
     let mut cc = Command::new("cc");
     cc.args(["-shared", "-Wl,--no-as-needed", "-o"]).arg(&file).arg(folder.path("v.c")).args(real);
     cc.args(real.map(|real| format!("-Wl,-rpath,{}", real.parent().unwrap().display())));

@@ -1,15 +1,14 @@
 //! The control-flow, source and assembly panes, in a pseudo-terminal.
 
-
 use crate::support;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::terminal::Terminal;
 use crate::support::{irstep, run};
 use tempfile::{TempDir, tempdir};
-use crate::support::terminal::Terminal;
 
 const LOOP: &str = "\
 define i32 @count(i32 %n) {

@@ -1,12 +1,11 @@
 //! Source files as input, and `--watch`.
 
-
 use crate::support;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{irstep, run};
 use crate::support::terminal::Terminal;
+use crate::support::{irstep, run};
 
 #[test]
 fn c_and_cpp_are_compiled_with_the_flags_after_the_dashes() {

@@ -1,14 +1,13 @@
 //! The TBAA pane against LLVM's alias analysis and its verifier.
 
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::{Ran, corpus, files_in, in_crate, irstep, run, say, tool};
 use fastrand::Rng;
 use serde_json::{Value, json};
-use crate::support::{Ran, corpus, files_in, in_crate, irstep, run, say, tool};
 
 #[test]
 fn answers_equal_llvms_on_the_corpus() {

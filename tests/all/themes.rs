@@ -1,6 +1,5 @@
 //! Themes, colour depths and `--ascii`, on a real terminal.
 
-
 use std::{fs, process::Command};
 
 use crate::support::folder::Folder;

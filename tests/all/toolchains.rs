@@ -1,6 +1,5 @@
 //! Beyond the toolchain's middle end: plugins, the back end, and other libraries.
 
-
 use crate::support;
 use std::process::Command;
 

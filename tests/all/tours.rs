@@ -1,11 +1,10 @@
 //! Tours: the built-in ones, the file's mistakes, and marking and saving stops in the debugger.
 
-
 use std::process::Command;
 
 use crate::support::folder::Folder;
-use crate::support::{Ran, in_crate, irstep, library, run};
 use crate::support::terminal::Terminal;
+use crate::support::{Ran, in_crate, irstep, library, run};
 
 const NAMES: [&str; 5] = ["instcombine", "sroa", "tbaa", "bpf-core", "verifier"];
 const STOP: &str = "[[stop]]\nat = 'input'\n";

@@ -1,13 +1,12 @@
 //! `irstep verify`, against `opt` and against faults whose place is known.
 
-
-use crate::support::resemblance;
 use crate::support;
+use crate::support::resemblance;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
 use crate::support::{Ran, files_in, in_crate, irstep, run, say};
+use serde_json::Value;
 
 fn findings(ran: &Ran) -> Vec<Value> {
     ran.json_lines()[0]["findings"].as_array().unwrap().clone()

@@ -1,11 +1,10 @@
 //! What-if, in a pseudo-terminal. Each result on the screen is compared with `opt`'s.
 
-
 use std::process::Command;
 
 use crate::support::folder::Folder;
-use crate::support::{irstep, library, run, tool};
 use crate::support::terminal::Terminal;
+use crate::support::{irstep, library, run, tool};
 
 const IS_NULL: &str = "\
 define i1 @is_null(ptr %p, i64 %i, ptr %out) {

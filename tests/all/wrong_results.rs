@@ -13,12 +13,16 @@ fn an_expression_is_reassociated_in_one_step() {
 
 #[test]
 fn bisect_blames_the_step_that_changes_the_result() {
-    let (folder, Some(lli)) = (Folder::with_case("bisect-innocent.ll"), tool("lli")) else { return };
+    let (folder, Some(lli)) = (Folder::with_case("bisect-innocent.ll"), tool("lli")) else {
+        return;
+    };
     let mut bisect = folder.command("bisect f.ll --json -p reassociate --");
     let answer = &run(bisect.arg(lli).args(["-O0", "{}"])).exits(0).json_lines()[0];
     let step = answer["step"].as_u64().unwrap();
     let module = |step| folder.output(&format!("show f.ll -p reassociate --at {step}"));
-    assert!(module(step - 1).contains("fptosi float %t") && module(step).contains("fptosi float %x"));
+    assert!(
+        module(step - 1).contains("fptosi float %t") && module(step).contains("fptosi float %x")
+    );
     assert!(step > 1, "the integer expression is a step of its own");
 }
 
@@ -85,7 +89,8 @@ fn a_feature_without_a_sign_is_turned_on() {
     let folder = Folder::new();
     folder.write("f.ll", "define <8 x i32> @f(<8 x i32> %a, <8 x i32> %b) {\n%r = add <8 x i32> %a, %b\nret <8 x i32> %r\n}");
     let code = |options| {
-        folder.output(&format!("show f.ll --triple x86_64-linux-gnu --codegen --assembly {options}"))
+        folder
+            .output(&format!("show f.ll --triple x86_64-linux-gnu --codegen --assembly {options}"))
     };
     assert!(code("--features avx2").contains("%ymm") && !code("").contains("%ymm"));
 }
@@ -104,7 +109,8 @@ fn verify_judges_a_traces_whole_run() {
     let (folder, Some(plugin)) = (Folder::new().on(22), crate::support::plugin()) else { return };
     let folder = folder.unwrap();
     std::fs::copy(crate::support::in_crate("tests/plugin/halves.ll"), folder.path("f.ll")).unwrap();
-    let mut record = folder.command("record f.ll -p double,break-ir -o bad.irtrace --load-pass-plugin");
+    let mut record =
+        folder.command("record f.ll -p double,break-ir -o bad.irtrace --load-pass-plugin");
     run(record.arg(plugin)).exits(1);
     folder.run("verify bad.irtrace").exits(1).says(&["dominance"]);
     folder.output("record f.ll -o good.irtrace");
@@ -142,8 +148,14 @@ fn an_endless_loop_gives_its_cycle_and_authors() {
 #[test]
 fn a_trace_of_the_last_release_opens_with_the_same_steps() {
     let saved = |name: &str| crate::support::in_crate("tests/traces").join(name);
-    let mut log: Command = Folder::new().command("log --json --all");
-    let steps = run(log.current_dir("/").arg(saved("every-step-runs.irtrace"))).exits(0).json_lines();
-    let told = steps.iter().map(|step| format!("{} {} {}\n", step["step"], step["pass"], step["author"]));
-    assert_eq!(told.collect::<String>(), std::fs::read_to_string(saved("every-step-runs.txt")).unwrap());
+    let mut log: Command = Folder::new().command("log --json");
+    let steps =
+        run(log.current_dir("/").arg(saved("every-step-runs.irtrace"))).exits(0).json_lines();
+    let told = steps.iter().map(|step| {
+        format!("{} {} {} {}\n", step["step"], step["pass"], step["author"], step["changes"])
+    });
+    assert_eq!(
+        told.collect::<String>(),
+        std::fs::read_to_string(saved("every-step-runs.txt")).unwrap()
+    );
 }

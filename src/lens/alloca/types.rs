@@ -30,7 +30,10 @@ pub fn vector(element: &Type, len: u64) -> Type {
 
 /// Whether it is a scalar or a vector.
 pub fn fits_register(ty: &Type) -> bool {
-    matches!(ty.scalar(), Type::Int(_) | Type::Byte(_) | Type::Float(_) | Type::Ptr(_) | Type::Target(_))
+    matches!(
+        ty.scalar(),
+        Type::Int(_) | Type::Byte(_) | Type::Float(_) | Type::Ptr(_) | Type::Target(_)
+    )
 }
 
 impl<'a> Types<'a> {

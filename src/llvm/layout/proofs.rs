@@ -365,7 +365,8 @@ fn preferred_alignment(it: &Trial) -> Option<bool> {
 
 fn variable_attributes(it: &Trial) -> Option<bool> {
     let names = ["plain", "attributed", "attributed.twin", "reattributed"];
-    let others = it.variables.iter().filter(|(name, _)| !names.iter().any(|it| it.as_bytes() == *name));
+    let others =
+        it.variables.iter().filter(|(name, _)| !names.iter().any(|it| it.as_bytes() == *name));
     Some(
         it.tells_apart(names, VariableAttributes)?
             && it.all(others.map(|&(_, variable)| variable), VariableAttributes, |_| 0)?,

@@ -58,9 +58,8 @@ fn is_substitution(facts: &Facts, fact: &Fact) -> bool {
 /// Whether an edit only puts replacements in the places of the values that they replace.
 fn follows_a_replacement(facts: &Facts, fact: &Fact) -> bool {
     let (before, after) = (fact.before, fact.after);
-    let follows = |(&old, &new): (&Id, &Id)| {
-        old == new || facts.replacements(old).any(|by| by == new)
-    };
+    let follows =
+        |(&old, &new): (&Id, &Id)| old == new || facts.replacements(old).any(|by| by == new);
     before.template == after.template
         && before.operands.len() == after.operands.len()
         && before.operands.iter().zip(after.operands).all(follows)
@@ -223,7 +222,8 @@ fn join_headers(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
         }
     }
     for (index, fact) in facts.all.iter().enumerate() {
-        if let Some(&header) = emptied.get(&fact.function).filter(|_| fact.edit == ChangeKind::Erase)
+        if let Some(&header) =
+            emptied.get(&fact.function).filter(|_| fact.edit == ChangeKind::Erase)
         {
             join(index, header);
         }

@@ -4,7 +4,9 @@ use std::hash::{BuildHasher, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use crate::llvm::{Class, DebugRecord, GlobalList, Hint, Metadata, MetadataKind, SideTables, Value};
+use crate::llvm::{
+    Class, DebugRecord, GlobalList, Hint, Metadata, MetadataKind, SideTables, Value,
+};
 
 /// Equals no real fingerprint, so the next look reads the entity again.
 pub const STALE: u64 = 0;

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use super::page::{Page, has_the_manuals_llvm};
-use crate::support::{in_crate, irstep};
 use crate::support::terminal::Terminal;
+use crate::support::{in_crate, irstep};
 
 /// Someone who follows a page in the debugger, on the narrowest terminal that the tutorial allows.
 struct Reader {

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::{page::pages, support::in_crate};
+use crate::{manual::page::pages, support::in_crate};
 
 /// The anchor that GitHub gives each heading of a page.
 fn anchors(page: &str) -> Vec<String> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use crate::support::{corpus, files_in, say};
 use crate::scalarrepl::{Tally, allocas, functions, transform};
+use crate::support::{corpus, files_in, say};
 
 /// Where the checks ask that an alloca stays.
 const STAYING: &[(&str, &str)] = &[

@@ -2,15 +2,14 @@
 //!
 //! `IRSTEP_TEST_SEED=n` starts the random functions at another seed.
 
-use crate::support;
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
 use crate::scalarrepl::generator::{self, Target};
-use crate::support::{self, files_in, in_crate, irstep, run, say};
 use crate::scalarrepl::{EVERY_KIND, Tally, Transformed, allocas, functions, transform};
+use crate::support::{self, files_in, in_crate, irstep, run, say};
 
 fn seeds(skipped: u64, count: u64) -> Range<u64> {
     let first = std::env::var("IRSTEP_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());

@@ -9,8 +9,8 @@ use crate::support;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::Value;
 use crate::support::{irstep, run};
+use serde_json::Value;
 
 /// A run whose module verified after every step, and whose replay equals LLVM's own print.
 struct Transformed {

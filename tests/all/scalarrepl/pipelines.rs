@@ -1,12 +1,11 @@
 //! The pass among LLVM's, and what each command shows of it.
 
-use crate::support;
 use serde_json::Value;
 
-use crate::support::folder::Folder;
-use crate::support::{self, run};
-use crate::support::terminal::Terminal;
 use crate::scalarrepl::{allocas, functions};
+use crate::support::folder::Folder;
+use crate::support::terminal::Terminal;
+use crate::support::{self, run};
 
 const MODULE: &str = r#"
 declare void @keep(ptr)

@@ -82,11 +82,6 @@ pub fn corpus() -> Option<PathBuf> {
     require(folder, "set IRSTEP_TEST_CORPUS")
 }
 
-/// The folder of small inputs with their right answers, beside the corpus.
-pub fn cases() -> Option<PathBuf> {
-    require(corpus()?.join("../cases"), "put it beside the corpus")
-}
-
 const INSTALL: &str = "run .ci/install-tools, or set IRSTEP_TEST_TOOLS";
 
 fn tools() -> PathBuf {

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::code::{Reader, Thing};
 use crate::ir::{Function, Module};
-use crate::lens::unread::is_understood;
 use crate::lens::alloca::predict::allocas;
+use crate::lens::unread::is_understood;
 use crate::scalarrepl::survey::{Decision, Scalar, Survey, Verdict};
 
 pub fn json(module: &Module) -> Value {
