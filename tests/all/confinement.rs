@@ -47,8 +47,8 @@ fn what_if_does_not_let_a_trace_write() {
 #[test]
 fn a_tours_pipeline_cannot_write() {
     let folder = with_trace_that_writes();
-    let tour = "version = 1\ntitle = 'T'\nmodule = 'f.ll'\npasses = 'insert-gcov-profiling'\n\
-                [[stop]]\nat = 'start'\n";
+    let tour = "format = 1\ntitle = 'T'\nmodule = 'f.ll'\npasses = 'insert-gcov-profiling'\n\
+                [[stop]]\nat = 'input'\n";
     folder.write("t.toml", tour);
     folder.run("tour t.toml --check").says(&["victim.txt"]);
     assert_eq!(folder.read("victim.txt"), KEPT.as_bytes());

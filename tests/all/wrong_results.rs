@@ -39,7 +39,7 @@ fn bisect_passes_flags_to_the_compiler() {
     let (folder, Some(clang)) = (Folder::new(), tool("clang-22")) else { return };
     folder.write("f.c", "unsigned f(unsigned a) { return a * FACTOR; }\n");
     let mut bisect = folder.command("bisect f.c -- -DFACTOR=8 -- grep -q mul.i32");
-    assert!(run(bisect.env("CLANG", clang)).exits(0).stdout.contains("-> shl"));
+    assert!(run(bisect.env("IRSTEP_CLANG", clang)).exits(0).stdout.contains("-> shl"));
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn verify_judges_a_traces_whole_run() {
     let mut record =
         folder.command("record f.ll -p double,break-ir -o bad.irtrace --load-pass-plugin");
     run(record.arg(plugin)).exits(1);
-    folder.run("verify bad.irtrace").exits(1).says(&["dominance"]);
+    assert!(folder.run("verify bad.irtrace").exits(1).stdout.contains("dominance"));
     folder.output("record f.ll -o good.irtrace");
     assert!(folder.output("verify good.irtrace").contains("is valid"));
 }
@@ -120,12 +120,12 @@ fn verify_judges_a_traces_whole_run() {
 #[test]
 fn diff_sees_a_difference_in_the_assembly_alone() {
     let folder = Folder::new();
-    folder.write("f.ll", "declare i32 @llvm.ctpop.i32(i32)\ndefine i32 @f(i32 %a) {\n%r = call i32 @llvm.ctpop.i32(i32 %a)\nret i32 %r\n}");
-    for (name, features) in [("a", "-popcnt"), ("b", "+popcnt")] {
-        let target = format!("--triple x86_64-linux-gnu --codegen --features {features}");
+    for (name, option) in [("a", ""), ("b", "--llvm-arg=-x86-asm-syntax=intel")] {
+        let target = format!("--triple x86_64-linux-gnu --codegen {option}");
         folder.output(&format!("record f.ll -p instcombine {target} -o {name}.irtrace"));
     }
-    assert!(folder.run("diff a.irtrace b.irtrace").exits(1).stdout.contains("popcntl"));
+    let diff = folder.run("diff a.irtrace b.irtrace").exits(1).stdout;
+    assert!(diff.contains("@f parts") && diff.contains("%eax"), "{diff}");
     assert!(folder.output("diff a.irtrace a.irtrace").contains("never part"));
 }
 

@@ -1,8 +1,11 @@
 //! The oracle of grouping: after every step the module verifies, and behaves as the input does.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::caption::caption;
 use crate::llvm::executor::Executor;
@@ -15,13 +18,16 @@ const THREADS: usize = 2;
 const LEVELS: [&str; 2] = ["default<O2>", "default<O3>"];
 /// Passes that the default pipelines lack, or that find little left to do there.
 const OTHER_PASSES: &str = "reg2mem lower-switch newgvn gvn-hoist gvn-sink sink scalarizer \
-    nary-reassociate slsr separate-const-offset-from-gep flatten-cfg structurizecfg fix-irreducible \
-    unify-loop-exits break-crit-edges dfa-jump-threading loop-reduce loop-flatten loop-interchange \
+    nary-reassociate slsr separate-const-offset-from-gep flatten-cfg lower-switch,structurizecfg lower-switch,fix-irreducible \
+    lower-switch,unify-loop-exits break-crit-edges dfa-jump-threading loop-reduce loop-flatten loop-interchange \
     loop-fusion loop-unroll-and-jam loop-versioning loop-predication irce loop-bound-split consthoist \
     load-store-vectorizer mergeicmps expand-memcmp partially-inline-libcalls lower-atomic \
     tailcallelim reassociate slp-vectorizer gvn dse memcpyopt jump-threading indvars loop-unroll \
     module:argpromotion module:deadargelim module:globalopt module:ipsccp module:mergefunc \
     module:hotcoldsplit module:partial-inliner module:attributor module:loop-extract module:constmerge";
+
+/// The hashes of the modules that have been judged, since pipelines share their first steps.
+type Seen = Mutex<FxHashSet<u64>>;
 
 struct Case {
     name: String,
@@ -113,7 +119,7 @@ fn random_programs(seeds: std::ops::RangeInclusive<u32>) -> Vec<Case> {
                 .args("--max-funcs 3 --max-block-depth 3 --max-array-dim 2 --no-argc".split(' '));
             command.args(["--seed", &(seed * 100 + attempt).to_string(), "-o"]).arg(&source);
             assert!(command.current_dir(folder.path()).status().unwrap().success());
-            at_each_level(&source, 22, &["-w", "-I/usr/include/csmith", "-DCSMITH_MINIMAL"])
+            at_each_level(&source, 22, &["-w", "-I/usr/include/csmith"])
         });
         let is_usable = |case: &Case| {
             let text = str::from_utf8(&case.module).unwrap();
@@ -155,7 +161,12 @@ impl Case {
 
     /// How many steps were judged, and those that are wrong. Steps up to the last run of
     /// `prelude` in their function are left out, as other cases judge the same.
-    fn wrong_steps(&self, executor: &mut Executor, prelude: Option<&str>) -> (usize, Vec<String>) {
+    fn wrong_steps(
+        &self,
+        executor: &mut Executor,
+        prelude: Option<&str>,
+        seen: &Seen,
+    ) -> (usize, Vec<String>) {
         let options = Options {
             llvm: places::library(self.release),
             pipeline: self.pipeline.clone(),
@@ -179,7 +190,9 @@ impl Case {
         let steps = trace.rewrites().iter().zip(1..).skip(first.map_or(0, |run| run.rewrites.end));
         let count = steps.clone().count();
         let wrong = steps.filter_map(|(step, number): (_, usize)| {
-            let found = executor.judge(&module_at(&trace, step.after), self.should_run);
+            let module = module_at(&trace, step.after);
+            let is_new = seen.lock().unwrap().insert(FxBuildHasher.hash_one(&module));
+            let found = is_new.then(|| executor.judge(&module, self.should_run))?;
             let (pass, author) = (trace.pass(step), trace.author(step).unwrap_or("inferred"));
             let how = found.output.lines().next().unwrap_or_default().to_owned();
             (found != expected).then(|| {
@@ -206,12 +219,13 @@ fn check(cases: Vec<Case>) {
 fn check_after(cases: Vec<Case>, prelude: Option<&str>) {
     let libraries = [22, 23].map(places::library);
     let [Some(older), Some(newer)] = &libraries else { return };
+    let seen = Seen::default();
     let queue = Mutex::new(cases.iter());
     let next = || queue.lock().unwrap().next();
     let work = || {
         let mut executors = [older, newer].map(|library| Executor::start(library));
         let judge = |case: &Case| {
-            case.wrong_steps(&mut executors[usize::from(case.release == 23)], prelude)
+            case.wrong_steps(&mut executors[usize::from(case.release == 23)], prelude, &seen)
         };
         std::iter::from_fn(next).map(judge).collect::<Vec<_>>()
     };

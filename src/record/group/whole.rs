@@ -26,6 +26,7 @@ pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {
             join_expressions(facts, &mut join);
         }
         join_unordered_moves(facts, &mut join);
+        join_lost_edges(facts, &mut join);
         join_headers(facts, &mut join);
     }
     rewrite.iter().map(|&member| sets.root(member)).collect()
@@ -181,7 +182,7 @@ fn join_unordered_moves(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
         }
         let is_partner = |&previous: &usize| {
             let edits = (facts.all[previous].edit, fact.edit);
-            previous >= start
+            (previous >= start || previous + 1 == index)
                 && matches!(
                     edits,
                     (ChangeKind::Move, ChangeKind::Modify) | (ChangeKind::Modify, ChangeKind::Move)
@@ -189,6 +190,20 @@ fn join_unordered_moves(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
         };
         if let Some(previous) = fact.previous.filter(is_partner) {
             join(index, previous);
+        }
+    }
+}
+
+/// LLVM takes an edge out of its phis, and folds them, before it takes it out of the branch.
+fn join_lost_edges(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
+    let mut next_loss: FxHashMap<(Option<Id>, Option<Id>), usize> = FxHashMap::default();
+    for (index, fact) in facts.all.iter().enumerate().rev() {
+        let (own, others) = (fact.before.parent, facts.dropped(fact).iter().copied().map(Some));
+        if fact.opcode.is_terminator() {
+            next_loss.extend(others.map(|target| ((own, target), index)));
+        } else if (fact.opcode, fact.edit) == (Opcode::Phi, ChangeKind::Modify) {
+            let losses = others.filter_map(|source| next_loss.get(&(source, own)));
+            losses.for_each(|&loss| join(index, loss));
         }
     }
 }

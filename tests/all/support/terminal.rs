@@ -28,7 +28,7 @@ impl Terminal {
         let pty = native_pty_system().openpty(size(columns, rows)).unwrap();
         let mut builder = CommandBuilder::new(command.get_program());
         builder.args(command.get_args());
-        builder.cwd(env!("CARGO_MANIFEST_DIR"));
+        builder.cwd(command.get_current_dir().unwrap_or(env!("CARGO_MANIFEST_DIR").as_ref()));
         builder.env("TERM", "xterm-256color");
         builder.env("IRSTEP_CONFIG", "/dev/null");
         builder.env_remove("NO_COLOR");
