@@ -123,7 +123,13 @@ fn erased(story: &Story, id: Id) -> Option<String> {
     // A call or a store may go for many reasons; a value with no effect goes for want of users.
     let has_effect =
         !has_result(before, id) || matches!(before.opcode(id), Opcode::Call | Opcode::Invoke);
-    let dead = if has_effect { "" } else { "unused " };
+    let is_written =
+        || others.iter().any(|&it| !has_result(before, it) && !before.is_lifetime_marker(it));
+    let dead = match before.opcode(id) {
+        _ if has_effect => "",
+        Opcode::Alloca if is_written() => "unread ",
+        _ => "unused ",
+    };
     story.is_gone(id).then(|| format!("delete {dead}{}{more}{doom}", statement(before, id)))
 }
 

@@ -97,6 +97,8 @@ impl Family {
 pub enum Grain {
     /// Each rewrite stands alone.
     Rewrites,
+    /// The same, but an allocation and its uses go in one step.
+    Visits,
     /// The same, but an expression whose nodes are rewired is one step.
     Expressions,
     /// The same, unless it redirects code to another piece of memory. Then the run is one step.
@@ -108,7 +110,7 @@ pub enum Grain {
 }
 
 /// The passes, other than those of one family, whose every step has been seen to run correctly.
-const CUT_AT_EACH_REWRITE: &str = "InstCombinePass AggressiveInstCombinePass InstSimplifyPass \
+const CUT_AT_EACH_REWRITE: &str = "AggressiveInstCombinePass InstSimplifyPass \
     VectorCombinePass EarlyCSEPass GVNPass SimplifyCFGPass JumpThreadingPass SROAPass InlinerPass \
     AlwaysInlinerPass IndVarSimplifyPass LoopInstSimplifyPass LoopVectorizePass LoopUnrollPass \
     SCCPPass IPSCCPPass CorrelatedValuePropagationPass ConstraintEliminationPass DSEPass ADCEPass \
@@ -121,6 +123,7 @@ impl Grain {
     pub fn of(pass: &str) -> Grain {
         match pass {
             "ReassociatePass" | "LICMPass" => Grain::Expressions,
+            "InstCombinePass" => Grain::Visits,
             "MemCpyOptPass" => Grain::Copies,
             "GlobalOptPass" => Grain::Variables,
             _ if PASSES.iter().any(|(name, _)| *name == pass) => Grain::Rewrites,

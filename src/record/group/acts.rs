@@ -280,7 +280,8 @@ impl Joiner<'_> {
     fn join_visits(&mut self) {
         let mut first: Option<usize> = None;
         for (index, fact) in self.facts.all.iter().enumerate() {
-            let is_swept = fact.edit == ChangeKind::Erase || self.is_idle[index];
+            let is_swept = fact.opcode != Opcode::Store
+                && (fact.edit == ChangeKind::Erase || self.is_idle[index]);
             if self.visits[index] == 0 || is_swept || fact.kind != Kind::Instruction {
                 continue;
             }

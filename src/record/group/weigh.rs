@@ -84,6 +84,7 @@ impl<'a> Scales<'a> {
             (Kind::Block, Replace(_) | Erase | Insert) => 6,
             (Kind::Instruction, Insert) if self.facts.life(fact.entity).first_use.is_none() => 5,
             (Kind::Instruction, Modify) => 4,
+            (_, Erase) if fact.opcode == Opcode::Alloca => 4,
             (Kind::Instruction | Kind::Global, Insert | Erase) => 3,
             _ => 2,
         }

@@ -2,7 +2,10 @@
 //!
 //! A replacement keeps the meaning alone. An edit in place or a move may be half of something.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+mod allocations;
+mod expressions;
+
+use rustc_hash::FxHashMap;
 
 use super::facts::{Fact, Facts};
 use super::sets::Sets;
@@ -16,15 +19,18 @@ pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {
         Grain::Unknown => !facts.all.iter().all(|fact| is_substitution(facts, fact)),
         Grain::Copies => facts.all.iter().any(|fact| redirects_memory(facts, fact)),
         Grain::Variables => facts.all.iter().any(|fact| moves_a_variable(facts, fact)),
-        Grain::Rewrites | Grain::Expressions => false,
+        Grain::Rewrites | Grain::Visits | Grain::Expressions => false,
     };
     let mut join = |one: usize, other: usize| sets.join(rewrite[one], rewrite[other]);
     if is_one_act {
         (1..rewrite.len()).for_each(|index| join(0, index));
     } else {
-        if grain == Grain::Expressions {
-            join_expressions(facts, &mut join);
+        match grain {
+            Grain::Expressions => expressions::join(facts, &mut join),
+            Grain::Visits => allocations::join(facts, &mut join),
+            _ => {}
         }
+        join_unordered_exits(facts, &mut join);
         join_unordered_moves(facts, &mut join);
         join_lost_edges(facts, &mut join);
         join_headers(facts, &mut join);
@@ -95,71 +101,6 @@ fn moves_a_variable(facts: &Facts, fact: &Fact) -> bool {
         }
 }
 
-/// While the nodes of an expression are rewired, its root has the wrong value.
-fn join_expressions(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
-    let is_node = |opcode| {
-        use Opcode::*;
-        matches!(opcode, Add | Sub | Mul | Shl | And | Or | Xor | FAdd | FSub | FMul | FDiv | FNeg)
-    };
-    let is_rewired = |fact: &Fact| is_node(fact.opcode) && is_rewiring(facts, fact);
-    if !facts.all.iter().any(is_rewired) {
-        return;
-    }
-    let (view, shared) = (facts.view, shared_values(facts));
-    let is_inner = |id: &Id| is_node(view.opcode(*id)) && !shared.contains(id);
-    let mut trees = Sets::new(facts.all.len());
-    // For each node, a change to it or to a node above it.
-    let mut reached: FxHashMap<Id, usize> = FxHashMap::default();
-    for (index, fact) in facts.all.iter().enumerate().filter(|(_, fact)| is_node(fact.opcode)) {
-        let by = facts.replacement(fact.entity).filter(is_inner);
-        let operands = fact.before.operands.iter().chain(fact.after.operands).copied();
-        let mut below: Vec<Id> = operands.filter(is_inner).chain(by).chain([fact.entity]).collect();
-        while let Some(node) = below.pop() {
-            match reached.insert(node, index) {
-                Some(other) => trees.join(index, other),
-                None => below.extend(view.content(node).operands.iter().copied().filter(is_inner)),
-            }
-        }
-    }
-    let rewired = (0..facts.all.len()).filter(|&index| is_rewired(&facts.all[index]));
-    let rewired: FxHashSet<usize> = rewired.map(|index| trees.root(index)).collect();
-    for index in 0..facts.all.len() {
-        let tree = trees.root(index);
-        if rewired.contains(&tree) {
-            join(index, tree);
-        }
-    }
-}
-
-/// The values that have several users all through the run. An expression ends at such a value.
-fn shared_values(facts: &Facts) -> FxHashSet<Id> {
-    let view = facts.view;
-    let mut users: FxHashMap<Id, i32> = FxHashMap::default();
-    let functions: FxHashSet<Id> = facts.all.iter().filter_map(|fact| fact.function).collect();
-    let lines = functions.into_iter().flat_map(|function| view.lines(function));
-    for line in lines.filter(|&line| view.trace.kind(line) == Kind::Instruction) {
-        let operands: FxHashSet<&Id> = view.content(line).operands.iter().collect();
-        operands.into_iter().for_each(|&operand| *users.entry(operand).or_default() += 1);
-    }
-    users.retain(|_, count| *count > 1);
-    let is_use = |fact: &&Fact| {
-        fact.kind == Kind::Instruction && !matches!(fact.edit, ChangeKind::Replace(_))
-    };
-    for fact in facts.all.iter().filter(is_use) {
-        for (values, difference) in [(facts.added(fact), 1), (facts.dropped(fact), -1)] {
-            for value in values {
-                if let Some(count) = users.get_mut(value) {
-                    *count += difference;
-                    if *count <= 1 {
-                        users.remove(value);
-                    }
-                }
-            }
-        }
-    }
-    users.into_keys().collect()
-}
-
 /// Changes that are found at one hook are listed in the function's order, which is not LLVM's.
 /// So the moves among them are one step, with the edits to what moved.
 fn join_unordered_moves(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
@@ -190,6 +131,24 @@ fn join_unordered_moves(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
         };
         if let Some(previous) = fact.previous.filter(is_partner) {
             join(index, previous);
+        }
+    }
+}
+
+/// A loop may be left early only once the phis after it no longer read its values. Where both edits
+/// are found at one hook, their order is not known.
+fn join_unordered_exits(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
+    let (mut branch, mut branches): (Option<usize>, _) = (None, Vec::new());
+    for (index, fact) in facts.all.iter().enumerate() {
+        branch = branch.filter(|&it| !fact.observed && facts.all[it].function == fact.function);
+        if branch.is_none() {
+            branches.clear();
+        }
+        if fact.opcode.is_terminator() && !fact.observed && is_rewiring(facts, fact) {
+            branch = Some(index);
+            branches.push(index);
+        } else if let Some(last) = branch.filter(|_| fact.opcode == Opcode::Phi) {
+            branches.drain(..).chain([last]).for_each(|branch| join(index, branch));
         }
     }
 }
