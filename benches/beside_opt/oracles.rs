@@ -1,4 +1,4 @@
-//! Oracles 1 to 3 of `tests/oracles.rs`, on an input that is too large for a test.
+//! Oracles 1 to 3 of `tests/all/oracles.rs`, on an input that is too large for a test.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! One small module for each pass that makes, reads or rewrites GEPs. `tests/gallery.rs` holds
+//! One small module for each pass that makes, reads or rewrites GEPs. `tests/all/gallery.rs` holds
 //! each to what is said of it here.
 
 use super::Sample;

@@ -1,4 +1,4 @@
-//! Files of each format version, and their limits. `tests/damaged_traces.rs` has the damaged ones.
+//! Files of each format version, and their limits. `tests/all/damaged_traces.rs` has the damaged ones.
 
 use super::relative::Bases;
 use super::wire::{self, Edit, Record};

@@ -449,7 +449,7 @@ fn the_picture_in_the_readme_is_fresh() {
     let is_fresh = std::fs::read_to_string(path).unwrap() == picture;
     assert!(
         is_fresh,
-        "docs/screen.svg is stale: run `UPDATE_DOCS=1 cargo test --test export fresh`"
+        "docs/screen.svg is stale: run `UPDATE_DOCS=1 cargo test fresh`"
     );
 }
 

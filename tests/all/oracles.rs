@@ -115,7 +115,7 @@ fn rare_syntax_and_things_without_names() {
     );
 }
 
-/// Those of the gallery have their own pipelines, under which `tests/gallery.rs` judges them.
+/// Those of the gallery have their own pipelines, under which `tests/all/gallery.rs` judges them.
 fn valid_samples() -> impl Iterator<Item = PathBuf> {
     let (gallery, invalid) = (in_crate("samples/gallery"), in_crate("samples/invalid.ll"));
     modules_in(&in_crate("samples"))

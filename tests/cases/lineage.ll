@@ -1,4 +1,4 @@
-; Values that are replaced, cloned and moved, for tests/history.rs.
+; Values that are replaced, cloned and moved, for tests/all/history.rs.
 
 define i32 @chain(ptr %p) {
 entry:
