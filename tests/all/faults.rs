@@ -177,7 +177,7 @@ fn in_shell(folder: &Folder, setting: &str, words: &str) -> Ran {
 #[test]
 fn an_input_over_the_limit_is_refused() {
     let folder = Folder::new();
-    File::create(folder.path("huge.ll")).unwrap().set_len(1 << 40).unwrap();
+    File::create(folder.path("huge.ll")).unwrap().set_len((1 << 30) + 1).unwrap();
     folder.run("log huge.ll").exits(2).says(&["huge.ll", "limit of 1 GiB"]);
     let endless = File::open("/dev/zero").unwrap();
     run(folder.command("log -").stdin(endless)).exits(2).says(&["<stdin>", "limit of 1 GiB"]);
