@@ -9,7 +9,7 @@ use super::{input::read_bytes, job::Job, options::chosen_library};
 use crate::plain::{counted, one_line};
 use crate::record::{Input, Options};
 use crate::tour::{BUILT_IN, Found, Origin, Subject, Tour};
-use crate::trace::{Trace, file};
+use crate::trace::{Status, Trace, file};
 use crate::tui::{self, Settings, Source, Talk};
 
 #[derive(clap::Args)]
@@ -49,6 +49,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let trace = trace_of(&tour, llvm.as_deref(), args.trust)?;
     if args.check {
         print_stops(&tour, &trace)?;
+        // A tour may be about a failure, so this is said but does not fail the check.
+        if let Some(outcome) = trace.outcome().filter(|it| it.status == Status::Failed) {
+            report::note(&format!("{}\n{}", outcome.headline(), outcome.message));
+        }
     }
     let talk = match tour.talk(&trace) {
         Ok(talk) => talk,

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::run;
 use crate::record::Options;
 use crate::release::Release;
+use crate::trace::Tuning;
 
 /// The passes of the default pipelines that edit IR, in each form in which they appear there.
 /// LLVM says which class each one is.
@@ -37,6 +38,8 @@ const SEPARATOR: &str = "no-op-module";
 /// The pipelines that run just a pass of `class`, those from the user's own pipeline first.
 pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Result<Vec<String>> {
     let newer = release.newer_default_passes.split_whitespace();
+    // The probe names no target, and no setting of one changes a pass's class.
+    let options = &Options { cpu: None, tuning: Tuning::default(), ..options.clone() };
     let mut found = Vec::new();
     for words in [leaves(&options.pipeline), DEFAULT_PASSES.split(' ').chain(newer).collect()] {
         let wrapped = |word: &str| {

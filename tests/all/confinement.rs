@@ -40,7 +40,7 @@ fn what_if_does_not_let_a_trace_write() {
     let folder = with_trace_that_writes();
     let mut terminal = Terminal::spawn(&folder.command("t.irtrace"), 120, 40);
     terminal.shows("step 0/").press("g/mul\rW").shows("Enter records again").press("\r");
-    terminal.shows("victim.txt");
+    terminal.shows("LLVM failed in GCOVProfilerPass");
     assert_eq!(folder.read("victim.txt"), KEPT.as_bytes());
 }
 
@@ -50,7 +50,7 @@ fn a_tours_pipeline_cannot_write() {
     let tour = "format = 1\ntitle = 'T'\nmodule = 'f.ll'\npasses = 'insert-gcov-profiling'\n\
                 [[stop]]\nat = 'input'\n";
     folder.write("t.toml", tour);
-    folder.run("tour t.toml --check").says(&["victim.txt"]);
+    folder.run("tour t.toml --check").says(&["Permission denied", "--trust"]);
     assert_eq!(folder.read("victim.txt"), KEPT.as_bytes());
     folder.output("tour t.toml --check --trust");
     assert!(folder.read("victim.txt").starts_with(b"oncg"));

@@ -447,10 +447,7 @@ fn the_picture_in_the_readme_is_fresh() {
         std::fs::write(&path, &picture).unwrap();
     }
     let is_fresh = std::fs::read_to_string(path).unwrap() == picture;
-    assert!(
-        is_fresh,
-        "docs/screen.svg is stale: run `UPDATE_DOCS=1 cargo test fresh`"
-    );
+    assert!(is_fresh, "docs/screen.svg is stale: run `UPDATE_DOCS=1 cargo test fresh`");
 }
 
 #[test]

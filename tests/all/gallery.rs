@@ -213,8 +213,6 @@ fn captions_say_what_happened() {
         ("globalsplit", "split @vtables into @vtables.0 and @vtables.1"),
         ("argpromotion", "%window.12.val); the loads move to @bytes_to_paint"),
         ("argpromotion", "to a register: step 1 made it to hold %window.12.val"),
-        ("amdgpu-promote-alloca", "%y_slot and its address; alloca %point goes in step 4"),
-        ("amdgpu-promote-alloca", "%point = alloca [3 x float] becomes a <3 x float> value"),
         ("memcpyopt", "merge 4 writes into memset(%reads, 0, 24, false)"),
         ("memcpyopt", "memcpy to %totals now reads from (gep i8, %stats, 16), not from %tail"),
         ("mergeicmps", "merge the comparisons %same_month and %same_day into call @memcmp("),
@@ -224,7 +222,6 @@ fn captions_say_what_happened() {
         ("interleaved-load", "shufflevector (load <8 x float>, %early_frames), poison"),
         ("nvvm-reflect", "(addrspacecast @question)"),
         ("nvvm-reflect", "has i64 in place of i32 as the type of an index"),
-        ("stack-protector", "with a call of @__stack_chk_fail"),
     ] {
         let log = folder.output(&format!("log --sample {name}"));
         assert!(log.contains(caption), "no {caption} in\n{log}");

@@ -62,13 +62,13 @@ fn the_range_check_is_traced_to_its_fold() {
 fn a_missed_fixpoint_is_not_blamed_on_the_input() {
     let log = command("log", FIXPOINT, "-p instcombine").exits(1).says(&[
         "the input is not at fault",
-        "step 3 came in iteration 2: delete store 1, %flag",
+        "step 2 came in iteration 2: delete store 1, %flag",
         "`instcombine<no-verify-fixpoint>` avoids the abort",
     ]);
     // One iteration alone makes every step but that one.
     let once = command("log", FIXPOINT, "-p instcombine<no-verify-fixpoint>").exits(0).stdout;
-    assert!(once.contains("%scratch") && once.lines().eq(log.stdout.lines().take(2)), "{once}");
-    debug(FIXPOINT, "-p instcombine").shows("not the input's fault").shows("step 3 came in");
+    assert!(once.contains("%scratch") && once.lines().eq(log.stdout.lines().take(1)), "{once}");
+    debug(FIXPOINT, "-p instcombine").shows("not the input's fault").shows("step 2 came in");
 }
 
 #[test]

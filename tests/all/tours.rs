@@ -39,9 +39,17 @@ fn each_built_in_tour_plays_without_llvm_and_matches_a_fresh_recording() {
         let file = in_crate(&format!("samples/tours/{name}.toml"));
         let fresh = |llvm| run(irstep().args(["tour", "--check", "--llvm"]).arg(llvm).arg(&file));
         if let Some(llvm) = library(22) {
-            assert_eq!(stops(fresh(llvm)), stored, "run samples/regenerate");
+            // BPF's pass takes its chains in the order of their addresses, which varies.
+            let in_any_order = |stops: &[String]| {
+                let (mut steps, captions): (Vec<_>, Vec<_>) =
+                    stops.iter().map(|it| (it[4..14].to_owned(), it[14..].to_owned())).unzip();
+                steps.sort();
+                (steps, captions)
+            };
+            let fresh = stops(fresh(llvm));
+            assert_eq!(in_any_order(&fresh), in_any_order(&stored), "run samples/regenerate");
         }
-        for llvm in (19..=21).filter_map(library) {
+        for llvm in [19, 20, 21, 23].into_iter().filter_map(library) {
             assert_eq!(stops(fresh(llvm)).len(), stored.len());
         }
 
@@ -145,11 +153,11 @@ fn a_tour_runs_no_command_loads_no_plugin_and_writes_no_file() {
         ("module = 'f.ll'\nllvm-arg = '-stats'", "unknown field"),
         ("module = 'f.ll'\nload-pass-plugin = 'p.so'", "unknown field"),
         ("module = 'f.ll'\nllvm = 'libLLVM.so'", "unknown field"),
-        ("module = 'f.ll'\npasses = 'function(sroa,dot-cfg)'", "may not run `dot-cfg`"),
-        ("sample = 'sroa'\npasses = 'view-callgraph'", "may not run"),
-        ("module = 'f.ll'\npasses = 'insert-gcov-profiling'", "may not run"),
     ] {
         check(&folder, &format!("format = 1\n{keys}\n{STOP}")).exits(2).says(&[words]);
+    }
+    for passes in ["function(sroa,dot-cfg)", "view-callgraph", "dot-callgraph"] {
+        check(&folder, &format!("format = 1\nmodule = 'f.ll'\npasses = '{passes}'\n{STOP}"));
     }
     assert_eq!(folder.file_count(), 3);
 }

@@ -24,7 +24,8 @@ const OTHER_PASSES: &str = "reg2mem lower-switch newgvn gvn-hoist gvn-sink sink 
     load-store-vectorizer mergeicmps expand-memcmp partially-inline-libcalls lower-atomic \
     tailcallelim reassociate slp-vectorizer gvn dse memcpyopt jump-threading indvars loop-unroll \
     module:argpromotion module:deadargelim module:globalopt module:ipsccp module:mergefunc \
-    module:hotcoldsplit module:partial-inliner module:attributor module:loop-extract module:constmerge";
+    module:hotcoldsplit module:partial-inliner module:attributor module:loop-extract module:constmerge \
+    module:global-merge<max-offset=4095> module:require<profile-summary>,function(codegenprepare)";
 
 /// The hashes of the modules that have been judged, since pipelines share their first steps.
 type Seen = Mutex<FxHashSet<u64>>;
@@ -94,6 +95,22 @@ fn every_step_of_the_corpus_verifies() {
     };
     // The module is printed at each step, so the largest files would take most of the time.
     check(files.map(case).filter(|case| case.module.len() < 20_000).collect());
+}
+
+#[test]
+fn every_step_of_the_samples_verifies() {
+    let Some(library) = places::library(22) else { return };
+    let mut executor = Executor::start(&library);
+    for sample in crate::samples::Sample::all().filter(|sample| sample.name != "invalid") {
+        let options =
+            Options { llvm: Some(library.clone()), ..sample.options(&Options::default()) };
+        let trace = Recording::start(sample.input(), &options, None).and_then(Recording::wait);
+        let trace = trace.unwrap().trace;
+        for (step, number) in trace.rewrites().iter().zip(1..) {
+            let found = executor.judge(&module_at(&trace, step.after), false);
+            assert_eq!(found.status, 0, "{} step {number}: {}", sample.name, found.output);
+        }
+    }
 }
 
 fn programs() -> Vec<PathBuf> {
