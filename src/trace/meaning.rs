@@ -118,14 +118,13 @@ const CUT_AT_EACH_REWRITE: &str = "AggressiveInstCombinePass InstSimplifyPass \
     ReversePostOrderFunctionAttrsPass InferFunctionAttrsPass InferAlignmentPass \
     LowerExpectIntrinsicPass BPFAbstractMemberAccessPass BPFPreserveDITypePass \
     InferAddressSpacesPass StraightLineStrengthReducePass NaryReassociatePass \
-    ArgumentPromotionPass MergeICmpsPass GlobalMergePass CodeGenPreparePass SanitizerCoveragePass";
+    MergeICmpsPass SanitizerCoveragePass";
 
 impl Grain {
     pub fn of(pass: &str) -> Grain {
         match pass {
             "ReassociatePass" | "LICMPass" => Grain::Expressions,
             "InstCombinePass" => Grain::Visits,
-            "CodeGen Prepare" => Grain::of("CodeGenPreparePass"),
             "MemCpyOptPass" => Grain::Copies,
             "GlobalOptPass" => Grain::Variables,
             _ if PASSES.iter().any(|(name, _)| *name == pass) => Grain::Rewrites,

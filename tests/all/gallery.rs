@@ -203,16 +203,13 @@ fn captions_say_what_happened() {
     let folder = Folder::new();
     for (name, caption) in [
         ("globalsplit", "store (gep i8, @vtables, 32), %writer -> store (gep i8, @vtables.1, 8)"),
-        (
-            "global-merge",
-            "replace global @misses with (gep <{ i32, i32, i32 }>, @_MergedGlobals, 0, 1)",
-        ),
-        ("global-merge", "add alias @hits"),
+        ("global-merge", "replace global @hits with @_MergedGlobals"),
         ("infer-address-spaces", "2 memory operations: addrspace(0) -> addrspace(3)"),
         ("amdgpu-offsets", "br %done is made anew"),
         ("globalsplit", "split @vtables into @vtables.0 and @vtables.1"),
         ("argpromotion", "%window.12.val); the loads move to @bytes_to_paint"),
-        ("argpromotion", "to a register: step 1 made it to hold %window.12.val"),
+        ("amdgpu-promote-alloca", "%point = alloca [3 x float] becomes a <3 x float> value"),
+        ("stack-protector", "with a call of @__stack_chk_fail"),
         ("memcpyopt", "merge 4 writes into memset(%reads, 0, 24, false)"),
         ("memcpyopt", "memcpy to %totals now reads from (gep i8, %stats, 16), not from %tail"),
         ("mergeicmps", "merge the comparisons %same_month and %same_day into call @memcmp("),
