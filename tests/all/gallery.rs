@@ -205,7 +205,7 @@ fn captions_say_what_happened() {
         ("globalsplit", "store (gep i8, @vtables, 32), %writer -> store (gep i8, @vtables.1, 8)"),
         ("global-merge", "replace global @hits with @_MergedGlobals"),
         ("infer-address-spaces", "2 memory operations: addrspace(0) -> addrspace(3)"),
-        ("amdgpu-offsets", "br %done is made anew"),
+        ("amdgpu-offsets", "%write, %done is made anew"),
         ("globalsplit", "split @vtables into @vtables.0 and @vtables.1"),
         ("argpromotion", "%window.12.val); the loads move to @bytes_to_paint"),
         ("amdgpu-promote-alloca", "%point = alloca [3 x float] becomes a <3 x float> value"),

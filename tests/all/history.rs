@@ -67,7 +67,7 @@ fn a_missed_fixpoint_is_not_blamed_on_the_input() {
     ]);
     // One iteration alone makes every step but that one.
     let once = command("log", FIXPOINT, "-p instcombine<no-verify-fixpoint>").exits(0).stdout;
-    assert!(once.contains("%scratch") && once.lines().eq(log.stdout.lines().take(1)), "{once}");
+    assert!(once.contains("%back") && once.lines().eq(log.stdout.lines().take(1)), "{once}");
     debug(FIXPOINT, "-p instcombine").shows("not the input's fault").shows("step 2 came in");
 }
 
