@@ -12,7 +12,7 @@ use crate::llvm::executor::Executor;
 use crate::record::{Input, Options, Recording};
 use crate::rerun::module_at;
 use crate::testing::places;
-use crate::trace::Status;
+use crate::trace::{Status, Trace};
 
 const THREADS: usize = 2;
 const LEVELS: [&str; 2] = ["default<O2>", "default<O3>"];
@@ -129,8 +129,9 @@ fn random_programs(seeds: std::ops::RangeInclusive<u32>) -> Vec<Case> {
     let folder = tempfile::tempdir().unwrap();
     let cases = seeds.flat_map(|seed| {
         let source = folder.path().join(format!("csmith-{seed}.c"));
-        // A seed may give a program that does nothing, or that runs for ages. Then the next is tried.
-        let mut attempts = (0..20).map(|attempt| {
+        // A seed may give a program that does nothing, that runs for ages, or that unrolls into
+        // more steps than can be run. Then the next is tried.
+        let mut attempts = (0..100).map(|attempt| {
             let mut command = Command::new(&csmith);
             command
                 .args("--max-funcs 3 --max-block-depth 3 --max-array-dim 2 --no-argc".split(' '));
@@ -142,9 +143,10 @@ fn random_programs(seeds: std::ops::RangeInclusive<u32>) -> Vec<Case> {
             let text = str::from_utf8(&case.module).unwrap();
             let ends =
                 || Executor::start(&places::library(22).unwrap()).judge(text, true).status == 0;
-            (40_000..120_000).contains(&text.len()) && ends()
+            let is_short = || case.record().unwrap().rewrites().len() < 2500;
+            (40_000..120_000).contains(&text.len()) && ends() && is_short()
         };
-        attempts.find(|cases| cases.first().is_none_or(is_usable)).unwrap()
+        attempts.find(|cases| cases.last().is_none_or(is_usable)).unwrap()
     });
     cases.collect()
 }
@@ -176,6 +178,16 @@ impl Case {
         })
     }
 
+    fn record(&self) -> anyhow::Result<Trace> {
+        let options = Options {
+            llvm: places::library(self.release),
+            pipeline: self.pipeline.clone(),
+            ..Options::default()
+        };
+        let input = Input { name: self.name.clone(), bytes: self.module.clone() };
+        Ok(Recording::start(input, &options, None)?.wait()?.trace)
+    }
+
     /// How many steps were judged, and those that are wrong. Steps up to the last run of
     /// `prelude` in their function are left out, as other cases judge the same.
     fn wrong_steps(
@@ -184,14 +196,7 @@ impl Case {
         prelude: Option<&str>,
         seen: &Seen,
     ) -> (usize, Vec<String>) {
-        let options = Options {
-            llvm: places::library(self.release),
-            pipeline: self.pipeline.clone(),
-            ..Options::default()
-        };
-        let input = Input { name: self.name.clone(), bytes: self.module.clone() };
-        let recorded = Recording::start(input, &options, None).and_then(Recording::wait);
-        let trace = match recorded.map(|finished| finished.trace) {
+        let trace = match self.record() {
             Ok(trace) if trace.outcome().unwrap().status == Status::Finished => trace,
             _ if !self.should_run => return (0, Vec::new()),
             Ok(trace) => return (0, vec![format!("{}: {:?}", self.title(), trace.outcome())]),

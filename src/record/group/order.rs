@@ -23,6 +23,7 @@ pub fn needs(facts: &Facts) -> Vec<Need> {
         }
     };
     let mut moved = FxHashMap::default();
+    let (mut phi_edits, mut last_branch) = (Vec::new(), None);
     for (index, fact) in facts.all.iter().enumerate() {
         let this = Some(index);
         need(this, fact.previous, true);
@@ -36,6 +37,17 @@ pub fn needs(facts: &Facts) -> Vec<Need> {
         }
         for &value in facts.dropped(fact) {
             need(facts.life(value).erase, this, is_firm(value));
+        }
+        // A loop may be left early only once the phis after it no longer read its values.
+        if fact.edit == ChangeKind::Modify && !fact.observed {
+            if fact.opcode == Opcode::Phi {
+                phi_edits.push(index);
+            } else if fact.opcode.is_terminator()
+                && (last_branch.is_some() || !phi_edits.is_empty())
+            {
+                phi_edits.drain(..).chain(last_branch).for_each(|it| need(this, Some(it), false));
+                last_branch = this;
+            }
         }
         // A use must stay below its definition, wherever either has gone.
         if !moved.is_empty() {
