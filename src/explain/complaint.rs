@@ -49,7 +49,8 @@ fn split_text(text: &str) -> Vec<Complaint> {
             types.map(|ty| Printed::Text(ty.to_owned())).into_iter().collect();
         let is_ir = is_ir(rest) && !complaints.is_empty();
         if is_ir {
-            printed.push(tag_of(rest).unwrap_or_else(|| Printed::Text(rest.trim().to_owned())));
+            let text = || declared(rest).unwrap_or_else(|| rest.trim().to_owned());
+            printed.push(tag_of(rest).unwrap_or_else(|| Printed::Text(text())));
         }
         if let Some(last) = complaints.last_mut() {
             last.printed.append(&mut printed);
@@ -94,6 +95,12 @@ fn leading_type(line: &str) -> (Option<&str>, &str) {
     (Some(&rest[..end]), &rest[end..])
 }
 
+/// LLVM 23 prints the declaration of an intrinsic where older releases print `ptr @name`.
+fn declared(line: &str) -> Option<String> {
+    let mut header = tokens(line.strip_prefix("declare ")?);
+    header.find(|token| token.kind == TokenKind::Global).map(|name| format!("ptr {}", name.text))
+}
+
 fn tag_of(line: &str) -> Option<Printed> {
     let tag = tokens(line)
         .find_map(|token| token.text.strip_prefix('!')?.strip_prefix(VerifierLog::TAG))?;
@@ -117,6 +124,7 @@ fn is_ir(line: &str) -> bool {
         token.kind != TokenKind::Word || constants.split(' ').any(|word| word == token.text)
     };
     line.starts_with("  ")
+        || declared(line).is_some()
         || match first.kind {
             TokenKind::MetadataId
             | TokenKind::MetadataString

@@ -175,7 +175,9 @@ fn set_options(options: &Options, hooked: bool) -> Result<(), Refusal> {
 /// The quicker log, unless it might leave out a pass.
 fn beginnings(options: &Options) -> Beginnings {
     let mut passes = options.pipeline.split([',', '(', ')']).map(str::trim);
-    let is_plain = !passes.any(|pass| pass.starts_with("verify") || pass.starts_with("print"))
+    // With `no-op-function` taken, an `invalidate<…>` holds the place of irstep's own pass.
+    let left_out = ["verify", "print", "require<", "invalidate<", "no-op-function"];
+    let is_plain = !passes.any(|pass| left_out.iter().any(|start| pass.starts_with(start)))
         && !options.llvm_args.iter().any(|argument| argument.contains("print"))
         && options.plugins.is_empty();
     if is_plain { Beginnings::Numbered } else { Beginnings::Debug }

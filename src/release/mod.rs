@@ -13,6 +13,8 @@ pub struct Release {
     pub can_disable_passes: bool,
     /// It has `default<Os>` and `default<Oz>`. Otherwise the functions' attributes ask for small code.
     pub has_size_pipelines: bool,
+    /// It has the analysis `libcall-lowering-info`. Otherwise no pass needs it.
+    pub has_libcall_analysis: bool,
     /// The vectorizer adds metadata to its loops whenever remarks are wanted.
     pub remarks_mark_loops: bool,
     /// `icmp` takes `samesign`.
@@ -29,6 +31,7 @@ const LLVM_19: Release = Release {
     logs_visits: false,
     can_disable_passes: false,
     has_size_pipelines: true,
+    has_libcall_analysis: false,
     remarks_mark_loops: false,
     has_same_sign: false,
     fast_math_casts: &[],
@@ -45,6 +48,7 @@ const LLVM_22: Release = Release {
     plugin_api: 2,
     logs_visits: true,
     can_disable_passes: true,
+    has_libcall_analysis: true,
     newer_default_passes: "drop-unnecessary-assumes \
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic> \
         simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts> \
@@ -82,6 +86,9 @@ impl Release {
             if spelled.contains(level) {
                 (spelled, attributes) = (spelled.replace(level, "<O2"), needed);
             }
+        }
+        if !self.has_libcall_analysis {
+            spelled = spelled.replace("require<libcall-lowering-info>,", "");
         }
         (spelled, attributes)
     }

@@ -39,7 +39,7 @@ pub const SOURCES: &[Sample] = &[
         notes: &[
             "inbounds promises that the address does not wrap. So comparing two addresses is \
              comparing their indices, and an element of a nonnull array is not null.",
-            "The _wrapping twins have no promise in the pane, and no step touches them.",
+            "The _wrapping twins have no promise in the pane, and their comparisons stay.",
         ],
         ..sample!("inbounds")
     },
@@ -253,7 +253,7 @@ pub const TARGETS: &[Sample] = &[
     Sample {
         title: "StackProtector: a GEP earns a canary",
         about: "An offset that may leave its alloca gets the function a stack guard.",
-        pipeline: "require<ssp-layout>,stack-protector",
+        pipeline: "require<libcall-lowering-info>,function(require<ssp-layout>,stack-protector)",
         llvm_args: &["-enable-selectiondag-sp=false"],
         notes: &[
             "%second is byte 4 of 8, and its store fits, so @stays_inside is left alone.",

@@ -9,8 +9,8 @@ use crate::flags;
 use crate::record::{Input, Options, probe};
 use crate::trace::{Trace, Tuning};
 
-/// The release that the gallery's modules and notes are written for.
-const GALLERY_LLVM: u32 = 22;
+/// The releases that the gallery's modules and notes are written for.
+const GALLERY_LLVM: [u32; 2] = [22, 23];
 
 #[derive(Debug)]
 pub struct Sample {
@@ -117,9 +117,9 @@ impl Sample {
 
     /// What to say if the library is of another release than the notes.
     pub fn caveat(&self, llvm_major: u32) -> Option<String> {
-        (!self.notes.is_empty() && llvm_major != GALLERY_LLVM).then(|| {
-            let name = self.name;
-            format!("the sample `{name}` is written for LLVM {GALLERY_LLVM}, not {llvm_major}")
+        (!self.notes.is_empty() && !GALLERY_LLVM.contains(&llvm_major)).then(|| {
+            let (name, [older, newer]) = (self.name, GALLERY_LLVM);
+            format!("the sample `{name}` is written for LLVM {older} and {newer}, not {llvm_major}")
         })
     }
 }

@@ -60,7 +60,7 @@ fn allocas(block: Value) -> impl Iterator<Item = Value> {
 fn promote(entry: Value, promoter: &Promoter, narrator: &mut dyn Narrator) -> bool {
     let mut has_changed = false;
     for alloca in allocas(entry).collect::<Vec<_>>() {
-        if !alloca.is_unused() && alloca.is_promotable() {
+        if !alloca.is_unused() && alloca.is_promotable() && is_used_as_its_type(alloca) {
             let why =
                 format!("{} is only loaded and stored whole, so mem2reg takes it", name(alloca));
             promoter.promote(alloca);
@@ -69,6 +69,16 @@ fn promote(entry: Value, promoter: &Promoter, narrator: &mut dyn Narrator) -> bo
         }
     }
     has_changed
+}
+
+/// LLVM 23's mem2reg also takes an alloca that is used as another type. This pass converts those itself.
+fn is_used_as_its_type(alloca: Value) -> bool {
+    let Op::Alloca { ty, .. } = alloca.op() else { return false };
+    alloca.uses().iter().all(|edge| match edge.user.op() {
+        Op::Load { .. } => edge.user.ty() == ty,
+        Op::Store { value, .. } => value.ty() == ty,
+        _ => true,
+    })
 }
 
 /// Acts on a survey. Returns the allocas to look at next, or None if nothing changed.

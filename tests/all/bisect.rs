@@ -14,7 +14,7 @@ fn bisect(pipeline: &str, command: &[&str]) -> Ran {
 #[test]
 fn finds_a_planted_miscompile_with_lli() {
     let Some((plugin, lli)) = support::plugin().zip(support::tool("lli")) else { return };
-    let mut bisect = irstep();
+    let mut bisect = support::irstep_22();
     bisect
         .arg("bisect")
         .arg(in_crate("tests/plugin/halves.ll"))

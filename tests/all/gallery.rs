@@ -25,7 +25,7 @@ const REWRITES: &[[&str; 4]] = &[
     ],
     ["load-store-alloca", "InstCombinePass", "load %range, ptr %from", "i8, ptr %from, i64 8"],
     ["load-store-alloca", "InstCombinePass", "store %range %span", "i8, ptr %to, i64 8"],
-    ["load-store-alloca", "InstCombinePass", "i32, ptr %cell, i64 %index", "i32, ptr %cell, i64 0"],
+    ["load-store-alloca", "InstCombinePass", ", ptr %cell, i64 %index", ", ptr %cell, i64 0"],
     ["load-store-alloca", "InstCombinePass", "alloca i32, i32 8", "alloca [8 x i32]"],
     ["load-store-alloca", "InstCombinePass", "%copy = alloca", "i32, ptr @primes, i64 %index"],
     [
@@ -149,7 +149,7 @@ fn each_samples_pass_makes_its_rewrite() {
 #[test]
 fn each_sample_gives_opts_result() {
     let Some(opt) = support::tool("opt") else { return };
-    let folder = Folder::new();
+    let folder = Folder::new().on(22).unwrap();
     for name in gallery() {
         let (file, text) = (format!("{name}.ll"), folder.output(&format!("samples {name}")));
         folder.write(&file, &text);
@@ -186,14 +186,15 @@ fn offsets_fold_into_addressing() {
 #[test]
 fn what_lacks_the_cause_is_left_alone() {
     let folder = Folder::new();
-    for (name, changed) in
-        [("inbounds", &["is_before", "is_null"][..]), ("stack-protector", &["may_overrun"])]
-    {
-        let steps = folder.json(&format!("--sample {name}"));
-        let mut functions: Vec<_> = steps.iter().filter_map(|it| it["function"].as_str()).collect();
-        functions.dedup();
-        assert_eq!(functions, changed);
-    }
+    let steps = folder.json("--sample stack-protector");
+    assert!(steps.iter().all(|step| step["function"] == "may_overrun") && !steps.is_empty());
+    let compared = folder.output("show --sample inbounds");
+    assert_eq!(
+        compared.matches("icmp ult ptr").count() + compared.matches("icmp eq ptr").count(),
+        2
+    );
+    let has_pointers = |body: &&str| body.contains("getelementptr");
+    assert!(compared.split("define ").filter(has_pointers).all(|it| it.contains("_wrapping(")));
     let traced = folder.output("show --sample sancov-geps");
     assert_eq!(traced.matches("call void @__sanitizer_cov_trace_gep").count(), 2);
 }
@@ -271,7 +272,8 @@ fn another_llvm_is_named_whether_or_not_the_sample_runs() {
     let Some(library) = support::library(19) else { return };
     for (name, code) in [("mergeicmps", 0), ("mve-gather", 2)] {
         let ran = run(irstep().args(["log", "--sample", name, "--llvm"]).arg(&library));
-        ran.exits(code).says(&[&format!("the sample `{name}` is written for LLVM 22, not 19")]);
+        ran.exits(code)
+            .says(&[&format!("the sample `{name}` is written for LLVM 22 and 23, not 19")]);
     }
 }
 

@@ -50,7 +50,7 @@ fn judge(line: &Invocation, tool: &Path) -> Result<(), String> {
     let mut reference = Command::new(tool);
     reference.args(["in.ll", "-o", "-"]).args(is_opt.then_some("-S")).args(&line.options);
     let expected = in_scratch(&mut reference);
-    let mut record = irstep();
+    let mut record = support::irstep_22();
     record.args(["record", "in.ll", "-o", "t.irtrace", "--emit-ir", "-"]).args(line.irstep_flags());
     let recorded = in_scratch(&mut record);
 

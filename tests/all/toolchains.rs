@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::support::{in_crate, irstep, run};
 
 fn with_plugin(command: &str, pipeline: &str) -> Option<Command> {
-    let mut irstep = irstep();
+    let mut irstep = support::irstep_on(22)?;
     irstep.arg(command).arg(in_crate("tests/plugin/halves.ll")).args(["--json", "-p", pipeline]);
     irstep.arg("--load-pass-plugin").arg(support::plugin()?);
     Some(irstep)
@@ -27,7 +27,7 @@ fn a_plugins_functions_are_authors_with_and_without_a_target() {
 #[test]
 fn the_environment_does_not_move_llvms_frames() {
     if run(Command::new("setarch").args(["--addr-no-randomize", "true"])).code != Some(0) {
-        return support::say("SKIPPED a test of addresses: this system always randomizes them");
+        return support::skip("this system always randomizes addresses");
     }
     let frames = |count: usize| {
         let variables = (0..count).map(|index| (format!("EXTRA{index}"), "x".repeat(index * 7)));
@@ -69,6 +69,8 @@ fn the_back_ends_ir_passes_are_steps_and_end_in_llcs_assembly() {
     irstep(&["doctor", "--codegen"]);
 
     let Some(llc) = support::tool("llc") else { return };
+    let irstep =
+        |args: &[&str]| run(support::irstep_22().args(args).args(["--sample", "scale"])).exits(0);
     let optimized = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&optimized, irstep(&["show"]).stdout).unwrap();
     let expected = run(Command::new(llc).arg(optimized.path()).args(["-o", "-"])).exits(0).stdout;
@@ -98,7 +100,7 @@ fn an_older_llvm_says_what_it_lacks() {
 
 #[test]
 fn each_supported_llvm_has_its_side_tables_recognized() {
-    for library in (19..=22).filter_map(support::library) {
+    for library in support::RELEASES.filter_map(support::library) {
         let doctor = run(irstep().arg("doctor").arg("--llvm").arg(&library)).exits(0);
         assert!(doctor.stdout.contains("ok       side tables"), "{}", doctor.stdout);
     }

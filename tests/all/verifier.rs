@@ -82,7 +82,7 @@ fn the_corpus_is_judged_as_opt_judges_it_and_is_located_and_explained() {
         let theirs =
             run(Command::new(&opt).args(["-disable-output", "-disable-symbolication"]).arg(&file));
         let is_valid = theirs.code == Some(0) && !theirs.stderr.contains("warning: ignoring");
-        let ours = run(irstep().args(["verify", "--json"]).arg(&file));
+        let ours = run(support::irstep_22().args(["verify", "--json"]).arg(&file));
         assert!(matches!(ours.code, Some(0 | 1)) && ours.stderr.is_empty(), "{file:?}: {ours:?}");
         let findings = findings(&ours);
         let name = format!("{:?}", file.file_name().unwrap());
@@ -98,6 +98,25 @@ fn the_corpus_is_judged_as_opt_judges_it_and_is_located_and_explained() {
         explained.reaches(80, "files with a specific explanation"),
     ];
     assert_eq!(reached, [true; 3]);
+}
+
+/// No `opt` of that release is at hand, so only the explanations are counted.
+#[test]
+fn the_corpus_is_explained_on_llvm_23() {
+    let (Some(corpus), Some(_)) = (support::corpus(), support::library(23)) else { return };
+    let [mut located, mut explained] = <[Score; 2]>::default();
+    let is_module = |file: &std::path::PathBuf| file.extension().is_some_and(|end| end == "ll");
+    for file in files_in(&corpus.join("verifier")).into_iter().filter(is_module) {
+        let mut verify = support::irstep_on(23).unwrap();
+        let findings = findings(&run(verify.args(["verify", "--json"]).arg(&file)));
+        for finding in findings.iter().filter(|finding| finding["code"] != "parse") {
+            let what = format!("{:?}: {}", file.file_name().unwrap(), finding["message"]);
+            located.add(line(finding).is_some(), what.clone());
+            explained.add(!finding["code"].is_null(), what);
+        }
+    }
+    let located = located.reaches(97, "findings with a line on LLVM 23");
+    assert!(explained.reaches(90, "findings with a specific explanation on LLVM 23") && located);
 }
 
 #[test]

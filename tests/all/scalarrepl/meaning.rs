@@ -25,7 +25,9 @@ fn output_of(lli: &Path, ir: &str) -> String {
 fn transformed(ir: &str, pipeline: &str, llvm: Option<&Path>) -> Transformed {
     let file = tempfile::Builder::new().suffix(".ll").tempfile().unwrap();
     fs::write(&file, ir).unwrap();
-    transform(file.path(), pipeline, llvm).unwrap_or_else(|fault| panic!("{fault}"))
+    // The tools that run the result are LLVM 22's, and cannot read what a newer release prints.
+    let llvm = llvm.map(Path::to_owned).or_else(|| support::library(22));
+    transform(file.path(), pipeline, llvm.as_deref()).unwrap_or_else(|fault| panic!("{fault}"))
 }
 
 fn body<'a>(ir: &'a str, name: &str) -> &'a str {

@@ -22,6 +22,11 @@ pub fn irstep_on(llvm_major: u32) -> Option<Command> {
     Some(command)
 }
 
+/// The binary under test, with the library that the [`tool`]s and the [`plugin`] belong to.
+pub fn irstep_22() -> Command {
+    irstep_on(22).expect("the library is installed with its tools")
+}
+
 /// A command under which irstep has the default LLVM and no config, whatever the environment says.
 pub fn isolated(program: &str) -> Command {
     let mut command = Command::new(program);

@@ -132,12 +132,14 @@ define void @f(ptr %map) {
 
 fn immarg_range(case: &Case) -> Option<Explanation> {
     let (site, call) = printed_call(case)?;
-    let (value, range) =
+    let (subject, range) =
         case.message.strip_prefix("immarg value ")?.split_once(" out of range ")?;
-    let (low, high) = range.trim_matches(['[', ')']).split_once(", ")?;
+    let (value, named) = subject.split_once(" for arg ").unwrap_or((subject, ""));
+    let (low, high) = range.trim_matches(['[', ')']).split_once(',')?;
     let (value, low, high): (i128, i128, i128) =
-        (value.parse().ok()?, low.parse().ok()?, high.parse().ok()?);
-    let holds = |at: usize| call.arguments[at].int() == Some(value);
+        (value.parse().ok()?, low.parse().ok()?, high.trim().parse().ok()?);
+    let is_named = |at: usize| named.parse().ok().is_none_or(|named: usize| named == at);
+    let holds = |at: usize| call.arguments[at].int() == Some(value) && is_named(at);
     let holders: Vec<usize> = (0..call.arguments.len()).filter(|&at| holds(at)).collect();
     let place = match holders[..] {
         [at] => case.range_of(&call.arguments[at].text),

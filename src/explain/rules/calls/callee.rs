@@ -85,8 +85,8 @@ macro_rules! with_debug_info {
 !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1)
 !1 = !DIFile(filename: \"a.c\", directory: \"\")
 !2 = !{i32 2, !\"Debug Info Version\", i32 3}
-!3 = distinct !DISubprogram(name: \"g\", spFlags: DISPFlagDefinition, unit: !0)
-!4 = distinct !DISubprogram(name: \"f\", spFlags: DISPFlagDefinition, unit: !0)"
+!3 = distinct !DISubprogram(name: \"g\", type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !0)
+!4 = distinct !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !0)"
         )
     };
 }

@@ -9,7 +9,7 @@ use crate::explain::rules::metadata::nodes::{describe, printed};
 
 macro_rules! functions {
     ($($code:literal),+) => {
-        with_unit!($($code),+, "!3 = distinct !DISubprogram(name: \"f\", unit: !0)")
+        with_unit!($($code),+, "!3 = distinct !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), unit: !0)")
     };
 }
 
@@ -36,7 +36,7 @@ pub const DISTINCT: Rule = Rule {
     failing: functions!("declare !dbg !3 void @f()"),
     repaired: with_unit!(
         "declare !dbg !3 void @f()",
-        "!3 = !DISubprogram(name: \"f\", spFlags: 0)"
+        "!3 = !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), spFlags: 0)"
     ),
     explain: |case| {
         let carrier =
@@ -93,7 +93,7 @@ pub const SHARED: Rule = Rule {
     repaired: functions!(
         "define void @f() !dbg !3 {\n  ret void\n}",
         "define void @g() !dbg !4 {\n  ret void\n}",
-        "!4 = distinct !DISubprogram(name: \"g\", unit: !0)"
+        "!4 = distinct !DISubprogram(name: \"g\", type: !DISubroutineType(types: !{}), unit: !0)"
     ),
     explain: |case| {
         let carrier =

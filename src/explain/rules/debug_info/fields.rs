@@ -167,8 +167,12 @@ pub const MISSING: Rule = Rule {
     text: "Some fields that the parser lets go are needed: a file for a line, a type for a global or \
            an array's elements, a lower bound and a stride for a generic subrange.",
     messages: &messages!(REQUIRED),
-    failing: node!("!DISubprogram(name: \"f\", line: 4, spFlags: 0)"),
-    repaired: node!("!DISubprogram(name: \"f\", file: !1, line: 4, spFlags: 0)"),
+    failing: node!(
+        "!DISubprogram(name: \"f\", line: 4, type: !DISubroutineType(types: !{}), spFlags: 0)"
+    ),
+    repaired: node!(
+        "!DISubprogram(name: \"f\", file: !1, line: 4, type: !DISubroutineType(types: !{}), spFlags: 0)"
+    ),
     explain: |case| {
         let &(_, kind, field, value) = REQUIRED.iter().find(|row| case.says(row.0))?;
         find_node(case, |node| {

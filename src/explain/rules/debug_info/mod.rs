@@ -21,7 +21,7 @@ macro_rules! in_function {
             "define void @f(i32 %x) !dbg !3 {",
             concat!("  ", $line),
             "  ret void\n}",
-            "!3 = distinct !DISubprogram(name: \"f\", unit: !0)",
+            "!3 = distinct !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), unit: !0)",
             $($nodes),+
         )
     };

@@ -14,13 +14,13 @@ pub const SUBPROGRAM: Rule = Rule {
     messages: &["!dbg attachment points at wrong subprogram"],
     failing: in_function!(
         "%y = add i32 %x, 1, !dbg !6",
-        "!4 = distinct !DISubprogram(name: \"g\", unit: !0)",
+        "!4 = distinct !DISubprogram(name: \"g\", type: !DISubroutineType(types: !{}), unit: !0)",
         "!5 = distinct !DILexicalBlock(scope: !4)",
         "!6 = !DILocation(line: 2, scope: !5)"
     ),
     repaired: in_function!(
         "%y = add i32 %x, 1, !dbg !6",
-        "!4 = distinct !DISubprogram(name: \"g\", unit: !0)",
+        "!4 = distinct !DISubprogram(name: \"g\", type: !DISubroutineType(types: !{}), unit: !0)",
         "!5 = distinct !DILexicalBlock(scope: !4)",
         "!6 = !DILocation(line: 2, scope: !5, inlinedAt: !DILocation(line: 9, scope: !3))"
     ),
@@ -34,7 +34,7 @@ pub const RECORD: Rule = Rule {
     messages: &["mismatched subprogram between"],
     failing: in_function!(
         "  #dbg_value(i32 %x, !5, !DIExpression(), !DILocation(scope: !3))",
-        "!4 = distinct !DISubprogram(name: \"g\", unit: !0)",
+        "!4 = distinct !DISubprogram(name: \"g\", type: !DISubroutineType(types: !{}), unit: !0)",
         "!5 = !DILocalVariable(name: \"x\", scope: !4)"
     ),
     repaired: in_function!(

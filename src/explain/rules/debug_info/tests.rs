@@ -63,7 +63,7 @@ fn the_faulty_record_is_told_from_a_sound_one_like_it() {
     let ir = in_function!(
         "#dbg_value(i32 %x, !5, !DIExpression(), !DILocation(scope: !3))\n\
          #dbg_value(i32 %x, !DILocalVariable(scope: !4), !DIExpression(), !DILocation(scope: !3))",
-        "!4 = distinct !DISubprogram(name: \"g\", unit: !0)",
+        "!4 = distinct !DISubprogram(name: \"g\", type: !DISubroutineType(types: !{}), unit: !0)",
         "!5 = !DILocalVariable(name: \"x\", scope: !3)"
     );
     let report = Report::of(&verify(ir).unwrap()).unwrap();

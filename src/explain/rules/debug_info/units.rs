@@ -45,8 +45,12 @@ pub const SUBPROGRAM: Rule = Rule {
         "subprogram definitions must have a compile unit",
         "subprogram declarations must not have a compile unit",
     ],
-    failing: node!("distinct !DISubprogram(name: \"f\", spFlags: DISPFlagDefinition)"),
-    repaired: node!("distinct !DISubprogram(name: \"f\", spFlags: DISPFlagDefinition, unit: !0)"),
+    failing: node!(
+        "distinct !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition)"
+    ),
+    repaired: node!(
+        "distinct !DISubprogram(name: \"f\", type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition, unit: !0)"
+    ),
     explain: |case| find_node(case, |node| subprogram(case, node)),
 };
 

@@ -19,8 +19,8 @@ pub const CONSTANT: Rule = Rule {
         "invalid value for blgp format",
         "The splice index exceeds",
     ],
-    failing: "define void @f(ptr %p) {\n  call void @llvm.prefetch.p0(ptr %p, i32 0, i32 4, i32 1)\n  ret void\n}",
-    repaired: "define void @f(ptr %p) {\n  call void @llvm.prefetch.p0(ptr %p, i32 0, i32 3, i32 1)\n  ret void\n}",
+    failing: "define void @f(ptr %p) {\n  call ptr @llvm.invariant.start.p0(i64 -4, ptr %p)\n  ret void\n}",
+    repaired: "define void @f(ptr %p) {\n  call ptr @llvm.invariant.start.p0(i64 4, ptr %p)\n  ret void\n}",
     explain: constant,
 };
 

@@ -94,7 +94,10 @@ pub const DECLARATION: Rule = Rule {
     messages: &[
         "Intrinsic has incorrect",
         "Intrinsic has too few arguments",
-        "was not defined with variable arguments",
+        "defined with variable arguments",
+        "intrinsic argument ",
+        "intrinsic return ",
+        "intrinsic has incorrect",
     ],
     failing: "\
 declare i32 @llvm.smax.i32(i32, i64)

@@ -162,7 +162,7 @@ pub const MEMPROF: Rule = node_rule!(
     "`!memprof` lists blocks, each a call stack, then an allocation type, then any nodes of sizes. A \
      call stack, there or in `!callsite`, is one or more integers.",
     &["!memprof annotations should", "!memprof MemInfoBlock", "call stack metadata"],
-    "declare ptr @malloc(i64)\ndefine ptr @f() {\n  %p = call ptr @malloc(i64 8), !memprof !0\n  ret ptr %p\n}\n!0 = !{!1}",
+    "declare ptr @malloc(i64)\ndefine ptr @f() {\n  %p = call ptr @malloc(i64 8), !memprof !0, !callsite !{i64 7}\n  ret ptr %p\n}\n!0 = !{!1}",
     "!1 = !{i64 7, !\"cold\"}",
     "!1 = !{!{i64 7}, !\"cold\"}",
     |case| carriers(case, &["memprof", "callsite"])
