@@ -22,7 +22,7 @@ pub struct Release {
     /// The casts that take fast-math flags.
     pub fast_math_casts: &'static [&'static str],
     /// Passes of the default pipelines that the oldest release lacks, in each form that they have there.
-    pub newer_default_passes: &'static str,
+    pub newer_default_passes: &'static [&'static str],
 }
 
 const LLVM_19: Release = Release {
@@ -35,7 +35,7 @@ const LLVM_19: Release = Release {
     remarks_mark_loops: false,
     has_same_sign: false,
     fast_math_casts: &[],
-    newer_default_passes: "",
+    newer_default_passes: &[],
 };
 
 const LLVM_20: Release =
@@ -43,17 +43,19 @@ const LLVM_20: Release =
 
 const LLVM_21: Release = Release { major: 21, ..LLVM_20 };
 
+const PASSES_OF_22: &str = "drop-unnecessary-assumes \
+    simplifycfg<switch-range-to-icmp;switch-to-arithmetic> \
+    simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts> \
+    simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts> \
+    simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-loads-stores-with-cond-faulting;speculate-unpredictables>";
+
 const LLVM_22: Release = Release {
     major: 22,
     plugin_api: 2,
     logs_visits: true,
     can_disable_passes: true,
     has_libcall_analysis: true,
-    newer_default_passes: "drop-unnecessary-assumes \
-        simplifycfg<switch-range-to-icmp;switch-to-arithmetic> \
-        simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts;sink-common-insts> \
-        simplifycfg<forward-switch-cond;switch-range-to-icmp;switch-to-arithmetic;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts> \
-        simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-loads-stores-with-cond-faulting;speculate-unpredictables>",
+    newer_default_passes: &[PASSES_OF_22],
     ..LLVM_21
 };
 
@@ -61,6 +63,7 @@ const LLVM_23: Release = Release {
     major: 23,
     has_size_pipelines: false,
     remarks_mark_loops: true,
+    newer_default_passes: &[PASSES_OF_22, "mergeicmps expand-memcmp loop-interchange"],
     fast_math_casts: &["fptrunc", "fpext", "uitofp", "sitofp"],
     ..LLVM_22
 };

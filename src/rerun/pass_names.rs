@@ -37,7 +37,7 @@ const SEPARATOR: &str = "no-op-module";
 
 /// The pipelines that run just a pass of `class`, those from the user's own pipeline first.
 pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Result<Vec<String>> {
-    let newer = release.newer_default_passes.split_whitespace();
+    let newer = release.newer_default_passes.iter().flat_map(|words| words.split_whitespace());
     // The probe names no target, and no setting of one changes a pass's class.
     let options = &Options { cpu: None, tuning: Tuning::default(), ..options.clone() };
     let mut found = Vec::new();

@@ -442,7 +442,9 @@ fn mistakes_are_refused_and_the_older_file_stays() {
 #[test]
 fn the_picture_in_the_readme_is_fresh() {
     if crate::support::default_release() != 22 {
-        return crate::support::skip("the picture is of LLVM 22, and the Rust toolchain has another");
+        return crate::support::skip(
+            "the picture is of LLVM 22, and the Rust toolchain has another",
+        );
     }
     let words = "export --sample sroa --at 1 --look debugger --size 110x30 --format svg -o -";
     let (picture, path) = (Folder::new().output(words), in_crate("docs/screen.svg"));

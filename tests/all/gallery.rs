@@ -27,13 +27,8 @@ const REWRITES: &[[&str; 4]] = &[
     ["load-store-alloca", "InstCombinePass", "store %range %span", "i8, ptr %to, i64 8"],
     ["load-store-alloca", "InstCombinePass", ", ptr %cell, i64 %index", ", ptr %cell, i64 0"],
     ["load-store-alloca", "InstCombinePass", "alloca i32, i32 8", "alloca [8 x i32]"],
-    ["load-store-alloca", "InstCombinePass", "%copy = alloca", "i32, ptr @primes, i64 %index"],
-    [
-        "phi-of-geps",
-        "InstCombinePass",
-        "phi ptr [ %left_child",
-        "inbounds i32, ptr %heap, i64 %left.pn",
-    ],
+    ["load-store-alloca", "InstCombinePass", "%copy = alloca", ", ptr @primes, i64 %index"],
+    ["phi-of-geps", "InstCombinePass", "phi ptr [ %left_child", ", ptr %heap, i64 %left.pn"],
     [
         "argpromotion",
         "ArgumentPromotionPass",

@@ -23,7 +23,7 @@ fn every_step_on_sroas_tests_verifies() {
     let (mut tally, mut faults) = (Tally::default(), Vec::new());
     let files = files_in(&corpus.join("sroa"));
     for file in &files {
-        match transform(file, "scalarrepl", None) {
+        match transform(file, "scalarrepl", crate::support::library(22).as_deref()) {
             Ok(transformed) => tally.add(&transformed),
             Err(fault) => faults.push(fault),
         }

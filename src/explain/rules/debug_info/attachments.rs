@@ -18,7 +18,7 @@ pub const KIND: Rule = Rule {
     text: "`!dbg` points to a DILocation on an instruction, a DISubprogram on a function, and a \
            DIGlobalVariableExpression on a global variable.",
     messages: &[
-        "invalid !dbg metadata attachment",
+        "invalid !dbg metadata",
         "!dbg attachment must be a subprogram",
         "!dbg attachment of global variable",
     ],
@@ -153,7 +153,7 @@ pub const STRAY_LOCATION: Rule = Rule {
 
 fn kind(case: &Case, carrier: &Carrier) -> Option<Explanation> {
     let (wanted, words) = match &carrier.global {
-        None => ("DILocation", "metadata attachment"),
+        None => ("DILocation", "!dbg metadata"),
         Some(name) if case.module.header(name).is_some() => ("DISubprogram", "subprogram"),
         Some(_) => ("DIGlobalVariableExpression", "global variable"),
     };

@@ -14,7 +14,12 @@ pub const OPERAND: Rule = Rule {
     code: "dbg-record-operand",
     text: "A debug record takes a value, a DILocalVariable, a DIExpression and a DILocation. \
            `#dbg_assign` adds a DIAssignID, an address and its expression before the location.",
-    messages: &["invalid #dbg record", "invalid #dbg_", "#dbg_label record requires"],
+    messages: &[
+        "invalid #dbg record",
+        "invalid #dbg_",
+        "#dbg_label record requires",
+        "invalid debug location",
+    ],
     failing: in_function!(
         "  #dbg_value(i32 %x, !4, !DIExpression(), !3)",
         "!4 = !DILocalVariable(name: \"x\", scope: !3)"
