@@ -63,7 +63,10 @@ const LLVM_23: Release = Release {
     major: 23,
     has_size_pipelines: false,
     remarks_mark_loops: true,
-    newer_default_passes: &[PASSES_OF_22, "mergeicmps expand-memcmp loop-interchange"],
+    newer_default_passes: &[
+        PASSES_OF_22,
+        "mergeicmps expand-memcmp loop-interchange dfa-jump-threading jump-table-to-switch",
+    ],
     fast_math_casts: &["fptrunc", "fpext", "uitofp", "sitofp"],
     ..LLVM_22
 };
