@@ -79,7 +79,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let is_whole = [&a.header().functions, &b.header().functions, &args.functions]
         .iter()
         .all(|it| it.is_empty());
-    let rest = assembly.into_values().filter(|_| is_whole).next();
+    let rest = assembly.into_values().next().filter(|_| is_whole);
     // Where functions part, so may all that follows from them.
     let elsewhere = (parted == 0).then(|| outside_functions([&a, &b], is_whole, rest)).flatten();
     let parts = parted > 0 || elsewhere.is_some();

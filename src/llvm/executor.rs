@@ -17,7 +17,8 @@ use super::{Context, GlobalList, Module, Value, log, verifier};
 
 const LIBRARY: &str = "IRSTEP_TEST_LIBRARY";
 const FOLDER: &str = "IRSTEP_TEST_FOLDER";
-const SECONDS: u32 = 5;
+/// Of processor time, so that a busy machine does not end a program.
+const LIMIT: libc::rlimit = libc::rlimit { rlim_cur: 5, rlim_max: 5 };
 
 pub struct Executor {
     server: Child,
@@ -83,7 +84,7 @@ fn serve() {
             if libc::fork() == 0 {
                 libc::dup2(output.as_raw_fd(), 1);
                 libc::dup2(output.as_raw_fd(), 2);
-                libc::alarm(SECONDS);
+                libc::setrlimit(libc::RLIMIT_CPU, &LIMIT);
                 let code =
                     judge(&std::fs::read(folder.join("module")).unwrap(), line.unwrap() == "true");
                 libc::fflush(null_mut());

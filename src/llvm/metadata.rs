@@ -129,9 +129,11 @@ impl Metadata {
     }
 
     pub fn value(self) -> Option<Value> {
+        if self.kind() != MetadataKind::Value {
+            return None;
+        }
         // SAFETY: a wrapper of this kind has the field.
-        (self.kind() == MetadataKind::Value)
-            .then(|| unsafe { read(self.address(), Field::MetadataPayload) })?
+        unsafe { read(self.address(), Field::MetadataPayload) }
     }
 
     /// LLVM's print, which outside a module writes other nodes as `<0x…>`, and locations in full.

@@ -70,7 +70,8 @@ fn every_step_of_other_passes_runs() {
 
 #[test]
 fn every_step_of_two_random_programs_runs() {
-    check(random_programs(1..=2));
+    // These cut blocks at `unreachable`, and sink code below phis that go.
+    check(random_programs([12, 18]));
 }
 
 #[test]
@@ -122,12 +123,12 @@ fn at_each_level(source: &Path, release: u32, flags: &[&str]) -> Vec<Case> {
 }
 
 /// csmith's programs have no undefined behaviour, and print a checksum of their variables.
-fn random_programs(seeds: std::ops::RangeInclusive<u32>) -> Vec<Case> {
+fn random_programs(seeds: impl IntoIterator<Item = u32>) -> Vec<Case> {
     let Some(csmith) = places::require("/usr/bin/csmith".into(), "install csmith") else {
         return Vec::new();
     };
     let folder = tempfile::tempdir().unwrap();
-    let cases = seeds.flat_map(|seed| {
+    let cases = seeds.into_iter().flat_map(|seed| {
         let source = folder.path().join(format!("csmith-{seed}.c"));
         // A seed may give a program that does nothing, that runs for ages, or that unrolls into
         // more steps than can be run. Then the next is tried.

@@ -15,6 +15,9 @@ pub struct Need {
     pub is_firm: bool,
 }
 
+/// A move waits for so many erased phis of its block, which keeps the needs linear in the changes.
+const MOST_PHIS: usize = 32;
+
 pub fn needs(facts: &Facts) -> Vec<Need> {
     let mut needs = Vec::with_capacity(facts.all.len() * 2);
     let mut need = |later: Option<usize>, earlier: Option<usize>, is_firm| {
@@ -23,6 +26,7 @@ pub fn needs(facts: &Facts) -> Vec<Need> {
         }
     };
     let mut moved = FxHashMap::default();
+    let mut erased_phis: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     let (mut phi_edits, mut last_branch) = (Vec::new(), None);
     for (index, fact) in facts.all.iter().enumerate() {
         let this = Some(index);
@@ -48,6 +52,13 @@ pub fn needs(facts: &Facts) -> Vec<Need> {
                 phi_edits.drain(..).chain(last_branch).for_each(|it| need(this, Some(it), false));
                 last_branch = this;
             }
+        }
+        // What goes to the top of a block may stand above the phis that are already gone.
+        if (fact.opcode, fact.edit) == (Opcode::Phi, ChangeKind::Erase) {
+            erased_phis.entry(fact.before.parent).or_default().push(index);
+        } else if fact.edit == ChangeKind::Move && fact.kind == Kind::Instruction {
+            let erasures = erased_phis.get(&fact.after.parent).into_iter().flatten();
+            erasures.rev().take(MOST_PHIS).for_each(|&erasure| need(this, Some(erasure), false));
         }
         // A use must stay below its definition, wherever either has gone.
         if !moved.is_empty() {

@@ -33,6 +33,7 @@ pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {
         join_unordered_exits(facts, &mut join);
         join_unordered_moves(facts, &mut join);
         join_lost_edges(facts, &mut join);
+        join_unreachable_tails(facts, &mut join);
         join_headers(facts, &mut join);
     }
     rewrite.iter().map(|&member| sets.root(member)).collect()
@@ -163,6 +164,29 @@ fn join_lost_edges(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
         } else if (fact.opcode, fact.edit) == (Opcode::Phi, ChangeKind::Modify) {
             let losses = others.filter_map(|source| next_loss.get(&(source, own)));
             losses.for_each(|&loss| join(index, loss));
+        }
+    }
+}
+
+/// LLVM puts `unreachable` in the middle of a block, and then erases all that follows it.
+fn join_unreachable_tails(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
+    let cuts =
+        facts.all.iter().enumerate().filter(|(_, fact)| {
+            (fact.opcode, fact.edit) == (Opcode::Unreachable, ChangeKind::Insert)
+        });
+    let cuts: FxHashMap<Option<Id>, usize> =
+        cuts.map(|(index, fact)| (fact.after.parent, index)).collect();
+    let erasures = (0..facts.all.len()).filter(|&index| {
+        let fact = &facts.all[index];
+        (fact.kind, fact.edit) == (Kind::Instruction, ChangeKind::Erase)
+            && fact.opcode != Opcode::Phi
+    });
+    let erasures: Vec<usize> = erasures.collect();
+    let block = |index: usize| facts.all[index].before.parent;
+    for tail in erasures.chunk_by(|&one, &other| block(one) == block(other)) {
+        let ends_block = tail.iter().any(|&index| facts.all[index].opcode.is_terminator());
+        if let Some(&cut) = cuts.get(&block(tail[0])).filter(|_| ends_block) {
+            tail.iter().for_each(|&index| join(cut, index));
         }
     }
 }
