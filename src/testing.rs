@@ -1,26 +1,33 @@
 //! What the unit tests share.
 
-#[path = "../tests/all/support/places.rs"]
-pub mod places;
+use anyhow::Result;
 
-/// Checks a generated file. With `UPDATE_DOCS` set, writes it first.
+use crate::passes::Pipeline;
+use crate::record::Recording;
+use crate::test_support;
+use crate::trace::{Input, Options, Trace};
+
+/// They make the test program a worker.
+pub const WORKER_ARGUMENTS: [&str; 5] =
+    ["--exact", "testing::worker", "--ignored", "--nocapture", "--quiet"];
+
+/// Checks a generated file. With `REFRESH` set, writes it first.
 #[track_caller]
 pub fn assert_fresh(path: &str, expected: &str) {
-    let file = places::in_crate(path);
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    let file = test_support::in_crate(path);
+    if std::env::var_os("REFRESH").is_some() {
         std::fs::write(&file, expected).unwrap();
     }
     let is_fresh = std::fs::read_to_string(&file).is_ok_and(|text| text == expected);
-    assert!(is_fresh, "{path} is stale: run `UPDATE_DOCS=1 cargo test fresh`");
+    assert!(is_fresh, "{path} is stale: run `REFRESH=1 cargo test fresh`");
 }
 
 /// The same for the part of a page between its two marks.
 #[track_caller]
 pub fn assert_fresh_part(path: &str, expected: &str) {
-    const BEGIN: &str =
-        "<!-- Generated: `UPDATE_DOCS=1 cargo test fresh` rewrites this part. -->\n";
+    const BEGIN: &str = "<!-- Generated: `REFRESH=1 cargo test fresh` rewrites this part. -->\n";
     const END: &str = "<!-- End of the generated part. -->\n";
-    let page = std::fs::read_to_string(places::in_crate(path)).unwrap();
+    let page = std::fs::read_to_string(test_support::in_crate(path)).unwrap();
     let (before, rest) = page.split_once(BEGIN).unwrap();
     let (_, after) = rest.split_once(END).unwrap();
     assert_fresh(path, &[before, BEGIN, expected, END, after].concat());
@@ -45,4 +52,25 @@ pub fn mutated(text: &str, random: &mut fastrand::Rng) -> String {
         mutant.replace_range(token.span(), other.unwrap_or_default());
     }
     mutant
+}
+
+/// Runs real LLVM.
+pub fn record(ir: &str, pipeline: &str) -> Trace {
+    let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
+    let options = Options { pipeline: pipeline.into(), ..Options::default() };
+    Recording::start(input, &options, None).and_then(Recording::wait).unwrap().trace
+}
+
+/// As `irstep verify` does.
+pub fn verify(ir: &str) -> Result<Trace> {
+    let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
+    let options = Options { pipeline: Pipeline::empty(), is_strict: true, ..Options::default() };
+    Ok(Recording::start(input, &options, None)?.wait()?.trace)
+}
+
+/// A test program starts itself with this test alone to get a worker.
+#[test]
+#[ignore = "the entry point of the other tests' workers"]
+fn worker() {
+    crate::capture::serve_if_worker();
 }

@@ -9,11 +9,11 @@ mod keys;
 mod measure;
 mod oracles;
 mod report;
-#[path = "../../tests/all/support/commands.rs"]
-mod support;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use irstep::test_support as support;
 
 const INPUTS: &[&str] = &["sample", "c++", "rust", "bpf", "sqlite", "sqlite-g"];
 /// Ten times the functions, and one function ten times as long.
@@ -82,8 +82,12 @@ impl Bench {
     }
 
     fn record(&self, module: &Path, trace: &Path) -> Command {
-        let mut command = support::irstep();
+        let mut command = irstep();
         command.arg("record").arg(module).arg("--llvm").arg(&self.library).arg("-o").arg(trace);
         command
     }
+}
+
+fn irstep() -> Command {
+    support::isolated(env!("CARGO_BIN_EXE_irstep"))
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use crate::Bench;
 use crate::inputs::middle_function;
+use crate::irstep;
 use crate::measure::{self, Cost};
-use crate::support::{irstep, run};
+use crate::support::run;
 
 /// `-print-changed` is stopped after this many times `opt`'s own time.
 const PRINT_CHANGED_CAP: f64 = 3.0;

@@ -8,13 +8,12 @@ use serde_json::json;
 
 use super::input::InputArgs;
 use super::options::RecordingArgs;
-use super::report;
-use super::{Exit, output};
-use crate::caption::caption;
+use super::{Exit, output, report};
 use crate::ir::name::{demangle_embedded, unquote};
-use crate::plain::{counted, plain_lines};
+use crate::query::caption::caption;
 use crate::rerun::bisect::{Bisection, Outcome, Verdict};
-use crate::trace::{Moment, Status, Trace};
+use crate::text::{counted, plain_lines};
+use crate::trace::{Ids, Moment, Numbered, Status, Trace};
 
 const SKIP: i32 = 125;
 const MOST_STEPS_LISTED: usize = 20;
@@ -92,7 +91,7 @@ fn split_off_flags(words: &[String]) -> Result<(&[String], &[String])> {
 }
 
 fn place(trace: &Trace, moment: Moment) -> String {
-    let step = trace.rewrites().partition_point(|rewrite| rewrite.before < moment);
+    let step = trace.rewrites().first_where_not(|rewrite| rewrite.before < moment).step_before();
     let is_inside = trace.after_step(step).is_some_and(|after| moment < after);
     format!("{} step {step}", if is_inside { "inside" } else { "after" })
 }
@@ -125,9 +124,10 @@ fn judge(command: &[String], file: &Path) -> Result<Verdict> {
 }
 
 fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<String> {
-    let (first, last) = (trace.step_of(good.index())?, trace.step_of(bad.index() - 1)?);
-    let rewrite = &trace.rewrites()[last - 1];
-    let is_one_run = trace.rewrites()[first - 1].run == rewrite.run;
+    let (first, last) =
+        (trace.step_of(good.next_change())?, trace.step_of(bad.next_change().previous()?)?);
+    let rewrite = &trace.rewrites()[last];
+    let is_one_run = trace.rewrites()[first].run == rewrite.run;
     let part = trace.parts(rewrite).iter().find(|part| (part.before, part.after) == (good, bad));
     if as_json {
         let object = json!({
@@ -147,15 +147,15 @@ fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<S
         let unit = demangle_embedded(trace.text(trace.runs()[rewrite.run].unit));
         lines.push(format!("first bad pass run: {} on {unit}", trace.pass(rewrite)));
     }
-    lines.push(match last - first {
+    lines.push(match last.0 - first.0 {
         0 => format!("first bad rewrite: step {last}"),
         more => format!(
             "first bad rewrite: one of steps {first} to {last}; {} between could not be tested",
             counted(more, "state")
         ),
     });
-    for step in (first..=last).take(MOST_STEPS_LISTED) {
-        let rewrite = &trace.rewrites()[step - 1];
+    for step in Ids::new(first, last.next()).take(MOST_STEPS_LISTED) {
+        let rewrite = &trace.rewrites()[step];
         let author =
             trace.author(rewrite).map(|author| format!("  [{author}]")).unwrap_or_default();
         lines.push(format!(

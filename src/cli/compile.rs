@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::input::read_bytes;
-use crate::language::Language;
-use crate::release::{KNOWN, major};
+use crate::files::Language;
+use crate::release::{KNOWN, Version, major};
 
 /// The program that made a module.
 #[derive(Clone)]
@@ -107,11 +107,11 @@ impl Compiler {
     }
 
     /// Says why the library may not read this compiler's IR, if the compiler is the newer.
-    pub fn newer_than(&self, library_version: &str) -> Option<String> {
+    pub fn newer_than(&self, library_version: &Version) -> Option<String> {
         let marker =
             if self.language == Language::Rust { "LLVM version:" } else { "clang version" };
         let own = major(self.version()?.split_once(marker)?.1)?;
-        (own > major(library_version)?).then(|| {
+        (own > library_version.major()).then(|| {
             format!(
                 "{} writes IR of LLVM {own}, which the library, LLVM {library_version}, cannot read\n\
                  name a library of LLVM {own} with --llvm, or an older compiler in {}",

@@ -8,16 +8,11 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{
-    Exit,
-    input::{InputArgs, Opened},
-    report, selection, show, watch,
-};
-use crate::{
-    record::Options,
-    trace::Trace,
-    tui::{self, Settings, Source},
-};
+use super::input::{InputArgs, Opened};
+use super::{Exit, report, selection, show, watch};
+use crate::trace::{Options, Step, Trace};
+use crate::tui::{self, Settings, Source};
+use crate::view::theme::TerminalCapabilities;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,10 +20,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
     #[command(flatten)]
-    abilities: tui::Abilities,
+    capabilities: TerminalCapabilities,
     /// Open at this step
     #[arg(long, value_name = "N")]
-    at: Option<usize>,
+    at: Option<Step>,
     /// Open in presentation mode: one large, calm view for a projector
     #[arg(long)]
     present: bool,
@@ -42,7 +37,9 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(Args { theme, abilities, at, present, autoplay, watch, input }: Args) -> Result<Exit> {
+pub fn run(
+    Args { theme, capabilities, at, present, autoplay, watch, input }: Args,
+) -> Result<Exit> {
     let functions = &input.recording.functions;
     let is_file = input.path.as_ref().is_some_and(|path| path.is_file());
     ensure!(!watch || is_file, "--watch needs INPUT to be a file");
@@ -66,7 +63,7 @@ pub fn run(Args { theme, abilities, at, present, autoplay, watch, input }: Args)
             }
             ensure!(functions.len() <= 1, "the debugger follows one --function of a saved trace");
             selection::choose(&trace, functions)?;
-            show::after_step(&trace, at.unwrap_or(0))?;
+            show::after_step(&trace, at.unwrap_or_default())?;
             // Here `--function` only chooses what to follow.
             let functions = trace.header().functions.clone();
             let shows_any_source = input.recording.trust;
@@ -96,7 +93,7 @@ pub fn run(Args { theme, abilities, at, present, autoplay, watch, input }: Args)
         source,
         Settings {
             theme,
-            abilities,
+            capabilities,
             function,
             at,
             options,
@@ -112,7 +109,8 @@ pub fn run(Args { theme, abilities, at, present, autoplay, watch, input }: Args)
 
 pub fn has_terminal() -> bool {
     // Keys come from the controlling terminal when standard input holds the module.
-    io::stdout().is_terminal() && (io::stdin().is_terminal() || File::open("/dev/tty").is_ok())
+    io::stdout().is_terminal()
+        && (io::stdin().is_terminal() || File::open(crate::sys::KEYBOARD).is_ok())
 }
 
 /// Whether the recording ended before it had a module, which leaves nothing to show.

@@ -8,14 +8,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{Exit, input::read_bytes, output, report};
-use crate::{
-    caption::caption,
-    ir::name::{demangle_short, matches_function, unquote},
-    plain::{counted, plain_lines},
-    query::divergence::{self, Side, assembly},
-    trace::{Status, Trace, file},
-};
+use super::input::read_bytes;
+use super::{Exit, output, report};
+use crate::ir::name::{demangle_short, matches_function, unquote};
+use crate::query::caption::caption;
+use crate::query::divergence::{self, Side, assembly};
+use crate::text::{counted, plain_lines};
+use crate::trace::{Status, Step, Trace, file};
 
 /// How many differing lines of each side the text shows.
 const MOST: usize = 12;
@@ -156,7 +155,7 @@ struct Entry<'a> {
 /// What one side does where the two part.
 #[derive(Serialize)]
 struct Turn<'a> {
-    step: Option<usize>,
+    step: Option<Step>,
     pass: Option<&'a str>,
     author: Option<&'a str>,
     summary: String,
@@ -165,7 +164,7 @@ struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     fn new(trace: &'a Trace, Side { step, lines }: Side) -> Self {
-        let rewrite = step.and_then(|step| trace.rewrites().get(step.checked_sub(1)?));
+        let rewrite = step.and_then(|step| trace.rewrite_at(step));
         let without_rewrite = if step.is_some() { "the input" } else { "no further change" };
         Turn {
             step,

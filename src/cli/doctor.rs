@@ -2,17 +2,12 @@
 
 use anyhow::Result;
 
-use super::{
-    Exit,
-    input::InputArgs,
-    job::Job,
-    output, report,
-    same_module::{Likeness, compare},
-};
-use crate::{
-    plain::{counted, plain_lines},
-    record::{self, Finished},
-};
+use super::input::InputArgs;
+use super::job::Job;
+use super::same_module::{Likeness, compare};
+use super::{Exit, output, report};
+use crate::record::{self, Finished};
+use crate::text::{counted, plain_lines};
 
 #[derive(clap::Args)]
 pub struct Args {

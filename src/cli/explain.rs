@@ -3,9 +3,8 @@
 use anyhow::{Context, Result};
 
 use super::{Exit, output};
-use crate::explain::{WIDTH, all_rules, rule_named};
-use crate::lens::{Ink, Picture};
-use crate::nearest::nearest;
+use crate::text::{Ink, Picture, nearest};
+use crate::verifier::{WIDTH, all_rules, rule_named};
 
 #[derive(clap::Args)]
 pub struct Args {

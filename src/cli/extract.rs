@@ -6,17 +6,19 @@ use anyhow::{Context, Result};
 
 use super::input::{InputArgs, Opened};
 use super::{Exit, output, report, show};
-use crate::caption::caption;
-use crate::output_file::{OutputFile, spare};
-use crate::plain::one_line;
+use crate::files::output_file::{OutputFile, spare};
+use crate::passes::OWN_PASS;
+use crate::query::Act;
+use crate::query::caption::caption;
 use crate::rerun::extract::{Extract, extract};
-use crate::trace::{OWN_PASS, Rewrite, Run, Trace};
+use crate::text::one_line;
+use crate::trace::{Rewrite, Run, Step, Trace};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The step whose pass is to be repeated
     #[arg(long, value_name = "N")]
-    at: usize,
+    at: Step,
     /// Where to write the module
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -34,7 +36,7 @@ pub fn run(Args { at, output, input }: Args) -> Result<Exit> {
         Opened::Module(job) => (job.record()?.trace, *job),
     };
     show::after_step(&trace, at)?;
-    let index = at.checked_sub(1).context("step 0 is the input: no pass has run")?;
+    let index = at.rewrite().context("step 0 is the input: no pass has run")?;
     let step = &trace.rewrites()[index];
     let about = format!("step {at}, {}: {}", trace.pass(step), caption(&trace, step));
 
@@ -60,7 +62,7 @@ pub fn run(Args { at, output, input }: Args) -> Result<Exit> {
     let head = format!(
         "; {}\n; LLVM {}, before {}\n; {}\n",
         one_line(&command),
-        one_line(version),
+        one_line(version.as_str()),
         one_line(&about),
         notes.join("\n; ")
     );
@@ -70,18 +72,23 @@ pub fn run(Args { at, output, input }: Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// The rewrite of `whole` that reads like `step` of `partial` or, failing that, the first in its run and function.
+/// The rewrite of `whole` that does the same as `step` of `partial` or, failing that, the first in its run and function.
 fn same_step_in<'a>(whole: &'a Trace, partial: &Trace, step: &Rewrite) -> Option<&'a Rewrite> {
     let run = &partial.runs()[step.run];
     let is_alike = |trace: &Trace, other: &Run| {
         (trace.text(other.pass), trace.text(other.unit))
             == (partial.text(run.pass), partial.text(run.unit))
     };
-    let nth = partial.runs()[..step.run].iter().filter(|other| is_alike(partial, other)).count();
+    let nth = partial
+        .runs()
+        .iter()
+        .take(step.run.index())
+        .filter(|other| is_alike(partial, other))
+        .count();
     let twin = whole.runs().iter().filter(|other| is_alike(whole, other)).nth(nth)?;
     let name = step.function.map(|function| partial.lasting_name(function));
     let mut own = (whole.rewrites()[twin.rewrites.clone()].iter())
         .filter(|other| other.function.map(|function| whole.lasting_name(function)) == name);
     let first = own.clone().next();
-    own.find(|other| caption(whole, other) == caption(partial, step)).or(first)
+    own.find(|other| Act::of(whole, other) == Act::of(partial, step)).or(first)
 }

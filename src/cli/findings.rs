@@ -5,12 +5,11 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::caption::caption;
-use crate::explain::{Document, Finding, Report, WIDTH};
 use crate::ir::name::demangle_embedded;
-use crate::lens::{Ink, Picture};
-use crate::plain::{counted, plain_lines};
+use crate::query::caption::caption;
+use crate::text::{Ink, Picture, counted, plain_lines};
 use crate::trace::Trace;
+use crate::verifier::{Document, Finding, Report, WIDTH};
 
 /// Beyond this many findings with one cause, the rest are only counted.
 const MOST_MERGED: usize = 6;
@@ -23,7 +22,7 @@ pub fn render(report: &Report, trace: &Trace, renderer: &Renderer) -> String {
         .collect();
     let note = |text: String| Group::with_title(Level::NOTE.primary_title(plain(&text)));
     if let Some(culprit) = report.culprit {
-        let rewrite = &trace.rewrites()[culprit.step - 1];
+        let rewrite = &trace.rewrites()[culprit.step];
         let (pass, step) = (trace.pass(rewrite), culprit.step);
         let how = if culprit.is_direct { "left it so" } else { "is the likely cause (inferred)" };
         let author = trace.author(rewrite).map(|author| format!(" [{author}]")).unwrap_or_default();

@@ -12,14 +12,10 @@ use clap::builder::PossibleValuesParser;
 use super::compile::Compiler;
 use super::job::Job;
 use super::options::{RecordingArgs, defaults};
-use crate::{
-    flags,
-    language::Language,
-    output_file::is_dash,
-    record::Input,
-    samples::Sample,
-    trace::{Trace, file},
-};
+use crate::files::Language;
+use crate::files::output_file::is_dash;
+use crate::samples::Sample;
+use crate::trace::{Input, Trace, file, flags};
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 

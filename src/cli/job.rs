@@ -4,12 +4,12 @@ use std::fs::File;
 
 use anyhow::{Result, bail};
 
-use super::{compile::Compiler, parse_error::ParseError, progress};
-use crate::{
-    record::{Finished, Input, Options, Recording, Refusal, probe},
-    samples,
-    trace::Status,
-};
+use super::compile::Compiler;
+use super::parse_error::ParseError;
+use super::progress;
+use crate::protocol::Refusal;
+use crate::record::{Finished, Recording, probe, with_sample_caveat};
+use crate::trace::{Input, Options, Status};
 
 /// A module, and how to record it.
 #[derive(Clone)]
@@ -62,6 +62,6 @@ impl Job {
             Some(Refusal::Fatal(message)) => ParseError::fatal(&self.input, message).into(),
             _ => error,
         });
-        started.map_err(|error| samples::explain(error, &self.input, &self.options))
+        started.map_err(|error| with_sample_caveat(error, &self.input, &self.options))
     }
 }

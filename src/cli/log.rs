@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Exit, input::InputArgs, output, report, selection};
-use crate::{
-    caption::{caption, change_caption},
-    ir::name::{demangle, demangle_short, unquote},
-    plain::plain_lines,
-    query::filter::kind_name,
-    trace::{Id, OWN_PASS, Remark, RemarkKind, Trace},
-};
+use super::input::InputArgs;
+use super::{Exit, output, report, selection};
+use crate::ir::name::{demangle, demangle_short, unquote};
+use crate::passes::OWN_PASS;
+use crate::query::caption::{caption, change_caption};
+use crate::query::filter::kind_name;
+use crate::text::plain_lines;
+use crate::trace::{ChangeId, Id, Remark, RemarkKind, RunId, Step, Trace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,9 +44,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut remarks =
         remarks.iter().filter(|remark| chosen.has(remark_function(&trace, remark))).peekable();
     output::print(|out| {
-        for step in 0..=trace.rewrites().len() {
-            let is_match = step > 0 && matcher.matches(&trace, step);
-            if is_match && chosen.has(trace.rewrites()[step - 1].function) {
+        for step in [Step::INPUT].into_iter().chain(trace.steps()) {
+            let is_match = step > Step::INPUT && matcher.matches(&trace, step);
+            if is_match && chosen.has(trace.rewrites()[step].function) {
                 write_entry(out, &StepEntry::new(&trace, step, args.changes), args.json)?;
             }
             while let Some(remark) = remarks.next_if(|remark| remark.step <= step) {
@@ -83,17 +83,18 @@ struct Place<'a> {
     /// Whether the pass is irstep's, and not LLVM's.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     own_pass: bool,
+    /// From 1.
     run: usize,
     function: Option<String>,
     demangled: Option<String>,
 }
 
 impl<'a> Place<'a> {
-    fn new(trace: &'a Trace, run: usize, function: Option<Id>) -> Self {
+    fn new(trace: &'a Trace, run: RunId, function: Option<Id>) -> Self {
         let function = function.map(|id| unquote(trace.lasting_name(id)).into_owned());
         let demangled = function.as_deref().map(|name| demangle(name).into_owned());
         let pass = trace.text(trace.runs()[run].pass);
-        Place { pass, own_pass: pass == OWN_PASS, run: run + 1, function, demangled }
+        Place { pass, own_pass: pass == OWN_PASS, run: run.index() + 1, function, demangled }
     }
 
     fn line(&self, margin: &str, text: &str) -> String {
@@ -108,7 +109,7 @@ impl<'a> Place<'a> {
 
 #[derive(Serialize)]
 pub(super) struct StepEntry<'a> {
-    step: usize,
+    step: Step,
     #[serde(flatten)]
     place: Place<'a>,
     summary: String,
@@ -133,9 +134,9 @@ struct PartEntry<'a> {
 }
 
 impl<'a> StepEntry<'a> {
-    pub(super) fn new(trace: &'a Trace, step: usize, list_changes: bool) -> Self {
-        let rewrite = &trace.rewrites()[step - 1];
-        let changes = rewrite.before.index()..rewrite.after.index();
+    pub(super) fn new(trace: &'a Trace, step: Step, list_changes: bool) -> Self {
+        let rewrite = &trace.rewrites()[step];
+        let changes = rewrite.changes();
         let parts = trace.parts(rewrite).iter().filter_map(|part| {
             let (why, changes) = (trace.why(part)?, trace.changes_of(part).len());
             Some(PartEntry { why, summary: caption(trace, part), changes })
@@ -189,7 +190,7 @@ struct ChangeEntry<'a> {
 }
 
 impl<'a> ChangeEntry<'a> {
-    fn new(trace: &'a Trace, index: usize) -> Self {
+    fn new(trace: &'a Trace, index: ChangeId) -> Self {
         let change = &trace.changes()[index];
         ChangeEntry {
             kind: kind_name(change.kind),
@@ -204,7 +205,7 @@ impl<'a> ChangeEntry<'a> {
 #[derive(Serialize)]
 struct RemarkEntry<'a> {
     remark: &'static str,
-    after_step: usize,
+    after_step: Step,
     #[serde(flatten)]
     place: Place<'a>,
     name: &'a str,

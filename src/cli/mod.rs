@@ -23,7 +23,7 @@ mod record;
 #[cfg(test)]
 mod reference;
 mod report;
-mod same_module;
+pub mod same_module;
 mod samples;
 mod selection;
 mod show;
@@ -37,7 +37,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::plain::plain_lines;
+use crate::text::plain_lines;
 
 /// Step through real LLVM passes, one instruction rewrite at a time.
 ///
@@ -108,8 +108,7 @@ fn parse_arguments() -> Cli {
 
 pub fn main() -> ExitCode {
     let cli = parse_arguments();
-    // Past `ulimit -f`, a write then fails as on a full disk, instead of ending the process.
-    _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
+    crate::sys::survive_file_size_limit();
     if let Err(error) = crate::config::load() {
         return ExitCode::from(report::error(&error) as u8);
     }

@@ -5,12 +5,9 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::{
-    config::{self, seconds},
-    flags,
-    record::Options,
-    trace::Tuning,
-};
+use crate::config::{self, seconds};
+use crate::passes::Pipeline;
+use crate::trace::{Options, Tuning, flags};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = RecordingArgs::HEADING)]
@@ -94,7 +91,7 @@ impl RecordingArgs {
         let kept_args = base.llvm_args.into_iter().filter(is_kept);
         Options {
             llvm: self.library(),
-            pipeline: self.passes.clone().or(level).unwrap_or(base.pipeline),
+            pipeline: self.passes.clone().or(level).map_or(base.pipeline, Pipeline::from),
             triple: self.triple.clone().or(base.triple),
             cpu: self.cpu.clone().or(base.cpu),
             tuning: Tuning {

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::output_file::unless_closed;
-use crate::plain::plain_json;
+use crate::files::output_file::unless_closed;
+use crate::text::plain_json;
 
 /// Runs `write` on standard output. A reader that has had enough, such as `head`, is no error.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

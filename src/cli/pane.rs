@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::ir::name::demangle_embedded;
-use crate::lens::{Costs, Lens, Scene};
-use crate::plain::{plain_json, plain_lines};
+use crate::lens::{Costs, Lens, LensInput};
+use crate::query::Span;
 use crate::rerun::cost::{Inquiry, has_gep, without_target};
-use crate::snapshot::{Snapshots, Span};
+use crate::text::{plain_json, plain_lines};
+use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Rewrite, View};
 
 const WIDTH: usize = 100;
@@ -37,8 +38,8 @@ pub fn text(
         let span = step
             .filter(|step| step.function == Some(function))
             .map_or(Span::from(view.moment), Span::from);
-        let draw = |scene: Scene| lens.draw(Scene { width: WIDTH, costs, ..scene });
-        let picture = snapshots.with_scene(view.trace, function, span, draw);
+        let draw = |input: LensInput| lens.draw(LensInput { width: WIDTH, costs, ..input });
+        let picture = snapshots.with_lens_input(view.trace, function, span, draw);
         let name = demangle_embedded(view.name(function));
         (!picture.rows.is_empty()).then(|| format!("@{name}\n{picture}"))
     };

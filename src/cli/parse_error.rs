@@ -4,9 +4,10 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
 
-use crate::explain::{Document, Finding, explain_refusal};
 use crate::ir::{Function, Module, Text};
-use crate::{plain::plain_lines, record::Input};
+use crate::text::plain_lines;
+use crate::trace::Input;
+use crate::verifier::{Document, Finding, explain_refusal};
 
 /// LLVM cannot read the module.
 #[derive(Debug)]

@@ -9,10 +9,8 @@ use std::{
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{
-    plain::{counted, one_line},
-    record::Recording,
-};
+use crate::record::Recording;
+use crate::text::{counted, one_line};
 
 const POLL: Duration = Duration::from_millis(5);
 /// Also the wait before the first drawing, so that a short recording does not flicker.

@@ -15,10 +15,11 @@ use signal_hook::{
     flag,
 };
 
-use super::{Exit, doctor, input::InputArgs, progress, report};
-use crate::output_file::{OutputFile, is_closed_pipe, is_same_file, spare};
-use crate::plain::counted;
-use crate::record::Refusal;
+use super::input::InputArgs;
+use super::{Exit, doctor, progress, report};
+use crate::files::output_file::{OutputFile, is_closed_pipe, is_same_file, spare};
+use crate::protocol::Refusal;
+use crate::text::counted;
 use crate::trace::{Status, Trace, file};
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! Keeps the generated part of `docs/commands.md` in step with the command line's definition.
+//! Keeps the generated part of `docs/reference/commands.md` in step with the command line's definition.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use crate::testing::assert_fresh_part;
 
 #[test]
 fn the_page_is_fresh() {
-    assert_fresh_part("docs/commands.md", &reference());
+    assert_fresh_part("docs/reference/commands.md", &reference());
 }
 
 fn reference() -> String {

@@ -4,15 +4,14 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{Group, Level, Renderer};
 
-use super::{Exit, findings, parse_error::ParseError};
-use crate::{
-    caption::caption,
-    explain::Report,
-    plain::{counted, plain_lines},
-    query::fault,
-    query::lineage::fixpoint::{self, MissedFixpoint},
-    trace::{RemarkKind, Status, Trace},
-};
+use super::parse_error::ParseError;
+use super::{Exit, findings};
+use crate::query::caption::caption;
+use crate::query::fault;
+use crate::query::lineage::fixpoint::{self, MissedFixpoint};
+use crate::text::{counted, plain_lines};
+use crate::trace::{RemarkKind, Status, Trace};
+use crate::verifier::Report;
 
 /// Says why a command could not do its work.
 pub fn error(error: &anyhow::Error) -> Exit {
@@ -95,7 +94,7 @@ fn explain_fixpoint(trace: &Trace) {
         note(&format!(
             "step {step} came in iteration {iteration}: {}\n\
              this is inferred: it is the last rewrite before the abort",
-            caption(trace, &trace.rewrites()[step - 1])
+            caption(trace, &trace.rewrites()[step])
         ));
     }
     say(Level::HELP, fixpoint::REMEDY);

@@ -1,4 +1,4 @@
-//! Compares two of LLVM's prints of a module. The oracle tests compile this file too.
+//! Compares two of LLVM's prints of a module. The oracle tests use it too.
 
 use rustc_hash::FxHashMap;
 

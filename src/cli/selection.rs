@@ -3,11 +3,10 @@
 use anyhow::{Error, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
-use crate::{
-    ir::name::matches_function,
-    query::filter::{Filter, Matcher, Mistake, Vocabulary},
-    trace::{Id, Trace, View},
-};
+use crate::ir::name::matches_function;
+use crate::query::filter::{Filter, Matcher, Vocabulary};
+use crate::text::Mistake;
+use crate::trace::{Id, Trace, View};
 
 /// `None` if no function was named, which chooses the whole module.
 pub struct Chosen(pub Option<FxHashSet<Id>>);

@@ -2,12 +2,11 @@
 
 use anyhow::{Context, Result};
 
-use super::{Exit, input::InputArgs, output, pane, report, selection};
-use crate::{
-    lens::Lens,
-    plain::{counted, plain_code, plain_lines},
-    trace::{Id, Moment, Numbering, PrintOptions, Status, Trace},
-};
+use super::input::InputArgs;
+use super::{Exit, output, pane, report, selection};
+use crate::lens::Lens;
+use crate::text::{counted, plain_code, plain_lines};
+use crate::trace::{Id, Moment, Numbering, PrintOptions, Status, Step, Trace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +31,7 @@ pub struct Args {
 
 #[derive(Clone, Copy)]
 enum Position {
-    Step(usize),
+    Step(Step),
     End,
 }
 
@@ -73,7 +72,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     if let Some(lens) = args.pane {
         let step = match args.at {
-            Position::Step(step) => step.checked_sub(1).map(|index| &trace.rewrites()[index]),
+            Position::Step(step) => trace.rewrite_at(step),
             Position::End => None,
         };
         let functions = only.unwrap_or_else(|| view.children(Id::FUNCTIONS).collect());
@@ -91,7 +90,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(report::conclusion(&trace))
 }
 
-pub fn after_step(trace: &Trace, step: usize) -> Result<Moment> {
+pub fn after_step(trace: &Trace, step: Step) -> Result<Moment> {
     trace.after_step(step).with_context(|| {
         format!(
             "there is no step {step}: the trace has {}",
@@ -104,7 +103,7 @@ pub fn after_step(trace: &Trace, step: usize) -> Result<Moment> {
 fn end(trace: &Trace) -> Result<Moment> {
     match trace.outcome().map(|outcome| outcome.status) {
         Some(Status::Finished | Status::InvalidOutput) => Ok(trace.end()),
-        _ => after_step(trace, trace.rewrites().len()),
+        _ => after_step(trace, trace.last_step()),
     }
 }
 

@@ -5,12 +5,12 @@ use std::{collections::BTreeMap, io};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Exit, input::InputArgs, output, report, selection};
-use crate::{
-    plain::{counted, plain_lines},
-    query::overview::{Count, Course, Tally, description},
-    trace::{Id, Trace},
-};
+use super::input::InputArgs;
+use super::{Exit, output, report, selection};
+use crate::passes::Pass;
+use crate::query::overview::{Count, RunningStats, Tally};
+use crate::text::{counted, plain_lines};
+use crate::trace::{Id, RewriteId, Step, Trace};
 
 /// How many authors and round trips the text lists.
 const MOST: usize = 20;
@@ -28,15 +28,18 @@ pub fn run(args: Args) -> Result<Exit> {
     let trace = args.input.trace()?;
     let names = &args.input.recording.functions;
     let chosen = selection::choose(&trace, names)?;
-    let (mut course, mut tally) = (Course::default(), Tally::default());
-    course.catch_up(&trace);
-    for (index, rewrite) in trace.rewrites().iter().enumerate() {
+    let (mut stats, mut tally) = (RunningStats::default(), Tally::default());
+    stats.catch_up(&trace);
+    for (index, rewrite) in trace.rewrites().with_ids() {
         if chosen.has(rewrite.function) {
-            tally.add(&trace, &course, index);
+            tally.add(&trace, &stats, index);
         }
     }
     let functions: Vec<Id> = chosen.0.iter().flatten().copied().collect();
-    let step = |index: usize| Step { step: index + 1, pass: trace.pass(&trace.rewrites()[index]) };
+    let step = |index: RewriteId| StepRow {
+        step: index.step(),
+        pass: trace.pass(&trace.rewrites()[index]),
+    };
     let stats = Stats {
         rewrites: tally.all.rewrites,
         noise: tally.all.noise,
@@ -44,13 +47,13 @@ pub fn run(args: Args) -> Result<Exit> {
         observed_changes: tally.observed_changes,
         rewrites_with_stack: tally.with_stack,
         rewrites_with_specific_author: tally.with_specific_author,
-        instructions_before: course.sizes.at_start(&functions),
-        instructions_after: course.sizes.at_end(&functions),
+        instructions_before: stats.sizes.at_start(&functions),
+        instructions_after: stats.sizes.at_end(&functions),
         passes: passes(&trace, &tally, &chosen),
         authors: (tally.by_author().into_iter())
             .map(|(author, count)| Author { author, count })
             .collect(),
-        round_trips: (course.round_trips.within(0..trace.rewrites().len()))
+        round_trips: (stats.round_trips.within(trace.rewrites().ids()))
             .filter(|&(undone, _)| chosen.has(trace.rewrites()[undone].function))
             .map(|(undone, by)| RoundTrip { undone: step(undone), by: step(by) })
             .collect(),
@@ -71,13 +74,13 @@ struct Stats<'a> {
     rewrites_with_specific_author: usize,
     instructions_before: u32,
     instructions_after: u32,
-    passes: Vec<Pass<'a>>,
+    passes: Vec<PassRow<'a>>,
     authors: Vec<Author<'a>>,
     round_trips: Vec<RoundTrip<'a>>,
 }
 
 #[derive(Serialize)]
-struct Pass<'a> {
+struct PassRow<'a> {
     pass: &'a str,
     description: Option<&'static str>,
     runs: usize,
@@ -94,24 +97,29 @@ struct Author<'a> {
 
 #[derive(Serialize)]
 struct RoundTrip<'a> {
-    undone: Step<'a>,
-    by: Step<'a>,
+    undone: StepRow<'a>,
+    by: StepRow<'a>,
 }
 
 #[derive(Serialize)]
-struct Step<'a> {
-    step: usize,
+struct StepRow<'a> {
+    step: Step,
     pass: &'a str,
 }
 
 /// The busiest first, and last those that rewrote nothing.
-fn passes<'a>(trace: &'a Trace, tally: &'a Tally, chosen: &selection::Chosen) -> Vec<Pass<'a>> {
+fn passes<'a>(trace: &'a Trace, tally: &'a Tally, chosen: &selection::Chosen) -> Vec<PassRow<'a>> {
     let mut runs = BTreeMap::new();
     for run in trace.runs().iter().filter(|run| run.function.is_none() || chosen.has(run.function))
     {
         *runs.entry(trace.text(run.pass)).or_default() += 1;
     }
-    let row = |pass, runs, count| Pass { pass, description: description(pass), runs, count };
+    let row = |pass, runs, count| PassRow {
+        pass,
+        description: Pass::named(pass).description,
+        runs,
+        count,
+    };
     let busy = tally.by_pass().into_iter();
     let mut rows: Vec<_> =
         busy.map(|(pass, count)| row(pass, runs.remove(pass).unwrap_or(0), count)).collect();
@@ -141,7 +149,7 @@ impl Stats<'_> {
         }
         writeln!(out, "\nrewrites   noise  growth    runs  pass")?;
         let busy = self.passes.iter().filter(|pass| pass.count.rewrites > 0);
-        for Pass { pass, runs, count, .. } in busy {
+        for PassRow { pass, runs, count, .. } in busy {
             writeln!(out, "{}{runs:>8}  {}", columns(count), plain_lines(pass))?;
         }
         let authors = self

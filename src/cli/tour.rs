@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::input::read_bytes;
+use super::job::Job;
+use super::options::chosen_library;
 use super::{Exit, debug, output, report};
-use super::{input::read_bytes, job::Job, options::chosen_library};
-use crate::plain::{counted, one_line};
-use crate::record::{Input, Options};
+use crate::text::{counted, one_line};
 use crate::tour::{BUILT_IN, Found, Origin, Subject, Tour};
-use crate::trace::{Status, Trace, file};
-use crate::tui::{self, Settings, Source, Talk};
+use crate::trace::{Input, Options, Status, Trace, file};
+use crate::tui::{self, Settings, Source};
+use crate::view::slide::Talk;
+use crate::view::theme::TerminalCapabilities;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
     #[command(flatten)]
-    abilities: tui::Abilities,
+    capabilities: TerminalCapabilities,
     /// The libLLVM that records a tour without a trace
     #[arg(long, value_name = "PATH")]
     llvm: Option<PathBuf>,
@@ -69,8 +72,8 @@ pub fn run(args: Args) -> Result<Exit> {
     );
     let Origin { path, options } = Origin::of(&tour.subject, &trace);
     let options = options.map(|options| as_chosen(&options, llvm.as_deref(), args.trust));
-    let Args { theme, abilities, .. } = args;
-    let settings = Settings { theme, abilities, options, llvm, path, ..Settings::default() };
+    let Args { theme, capabilities, .. } = args;
+    let settings = Settings { theme, capabilities, options, llvm, path, ..Settings::default() };
     tui::run(
         Source::Saved(Box::new(trace)),
         Settings { present: true, talk: Some(talk), ..settings },

@@ -10,11 +10,11 @@ use serde::Serialize;
 use super::input::{InputArgs, Opened, sample_names};
 use super::options::RecordingArgs;
 use super::parse_error::ParseError;
-use super::report;
-use super::{Exit, findings, output};
-use crate::explain::{Finding, Report};
-use crate::plain::counted;
-use crate::trace::{Status, Trace};
+use super::{Exit, findings, output, report};
+use crate::passes::Pipeline;
+use crate::text::counted;
+use crate::trace::{Status, Step, Trace};
+use crate::verifier::{Finding, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,7 +47,7 @@ struct JsonFinding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pass: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    step: Option<usize>,
+    step: Option<Step>,
 }
 
 pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
@@ -73,7 +73,8 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
         if let Some(JsonFinding { pass: Some(pass), step, .. }) =
             all.iter().find(|finding| finding.pass.is_some())
         {
-            (object["pass"], object["step"]) = (pass.as_str().into(), (*step).into());
+            (object["pass"], object["step"]) =
+                (pass.as_str().into(), step.map(|step| step.0).into());
         }
         output::print(|out| writeln!(out, "{}", output::json(&object)?))?;
     }
@@ -87,7 +88,7 @@ fn record(input: &InputArgs) -> Result<Trace> {
         Opened::Saved(trace) if !names_a_pipeline && !has_finished(&trace) => return Ok(*trace),
         Opened::Saved(trace) => input.job_of(&trace)?,
         Opened::Module(mut job) if !names_a_pipeline => {
-            "no-op-module".clone_into(&mut job.options.pipeline);
+            job.options.pipeline = Pipeline::empty();
             *job
         }
         Opened::Module(job) => *job,
@@ -134,7 +135,7 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
 }
 
 fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
-    let name = crate::plain::plain_lines(&trace.header().input);
+    let name = crate::text::plain_lines(&trace.header().input);
     let Some(report) = Report::of(trace) else {
         if !has_finished(trace) {
             return Ok(match report::conclusion(trace) {

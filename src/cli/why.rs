@@ -3,12 +3,13 @@
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
+use super::input::InputArgs;
 use super::log::{Entry, StepEntry, write_entry};
-use super::{Exit, input::InputArgs, output, report, selection};
-use crate::caption::{name, statement};
+use super::{Exit, output, report, selection};
 use crate::ir::name::{demangle_short, unquote};
+use crate::query::caption::{name, statement};
 use crate::query::lineage::{Event, Kin, Lineage, Origin, birth, death, named, near_names};
-use crate::trace::{Id, Kind, Moment, Trace};
+use crate::trace::{ChangeId, Id, Kind, Step, Trace};
 
 /// The most values or functions that a message lists.
 const MOST_LISTED: usize = 8;
@@ -44,7 +45,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let mut kin = Kin::default();
     let lineage = Lineage::of(&trace, &mut kin, &values);
     output::print(|out| {
-        let mut steps = lineage.steps().filter(|events| events[0].step > 0);
+        let mut steps = lineage.steps().filter(|events| events[0].step > Step::INPUT);
         steps.try_for_each(|events| write_entry(out, &Stage::new(&trace, events), args.json))
     })?;
     if values.len() > 1 {
@@ -82,15 +83,15 @@ fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
 
 /// A value's life in one sentence.
 fn fate(trace: &Trace, kin: &mut Kin, value: Id) -> String {
-    let when = |change: usize| match Origin::of(trace, change) {
+    let when = |change: ChangeId| match Origin::of(trace, change) {
         Origin::Input => "in the input".to_owned(),
         Origin::Step(step) => format!("at step {step}"),
         Origin::Unrecorded => "in a step that was not recorded".to_owned(),
     };
     let born = birth(trace, value).unwrap_or_default();
-    let first = trace.at(Moment(born as u32 + 1).max(trace.start()));
+    let first = trace.at(born.after().max(trace.start()));
     let kind = if trace.kind(value) == Kind::Argument { "argument " } else { "" };
-    let verb = if born < trace.start().index() { "is" } else { "is made" };
+    let verb = if born.before() < trace.start() { "is" } else { "is made" };
     let start = format!("{kind}{} {verb} {}", statement(first, value), when(born));
     let Some(died) = death(trace, value) else { return format!("{start}, and stays to the end") };
     let bearer = kin.bearer(trace, value, trace.end());

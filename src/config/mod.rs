@@ -1,7 +1,5 @@
 //! The user's config file. It is read once, before any command runs, and flags override it.
 
-mod file;
-
 use std::collections::BTreeMap;
 use std::env;
 use std::path::PathBuf;
@@ -9,25 +7,24 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
 use serde::{Deserialize, Deserializer, de};
 use toml::{Spanned, Value};
 
-pub use file::{TextFile, expand_home, line_at};
-
-use crate::record::Options;
-use crate::tui::{Depth, Keymap, SlidePane};
+use crate::files::TextFile;
+use crate::trace::Options;
+use crate::view::keymap::Keymap;
+use crate::view::slide::SlidePane;
+use crate::view::theme::{Depth, Design, TerminalCapabilities, Theme, set_users_folder};
 
 static CONFIG: OnceLock<Config> = OnceLock::new();
 
 #[derive(Default)]
 pub struct Config {
-    pub file: TextFile,
-    /// Where the user's own themes are found by name.
-    pub themes_folder: Option<PathBuf>,
-    pub theme: Option<Spanned<String>>,
-    pub colors: Option<Depth>,
-    pub ascii: bool,
-    pub keys: Keymap,
+    file: TextFile,
+    theme: Option<Spanned<String>>,
+    colors: Option<Depth>,
+    ascii: bool,
     pub show: Shown,
     /// The options of a recording that nothing else chooses.
     pub options: Options,
@@ -76,20 +73,41 @@ pub fn load() -> Result<()> {
         return Ok(());
     };
     let file = if is_named || path.exists() { TextFile::read(&path)? } else { TextFile::default() };
-    let themes_folder = Some(path.with_file_name("themes"));
-    _ = CONFIG.set(Config { themes_folder, ..Config::parse(file)? });
+    let (config, keys) = Config::parse(file)?;
+    keys.install();
+    set_users_folder(path.with_file_name("themes"));
+    _ = CONFIG.set(config);
     Ok(())
 }
 
 /// A relative folder is ignored: it would let the current directory choose a library to load.
 fn usual_path() -> Option<PathBuf> {
-    let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let base = folder("XDG_CONFIG_HOME").or_else(|| Some(folder("HOME")?.join(".config")))?;
-    Some(base.join("irstep/config.toml"))
+    let base = etcetera::choose_base_strategy().ok()?.config_dir();
+    base.is_absolute().then(|| base.join("irstep").join("config.toml"))
 }
 
 impl Config {
-    fn parse(file: TextFile) -> Result<Config> {
+    /// The theme of this name or path, or else the one that the config or the environment asks for.
+    pub fn theme_for_terminal(&self, name: Option<&str>) -> Result<Theme> {
+        let no_color = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let theme = self.theme_or(name, if no_color { "plain" } else { "dark" })?;
+        let colors = Some(self.colors.unwrap_or_else(Depth::of_terminal));
+        Ok(theme.within(TerminalCapabilities { colors, ascii: Some(self.ascii) }))
+    }
+
+    /// An export is not bound by what this terminal can show.
+    pub fn theme_for_file(&self, name: Option<&str>) -> Result<Theme> {
+        self.theme_or(name, "dark")
+    }
+
+    fn theme_or(&self, name: Option<&str>, usual: &str) -> Result<Theme> {
+        Ok(Theme::new(match (name, &self.theme) {
+            (None, Some(name)) => Design::named_in(&self.file, name)?,
+            _ => Design::load(name.unwrap_or(usual))?,
+        }))
+    }
+
+    fn parse(file: TextFile) -> Result<(Config, Keymap)> {
         let Written { theme, colors, ascii, defaults, show, keys } = file.toml()?;
         let Defaults { pipeline, llvm, timeout } = defaults;
         let is_empty = |text: &&Spanned<String>| text.get_ref().trim().is_empty();
@@ -98,13 +116,13 @@ impl Config {
         }
         let usual = Options::default();
         let options = Options {
-            pipeline: pipeline.map_or(usual.pipeline, Spanned::into_inner),
+            pipeline: pipeline.map_or(usual.pipeline, |text| text.into_inner().into()),
             llvm: llvm.map(|path| file.resolve(path.get_ref().as_ref())),
             timeout: as_flag(&file, timeout, seconds)?.unwrap_or(usual.timeout),
             ..usual
         };
         let (colors, keys) = (as_flag(&file, colors, str::parse)?, Keymap::new(&file, &keys)?);
-        Ok(Config { file, themes_folder: None, theme, colors, ascii, keys, show, options })
+        Ok((Config { file, theme, colors, ascii, show, options }, keys))
     }
 }
 
@@ -136,10 +154,10 @@ mod tests {
 
     #[test]
     fn the_manuals_example_loads_and_a_damaged_one_is_refused_by_line() {
-        let manual = include_str!("../../docs/config.md");
+        let manual = include_str!("../../docs/reference/config.md");
         let example = manual.split("```").find_map(|part| part.strip_prefix("toml")).unwrap();
         let parse = |text| Config::parse(TextFile { path: "config.toml".into(), text });
-        assert_eq!(parse(example.to_owned()).unwrap().options.pipeline, "default<O3>");
+        assert_eq!(parse(example.to_owned()).unwrap().0.options.pipeline.as_str(), "default<O3>");
         let mut random = fastrand::Rng::with_seed(8);
         let damaged = (0..2000).map(|_| crate::testing::mutated(example, &mut random));
         let errors: Vec<String> =

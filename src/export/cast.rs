@@ -7,7 +7,7 @@ use ratatui::layout::Size;
 use serde_json::json;
 
 use super::Frame;
-use crate::plain::{plain_json, plain_lines};
+use crate::text::{plain_json, plain_lines};
 
 const SECONDS_PER_FRAME: f64 = 2.0;
 const SECONDS_PER_WORD: f64 = 0.25;

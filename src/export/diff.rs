@@ -1,7 +1,7 @@
 //! The debugger's listing as the text of a diff: changed lines, with a few around them.
 
 use crate::trace::{Kind, Trace};
-use crate::tui::listing::{Breaks, Listing, Mark, Request, Row, Source};
+use crate::view::listing::{Breaks, Listing, Mark, Request, Row, Source};
 
 const CONTEXT: usize = 3;
 

@@ -2,15 +2,14 @@
 
 use super::diff;
 use super::quote::{block, code, prose};
-use crate::caption::caption;
-use crate::flags;
 use crate::ir::name::demangle_embedded;
-use crate::plain::counted;
+use crate::passes::OWN_PASS;
+use crate::query::caption::caption;
 use crate::query::fault;
-use crate::record::Options;
-use crate::trace::{Id, OWN_PASS, PrintOptions, Rewrite, Status, Trace};
-use crate::tui::Slide;
-use crate::tui::listing::Request;
+use crate::text::counted;
+use crate::trace::{Id, Options, PrintOptions, Rewrite, Status, Step, Trace, flags};
+use crate::view::listing::Request;
+use crate::view::slide::Slide;
 
 pub struct Section<'a> {
     pub slide: &'a Slide,
@@ -23,7 +22,7 @@ pub struct Section<'a> {
 pub fn document(trace: &Trace, title: &str, sections: &[Section], with_noise: bool) -> String {
     let mut paragraphs = vec![format!("# {}", prose(title)), recording(trace)];
     for Section { slide, functions, printout } in sections {
-        let rewrite = slide.step.checked_sub(1).map(|index| &trace.rewrites()[index]);
+        let rewrite = trace.rewrite_at(slide.step);
         let (place, body) = match (slide.finding, rewrite) {
             (Some(finding), _) => (format!("Finding {}", finding + 1), Vec::new()),
             (None, Some(rewrite)) if slide.is_whole_run => run(trace, rewrite, with_noise),
@@ -60,8 +59,8 @@ fn recording(trace: &Trace) -> String {
     let options: Vec<String> = flags::of(&options).into_iter().map(quoted).collect();
     let mut facts = vec![
         format!("- Input: {}", code(&header.input)),
-        format!("- LLVM: {}", code(&header.llvm_version)),
-        format!("- Pipeline: {}", code(&header.pipeline)),
+        format!("- LLVM: {}", code(header.llvm_version.as_str())),
+        format!("- Pipeline: {}", code(header.pipeline.as_str())),
     ];
     facts.extend((!options.is_empty()).then(|| format!("- Options: {}", options.join(" "))));
     let steps = counted(trace.rewrites().len(), "step");
@@ -85,12 +84,7 @@ fn recording(trace: &Trace) -> String {
     facts.join("\n")
 }
 
-fn step(
-    trace: &Trace,
-    number: usize,
-    rewrite: &Rewrite,
-    with_noise: bool,
-) -> (String, Vec<String>) {
+fn step(trace: &Trace, number: Step, rewrite: &Rewrite, with_noise: bool) -> (String, Vec<String>) {
     let facts = [
         Some(code(&caption(trace, rewrite))),
         trace.author(rewrite).map(|author| format!("by {}", code(author))),
@@ -105,7 +99,7 @@ fn step(
 
 fn run(trace: &Trace, rewrite: &Rewrite, with_noise: bool) -> (String, Vec<String>) {
     let run = &trace.runs()[rewrite.run];
-    let (first, last) = (run.rewrites.start + 1, run.rewrites.end);
+    let (first, last) = (run.rewrites.start.step(), run.rewrites.end.step_before());
     let place = format!("Steps {first} to {last}: {}", pass_on(trace, rewrite, run.function));
     (place, vec![changes(trace, &trace.rewrites()[run.rewrites.clone()], with_noise)])
 }
@@ -120,7 +114,7 @@ fn pass_on(trace: &Trace, rewrite: &Rewrite, function: Option<Id>) -> String {
 /// `rewrites` follow one another, and there is at least one.
 fn changes(trace: &Trace, rewrites: &[Rewrite], with_noise: bool) -> String {
     let (before, after) = (rewrites[0].before, rewrites[rewrites.len() - 1].after);
-    let changes = Vec::from_iter(Some(before.index()..after.index()));
+    let changes = Vec::from_iter(Some(before.changes_until(after)));
     let mut request = Request { before, after, changes, with_noise, ..Request::default() };
     request.reveal(trace, rewrites.iter().map(|rewrite| (rewrite, rewrite.lead)));
     // Markdown has no switch of its own for them.

@@ -11,10 +11,10 @@ pub mod svg;
 
 use ratatui::buffer::Buffer;
 
-use crate::caption::caption;
-use crate::plain::plain_lines;
-use crate::trace::Trace;
-use crate::tui::Slide;
+use crate::query::caption::caption;
+use crate::text::plain_lines;
+use crate::trace::{Step, Trace};
+use crate::view::slide::Slide;
 
 /// A slide, drawn.
 pub struct Frame {
@@ -30,8 +30,8 @@ impl Frame {
         let title = match (slide.finding, slide.step) {
             _ if !slide.title.is_empty() => slide.title.clone(),
             (Some(finding), _) => format!("Finding {}", finding + 1),
-            (None, 0) => "The input".to_owned(),
-            (None, step) => format!("Step {step}: {}", caption(trace, &trace.rewrites()[step - 1])),
+            (None, Step::INPUT) => "The input".to_owned(),
+            (None, step) => format!("Step {step}: {}", caption(trace, &trace.rewrites()[step])),
         };
         let frame = |(page, screen)| match page {
             0 => {

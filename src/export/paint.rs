@@ -3,7 +3,7 @@
 use ratatui::buffer::Cell;
 use ratatui::style::{Color, Modifier};
 
-use crate::tui::Rgb;
+use crate::view::theme::Rgb;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Paint {

@@ -1,6 +1,6 @@
 //! Puts any text into Markdown so that it stays text.
 
-use crate::plain::{one_line, plain_lines};
+use crate::text::{one_line, plain_lines};
 
 pub fn code(text: &str) -> String {
     let text = one_line(text);

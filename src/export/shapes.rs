@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::paint::Paint;
-use crate::tui::Rgb;
+use crate::view::theme::Rgb;
 
 /// A cell, in pixels. Monospace fonts are about 0.6 em wide, so this suits a size of 20.
 pub const WIDTH: i32 = 12;

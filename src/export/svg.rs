@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 use super::paint::Paint;
 use super::shapes::{HEIGHT, Shapes, WIDTH};
 use super::{Frame, markup};
-use crate::tui::Rgb;
+use crate::view::theme::Rgb;
 
 const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace";
 const BASELINE: i32 = 19;

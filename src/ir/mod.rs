@@ -48,3 +48,7 @@ pub use views::{Call, Gep, Select};
 /// How deeply types, constants and inline metadata may nest. Deeper syntax stays opaque, and a
 /// deeper type has no layout.
 pub const NESTING_LIMIT: usize = 128;
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+}

@@ -6,7 +6,6 @@
 mod alloca;
 mod bpf;
 mod gep;
-mod picture;
 pub mod tbaa;
 #[cfg(test)]
 mod tests;
@@ -16,9 +15,9 @@ use std::sync::Arc;
 
 pub use bpf::caption as relocation_caption;
 pub use gep::Costs;
-pub use picture::{Ink, Picture, Row};
 
 use crate::ir::{Function, Module, Placed};
+use crate::text::Picture;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
@@ -39,7 +38,7 @@ pub enum Lens {
 
 /// One function as a lens is to look at it. Instructions are named by `Placed::key`.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct LensInput<'a> {
     pub module: &'a Module<'a>,
     pub function: &'a Function,
     /// The instruction under the cursor, which may be one that the step erased.
@@ -47,7 +46,7 @@ pub struct Scene<'a> {
     /// An instruction that the user has marked, to compare with the one under the cursor.
     pub marked: Option<u32>,
     /// The step that led here.
-    pub step: Option<Step<'a>>,
+    pub step: Option<StepInput<'a>>,
     /// What LLVM's cost model says of this state, if anyone asked.
     pub costs: Option<&'a Costs>,
     /// Draw everything in the function, and not only what the cursor or the step is about.
@@ -58,7 +57,7 @@ pub struct Scene<'a> {
 
 /// An instruction has the same key in every state of its function.
 #[derive(Clone, Copy)]
-pub struct Step<'a> {
+pub struct StepInput<'a> {
     /// LLVM's name, such as `SROAPass`.
     pub pass: &'a str,
     pub before: &'a Function,
@@ -99,39 +98,39 @@ impl Lens {
     }
 
     /// The lens that has most to say about the scene's step or, where there is none, its cursor.
-    pub fn fitting(scene: Scene) -> Option<Lens> {
+    pub fn fitting(input: LensInput) -> Option<Lens> {
         Lens::ALL.into_iter().find(|lens| match lens {
-            Lens::Alloca => alloca::fits(scene),
-            Lens::Tbaa => tbaa::fits(scene),
-            Lens::Bpf => bpf::fits(scene),
-            Lens::Gep => gep::fits(scene),
-            Lens::Scalarrepl => alloca::scalarrepl::fits(scene),
+            Lens::Alloca => alloca::fits(input),
+            Lens::Tbaa => tbaa::fits(input),
+            Lens::Bpf => bpf::fits(input),
+            Lens::Gep => gep::fits(input),
+            Lens::Scalarrepl => alloca::scalarrepl::fits(input),
         })
     }
 
     /// Empty where the function has nothing for this lens.
-    pub fn draw(self, scene: Scene) -> Picture {
-        if unread::is_understood(scene.function) {
-            return self.draw_understood(scene);
+    pub fn draw(self, input: LensInput) -> Picture {
+        if unread::is_understood(input.function) {
+            return self.draw_understood(input);
         }
         if matches!(self, Lens::Alloca | Lens::Scalarrepl) {
-            return unread::warning(scene, "it cannot tell what becomes of the allocas");
+            return unread::warning(input, "it cannot tell what becomes of the allocas");
         }
-        let mut warning = unread::warning(scene, "this pane leaves it out");
-        let rest = self.draw_understood(scene);
+        let mut warning = unread::warning(input, "this pane leaves it out");
+        let rest = self.draw_understood(input);
         warning.gap();
         warning.focus = rest.focus.map(|row| row + warning.rows.len());
         warning.rows.extend(rest.rows);
         warning
     }
 
-    fn draw_understood(self, scene: Scene) -> Picture {
+    fn draw_understood(self, input: LensInput) -> Picture {
         match self {
-            Lens::Alloca => alloca::draw(scene),
-            Lens::Tbaa => tbaa::draw(scene),
-            Lens::Bpf => bpf::draw(scene),
-            Lens::Gep => gep::draw(scene),
-            Lens::Scalarrepl => alloca::scalarrepl::draw(scene),
+            Lens::Alloca => alloca::draw(input),
+            Lens::Tbaa => tbaa::draw(input),
+            Lens::Bpf => bpf::draw(input),
+            Lens::Gep => gep::draw(input),
+            Lens::Scalarrepl => alloca::scalarrepl::draw(input),
         }
     }
 
@@ -152,10 +151,10 @@ impl Lens {
     }
 }
 
-impl<'a> Scene<'a> {
+impl<'a> LensInput<'a> {
     /// All of a function, with no cursor and no step.
     pub fn whole(module: &'a Module<'a>, function: &'a Function, width: usize) -> Self {
-        Scene {
+        LensInput {
             module,
             function,
             cursor: None,

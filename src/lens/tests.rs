@@ -2,20 +2,22 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Lens, Scene};
+use super::{Lens, LensInput};
 use crate::ir::Module;
-use crate::record::{Input, Options, Recording, testing::record};
+use crate::query::Span;
+use crate::record::Recording;
 use crate::samples::Sample;
-use crate::snapshot::{Snapshots, Span};
-use crate::testing::{mutated, places};
-use crate::trace::{Id, Moment, Trace};
+use crate::test_support;
+use crate::testing::{mutated, record};
+use crate::trace::to_ir::Snapshots;
+use crate::trace::{ChangeId, Id, Input, Moment, Options, Trace};
 
 /// Returns how many rows the lenses drew.
 fn look(trace: &Trace, snapshots: &Snapshots, function: Id, span: Span) -> usize {
-    snapshots.with_scene(trace, function, span, |whole| {
+    snapshots.with_lens_input(trace, function, span, |whole| {
         let changed = whole.step.map_or(&[][..], |step| step.changed);
         let (cursor, marked) = (changed.first().copied(), changed.last().copied());
-        let narrow = Scene { cursor, marked, is_whole: false, width: 45, ..whole };
+        let narrow = LensInput { cursor, marked, is_whole: false, width: 45, ..whole };
         let fitting = Lens::fitting(narrow).map(|lens| lens.draw(narrow));
         let all = Lens::ALL.map(|lens| lens.draw(whole));
         all.iter().chain(&fitting).map(|picture| picture.rows.len()).sum()
@@ -38,9 +40,9 @@ fn look_at_each_step(trace: &Trace) -> usize {
 
 #[test]
 fn every_lens_holds_every_step_of_the_corpus() {
-    let Some(corpus) = places::corpus() else { return };
+    let Some(corpus) = test_support::corpus() else { return };
     let (mut rows, mut panicked) = (0, Vec::new());
-    for file in places::files_in(&corpus) {
+    for file in test_support::files_in(&corpus) {
         let input = Input { name: "corpus.ll".to_owned(), bytes: std::fs::read(&file).unwrap() };
         let Ok(finished) =
             Recording::start(input, &Options::default(), None).and_then(Recording::wait)
@@ -67,7 +69,7 @@ fn every_lens_holds_the_half_edited_states_inside_rewrites() {
                 let span = Span {
                     before: Moment(change),
                     after: Moment(change + 1),
-                    lead: Some(change as usize),
+                    lead: Some(ChangeId(change)),
                     ..rewrite.into()
                 };
                 rows +=
@@ -82,7 +84,7 @@ fn every_lens_holds_the_half_edited_states_inside_rewrites() {
 fn look_at_text(text: &str) -> usize {
     let module = Module::parse(text);
     assert!(Lens::ALL.iter().all(|lens| lens.json(&module, &[]).is_object()));
-    let scenes = module.functions.iter().map(|function| Scene::whole(&module, function, 80));
+    let scenes = module.functions.iter().map(|function| LensInput::whole(&module, function, 80));
     scenes.flat_map(|scene| Lens::ALL.map(|lens| lens.draw(scene).rows.len())).sum()
 }
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Ink, Picture, Scene};
+use super::LensInput;
 use crate::ir::{Function, Module, Placed};
+use crate::text::{Ink, Picture};
 
 const MOST_SHOWN: usize = 3;
 
@@ -17,17 +18,17 @@ pub fn is_understood(function: &Function) -> bool {
 }
 
 /// Empty if every line is understood.
-pub fn warning(scene: Scene, consequence: &str) -> Picture {
+pub fn warning(input: LensInput, consequence: &str) -> Picture {
     let mut picture = Picture::default();
-    if !is_understood(scene.function) {
+    if !is_understood(input.function) {
         let text = format!("irstep does not understand the syntax below, so {consequence}.");
-        picture.say(None, Ink::Warning, 0, scene.width, &text);
+        picture.say(None, Ink::Warning, 0, input.width, &text);
     }
-    for line in lines(scene.function).take(MOST_SHOWN) {
+    for line in lines(input.function).take(MOST_SHOWN) {
         picture.row(Some(line.key)).pad_to(2).cell(
             Ink::Plain,
             line.text.trim(),
-            scene.width.saturating_sub(2),
+            input.width.saturating_sub(2),
         );
     }
     picture

@@ -34,13 +34,13 @@ const IMPORTS: [&str; 5] = ["malloc", "_Znwm", "free", "_ZdlPv", "_ZdlPvm"];
 
 /// What looks like a value that LLVM has made. It may already be freed.
 #[derive(Clone, Copy)]
-pub struct Newborn {
+pub struct NewValue {
     value: Value,
     block: usize,
     serial: u64,
 }
 
-pub enum Standing {
+pub enum Placement {
     /// Freed, claimed, or no instruction or block after all.
     Gone,
     /// In no list yet.
@@ -139,7 +139,7 @@ pub fn unobserved(work: impl FnOnce()) {
 }
 
 /// Adds the values made since the last call, oldest first.
-pub fn take_newborns(newborns: &mut Vec<Newborn>) {
+pub fn take_newborns(new_values: &mut Vec<NewValue>) {
     TRACKER.with_borrow_mut(|tracker| {
         for index in 0..tracker.unexamined.len() {
             let (block, serial) = tracker.unexamined[index];
@@ -148,7 +148,7 @@ pub fn take_newborns(newborns: &mut Vec<Newborn>) {
                 continue;
             };
             match tracker.examine(block, allocation) {
-                Some(value) => newborns.push(Newborn { value, block, serial }),
+                Some(value) => new_values.push(NewValue { value, block, serial }),
                 None => drop(tracker.forget(block)),
             }
         }
@@ -161,13 +161,13 @@ pub fn claim_birth(value: Value) -> Option<Stack> {
     TRACKER.with_borrow_mut(|tracker| Some(tracker.forget(value.allocation())?.stack))
 }
 
-impl Newborn {
-    pub fn standing(self) -> Standing {
+impl NewValue {
+    pub fn standing(self) -> Placement {
         TRACKER.with_borrow_mut(|tracker| {
             let live = tracker.live.get(&self.block).filter(|live| live.serial == self.serial);
-            let Some(&allocation) = live else { return Standing::Gone };
+            let Some(&allocation) = live else { return Placement::Gone };
             let standing = tracker.standing(self, allocation);
-            if matches!(standing, Standing::Gone) {
+            if matches!(standing, Placement::Gone) {
                 tracker.forget(self.block);
             }
             standing
@@ -224,25 +224,25 @@ impl Tracker {
         found.and_then(NonZeroUsize::new).map(Value)
     }
 
-    fn standing(&mut self, newborn: Newborn, allocation: Allocation) -> Standing {
-        let Newborn { value, block, .. } = newborn;
+    fn standing(&mut self, new_value: NewValue, allocation: Allocation) -> Placement {
+        let NewValue { value, block, .. } = new_value;
         let links = place(value.address(), Field::Links);
         let Some(previous) = word_within(block, allocation.size, links) else {
-            return Standing::Gone;
+            return Placement::Gone;
         };
         if self.sites.get(&allocation.site) != Some(&Site::MakesValues) {
             if previous == 0 {
-                return Standing::Loose;
+                return Placement::Loose;
             }
             if self.read(previous.wrapping_add(8)) != Some(links) {
-                return Standing::Gone;
+                return Placement::Gone;
             }
             self.sites.insert(allocation.site, Site::MakesValues);
         }
         match value.class() {
-            Class::Instruction | Class::Block if previous == 0 => Standing::Loose,
-            Class::Instruction | Class::Block => Standing::Listed(value),
-            _ => Standing::Gone,
+            Class::Instruction | Class::Block if previous == 0 => Placement::Loose,
+            Class::Instruction | Class::Block => Placement::Listed(value),
+            _ => Placement::Gone,
         }
     }
 

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 
 use anyhow::{Context as _, Result, ensure};
 
-use super::allocator::{self, Newborn, Standing};
-use super::log::{Beginnings, Line};
+use super::allocator::{self, NewValue, Placement};
+use super::log::{Line, PassLogMode};
 use super::{
-    Caller, Context, Diagnostic, DiagnosticKind, Listener, SideTables, Value, Watch, listen,
+    Caller, Context, Diagnostic, DiagnosticKind, Listener, SideTables, Value, ValueHandle, listen,
     side_tables, unwind,
 };
 
@@ -28,8 +28,8 @@ define void @attached() !mark !{} { ret void }
 
 /// What a library can tell beyond replacements, erasures and pass boundaries, without which it is refused.
 #[derive(Clone, Default)]
-pub struct Abilities {
-    pub births: bool,
+pub struct HookSupport {
+    pub allocations: bool,
     pub stacks: bool,
     pub remarks: bool,
     pub visits: bool,
@@ -46,16 +46,16 @@ struct Probe {
     ended: bool,
     in_visited: bool,
     expected_visits: Vec<Value>,
-    abilities: Abilities,
+    support: HookSupport,
 }
 
 /// The layout must be adopted, the log and the allocator hooks installed, and the log's options set.
-pub fn run(beginnings: Beginnings) -> Result<Abilities> {
+pub fn run(log_mode: PassLogMode) -> Result<HookSupport> {
     let module = Context::create().parse("check", MODULE.as_bytes())?;
     let visited = module.function_named(b"visited").context("it lost a function")?;
     let mut instructions: Vec<Value> =
         visited.blocks().flat_map(Value::instructions).take(3).collect();
-    let _watch = Watch::new(instructions[2], 0);
+    let _handle = ValueHandle::new(instructions[2], 0);
     instructions.reverse();
     let probe: &RefCell<Probe> = Box::leak(Box::new(RefCell::new(Probe {
         expected_visits: instructions,
@@ -63,11 +63,11 @@ pub fn run(beginnings: Beginnings) -> Result<Abilities> {
     })));
     let described = module.function_named(b"attached").context("it lost a function")?;
     side_tables::calibrate(module.context(), described);
-    probe.borrow_mut().abilities.side_tables = SideTables::of(module.context()).are_recognized();
+    probe.borrow_mut().support.side_tables = SideTables::of(module.context()).are_recognized();
     allocator::track(Some(module.context()));
     let ran = listen(probe, || {
         let pipeline = "always-inline,instcombine<no-verify-fixpoint>";
-        module.run_passes(pipeline, None, beginnings == Beginnings::Debug)
+        module.run_passes(pipeline, None, log_mode == PassLogMode::Debug)
     });
     allocator::track(None);
     allocator::take_newborns(&mut Vec::new());
@@ -78,21 +78,21 @@ pub fn run(beginnings: Beginnings) -> Result<Abilities> {
         "its value handles do not report replacements and erasures"
     );
     ensure!(probe.began && probe.ended, "its log does not tell where passes begin and end");
-    Ok(probe.abilities.clone())
+    Ok(probe.support.clone())
 }
 
 impl Listener for Probe {
     fn replacing(&mut self, _: u32, new: Value, caller: Caller) {
         self.replacement = Some(new);
-        self.abilities.stacks = unwind::capture(caller).frames().len() > 1;
+        self.support.stacks = unwind::capture(caller).frames().len() > 1;
     }
 
     fn deleting(&mut self, _: u32, _: Caller) {
         self.deleted = true;
-        let mut newborns = Vec::new();
-        allocator::take_newborns(&mut newborns);
-        self.abilities.births = newborns.into_iter().map(Newborn::standing).any(
-            |standing| matches!(standing, Standing::Listed(born) if Some(born) == self.replacement),
+        let mut new_values = Vec::new();
+        allocator::take_newborns(&mut new_values);
+        self.support.allocations = new_values.into_iter().map(NewValue::standing).any(
+            |standing| matches!(standing, Placement::Listed(born) if Some(born) == self.replacement),
         );
     }
 
@@ -106,7 +106,7 @@ impl Listener for Probe {
             Line::PassEnds { pass, .. } => self.ended |= pass == "InstCombinePass",
             Line::Visit if self.in_visited => {
                 let Some(expected) = self.expected_visits.pop() else { return };
-                let Abilities { visits, visited_words, .. } = &mut self.abilities;
+                let HookSupport { visits, visited_words, .. } = &mut self.support;
                 if !std::mem::replace(visits, true) {
                     visited_words.extend(0..Caller::READABLE_WORDS);
                 }
@@ -117,8 +117,8 @@ impl Listener for Probe {
     }
 
     fn diagnosed(&mut self, diagnostic: Diagnostic, _: Caller) {
-        self.abilities.remarks |= diagnostic.kind == DiagnosticKind::Passed
-            && diagnostic.function.is_some_and(|function| function.name() == b"caller");
+        self.support.remarks |= diagnostic.kind == DiagnosticKind::Passed
+            && diagnostic.function.is_some_and(|function| *function.name() == *b"caller");
     }
 
     fn wants_remarks(&mut self, _: Caller) -> bool {

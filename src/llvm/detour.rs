@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 use libc::{MAP_ANONYMOUS, MAP_PRIVATE, PROT_EXEC, PROT_NONE, PROT_READ, PROT_WRITE, ucontext_t};
 
 use super::fault::address_of;
-use super::process::exit_now;
+use crate::sys::exit_now;
 
 pub const PAGE: usize = 4096;
 const LONGEST_INSTRUCTION: usize = 15;

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use super::api::{Opaque, address_of, api, bytes_at, field, take_message};
 use super::hooks::{fail, tell, trampoline};
 use super::layout::{Field, read};
-use super::{Caller, Context, Value, process, remarks};
+use super::{Caller, Context, Value, remarks};
+use crate::sys;
 
 pub struct Diagnostic {
     pub kind: DiagnosticKind,
@@ -84,6 +85,6 @@ unsafe extern "C" fn diagnosed(info: Opaque, _: Opaque, _: usize, caller: Caller
     if !tell(|listener| listener.diagnosed(diagnostic, caller))
         && let Some(warning) = unheard
     {
-        process::write_error(&warning);
+        sys::write_error(&warning);
     }
 }

@@ -12,8 +12,8 @@ use std::process::{Child, Command, Stdio};
 use std::ptr::null_mut;
 
 use super::api::{Opaque, address_of};
-use super::process::exit_now;
 use super::{Context, GlobalList, Module, Value, log, verifier};
+use crate::sys::exit_now;
 
 const LIBRARY: &str = "IRSTEP_TEST_LIBRARY";
 const FOLDER: &str = "IRSTEP_TEST_FOLDER";
@@ -135,7 +135,7 @@ fn run(module: Module) -> i32 {
         for declared in
             module.globals(GlobalList::Functions).into_iter().filter(|it| !it.has_body())
         {
-            let name = CString::new(declared.name()).unwrap();
+            let name = CString::new(declared.name().to_vec()).unwrap();
             if libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()).is_null() {
                 map(engine, declared, libc::abort as *const ());
             }

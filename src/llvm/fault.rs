@@ -11,12 +11,10 @@ use anyhow::Result;
 use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP, siginfo_t, ucontext_t};
 
 use super::hooks::{is_listener_at_work, tell};
-use super::process::{exit_now, write_error};
 use super::unwind::{self, Stack};
 use super::watchpoints;
+use crate::sys::{TIME_IS_UP, exit_now, write_error};
 
-/// The supervisor repeats this signal once the time has run out.
-pub const TIME_IS_UP: c_int = libc::SIGUSR1;
 const CRASHES: [c_int; 6] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP];
 const HANDLER_STACK: usize = 8 << 20;
 const MOST_FRAMES: usize = 512;

@@ -2,17 +2,19 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
+use std::marker::PhantomData;
 
 use super::api::{Opaque, api, c_bytes};
 use super::fault::Fault;
 use super::unwind::Stack;
-use super::{Diagnostic, Value, allocator, process, watchpoints};
+use super::{Diagnostic, Value, allocator, watchpoints};
+use crate::sys;
 
 /// Called from inside LLVM, in the middle of a pass, where the IR may be half edited.
 pub trait Listener {
     /// The uses of the watched value are about to become `new`, which may not be in a block yet.
     fn replacing(&mut self, key: u32, new: Value, caller: Caller);
-    /// The watched value is half destroyed and must not be read. Its `Watch` has ended.
+    /// The watched value is half destroyed and must not be read. Its `ValueHandle` has ended.
     fn deleting(&mut self, key: u32, caller: Caller);
     fn logged(&mut self, line: super::log::Line, caller: Caller);
     fn diagnosed(&mut self, diagnostic: Diagnostic, caller: Caller);
@@ -25,10 +27,10 @@ pub trait Listener {
     fn about_to_edit(&mut self, _instruction: usize, _is_move: bool, _stack: Stack) {}
 }
 
-/// The registers and stack of the LLVM code that called a hook. Good until the hook returns.
+/// The registers and stack of the LLVM code that called a hook. It cannot outlive the hook.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Caller(*const usize);
+pub struct Caller<'hook>(*const usize, PhantomData<&'hook usize>);
 
 /// Defines an entry point that pushes the callee-saved registers, and calls `$target` with the
 /// first three arguments and a [`Caller`]. The target preserves those registers itself.
@@ -46,7 +48,7 @@ macro_rules! trampoline {
 }
 pub(super) use trampoline;
 
-impl Caller {
+impl Caller<'_> {
     const SAVED_FRAME_POINTER: usize = 5;
     const RETURN_ADDRESS: usize = 6;
 
@@ -134,7 +136,7 @@ pub(super) fn install_fatal_error_handler() {
 
 /// The supervisor takes the message from standard error.
 pub(super) fn fail(message: &str) -> ! {
-    process::write_error(&format!("{message}\n"));
+    sys::write_error(&format!("{message}\n"));
     tell(|listener| drop(listener.failing(&Fault::here(None))));
-    process::exit_now(1)
+    sys::exit_now(1)
 }

@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 
 use super::api::{Opaque, address_of, api, bytes_at};
 use super::hooks::{override_methods, tell, trampoline};
-use super::{Caller, first_dump, guest, process, release};
+use super::{Caller, first_dump, injected_pass, release};
+use crate::sys;
 
 #[derive(Clone, Copy)]
 pub enum Line<'a> {
@@ -38,7 +39,7 @@ pub fn hear_back_end() -> Result<()> {
 
 /// How LLVM is made to say that a pass begins.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Beginnings {
+pub enum PassLogMode {
     /// `-print-pass-numbers`, which leaves out verifiers and printers, and obeys other `-print` options.
     Numbered,
     /// The pass managers' debug log, which is slower: it counts the instructions before each pass.
@@ -46,11 +47,11 @@ pub enum Beginnings {
 }
 
 /// The options that make LLVM log its passes and InstCombine's visits.
-pub fn options(beginnings: Beginnings) -> Vec<String> {
+pub fn options(log_mode: PassLogMode) -> Vec<String> {
     let always = "-print-changed -filter-passes=none";
     let counters = "-print-debug-counter-queries -debug-counter=instcombine-visit=0-999999999999";
     let counters = counters.split(' ').filter(|_| release().logs_visits);
-    let numbers = (beginnings == Beginnings::Numbered).then_some("-print-pass-numbers");
+    let numbers = (log_mode == PassLogMode::Numbered).then_some("-print-pass-numbers");
     always.split(' ').chain(counters).chain(numbers).map(str::to_owned).collect()
 }
 
@@ -117,16 +118,16 @@ unsafe extern "C" fn written(_: Opaque, data: *const u8, length: usize, caller: 
     READER.with(|reader| match reader.try_borrow_mut() {
         Ok(mut reader) => reader.read(bytes, &mut |line| {
             first_dump::prevent(caller);
-            let Some(line) = guest::disguise(line, &mut due) else { return };
+            let Some(line) = injected_pass::translate_log(line, &mut due) else { return };
             let other = if let Line::Other(text) = line { text } else { &[] };
             if !tell(|listener| listener.logged(line, caller)) {
-                process::write_error(&String::from_utf8_lossy(other));
+                sys::write_error(&String::from_utf8_lossy(other));
             }
         }),
-        Err(_) => process::write_error(&String::from_utf8_lossy(bytes)),
+        Err(_) => sys::write_error(&String::from_utf8_lossy(bytes)),
     });
     if let Some(function) = due {
-        guest::work_on(&function);
+        injected_pass::work_on(&function);
     }
 }
 

@@ -22,7 +22,7 @@ fn heap_end() -> usize {
 
 /// The block addresses, header first, of all that looks like a loop among what `caller` has at hand.
 /// They are only candidates: nothing may be read through them.
-pub fn loops_at_hand<'a>(caller: Caller) -> impl Iterator<Item = &'a [usize]> {
+pub fn loops_at_hand(caller: Caller<'_>) -> impl Iterator<Item = &[usize]> {
     let heap = *HEAP_START..heap_end();
     let size = layout::number(Field::LoopBlocks) as usize + 16;
     let is_readable = move |start: usize, end: usize| {

@@ -4,6 +4,8 @@
 use std::cell::Cell;
 use std::num::NonZeroUsize;
 
+use smallvec::SmallVec;
+
 use super::api::{SmallVector, api, field};
 use super::layout::{self, Field, place, read};
 use super::{Value, log};
@@ -103,14 +105,14 @@ impl Metadata {
     }
 
     /// A node's operands or a list's arguments, in stored order.
-    pub fn operands<'a>(self) -> &'a [Option<Metadata>] {
+    pub fn operands(self) -> SmallVec<[Option<Metadata>; 24]> {
         let vector = |address: usize| {
             // SAFETY: only given the address of a vector of metadata.
             let vector = unsafe { &*(address as *const SmallVector<Option<Metadata>>) };
             (vector.data as usize, vector.size as usize)
         };
         let (first, count) = match self.kind() {
-            MetadataKind::String | MetadataKind::Value => return &[],
+            MetadataKind::String | MetadataKind::Value => return SmallVec::new(),
             MetadataKind::Arguments => vector(place(self.address(), Field::MetadataPayload)),
             _ => {
                 // SAFETY: every node has this header before it.
@@ -124,8 +126,8 @@ impl Metadata {
                 }
             }
         };
-        // SAFETY: the operands are plain pointers, which stay put until the node is edited.
-        unsafe { std::slice::from_raw_parts(first as *const _, count) }
+        // SAFETY: the operands are plain pointers, and are copied at once.
+        SmallVec::from_slice(unsafe { std::slice::from_raw_parts(first as *const _, count) })
     }
 
     pub fn value(self) -> Option<Value> {

@@ -143,7 +143,7 @@ impl Module {
         let flags =
             self.named_metadata().into_iter().find(|(name, _)| name == b"llvm.module.flags");
         let version = flags.into_iter().flat_map(|(_, flags)| flags).find_map(|flag| {
-            let &[_, Some(key), Some(value)] = flag.operands() else { return None };
+            let [_, Some(key), Some(value)] = flag.operands()[..] else { return None };
             let value = value.value().filter(|_| key.print() == r#"!"Debug Info Version""#)?;
             value.print().split_once(' ')?.1.parse().ok()
         });

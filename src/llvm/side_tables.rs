@@ -133,18 +133,18 @@ impl SideTables {
 
     /// The same as [`Value::name`].
     #[inline]
-    pub fn name<'a>(self, value: Value, hint: &mut Hint) -> &'a [u8] {
+    pub fn hash_name(self, value: Value, hint: &mut Hint, hash: fn(&[u8]) -> u64) -> u64 {
         if !value.has_name() {
-            return &[];
+            return hash(&[]);
         }
         let Some(bucket) = self.names.and_then(|table| table.find(value, hint)) else {
-            return value.name();
+            return hash(&value.name());
         };
         // SAFETY: the bucket of a value points to its name, as `calibrate` saw.
-        unsafe {
+        hash(unsafe {
             let name: usize = field(bucket, 8);
             std::slice::from_raw_parts((name + NAME_BYTES) as *const u8, field(name, 0))
-        }
+        })
     }
 
     /// The same as [`Value::for_each_attachment`], but in no particular order.
@@ -221,10 +221,10 @@ impl<const BUCKET: usize> Table<BUCKET> {
         };
         if key(*hint) != value.address() {
             let address = value.address();
-            let mixed = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let own = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
             *hint = Hint(match self.1 {
                 Style::Marked => (address as u32 >> 4) ^ (address as u32 >> 9),
-                Style::Bitmap => (mixed ^ mixed >> 31) as u32,
+                Style::Bitmap => (own ^ own >> 31) as u32,
             });
             let mut step = 0;
             while key(*hint) != address {

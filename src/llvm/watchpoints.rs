@@ -13,9 +13,9 @@ use libc::{siginfo_t, ucontext_t};
 use super::detour::{Detour, PAGE};
 use super::fault::{Fault, address_of, handle};
 use super::hooks::{is_listener_at_work, tell};
-use super::process::exit_now;
 use super::value::use_size;
 use super::{Value, unwind};
+use crate::sys::exit_now;
 
 const MOST_INSTRUCTIONS: usize = 5000;
 const MOST_WRITES: usize = 1000;

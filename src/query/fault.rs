@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::caption::change_caption;
-use crate::plain::counted;
-use crate::trace::{ChangeKind, Kind, Moment, Status, Trace};
+use super::caption::change_caption;
+use crate::text::counted;
+use crate::trace::{ChangeId, ChangeKind, Ids, Kind, Numbered, Status, Trace};
 
 const MOST_FRAMES: usize = 24;
 const LONGEST_CYCLE: usize = 500;
@@ -32,7 +32,7 @@ pub fn describe(trace: &Trace) -> Vec<Section> {
         sections.push(("LLVM's stack, innermost first".to_owned(), frames(&outcome.stack)));
     }
     if let Some(cycle) = cycle(trace).filter(|_| outcome.status == Status::TimedOut) {
-        let line = |index: usize| {
+        let line = |index: ChangeId| {
             let author = trace.changes()[index].stack().and_then(|it| trace.stack_author(it));
             change_caption(trace, index) + &author.map(|it| format!("  [{it}]")).unwrap_or_default()
         };
@@ -59,21 +59,21 @@ fn frames(stack: &[String]) -> Vec<String> {
 }
 
 /// The changes of one round, where the last pass run ends in the same round over and over.
-fn cycle(trace: &Trace) -> Option<Range<usize>> {
+fn cycle(trace: &Trace) -> Option<Ids<ChangeId>> {
     let end = trace.end().index();
     let earliest = end.saturating_sub((ROUNDS + 1) * LONGEST_CYCLE);
     let start = trace.runs().last()?.before.index().max(earliest);
     // Each round may make new instructions, so an edit is known by what it says.
-    let look = |index: usize| {
-        let (change, view) = (&trace.changes()[index], trace.at(Moment(index as u32 + 1)));
+    let look = |index: ChangeId| {
+        let (change, view) = (&trace.changes()[index], trace.at(index.after()));
         let is_move = change.kind == ChangeKind::Move;
         let is_line = trace.kind(change.entity) == Kind::Instruction;
         let block = view.parent(change.entity).filter(|_| is_move && is_line);
         (std::mem::discriminant(&change.kind), view.content(change.entity).template, block)
     };
-    let looks: Vec<_> = (start..end).map(look).collect();
+    let looks: Vec<_> = (start..end).map(ChangeId::at).map(look).collect();
     let round = last_round(&looks)?;
-    Some(start + round.start..start + round.end)
+    Some(Ids::new(ChangeId::at(start + round.start), ChangeId::at(start + round.end)))
 }
 
 /// The shortest piece that `items` ends by repeating, starting as the repeats do.

@@ -1,7 +1,13 @@
 //! Questions about a whole trace. Nothing here knows of LLVM or the terminal.
 
+mod act;
+pub mod caption;
 pub mod divergence;
 pub mod fault;
 pub mod filter;
+mod lens_input;
 pub mod lineage;
 pub mod overview;
+
+pub use act::Act;
+pub use lens_input::Span;

@@ -5,16 +5,17 @@ use std::fs::File;
 use anyhow::{Context, Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::event::{DAMAGED_REPORT, Event, Job};
 use super::frames::Frames;
 use super::group::{Grouper, Observation};
 use super::quarantine::{Quarantine, explain_mismatch};
 use super::replay_check::ReplayCheck;
 use super::stacks::Stacks;
-use super::testimony::Testimony;
-use super::{Finished, Progress, Refusal};
+use super::verifier_log::VerifierLogBuilder;
+use super::{Finished, Progress};
+use crate::protocol::{DAMAGED_REPORT, Event, Job, Refusal};
+use crate::samples::Sample;
 use crate::trace::wire::{self, Edit, Record};
-use crate::trace::{Header, Id, Outcome, SharedTrace, Status, TextId, Trace, file};
+use crate::trace::{Header, Id, Numbered, Outcome, SharedTrace, Status, TextId, Trace, file};
 
 /// The worker's events for the input module are passed on in pieces of this many changes.
 const CONTEXT_PIECE: usize = 4096;
@@ -45,7 +46,7 @@ pub struct Assembler {
     visited: FxHashSet<Id>,
     check: Option<ReplayCheck>,
     ir: Option<String>,
-    testimony: Option<Testimony>,
+    verifier_log: Option<VerifierLogBuilder>,
     quarantine: Option<Quarantine>,
     is_confined: bool,
     /// LLVM's stack at a fault, and the instruction that it was working on.
@@ -87,25 +88,7 @@ impl Assembler {
         Ok(Assembler {
             trace,
             writer: output.map(file::Writer::new).transpose().context("cannot write the trace")?,
-            header: Header {
-                irstep_version: env!("CARGO_PKG_VERSION").to_owned(),
-                input: input.name,
-                pipeline: options.pipeline,
-                triple: options.triple,
-                cpu: options.cpu,
-                tuning: options.tuning,
-                llvm_args: options.llvm_args,
-                functions: options.functions,
-                strip_optnone: options.strip_optnone,
-                strip_debug: options.strip_debug,
-                verify_each: options.verify_each,
-                is_strict: options.is_strict,
-                codegen: options.codegen,
-                plugins: options.plugins.iter().map(|path| path.display().to_string()).collect(),
-                warnings,
-                shows_any_source: options.shows_any_source,
-                ..Header::default()
-            },
+            header: Header { warnings, ..Header::new(input.name, &options) },
             source: input.bytes,
             out: Unpublished { records: Vec::new(), next_text, own_texts: FxHashMap::default() },
             worker_texts: vec![TextId::default()],
@@ -121,7 +104,7 @@ impl Assembler {
             visited: FxHashSet::default(),
             check: options.check_replay.then(|| ReplayCheck::new(true)).transpose()?,
             ir: None,
-            testimony: None,
+            verifier_log: None,
             quarantine: None,
             is_confined: options.is_confined,
             fault: Default::default(),
@@ -152,6 +135,8 @@ impl Assembler {
                 }
                 let frames = self.frames.insert(Frames::read(&images));
                 checks.push(frames.check());
+                let sample = Sample::of(&self.source);
+                self.header.warnings.extend(sample.and_then(|it| it.caveat(version.major())));
                 self.header.llvm_version = version;
                 self.header.lost = checks
                     .into_iter()
@@ -237,15 +222,16 @@ impl Assembler {
             Event::Assembly(text) => self.out.records.push(Record::Assembly(text)),
             Event::Ir(text) => self.ir = Some(text),
             Event::Invalid(status, numbers) => {
-                self.testimony = Some(Testimony::new(status, numbers))
+                self.verifier_log = Some(VerifierLogBuilder::new(status, numbers))
             }
             Event::Fault { stack, instruction } => {
                 let frames = self.frames.iter().flat_map(|frames| frames.names(&stack));
                 self.fault = (frames.collect(), instruction);
             }
-            Event::Complaint(function, words) => {
-                self.testimony.iter_mut().for_each(|testimony| testimony.add(function, &words))
-            }
+            Event::Complaint(function, words) => self
+                .verifier_log
+                .iter_mut()
+                .for_each(|verifier_log| verifier_log.add(function, &words)),
         }
         Ok(())
     }
@@ -396,8 +382,8 @@ impl Assembler {
             instruction: instruction.map(|(id, _)| trace.at(trace.end()).line(id)),
             is_instruction_inferred: instruction.is_some_and(|(_, is_inferred)| is_inferred),
         };
-        let Some(testimony) = self.testimony.take() else { return Ok(outcome) };
-        Ok(testimony.complete(outcome, trace.runs().len().checked_sub(1).filter(|_| run.is_some())))
+        let Some(verifier_log) = self.verifier_log.take() else { return Ok(outcome) };
+        Ok(verifier_log.complete(outcome, trace.runs().end().previous().filter(|_| run.is_some())))
     }
 
     /// The result has an empty trace: the real one is behind the shared lock.

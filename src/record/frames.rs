@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::Check;
-use super::author::{is_manager, is_plumbing};
 use crate::ir::name::demangle_short;
-use crate::llvm::Symbols;
+use crate::passes::frames::{is_manager, is_plumbing};
+use crate::protocol::Check;
+use crate::sys::Symbols;
 use crate::trace::{TextId, wire};
 
 pub struct Frames {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Refusal;
-use super::event::{Event, Job};
+use super::locate::{Library, installed_libraries, named_library, toolchain_library};
 use super::process::{Poll, Worker};
-use crate::llvm::{Library, installed_libraries, named_library, toolchain_library};
+use crate::protocol::{Event, Job, Refusal};
 use crate::release::{self, Release};
+use crate::sys::WorkerProcess;
 
 /// How a worker took to its library and its module.
 enum Reception {
@@ -23,6 +23,9 @@ enum Reception {
 
 /// The worker still has all its events to give. Also returns why libraries were passed over.
 pub fn start(job: &mut Job, should_stop: &dyn Fn() -> bool) -> Result<(Worker, Vec<String>)> {
+    if let Some(obstacle) = WorkerProcess::OBSTACLE {
+        return Err(Refusal::Library(obstacle.to_owned()).into());
+    }
     if let Some(path) = &job.options.llvm {
         job.library = named_library(path);
         return match attempt(job, should_stop)? {
@@ -107,10 +110,13 @@ fn attempt(job: &Job, should_stop: &dyn Fn() -> bool) -> Result<(Worker, Recepti
             }
             Poll::Idle => continue,
             Poll::Ended(status) if has_library => {
-                break Reception::Unreadable { line: 0, message: worker.last_words(status) };
+                break Reception::Unreadable {
+                    line: 0,
+                    message: worker.process.last_words(status),
+                };
             }
             Poll::Ended(status) => {
-                let words = worker.last_words(status);
+                let words = worker.process.last_words(status);
                 break Reception::Unfit(format!("it failed irstep's start-up check: {words}"));
             }
         };

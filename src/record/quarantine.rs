@@ -1,5 +1,6 @@
 //! Holds back the records of a release that has no table, until the replay check has passed them.
 
+use crate::release::Version;
 use crate::trace::SharedTrace;
 use crate::trace::wire::Record;
 
@@ -9,7 +10,7 @@ pub struct Quarantine {
     pub held: Vec<Record>,
 }
 
-pub fn explain_mismatch(llvm_version: &str, mismatch: &str) -> String {
+pub fn explain_mismatch(llvm_version: &Version, mismatch: &str) -> String {
     format!(
         "irstep cannot follow LLVM {llvm_version}, which is newer than it knows: {mismatch}\n\
          use a later irstep, or name an older library with --llvm"

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::event::DAMAGED_REPORT;
+use crate::protocol::DAMAGED_REPORT;
 use crate::trace::wire::{self, Record};
 use crate::trace::{StackId, TextId};
 

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow};
 
 use super::assemble::Assembler;
-use super::event::{Event, Job, Task};
-use super::libraries;
-use super::process::{Poll, was_killed};
-use super::{Finished, Input, Options, Progress};
-use crate::trace::{Outcome, SharedTrace, Status};
+use super::process::Poll;
+use super::{Finished, Progress, libraries};
+use crate::protocol::{Event, Job, Task};
+use crate::sys::was_killed;
+use crate::trace::{Input, Options, Outcome, SharedTrace, Status};
 
 /// How long a worker may take to say where LLVM was when the time ran out.
 const LAST_WORDS: Duration = Duration::from_secs(3);
@@ -34,7 +34,7 @@ struct State {
 
 impl Recording {
     /// Returns when the first pass starts, or when it is clear that none will. A module, pipeline
-    /// or library that cannot be used gives a [`super::Refusal`]. `output` gets the trace as it grows.
+    /// or library that cannot be used gives a [`crate::protocol::Refusal`]. `output` gets the trace as it grows.
     pub fn start(input: Input, options: &Options, output: Option<File>) -> Result<Recording> {
         Self::start_unless(input, options, output, || false)
     }
@@ -163,7 +163,7 @@ fn record(
             Poll::Idle => {}
             Poll::Ended(exit) => {
                 state.was_killed.store(stopped.is_none() && was_killed(exit), Ordering::Relaxed);
-                break stopped.unwrap_or_else(|| (Status::Failed, worker.last_words(exit)));
+                break stopped.unwrap_or_else(|| (Status::Failed, worker.process.last_words(exit)));
             }
             Poll::Events(events) => {
                 let mut has_moved_on = false;
@@ -203,8 +203,10 @@ fn record(
             }
         }
         match deadline {
-            Some(deadline) if Instant::now() < deadline && !is_cancelled() => worker.call_time(),
-            _ if stopped.is_some() => worker.kill(),
+            Some(deadline) if Instant::now() < deadline && !is_cancelled() => {
+                worker.process.call_time()
+            }
+            _ if stopped.is_some() => worker.process.kill(),
             _ => {}
         }
     };

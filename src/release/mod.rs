@@ -1,6 +1,9 @@
 //! Everything that differs between releases of LLVM. The manual's page on toolchains says how to add one.
 
 pub mod layout;
+mod version;
+
+pub use version::{Version, major};
 
 /// What a release can do, and how it behaves.
 pub struct Release {
@@ -83,29 +86,4 @@ impl Release {
     pub fn nearest(major: u32) -> &'static Release {
         KNOWN.iter().rfind(|release| release.major <= major).unwrap_or(&KNOWN[0])
     }
-
-    /// `pipeline` as this release takes it, and the attributes that must stand for its `Os` or `Oz`.
-    pub fn spell_pipeline(&self, pipeline: &str) -> (String, &'static [&'static str]) {
-        let (mut spelled, mut attributes) = (pipeline.to_owned(), &[][..]);
-        let levels = [("<Os", &["optsize"][..]), ("<Oz", &["optsize", "minsize"][..])];
-        for (level, needed) in levels.into_iter().filter(|_| !self.has_size_pipelines) {
-            if spelled.contains(level) {
-                (spelled, attributes) = (spelled.replace(level, "<O2"), needed);
-            }
-        }
-        if !self.has_libcall_analysis {
-            spelled = spelled.replace("require<libcall-lowering-info>,", "");
-        }
-        (spelled, attributes)
-    }
-
-    /// The nearest release for a version such as `22.1.2`.
-    pub fn of_version(version: &str) -> &'static Release {
-        Release::nearest(major(version).unwrap_or(0))
-    }
-}
-
-/// 22 for `22.1.2`.
-pub fn major(version: &str) -> Option<u32> {
-    version.trim_start().split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
 }

@@ -4,8 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{module_at, reprint};
-use crate::record::Options;
-use crate::trace::{Moment, Trace};
+use crate::trace::{Moment, Options, Trace};
 
 /// How many more times each state that an answer rests on is tested.
 const RETESTS: usize = 3;

@@ -6,9 +6,11 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use crate::lens::Costs;
-use crate::record::{Input, Options, Recording, Refusal};
-use crate::snapshot::target;
-use crate::trace::{Id, LOCAL_PREFIX, RemarkKind, Status, Trace, Tuning, View};
+use crate::protocol::Refusal;
+use crate::record::Recording;
+use crate::release::Version;
+use crate::trace::to_ir::target;
+use crate::trace::{Id, Input, LOCAL_PREFIX, Options, RemarkKind, Status, Trace, Tuning, View};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const HALF_BUILT: &str = "the IR is half built or invalid here";
@@ -19,7 +21,7 @@ pub struct Inquiry {
     triple: String,
     cpu: Option<String>,
     tuning: Tuning,
-    recorded_version: String,
+    recorded_version: Version,
 }
 
 /// The answer where there is no target to ask about. It is quick to find.
@@ -48,7 +50,7 @@ impl Inquiry {
     pub fn ask(self, llvm: Option<&Path>, should_stop: impl Fn() -> bool) -> Option<Costs> {
         let options = Options {
             llvm: llvm.map(Path::to_owned),
-            pipeline: "print<cost-model>".to_owned(),
+            pipeline: "print<cost-model>".into(),
             // Named here, a target that this LLVM lacks is refused, and not given generic costs.
             triple: Some(self.triple.clone()),
             cpu: self.cpu,
@@ -92,21 +94,25 @@ impl Inquiry {
 }
 
 /// Another release may refuse what the recorded one printed.
-fn unreadable(llvm: Option<&Path>, recorded_version: &str) -> String {
+fn unreadable(llvm: Option<&Path>, recorded_version: &Version) -> String {
     match crate::record::probe(llvm) {
-        Ok(probe) if probe.version != recorded_version => {
+        Ok(probe) if probe.version != *recorded_version => {
             format!("LLVM {} cannot read this state, made by {recorded_version}", probe.version)
         }
         _ => HALF_BUILT.to_owned(),
     }
 }
 
-fn read(printed: &Trace, recorded_version: &str) -> Costs {
+fn read(printed: &Trace, recorded_version: &Version) -> Costs {
     let lines = printed.remarks().iter().filter(|remark| remark.kind == RemarkKind::Output);
     let by_key: FxHashMap<u32, i64> =
         lines.filter_map(|line| gep_cost(printed.text(line.message))).collect();
     let llvm_version = printed.header().llvm_version.clone();
-    Costs::Known { by_key, is_as_recorded: llvm_version == recorded_version, llvm_version }
+    Costs::Known {
+        by_key,
+        is_as_recorded: llvm_version == *recorded_version,
+        llvm_version: llvm_version.to_string(),
+    }
 }
 
 /// Reads `Cost Model: Found an estimated cost of 1 for instruction:   %v7 = getelementptr …`.
@@ -120,7 +126,7 @@ fn gep_cost(line: &str) -> Option<(u32, i64)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::testing::record;
+    use crate::testing::record;
     use crate::trace::Moment;
 
     #[test]
@@ -134,8 +140,7 @@ mod tests {
         for (model, expected) in [("static", 0), ("pic", 1)] {
             let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
             let tuning = Tuning { relocation_model: Some(model.to_owned()), ..Tuning::default() };
-            let options =
-                Options { pipeline: "no-op-module".to_owned(), tuning, ..Options::default() };
+            let options = Options { pipeline: Pipeline::empty(), tuning, ..Options::default() };
             let trace =
                 Recording::start(input, &options, None).and_then(Recording::wait).unwrap().trace;
             let view = trace.at(trace.start());

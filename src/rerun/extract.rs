@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 
 use super::{module_at, pass_names, reprint, run};
-use crate::caption::caption;
-use crate::record::{Options, has_own_pass, same_up_to_numbering};
-use crate::release::Release;
-use crate::trace::{Id, Moment, Numbering, PrintOptions, Rewrite, Trace};
+use crate::passes::Pipeline;
+use crate::query::Act;
+use crate::record::same_up_to_numbering;
+use crate::trace::{Id, Moment, Numbering, Options, PrintOptions, Rewrite, Stage, Trace};
 
 pub struct Extract {
     /// Printed by LLVM.
@@ -50,23 +50,18 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
     let recorded = &trace.runs()[rewrite.run];
     let module = reprint(&module_at(trace, recorded.before), options)?
         .context("the module is already invalid before that pass")?;
-    let release = Release::of_version(&trace.header().llvm_version);
+    let release = trace.header().llvm_version.release();
     let function =
         recorded.function.or(rewrite.function).map(|function| trace.lasting_name(function));
     let expected = print(trace, recorded.after, function);
-    let without_numbers = |caption: String| caption.replace(|c: char| c.is_ascii_digit(), "");
-    let wanted = without_numbers(caption(trace, rewrite));
-    let mut best: Option<(Fidelity, String)> = None;
+    let wanted = Act::of(trace, rewrite);
+    let mut best: Option<(Fidelity, Pipeline)> = None;
     for pipeline in pass_names::pipelines_for(trace.pass(rewrite), options, release)? {
-        let rerun = run(&module, &pipeline, options)?.trace;
+        let rerun = run(&module, pipeline.clone(), options)?.trace;
         let fidelity =
             if same_up_to_numbering(&expected, &print(&rerun, rerun.end(), function)).is_ok() {
                 Fidelity::SameResult
-            } else if rerun
-                .rewrites()
-                .iter()
-                .any(|other| without_numbers(caption(&rerun, other)) == wanted)
-            {
+            } else if rerun.rewrites().iter().any(|other| Act::of(&rerun, other) == wanted) {
                 Fidelity::SameRewrite
             } else {
                 Fidelity::Differs
@@ -78,11 +73,11 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
             break;
         }
     }
-    let is_back_end = super::is_in_back_end(trace, rewrite.run);
+    let is_back_end = recorded.stage == Stage::BackEnd;
     let (fidelity, pipeline) =
-        best.unwrap_or((Fidelity::Unnamed, release.spell_pipeline(&options.pipeline).0));
-    let needs_irstep = !is_back_end && has_own_pass(&pipeline);
-    let command = command(&pipeline, options, is_back_end, needs_irstep);
+        best.unwrap_or((Fidelity::Unnamed, options.pipeline.for_release(release).0));
+    let needs_irstep = !is_back_end && pipeline.has_own_pass();
+    let command = command(pipeline.as_str(), options, is_back_end, needs_irstep);
     Ok(Extract { module, command, fidelity, needs_irstep })
 }
 

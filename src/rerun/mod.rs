@@ -8,22 +8,19 @@ pub mod what_if;
 
 use anyhow::Result;
 
-use crate::record::{Finished, Input, Options, Recording};
-use crate::trace::{Moment, Numbering, PrintOptions, Trace, Tuning};
+use crate::passes::Pipeline;
+use crate::record::{Finished, Recording};
+use crate::trace::{Input, Moment, Numbering, Options, PrintOptions, Trace, Tuning};
 
 /// The whole module at `moment`, as text that LLVM reads.
 pub fn module_at(trace: &Trace, moment: Moment) -> String {
     trace.at(moment).print(PrintOptions { numbering: Numbering::Fresh, only: None })
 }
 
-fn is_in_back_end(trace: &Trace, run: usize) -> bool {
-    trace.runs()[..=run].iter().any(|run| trace.text(run.pass).starts_with("Code generator"))
-}
-
 /// Runs `pipeline` on `module` with the library, target and plugins of `base`.
-fn run(module: &str, pipeline: &str, base: &Options) -> Result<Finished> {
+fn run(module: &str, pipeline: Pipeline, base: &Options) -> Result<Finished> {
     let options = Options {
-        pipeline: pipeline.to_owned(),
+        pipeline,
         functions: Vec::new(),
         codegen: false,
         is_strict: true,
@@ -41,9 +38,9 @@ fn run(module: &str, pipeline: &str, base: &Options) -> Result<Finished> {
 
 /// LLVM's own print of `module`, or `None` if its parser or its verifier refuses it.
 fn reprint(module: &str, base: &Options) -> Result<Option<String>> {
-    match run(module, "no-op-module", &for_printing(base)) {
+    match run(module, Pipeline::empty(), &for_printing(base)) {
         Err(error)
-            if error.downcast_ref().is_some_and(crate::record::Refusal::is_unreadable_module) =>
+            if error.downcast_ref().is_some_and(crate::protocol::Refusal::is_unreadable_module) =>
         {
             Ok(None)
         }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::run;
-use crate::record::Options;
+use crate::passes::{Pass, Pipeline, Role};
 use crate::release::Release;
-use crate::trace::Tuning;
+use crate::trace::{Options, Tuning};
 
 /// The passes of the default pipelines that edit IR, in each form in which they appear there.
 /// LLVM says which class each one is.
@@ -36,12 +36,14 @@ exit:
 const SEPARATOR: &str = "no-op-module";
 
 /// The pipelines that run just a pass of `class`, those from the user's own pipeline first.
-pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Result<Vec<String>> {
+pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Result<Vec<Pipeline>> {
     let newer = release.newer_default_passes.iter().flat_map(|words| words.split_whitespace());
     // The probe names no target, and no setting of one changes a pass's class.
     let options = &Options { cpu: None, tuning: Tuning::default(), ..options.clone() };
     let mut found = Vec::new();
-    for words in [leaves(&options.pipeline), DEFAULT_PASSES.split(' ').chain(newer).collect()] {
+    for words in
+        [single_passes(&options.pipeline), DEFAULT_PASSES.split(' ').chain(newer).collect()]
+    {
         let wrapped = |word: &str| {
             if word.starts_with("licm") || word.starts_with("lnicm") {
                 format!("function(loop-mssa({word}))")
@@ -49,12 +51,15 @@ pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Resul
                 word.to_owned()
             }
         };
-        let pipelines: Vec<String> = words.into_iter().map(wrapped).collect();
+        let pipelines: Vec<Pipeline> = words.into_iter().map(wrapped).map(Pipeline::from).collect();
         let probe: String =
             pipelines.iter().map(|pipeline| format!(",{pipeline},{SEPARATOR}")).collect();
-        let trace = run(PROBE, &format!("{SEPARATOR}{probe}"), options)?.trace;
+        let trace = run(PROBE, format!("{SEPARATOR}{probe}").into(), options)?.trace;
         // A loop pass is preceded by those that give loops their form.
-        let own_runs = trace.runs().split(|run| trace.text(run.pass) == "NoOpModulePass").skip(1);
+        let own_runs = trace
+            .runs()
+            .split(|run| Pass::named(trace.text(run.pass)).role == Role::Separator)
+            .skip(1);
         let is_class = |runs: &[crate::trace::Run]| {
             runs.iter().map(|run| trace.text(run.pass)).rfind(|pass| !pass.contains("Adaptor"))
                 == Some(class)
@@ -70,15 +75,9 @@ pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Resul
     Ok(found)
 }
 
-/// The single passes in a pipeline, without adaptors and whole pipelines.
-fn leaves(pipeline: &str) -> Vec<&str> {
-    let words = pipeline.split_inclusive([',', '(', ')']).filter(|word| !word.ends_with('('));
-    let words = words.map(|word| word.trim_end_matches([',', ')']).trim());
-    words
-        .filter(|word| {
-            !word.is_empty()
-                && *word != SEPARATOR
-                && (!word.contains("<O") || word.starts_with("loop-unroll"))
-        })
-        .collect()
+/// The single passes in a pipeline, without whole pipelines. `loop-unroll<O2>` only looks like one.
+fn single_passes(pipeline: &Pipeline) -> Vec<&str> {
+    let is_single =
+        |pass: &&str| !Pipeline::from(*pass).has_level() || pass.starts_with("loop-unroll");
+    pipeline.passes().filter(|pass| *pass != SEPARATOR).filter(is_single).collect()
 }

@@ -5,9 +5,7 @@ mod gallery;
 mod page;
 mod showcase;
 
-use crate::flags;
-use crate::record::{Input, Options, probe};
-use crate::trace::{Trace, Tuning};
+use crate::trace::{Input, Options, Trace, Tuning, flags};
 
 /// The releases that the gallery's modules and notes are written for.
 const GALLERY_LLVM: [u32; 2] = [22, 23];
@@ -90,7 +88,7 @@ impl Sample {
     pub fn options(&self, base: &Options) -> Options {
         let relocation_model = self.relocation_model.map(str::to_owned);
         Options {
-            pipeline: self.pipeline.to_owned(),
+            pipeline: self.pipeline.into(),
             cpu: self.cpu.map(str::to_owned),
             tuning: Tuning { relocation_model, ..Tuning::default() },
             llvm_args: self.llvm_args.iter().map(|&argument| argument.to_owned()).collect(),
@@ -121,17 +119,5 @@ impl Sample {
             let (name, [older, newer]) = (self.name, GALLERY_LLVM);
             format!("the sample `{name}` is written for LLVM {older} and {newer}, not {llvm_major}")
         })
-    }
-}
-
-/// Puts a sample's caveat before the reason why `input` could not be recorded.
-pub fn explain(error: anyhow::Error, input: &Input, options: &Options) -> anyhow::Error {
-    let caveat = Sample::of(&input.bytes).and_then(|sample| {
-        let version = probe(options.llvm.as_deref()).ok()?.version;
-        sample.caveat(version.split('.').next()?.parse().ok()?)
-    });
-    match caveat {
-        Some(caveat) => anyhow::anyhow!("{caveat}\n{error:#}"),
-        None => error,
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps the tables in `docs/gallery.md` in step with the samples.
+//! Keeps the tables in `docs/reference/gallery.md` in step with the samples.
 
 use std::fmt::Write;
 
@@ -17,5 +17,5 @@ fn the_page_is_fresh() {
             writeln!(tables, "| `{name}` | **{title}.** {about} | {target} | `{flags}` |").unwrap();
         }
     }
-    assert_fresh_part("docs/gallery.md", &(tables + "\n"));
+    assert_fresh_part("docs/reference/gallery.md", &(tables + "\n"));
 }

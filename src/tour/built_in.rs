@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Subject, Tour, file};
-use crate::config::TextFile;
+use crate::files::TextFile;
 use crate::trace::{self, Trace};
 
 pub struct BuiltIn {

@@ -2,16 +2,16 @@
 
 use super::find::codes;
 use super::{Nth, Place};
-use crate::explain::Report;
 use crate::ir::name::{demangle_short, unquote};
 use crate::query::filter::{Filter, Matcher, bare_pass, kind_name, quoted, value_name};
-use crate::trace::{Kind, Moment, Trace, is_number};
+use crate::trace::{Kind, Step, Trace, is_number};
+use crate::verifier::Report;
 
 /// The shortest filter that matches `step` alone. Failing that, the one with the fewest matches
 /// before it, and its rank.
-pub fn describe(trace: &Trace, step: usize) -> Place {
-    let pass = format!("pass:{}", quoted(&bare_pass(trace.pass(&trace.rewrites()[step - 1]))));
-    let of_pass = matching(trace, &pass, 1..=trace.rewrites().len());
+pub fn describe(trace: &Trace, step: Step) -> Place {
+    let pass = format!("pass:{}", quoted(&bare_pass(trace.pass(&trace.rewrites()[step]))));
+    let of_pass = matching(trace, &pass, trace.steps());
     let traits = traits(trace, step);
     // The pass alone is the last resort: its first step is the likeliest to become another.
     let subsets = (1..1_usize << traits.len()).chain([0]);
@@ -31,9 +31,9 @@ pub fn describe(trace: &Trace, step: usize) -> Place {
 }
 
 /// The conditions that `step` meets, the most telling first. Numbered names are left out.
-fn traits(trace: &Trace, step: usize) -> Vec<String> {
-    let rewrite = &trace.rewrites()[step - 1];
-    let (lead, view) = (&trace.changes()[rewrite.lead], trace.at(Moment(rewrite.lead as u32)));
+fn traits(trace: &Trace, step: Step) -> Vec<String> {
+    let rewrite = &trace.rewrites()[step];
+    let (lead, view) = (&trace.changes()[rewrite.lead], trace.at(rewrite.lead.before()));
     let value = value_name(view, lead.entity).filter(|_| !is_number(view.name(lead.entity)));
     let function = rewrite.function.map(|id| unquote(trace.lasting_name(id)));
     let is_instruction = trace.kind(lead.entity) == Kind::Instruction;
@@ -47,7 +47,7 @@ fn traits(trace: &Trace, step: usize) -> Vec<String> {
 }
 
 /// None, if a name in `text` is one that a filter cannot spell.
-fn matching(trace: &Trace, text: &str, steps: impl Iterator<Item = usize>) -> Vec<usize> {
+fn matching(trace: &Trace, text: &str, steps: impl Iterator<Item = Step>) -> Vec<Step> {
     let Ok(filter) = Filter::parse(text) else { return Vec::new() };
     let mut matcher = Matcher::new(&filter);
     steps.filter(|&step| matcher.matches(trace, step)).collect()

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use toml::{Spanned, Value};
 
 use super::{Nth, Place, Stop, Subject, Tour};
-use crate::config::{TextFile, line_at};
-use crate::language::Language;
-use crate::query::filter::{Filter, Mistake, did_you_mean};
-use crate::record::Options;
+use crate::files::{Language, TextFile, line_at};
+use crate::passes::Pipeline;
+use crate::query::filter::Filter;
 use crate::samples::Sample;
-use crate::tui::SlidePane;
+use crate::text::{Mistake, did_you_mean};
+use crate::trace::Options;
+use crate::view::slide::SlidePane;
 
 const FORMAT: i64 = 1;
 
@@ -154,7 +155,7 @@ impl TourTable {
     fn over(&self, base: Options) -> Options {
         let given = |key: &Key| key.clone().map(Spanned::into_inner);
         Options {
-            pipeline: given(&self.passes).unwrap_or(base.pipeline),
+            pipeline: given(&self.passes).map_or(base.pipeline, Pipeline::from),
             // Another target would not know a sample's processor.
             cpu: given(&self.cpu).or(base.cpu.filter(|_| self.triple.is_none())),
             triple: given(&self.triple),
@@ -277,7 +278,7 @@ pub fn print(title: &str, subject: &Subject, stops: &[Stop]) -> Result<String> {
         ..TourTable::default()
     };
     let with = |options: &Options, table: TourTable| TourTable {
-        passes: key(options.pipeline.clone()),
+        passes: key(options.pipeline.to_string()),
         triple: options.triple.clone().and_then(key),
         cpu: options.cpu.clone().and_then(key),
         strip_optnone: key(true).filter(|_| options.strip_optnone),

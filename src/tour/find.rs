@@ -3,13 +3,13 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Nth, Place, Stop, Tour};
-use crate::caption::caption;
-use crate::explain::Report;
 use crate::ir::name::matches_function;
-use crate::plain::counted;
-use crate::query::filter::{Matcher, Vocabulary, did_you_mean};
+use crate::query::caption::caption;
+use crate::query::filter::{Matcher, Vocabulary};
+use crate::text::{counted, did_you_mean};
 use crate::trace::{Id, Moment, Status, Trace};
-use crate::tui::{Slide, Talk};
+use crate::verifier::Report;
+use crate::view::slide::{Slide, Talk};
 
 /// What stands for the code of a finding that has none.
 pub const NO_CODE: &str = "other";
@@ -67,7 +67,7 @@ impl Stop {
             Place::Finding(code, nth) => finding(trace, code, *nth, slide)?,
         };
         let rewritten = match self.place {
-            Place::Step(..) => trace.rewrites()[found.slide.step - 1].function,
+            Place::Step(..) => trace.rewrites()[found.slide.step].function,
             _ => None,
         };
         self.check_names(trace, rewritten, moments)?;
@@ -114,7 +114,7 @@ fn result(trace: &Trace, slide: Slide) -> Result<Found> {
     let outcome = trace.outcome().context("there is no result: the trace is cut off")?;
     let has_result = matches!(outcome.status, Status::Finished | Status::InvalidOutput);
     ensure!(has_result, "there is no result: {}", outcome.headline());
-    let slide = Slide { step: trace.rewrites().len(), is_result: true, ..slide };
+    let slide = Slide { step: trace.last_step(), is_result: true, ..slide };
     Ok(Found { slide, caption: "the result".to_owned() })
 }
 
@@ -125,14 +125,14 @@ fn step(trace: &Trace, text: &str, nth: Nth, slide: Slide) -> Result<(Found, [Mo
     };
     let filter = Vocabulary::default().read(trace, text);
     let mut matcher = Matcher::new(&filter.map_err(|it| anyhow!("{}{why_short}", it.message))?);
-    let steps = || 1..=trace.rewrites().len();
+    let steps = || trace.steps();
     let Some(step) = nth.of(steps().filter(|&step| matcher.matches(trace, step))) else {
         match steps().filter(|&step| matcher.matches(trace, step)).count() {
             0 => bail!("no step matches `{text}`{why_short}"),
             count => bail!("`{text}` matches only {}{why_short}", counted(count, "step")),
         }
     };
-    let rewrite = &trace.rewrites()[step - 1];
+    let rewrite = &trace.rewrites()[step];
     let run = &trace.runs()[rewrite.run];
     let (caption, moments) = match slide.is_whole_run {
         true => {
@@ -153,7 +153,7 @@ fn finding(trace: &Trace, code: &str, nth: Nth, slide: Slide) -> Result<(Found, 
         count => format!("the code `{code}` has only {}", counted(count, "finding")),
     })?;
     let caption = report.causes()[index][0].explanation.title.clone();
-    let step = report.culprit.map_or(trace.rewrites().len(), |culprit| culprit.step);
+    let step = report.culprit.map_or(trace.last_step(), |culprit| culprit.step);
     let moment = report.culprit.map_or(trace.end(), |culprit| trace.runs()[culprit.run].after);
     Ok((Found { slide: Slide { step, finding: Some(index), ..slide }, caption }, [moment; 2]))
 }

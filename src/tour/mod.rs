@@ -17,11 +17,11 @@ pub use describe::describe;
 pub use find::Found;
 pub use save::{Origin, save};
 
-use crate::config::TextFile;
-use crate::query::filter::did_you_mean;
-use crate::record::Options;
+use crate::files::TextFile;
 use crate::samples::Sample;
-use crate::tui::SlidePane;
+use crate::text::did_you_mean;
+use crate::trace::Options;
+use crate::view::slide::SlidePane;
 
 pub struct Tour {
     /// The file or the built-in name, for messages.
@@ -103,7 +103,7 @@ impl Subject {
 impl Nth {
     pub const FIRST: Nth = Nth::Index(0);
 
-    fn of(self, mut items: impl DoubleEndedIterator<Item = usize>) -> Option<usize> {
+    fn of<T>(self, mut items: impl DoubleEndedIterator<Item = T>) -> Option<T> {
         match self {
             Nth::Index(index) => items.nth(index),
             Nth::Last => items.next_back(),

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::{Stop, Subject, file};
-use crate::flags;
-use crate::output_file::{OutputFile, is_dash, spare};
-use crate::record::{Input, Options, Recording};
+use crate::files::output_file::{OutputFile, is_dash, spare};
+use crate::record::Recording;
 use crate::samples::Sample;
-use crate::trace::{self, Header, Trace};
+use crate::trace::{self, Header, Input, Options, Trace, flags};
 
 /// Where a trace came from.
 #[derive(Clone, Default)]
@@ -91,7 +90,8 @@ fn nameable(trace: &Trace, origin: &Origin, folder: &Path) -> Option<Subject> {
         let sample = Sample::of(trace.source())?;
         return Some(Subject::Sample(sample, options(sample.options(&Options::default()))?));
     };
-    let (bytes, name) = (fs::read(path).ok()?, relative(folder, &path.canonicalize().ok()?));
+    let (bytes, name) =
+        (fs::read(path).ok()?, pathdiff::diff_paths(path.canonicalize().ok()?, folder)?);
     name.to_str()?;
     if trace::file::is_trace(&bytes) {
         return Some(Subject::Trace(name));
@@ -110,12 +110,6 @@ fn options_of(header: &Header, base: Options) -> Option<Options> {
         && !header.strip_debug
         && !header.verify_each;
     is_plain.then(|| flags::recorded(header, base))
-}
-
-fn relative(folder: &Path, file: &Path) -> PathBuf {
-    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
-    let up: PathBuf = folder.components().skip(shared).map(|_| "..").collect();
-    up.join(file.components().skip(shared).collect::<PathBuf>())
 }
 
 /// A trace in memory is not the bytes of its file, so LLVM runs once more.

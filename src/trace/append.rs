@@ -9,13 +9,14 @@ use std::mem::take;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::extent::Extent;
+use super::size_limit::Extent;
 use super::wire::{self, Edit, Record};
 use super::{
-    Change, ChangeKind, Entity, Header, Id, Kind, LANDMARK_GAP, Moment, NONE, Remark, Rewrite, Run,
-    Slot, SlotId, StoredContent, TextId, Trace,
+    Change, ChangeId, ChangeKind, Entity, Header, Id, Kind, LANDMARK_GAP, Moment, NONE, Numbered,
+    Remark, Rewrite, Run, Slot, SlotId, Stage, StoredContent, Table, TextId, Trace,
 };
-use crate::plain::plain_lines;
+use crate::passes::BACK_END_START;
+use crate::text::plain_lines;
 
 impl Default for Trace {
     fn default() -> Self {
@@ -34,11 +35,11 @@ impl Default for Trace {
             slots: Vec::new(),
             stacks: Vec::new(),
             types: Vec::new(),
-            changes: Vec::new(),
+            changes: Table::default(),
             landmarks: Default::default(),
-            rewrites: Vec::new(),
+            rewrites: Table::default(),
             parts: Vec::new(),
-            runs: Vec::new(),
+            runs: Table::default(),
             remarks: Vec::new(),
             reasons: Default::default(),
             extent: Extent::new(),
@@ -110,7 +111,7 @@ impl Trace {
             Record::End(outcome) => {
                 let run = outcome.verifier.as_ref().and_then(|log| log.run);
                 ensure!(
-                    run.is_none_or(|run| run < self.runs.len()),
+                    run.is_none_or(|run| run < self.runs.end()),
                     "the outcome names an unknown pass run"
                 );
                 outcome.make_plain();
@@ -198,20 +199,23 @@ impl Trace {
         ensure!(self.has_started(), "a pass runs before the input is complete");
         self.check_texts([run.pass, run.unit])?;
         self.check_kind(run.function, Kind::Function)?;
+        let has_left_optimizer = self.runs.last().is_some_and(|last| last.stage == Stage::BackEnd)
+            || self.text(run.pass) == BACK_END_START;
         self.runs.push(Run {
+            stage: if has_left_optimizer { Stage::BackEnd } else { Stage::Optimizer },
             pass: run.pass,
             unit: run.unit,
             function: run.function,
             before: self.end(),
             after: self.end(),
-            rewrites: self.rewrites.len()..self.rewrites.len(),
+            rewrites: self.rewrites.ids_from(self.rewrites.end()),
             remarks: self.remarks.len()..self.remarks.len(),
         });
         Ok(())
     }
 
     fn add_rewrite(&mut self, rewrite: &wire::Rewrite) -> Result<()> {
-        let run = self.runs.len().checked_sub(1).context("a rewrite has no pass run")?;
+        let run = self.runs.end().previous().context("a rewrite has no pass run")?;
         self.check_kind(rewrite.function, Kind::Function)?;
         let span = |before: Moment, part: wire::Part| {
             ensure!(part.lead < part.length, "a rewrite's lead is not among its changes");
@@ -219,7 +223,7 @@ impl Trace {
             Ok(Rewrite {
                 before,
                 after: Moment(before.0.checked_add(part.length).context("a rewrite is too long")?),
-                lead: before.index() + part.lead as usize,
+                lead: ChangeId::at(before.index() + part.lead as usize),
                 run,
                 function: rewrite.function,
                 noise: part.noise,
@@ -241,7 +245,7 @@ impl Trace {
         whole.parts = self.parts.len() as u32..(self.parts.len() + parts.len()) as u32;
         self.parts.extend(parts);
         self.rewrites.push(whole);
-        self.runs[run].rewrites.end = self.rewrites.len();
+        self.runs[run].rewrites.end = self.rewrites.end();
         Ok(())
     }
 
@@ -257,7 +261,7 @@ impl Trace {
     }
 
     fn add_remark(&mut self, remark: wire::Remark) -> Result<()> {
-        let run = self.runs.len().checked_sub(1).context("a remark has no pass run")?;
+        let run = self.runs.end().previous().context("a remark has no pass run")?;
         let wire::Remark { kind, name, message, function, block } = remark;
         self.check_texts([name, message])?;
         self.check_kind(function, Kind::Function)?;
@@ -269,7 +273,7 @@ impl Trace {
             function,
             block,
             run,
-            step: self.rewrites.len(),
+            step: self.last_step(),
         });
         self.runs[run].remarks.end = self.remarks.len();
         Ok(())
@@ -277,9 +281,8 @@ impl Trace {
 
     fn apply_all(&mut self, changes: &[wire::Change]) -> Result<()> {
         changes.iter().try_for_each(|change| self.apply(change))?;
-        let end = self.end();
-        if let Some(run) = self.runs.last_mut() {
-            run.after = end;
+        if let Some(run) = self.runs.end().previous() {
+            self.runs[run].after = self.end();
         }
         Ok(())
     }

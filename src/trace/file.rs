@@ -5,7 +5,10 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Trace, payload::Payload, relative::Bases, wire::Record};
+use super::Trace;
+use super::delta_ids::Bases;
+use super::fast_decode::Payload;
+use super::wire::Record;
 
 const SIGNATURE: &[u8; 8] = b"IRTRACE\n";
 /// Goes up only when a reader that skips unknown records would show something false.

@@ -3,20 +3,25 @@
 //! A trace only grows, and every past state stays readable, so seeking is no more than asking for
 //! another [`Moment`]. Nothing here knows of LLVM's library or of the terminal.
 
-mod about;
 mod append;
+mod delta_ids;
 mod excerpt;
-mod extent;
+mod fast_decode;
 pub mod file;
+pub mod flags;
+mod header;
 mod ids;
-mod meaning;
-mod payload;
+mod options;
 mod print;
-mod relative;
+mod seek_check;
 mod shared;
-mod stepping;
+mod size_limit;
+pub mod subsequence;
+mod table;
+mod templates;
 #[cfg(test)]
 mod tests;
+pub mod to_ir;
 mod view;
 pub mod wire;
 
@@ -25,13 +30,15 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 pub use crate::ir::name::is_number;
-pub use about::{Header, Outcome, Status, Tuning, VerifierLog};
 pub use excerpt::LOCAL_PREFIX;
-pub use ids::{Id, Moment, SlotId, StackId, TextId};
-pub use meaning::{Family, Grain, OWN_PASS, template_opcode};
+pub use header::{Header, Outcome, Status, Tuning, VerifierLog};
+pub use ids::{ChangeId, Id, Moment, RewriteId, RunId, SlotId, StackId, Step, TextId};
+pub use options::{Input, Options};
 pub use print::{Numbering, PrintOptions};
+pub use seek_check::check_seeking;
 pub use shared::SharedTrace;
-pub use stepping::check_seeking;
+pub use table::{Ids, Numbered, Table};
+pub use templates::template_opcode;
 pub use view::View;
 pub use wire::{HOLE, Kind, RemarkKind};
 
@@ -54,16 +61,16 @@ pub struct Trace {
     slots: Vec<Slot>,
     stacks: Vec<wire::Stack>,
     types: Vec<Id>,
-    changes: Vec<Change>,
+    changes: Table<ChangeId, Change>,
     /// Every [`LANDMARK_GAP`]th change to an entity, so that a long history need not be walked.
     landmarks: FxHashMap<Id, Vec<u32>>,
-    rewrites: Vec<Rewrite>,
+    rewrites: Table<RewriteId, Rewrite>,
     parts: Vec<Rewrite>,
-    runs: Vec<Run>,
+    runs: Table<RunId, Run>,
     remarks: Vec<Remark>,
     /// By the moments before and after a rewrite or a part.
     reasons: FxHashMap<(Moment, Moment), TextId>,
-    extent: extent::Extent,
+    extent: size_limit::Extent,
 }
 
 struct Entity {
@@ -126,15 +133,14 @@ pub enum ChangeKind {
     Rename,
 }
 
-/// The changes that a person reads as one act. Step `n` is `rewrites()[n - 1]`.
+/// The changes that a person reads as one act.
 #[derive(Clone, Debug)]
 pub struct Rewrite {
     pub before: Moment,
     pub after: Moment,
-    /// The index in `changes()` of the change that it is about.
-    pub lead: usize,
-    /// An index in `runs()`.
-    pub run: usize,
+    /// The change that it is about.
+    pub lead: ChangeId,
+    pub run: RunId,
     pub function: Option<Id>,
     /// What kind of noise it is, if it is folded by default.
     pub noise: Option<TextId>,
@@ -149,9 +155,18 @@ pub struct Run {
     pub function: Option<Id>,
     pub before: Moment,
     pub after: Moment,
-    /// Indexes in `rewrites()` and `remarks()`.
-    pub rewrites: Range<usize>,
+    pub stage: Stage,
+    pub rewrites: Ids<RewriteId>,
+    /// Indexes in `remarks()`.
     pub remarks: Range<usize>,
+}
+
+/// The part of the compiler that a pass belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Optimizer,
+    /// No pipeline names these passes.
+    BackEnd,
 }
 
 /// Something that LLVM said, at its place.
@@ -162,9 +177,9 @@ pub struct Remark {
     pub message: TextId,
     pub function: Option<Id>,
     pub block: Option<Id>,
-    pub run: usize,
+    pub run: RunId,
     /// The last step before it, which is the one that a `Passed` remark is about.
-    pub step: usize,
+    pub step: Step,
 }
 
 impl Trace {
@@ -206,21 +221,31 @@ impl Trace {
         Moment(self.changes.len() as u32)
     }
 
-    /// The moment after step `step`; 0 is the input.
-    pub fn after_step(&self, step: usize) -> Option<Moment> {
-        match step.checked_sub(1) {
-            None => Some(self.start()),
-            Some(index) => self.rewrites.get(index).map(|rewrite| rewrite.after),
-        }
+    /// The input, where there is no rewrite.
+    pub fn last_step(&self) -> Step {
+        Step(self.rewrites.len())
     }
 
-    /// The step that made change `change`, unless it is context.
-    pub fn step_of(&self, change: usize) -> Option<usize> {
-        let index = self.rewrites.partition_point(|rewrite| rewrite.after.index() <= change);
-        self.rewrites
-            .get(index)
-            .filter(|rewrite| rewrite.before.index() <= change)
-            .map(|_| index + 1)
+    /// Every step but the input.
+    pub fn steps(&self) -> Ids<Step> {
+        Ids::new(Step::FIRST, self.last_step().next())
+    }
+
+    /// `None` for the input, and past the end.
+    pub fn rewrite_at(&self, step: Step) -> Option<&Rewrite> {
+        (step <= self.last_step()).then(|| Some(&self.rewrites[step.rewrite()?]))?
+    }
+
+    /// `None` past the end.
+    pub fn after_step(&self, step: Step) -> Option<Moment> {
+        let after = || Some(self.rewrite_at(step)?.after);
+        if step == Step::INPUT { Some(self.start()) } else { after() }
+    }
+
+    /// The step that made `change`, unless it is context.
+    pub fn step_of(&self, change: ChangeId) -> Option<Step> {
+        let id = self.rewrites.first_where_not(|rewrite| rewrite.after <= change.before());
+        self.rewrites.get(id).filter(|it| it.before <= change.before()).map(|_| id.step())
     }
 
     /// The module at `moment`.
@@ -228,15 +253,15 @@ impl Trace {
         View::new(self, moment)
     }
 
-    pub fn changes(&self) -> &[Change] {
+    pub fn changes(&self) -> &Table<ChangeId, Change> {
         &self.changes
     }
 
     pub fn changes_of(&self, rewrite: &Rewrite) -> &[Change] {
-        &self.changes[rewrite.before.index()..rewrite.after.index()]
+        &self.changes[rewrite.changes()]
     }
 
-    pub fn rewrites(&self) -> &[Rewrite] {
+    pub fn rewrites(&self) -> &Table<RewriteId, Rewrite> {
         &self.rewrites
     }
 
@@ -245,7 +270,7 @@ impl Trace {
         &self.parts[rewrite.parts.start as usize..rewrite.parts.end as usize]
     }
 
-    pub fn runs(&self) -> &[Run] {
+    pub fn runs(&self) -> &Table<RunId, Run> {
         &self.runs
     }
 
@@ -277,14 +302,14 @@ impl Trace {
         self.origins.get(&id).copied()
     }
 
-    /// The indexes of the changes to `id`, latest first.
-    pub fn history(&self, id: Id) -> impl Iterator<Item = usize> {
+    /// The changes to `id`, latest first.
+    pub fn history(&self, id: Id) -> impl Iterator<Item = ChangeId> {
         self.history_from(self.entities[id.index()].last_change)
     }
 
-    fn history_from(&self, last: u32) -> impl Iterator<Item = usize> {
-        let previous = |&index: &u32| present(self.changes[index as usize].previous);
-        std::iter::successors(present(last), previous).map(|index| index as usize)
+    fn history_from(&self, last: u32) -> impl Iterator<Item = ChangeId> {
+        let previous = |&change: &ChangeId| present(self.changes[change].previous).map(ChangeId);
+        std::iter::successors(present(last).map(ChangeId), previous)
     }
 
     /// The latest change to `id` that is made by `moment`.
@@ -293,7 +318,7 @@ impl Trace {
         let landmarks = if entity.has_landmarks { &self.landmarks[&id][..] } else { &[] };
         let later = landmarks.get(landmarks.partition_point(|&index| index < moment.0));
         let mut history = self.history_from(*later.unwrap_or(&entity.last_change));
-        Some(&self.changes[history.find(|&index| index < moment.index())?])
+        Some(&self.changes[history.find(|change| change.before() < moment)?])
     }
 
     fn operands_of(&self, content: &StoredContent) -> &[Id] {
@@ -352,6 +377,12 @@ impl Trace {
     /// LLVM's name for the pass that made `rewrite`.
     pub fn pass(&self, rewrite: &Rewrite) -> &str {
         self.text(self.runs[rewrite.run].pass)
+    }
+}
+
+impl Rewrite {
+    pub fn changes(&self) -> Ids<ChangeId> {
+        self.before.changes_until(self.after)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::subsequence::longest_increasing;
 use super::{Id, Kind, TextId, View, is_number};
-use crate::subsequence::longest_increasing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Numbering {

@@ -1,8 +1,8 @@
 //! Files of each format version, and their limits. `tests/all/damaged_traces.rs` has the damaged ones.
 
-use super::relative::Bases;
+use super::delta_ids::Bases;
 use super::wire::{self, Edit, Record};
-use super::{HOLE, Id, Kind, Moment, PrintOptions, TextId, Trace, check_seeking, file};
+use super::{HOLE, Id, Kind, Moment, PrintOptions, Step, TextId, Trace, check_seeking, file};
 
 const VERSION_1: &[u8] = include_bytes!("../../tests/traces/version-1.irtrace");
 const VERSION_2: &[u8] = include_bytes!("../../tests/traces/version-2.irtrace");
@@ -77,7 +77,7 @@ fn a_cut_anywhere_leaves_the_steps_before_it() {
             Ok(cut) => {
                 let steps = cut.rewrites().len();
                 let print = |trace: &Trace| {
-                    trace.at(trace.after_step(steps).unwrap()).print(PrintOptions::default())
+                    trace.at(trace.after_step(Step(steps)).unwrap()).print(PrintOptions::default())
                 };
                 assert_eq!(print(&cut), print(&whole));
                 assert!(cut.outcome().is_none());

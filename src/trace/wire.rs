@@ -1,4 +1,4 @@
-//! The records that a trace is made of; `docs/trace-format.md` specifies them.
+//! The records that a trace is made of; `docs/internals/trace-format.md` specifies them.
 //!
 //! Fields and enum variants are positional: never reorder or change one. A new fact gets a new tag.
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::payload::Payload;
+use super::fast_decode::Payload;
 use super::{Header, Id, Outcome, SlotId, StackId, TextId};
 
 /// Stands in a template where an operand is printed. LLVM prints only ASCII, so it cannot collide.

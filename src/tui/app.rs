@@ -8,15 +8,15 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::canvas::Canvas;
-use super::debugger::Debugger;
-use super::hunt::is_interrupt;
-use super::keys::{Action, Direction, action_of};
+use super::key_names::action_of;
+use super::layers::{Flow, Help, Pointer};
+use super::present::click_of;
 use super::sample_picker::SamplePicker;
 use super::session::Session;
-use super::talk::click_of;
-use super::theme::{Depth, Design, Role, Theme};
-use super::{Settings, Source, help};
+use super::{Settings, Source};
 use crate::trace::SharedTrace;
+use crate::view::keys::{Action, Direction};
+use crate::view::theme::{Depth, Design, Role, Theme};
 
 const LARGEST_COUNT: usize = 9_999_999;
 
@@ -24,8 +24,6 @@ pub struct App {
     screen: Screen,
     theme: Theme,
     area: Rect,
-    /// How far the help window is scrolled, if it is open.
-    help: Option<usize>,
     /// The number being typed before a key.
     count: Option<usize>,
     /// As in [`Settings`], for a sample that has yet to be picked.
@@ -34,7 +32,8 @@ pub struct App {
 }
 
 enum Screen {
-    Samples(Box<SamplePicker>),
+    /// With the help window, if that is open.
+    Samples(Box<SamplePicker>, Option<Help>),
     Debugger(Box<Session>),
 }
 
@@ -49,7 +48,7 @@ impl App {
     pub fn new(source: Source, settings: &Settings, theme: Theme) -> Result<App> {
         let screen = Screen::new(source, settings)?;
         let Settings { present, autoplay, .. } = *settings;
-        Ok(App { screen, theme, area: Rect::default(), help: None, count: None, present, autoplay })
+        Ok(App { screen, theme, area: Rect::default(), count: None, present, autoplay })
     }
 
     /// Whether the next frame may differ without any event.
@@ -59,42 +58,44 @@ impl App {
 
     /// Whether the next frame has work to do, and should not wait for an event.
     pub fn is_busy(&self) -> bool {
-        matches!(&self.screen, Screen::Debugger(session) if session.debugger.hunt.is_busy())
+        matches!(&self.screen, Screen::Debugger(session) if session.is_busy())
     }
 
     /// Whether a thread is working on something that the screen lacks.
     pub fn is_waiting(&self) -> bool {
-        matches!(&self.screen, Screen::Debugger(session) if session.is_waiting())
-    }
-
-    fn is_presenting(&self) -> bool {
-        matches!(&self.screen, Screen::Debugger(session) if session.presenter.is_on)
+        matches!(&self.screen, Screen::Debugger(session) if session.debugger.is_waiting())
     }
 
     /// Does a slice of a search between frames, and says whether there is now news to draw.
     pub fn work(&mut self) -> bool {
         let Screen::Debugger(session) = &mut self.screen else { return false };
-        if session.debugger.hunt.is_busy() {
-            let (debugger, trace) = session.settled(&self.theme, self.area);
-            debugger.work_on_hunt(&trace, &self.theme, self.area);
-            return !debugger.hunt.is_busy();
+        if session.is_busy() {
+            session.work(&self.theme, self.area);
+            return !session.is_busy();
         }
-        session.has_news()
+        session.debugger.has_news()
     }
 
-    pub fn draw(&mut self, buffer: &mut Buffer) {
-        self.area = buffer.area;
-        let theme = &self.theme;
-        let mut canvas = Canvas { buffer, theme };
-        canvas.fill(self.area, Role::Text);
+    /// Gets the next frame ready.
+    pub fn update(&mut self, area: Rect) {
+        self.area = area;
         match &mut self.screen {
-            Screen::Samples(picker) => picker.draw(&mut canvas, self.area),
-            Screen::Debugger(session) => session.draw(&mut canvas, self.area, self.count),
+            Screen::Samples(picker, _) => picker.settle(area),
+            Screen::Debugger(session) => session.update(&self.theme, area),
         }
-        if let Some(scroll) = self.help {
-            help::draw(&mut canvas, self.area, self.is_presenting(), scroll);
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer) {
+        let mut canvas = Canvas { buffer, theme: &self.theme };
+        canvas.fill(self.area, Role::Text);
+        match &self.screen {
+            Screen::Samples(picker, help) => {
+                picker.draw(&mut canvas, self.area);
+                help.iter().for_each(|help| help.draw(&mut canvas));
+            }
+            Screen::Debugger(session) => session.draw(&mut canvas, self.count),
         }
-        theme.finish(buffer);
+        self.theme.finish(buffer);
     }
 
     pub fn depth(&self) -> Depth {
@@ -108,7 +109,7 @@ impl App {
             None => self.theme.switch_to_next(),
         };
         if let Screen::Debugger(session) = &mut self.screen {
-            session.debugger.message = Some(super::text::one_line(&message));
+            session.debugger.message.say(message);
         }
     }
 
@@ -125,35 +126,20 @@ impl App {
     fn guarded_key(&mut self, key: KeyEvent) -> Option<Request> {
         let request = self.key(key);
         let is_quitting = matches!(request, Some(Request::Quit));
-        if let Screen::Debugger(session) = &mut self.screen
-            && session.debugger.warns_of_stops(is_quitting, session.presenter.is_on)
-        {
-            self.help = None;
-            return None;
-        }
-        request
+        let Screen::Debugger(session) = &mut self.screen else { return request };
+        if session.warns_of_stops(is_quitting) { None } else { request }
     }
 
     fn key(&mut self, key: KeyEvent) -> Option<Request> {
-        if let Screen::Debugger(session) = &mut self.screen {
-            let hunt = &mut session.debugger.hunt;
-            if hunt.is_open() && action_of(key) != Some(Action::Suspend) {
-                let (debugger, trace) = session.settled(&self.theme, self.area);
-                return debugger.type_into_hunt(&trace, key);
-            }
-            if hunt.cancel() && is_interrupt(key) {
-                session.debugger.message = Some("search stopped".to_owned());
-                return None;
-            }
-            if key.code == KeyCode::Esc && self.help.is_none() {
-                hunt.unmark();
-            }
-        }
+        let mut click = None;
         if let Screen::Debugger(session) = &mut self.screen
-            && let Debugger { picker: Some(picker), outline, .. } = &mut session.debugger
-            && picker.edit(key, outline)
+            && action_of(key) != Some(Action::Suspend)
         {
-            return None;
+            if let Some(request) = session.press(key, &self.theme, self.area) {
+                return request;
+            }
+            click =
+                click_of(key.code).filter(|_| session.presenter.is_on && session.layers.is_empty());
         }
         let count = self.count.take();
         if let KeyCode::Char(digit @ '0'..='9') = key.code {
@@ -161,7 +147,6 @@ impl App {
             self.count = Some(typed.min(LARGEST_COUNT));
             return None;
         }
-        let click = click_of(key.code).filter(|_| self.is_presenting() && self.help.is_none());
         match click.or_else(|| action_of(key))? {
             Action::Quit => return Some(Request::Quit),
             Action::Suspend => return Some(Request::Suspend),
@@ -173,28 +158,22 @@ impl App {
     }
 
     fn act(&mut self, action: Action, count: Option<usize>) {
-        let is_presenting = self.is_presenting();
-        match (self.help, &mut self.screen, action) {
-            (Some(scroll), _, Action::Line(direction) | Action::Page(direction)) => {
-                let positions = help::overflow(&self.theme, self.area, is_presenting) + 1;
-                let page = usize::from(self.area.height / 2);
-                let distance = if matches!(action, Action::Page(_)) { page } else { 3 };
-                self.help = Some(direction.moved(scroll, distance, positions));
+        let (picker, help) = match &mut self.screen {
+            Screen::Debugger(session) => return session.act(action, count, &self.theme, self.area),
+            Screen::Samples(picker, help) => (picker, help),
+        };
+        match action {
+            _ if help.is_some() => {
+                help.take_if(|help| {
+                    matches!(help.act(action, &self.theme, self.area), Flow::Close)
+                });
             }
-            (Some(_), ..) => self.help = None,
-            (None, _, Action::Help) => self.help = Some(0),
-            (None, Screen::Debugger(session), _) => {
-                session.act(action, count, &self.theme, self.area);
-            }
-            (None, Screen::Samples(picker), Action::Line(direction)) => {
-                picker.select(direction, count.unwrap_or(1));
-            }
-            (None, Screen::Samples(picker), Action::Page(direction)) => {
-                picker.turn_page(direction, self.area);
-            }
-            (None, Screen::Samples(picker), Action::Start) => picker.select_end(Direction::Back),
-            (None, Screen::Samples(picker), Action::End) => picker.select_end(Direction::Forward),
-            (None, Screen::Samples(picker), Action::Open) => {
+            Action::Help => *help = Some(Help::new(false)),
+            Action::Line(direction) => picker.select(direction, count.unwrap_or(1)),
+            Action::Page(direction) => picker.turn_page(direction, self.area),
+            Action::Start => picker.select_end(Direction::Back),
+            Action::End => picker.select_end(Direction::Forward),
+            Action::Open => {
                 let (present, autoplay) = (self.present, self.autoplay);
                 let opened = picker.open(Settings { present, autoplay, ..Settings::default() });
                 match opened.and_then(|(source, settings)| Screen::new(source, &settings)) {
@@ -202,56 +181,31 @@ impl App {
                     Err(error) => picker.error = Some(format!("{error:#}")),
                 }
             }
-            (None, Screen::Samples(_), _) => {}
+            _ => {}
         }
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
         let position = Position::new(mouse.column, mouse.row);
-        let wheel = match mouse.kind {
-            MouseEventKind::ScrollDown => Some(Direction::Forward),
-            MouseEventKind::ScrollUp => Some(Direction::Back),
-            MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left) => {
-                None
-            }
+        let pointer = match mouse.kind {
+            MouseEventKind::ScrollDown => Pointer::Wheel(Direction::Forward),
+            MouseEventKind::ScrollUp => Pointer::Wheel(Direction::Back),
+            MouseEventKind::Down(MouseButton::Left) => Pointer::Click,
+            MouseEventKind::Drag(MouseButton::Left) => Pointer::Drag,
             _ => return,
         };
-        let is_drag = matches!(mouse.kind, MouseEventKind::Drag(_));
-        let is_presenting = self.is_presenting();
-        match (&mut self.screen, wheel) {
-            (Screen::Debugger(session), _)
-                if self.help.is_none() && session.debugger.what_if.has_menu() =>
-            {
-                match wheel {
-                    Some(direction) => self.act(Action::Line(direction), None),
-                    None if is_drag => {}
-                    None => session.click_what_if_menu(position, &self.theme, self.area),
-                }
+        match (&mut self.screen, pointer) {
+            (Screen::Debugger(session), _) => {
+                session.point(pointer, position, &self.theme, self.area)
             }
-            (Screen::Debugger(session), _) if self.help.is_none() && !is_presenting => {
-                let (debugger, trace) = session.settled(&self.theme, self.area);
-                debugger.hunt.cancel();
-                match wheel {
-                    _ if debugger.hunt.is_open() => {
-                        debugger.point_into_hunt(&trace, position, wheel)
-                    }
-                    Some(direction) => debugger.wheel(&trace, position, direction),
-                    None if is_drag => debugger.drag(&trace, position),
-                    None => debugger.click(&trace, position),
-                }
-            }
-            (Screen::Debugger(session), Some(direction))
-                if self.help.is_none() && session.presenter.has_lens_at(position) =>
-            {
-                session.presenter.scroll_lens(&session.debugger, direction, 1);
-            }
-            (_, Some(direction)) => self.act(Action::Line(direction), None),
-            (Screen::Samples(picker), None) if self.help.is_none() => {
-                if !is_drag && picker.click(self.area, position) {
+            (_, Pointer::Wheel(direction)) => self.act(Action::Line(direction), None),
+            (Screen::Samples(_, help @ Some(_)), _) => *help = None,
+            (Screen::Samples(picker, None), Pointer::Click) => {
+                if picker.click(self.area, position) {
                     self.act(Action::Open, None);
                 }
             }
-            _ => self.help = None,
+            (Screen::Samples(..), Pointer::Drag) => {}
         }
     }
 }
@@ -259,7 +213,9 @@ impl App {
 impl Screen {
     fn new(source: Source, settings: &Settings) -> Result<Screen> {
         Ok(match source {
-            Source::Picker(options) => Screen::Samples(Box::new(SamplePicker::new(*options)?)),
+            Source::Picker(options) => {
+                Screen::Samples(Box::new(SamplePicker::new(*options)?), None)
+            }
             Source::Saved(trace) => {
                 Screen::Debugger(Box::new(Session::saved(SharedTrace::new(*trace), settings)?))
             }

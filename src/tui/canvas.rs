@@ -6,9 +6,9 @@ use ratatui::style::{Modifier, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Widget};
 
-use super::keys::{Action, NO_KEY, key_for};
-use super::text::clipped;
-use super::theme::{Role, Theme};
+use crate::text::clipped;
+use crate::view::keys::{Action, NO_KEY, key_for};
+use crate::view::theme::{Role, Theme};
 
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
@@ -21,6 +21,13 @@ pub type Hint = (&'static [Action], &'static str);
 impl Canvas<'_> {
     pub fn fill(&mut self, area: Rect, role: Role) {
         self.buffer.set_style(area, self.theme[role]);
+    }
+
+    /// Clears `area`, and fills it.
+    pub fn blank(&mut self, area: Rect, role: Role) {
+        Clear.render(area, self.buffer);
+        self.fill(area, Role::Text);
+        self.fill(area, role);
     }
 
     /// Writes on the first line of `area`, ending in `…` where there is no more room.

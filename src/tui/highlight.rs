@@ -8,8 +8,8 @@ use syntect::parsing::{
     ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder,
 };
 
-use super::theme::Role;
 use crate::ir::lexer::{TokenKind, tokens};
+use crate::view::theme::Role;
 
 struct Grammar {
     syntaxes: SyntaxSet,

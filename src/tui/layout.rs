@@ -3,8 +3,9 @@
 use ratatui::layout::{Constraint, Layout, Position, Rect};
 
 /// The panes that take the focus, in the order of the Tab key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pane {
+    #[default]
     Ir,
     Side,
     Detail,

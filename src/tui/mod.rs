@@ -1,53 +1,47 @@
-//! The debugger: keys become actions, actions change state, and panes only read it.
+//! The debugger in a terminal. Keys become actions, and actions change state. Before each frame,
+//! `update` fits that state to the screen; drawing then only reads it.
 //!
-//! [`app::App`] draws into a buffer, so only [`terminal`] needs a terminal. To add a pane, give it
-//! a variant and an area in [`layout`] and a file in [`panes`]; to add a key, a row in [`keys`].
+//! [`app::App`] draws into a buffer, so only [`terminal`] needs a terminal.
 
+mod abbreviate;
 mod actions;
 mod app;
-mod appraiser;
-mod bookmark;
 mod canvas;
-mod code;
+mod command_line;
+mod controls;
+mod cost_worker;
 mod debugger;
-mod findings;
-mod function_picker;
-mod help;
+mod find;
+mod follow_value;
 mod highlight;
-mod hunt;
-mod keymap;
-mod keys;
+mod ir_line;
+mod ir_pane;
+mod key_names;
+mod latest;
+mod layers;
 mod layout;
-pub mod listing;
-mod notices;
-mod outline;
+mod output;
+mod panel_worker;
 mod panes;
-mod place;
-mod round_trip;
+mod present;
 mod sample_picker;
 mod session;
-mod sheets;
 mod side;
 mod stops;
-mod studio;
-mod talk;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod text;
-mod theme;
-mod trail;
 mod viewport;
 mod what_if;
+mod wrap;
 
 use anyhow::Result;
 
-pub use self::keymap::Keymap;
-pub use self::talk::{Look, Slide, SlidePane, Talk, parse_pace, render};
-pub use self::theme::Theme;
-pub use self::theme::{Abilities, Depth, Rgb};
-use crate::record::{Options, Recording};
-use crate::trace::Trace;
+use crate::record::Recording;
+use crate::trace::{Options, Step, Trace};
+use crate::view::slide::Talk;
+use crate::view::theme::TerminalCapabilities;
+pub use present::{parse_pace, render};
 
 pub enum Source {
     Saved(Box<Trace>),
@@ -61,11 +55,11 @@ pub enum Source {
 #[derive(Default)]
 pub struct Settings {
     pub theme: Option<String>,
-    pub abilities: Abilities,
+    pub capabilities: TerminalCapabilities,
     /// The function to follow, mangled or demangled.
     pub function: Option<String>,
     /// The step to open at.
-    pub at: Option<usize>,
+    pub at: Option<Step>,
     /// How to record the input again, for a what-if.
     pub options: Option<Options>,
     /// The input's file, for a tour to name.
@@ -82,6 +76,8 @@ pub struct Settings {
 
 pub fn run(source: Source, settings: Settings) -> Result<()> {
     highlight::warm_up();
-    let theme = Theme::choose(settings.theme.as_deref())?.within(settings.abilities);
+    let theme = crate::config::get()
+        .theme_for_terminal(settings.theme.as_deref())?
+        .within(settings.capabilities);
     terminal::run(app::App::new(source, &settings, theme)?)
 }

@@ -5,16 +5,18 @@ use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
 use ratatui::text::Line;
 
 use super::canvas::Canvas;
-use super::code::highlighted;
-use super::keys::{Action, Direction};
+use super::ir_line::highlighted;
 use super::layout::{below, indented};
-use super::text::{one_line, wrap};
-use super::theme::{Role, Theme};
 use super::viewport::keep_in_view;
+use super::wrap::wrap;
 use super::{Settings, Source};
-use crate::record::{Options, Recording};
-use crate::samples::{self, GROUPS, Sample};
+use crate::record::{Recording, with_sample_caveat};
+use crate::samples::{GROUPS, Sample};
+use crate::text::one_line;
 use crate::tour::{BUILT_IN, Origin, Tour};
+use crate::trace::Options;
+use crate::view::keys::{Action, Direction};
+use crate::view::theme::{Role, Theme};
 
 const LIST_WIDTH: u16 = 70;
 /// Notes are prose, which is hard to read in longer lines.
@@ -73,7 +75,7 @@ impl SamplePicker {
             Choice::Sample(sample) => {
                 let options = Options { is_strict: true, ..sample.options(&self.options) };
                 let recording = Recording::start(sample.input(), &options, None)
-                    .map_err(|error| samples::explain(error, &sample.input(), &options))?;
+                    .map_err(|error| with_sample_caveat(error, &sample.input(), &options))?;
                 Ok((Source::Live(recording), Settings { options: Some(options), ..base }))
             }
         }
@@ -104,7 +106,13 @@ impl SamplePicker {
         std::mem::replace(&mut self.selected, index) == index
     }
 
-    pub fn draw(&mut self, canvas: &mut Canvas, screen: Rect) {
+    pub fn settle(&mut self, screen: Rect) {
+        let ([_, list, ..], rows) = (areas(screen), rows());
+        let current = rows.iter().position(|row| *row == Row::Choice(self.selected)).unwrap_or(0);
+        self.top = keep_in_view(self.top, current, rows.len(), below(list, 1).height.into());
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, screen: Rect) {
         let theme = canvas.theme;
         let [title, list, preview, key_bar] = areas(screen);
         canvas.fill(title, Role::Bar);
@@ -118,10 +126,8 @@ impl SamplePicker {
         canvas.key_bar(key_bar, &[(&[Action::Open], "open"), (moves, "choose"), (pages, "page")]);
     }
 
-    fn draw_list(&mut self, canvas: &mut Canvas, list: Rect) {
+    fn draw_list(&self, canvas: &mut Canvas, list: Rect) {
         let (theme, rows, inside) = (canvas.theme, rows(), below(list, 1));
-        let current = rows.iter().position(|row| *row == Row::Choice(self.selected)).unwrap_or(0);
-        self.top = keep_in_view(self.top, current, rows.len(), inside.height.into());
         let title = format!("Tours and samples {}/{}", self.selected + 1, choice_count());
         canvas.heading(list, &title, "or run: irstep FILE.ll -O2", true);
         for (area, row) in inside.rows().zip(&rows[self.top..]) {

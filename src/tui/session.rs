@@ -1,25 +1,28 @@
-//! One trace being looked at, and the recording that feeds it.
+//! One trace being looked at, and the recording that feeds it. Input goes to the top layer, or else
+//! to the presentation, to what-if and to the debugger, in that order.
 
-use std::sync::RwLockReadGuard;
+use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
-use ratatui::layout::Rect;
+use crossterm::event::{KeyCode, KeyEvent};
+use ratatui::layout::{Position, Rect};
 
 use super::Settings;
-use super::bookmark::Bookmark;
+use super::app::Request;
 use super::canvas::Canvas;
 use super::debugger::Debugger;
-use super::keys::Action;
-use super::panes::{self, Scene};
-use super::talk::Presenter;
-use super::text::one_line;
-use super::theme::Theme;
+use super::key_names::is_interrupt;
+use super::layers::{Beneath, Flow, Help, Layer, Layers, Pointer};
+use super::panes::{self, DrawContext};
+use super::present::Presenter;
 use super::what_if::WhatIf;
-use crate::query::overview::Course;
 use crate::record::{Progress, Recording};
 use crate::trace::{SharedTrace, Trace};
+use crate::view::bookmark::Bookmark;
+use crate::view::keys::{Action, Direction};
+use crate::view::theme::Theme;
 
 const MOST_CHANGES_IN_A_FRAME: usize = 20_000;
 
@@ -28,8 +31,11 @@ pub struct Session {
     pub trace: SharedTrace,
     recording: Option<Recording>,
     pub debugger: Debugger,
+    pub layers: Layers,
     pub what_if: WhatIf,
     pub presenter: Presenter,
+    /// The library that the user chose.
+    llvm: Option<PathBuf>,
     /// With `--watch`, the recordings of later versions of the file.
     later: Option<Receiver<Result<Recording>>>,
     /// It takes over once it is finished, so that the place can be found in it.
@@ -38,75 +44,26 @@ pub struct Session {
 
 impl Session {
     pub fn saved(trace: SharedTrace, settings: &Settings) -> Result<Session> {
-        Ok(Session::new(debugger_for_whole(&trace, settings)?, trace, settings))
+        Ok(Session::new(Debugger::of_whole(&trace, settings)?, trace, settings))
     }
 
     pub fn live(recording: Recording, settings: &Settings) -> Result<Session> {
         let trace = recording.trace();
-        let session = Session::new(debugger_for(&trace, settings)?, trace, settings);
+        let session = Session::new(Debugger::new(&trace, settings)?, trace, settings);
         Ok(Session { recording: Some(recording), ..session })
     }
 
     fn new(debugger: Debugger, trace: SharedTrace, settings: &Settings) -> Session {
-        let (what_if, presenter) = (WhatIf::new(settings), Presenter::new(settings));
-        Session { trace, recording: None, debugger, what_if, presenter, later: None, next: None }
-    }
-
-    /// Whether the next frame may differ without any event.
-    pub fn is_live(&self) -> bool {
-        self.debugger.progress.is_some()
-            || self.later.is_some()
-            || self.what_if.is_recording()
-            || self.presenter.is_playing()
-    }
-
-    /// Whether a thread is working on something that the screen lacks.
-    pub fn is_waiting(&self) -> bool {
-        self.debugger.side.studio.is_working() || self.debugger.outline.coming_course.is_some()
-    }
-
-    /// Whether such a thread has finished.
-    pub fn has_news(&mut self) -> bool {
-        let Debugger { side, outline, .. } = &mut self.debugger;
-        side.studio.wait(Duration::ZERO)
-            || outline.coming_course.as_ref().is_some_and(|thread| thread.is_finished())
-    }
-
-    pub fn act(&mut self, action: Action, count: Option<usize>, theme: &Theme, area: Rect) {
-        drop(self.settled(theme, area));
-        if self.debugger.what_if.is_edited()
-            && self.presenter.leads_to_slide(&self.debugger, action)
-        {
-            self.flip(theme, area);
-            return self.presenter.return_to_slide(&mut self.debugger, &self.trace.read());
-        }
-        if self.presenter.act(&mut self.debugger, &self.trace.read(), action, count)
-            || self.act_on_what_if(action, count, theme, area)
-        {
-            return;
-        }
-        self.debugger.act(&self.trace.read(), action, count);
-    }
-
-    /// `count` is the number being typed before a key.
-    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, count: Option<usize>) {
-        let (theme, start) = (canvas.theme, Instant::now());
-        let progress = self.tend(theme, area);
-        let (debugger, presenter) = (&mut self.debugger, &mut self.presenter);
-        let trace = self.trace.read();
-        debugger.catch_up(&trace, progress);
-        presenter.catch_up(debugger, &trace);
-        settle(debugger, presenter, &trace, theme, area);
-        debugger.work_on_hunt(&trace, theme, area);
-        while debugger.side.studio.wait(debugger.side.studio.patience(start)) {
-            settle(debugger, presenter, &trace, theme, area);
-        }
-        let scene = Scene { debugger, trace: &trace, theme };
-        if presenter.is_on {
-            presenter.draw(scene, canvas);
-            presenter.draw_footer(scene, canvas, count);
-        } else {
-            panes::draw(scene, canvas, count);
+        Session {
+            trace,
+            recording: None,
+            debugger,
+            layers: Layers::default(),
+            what_if: WhatIf::new(settings),
+            presenter: Presenter::new(settings),
+            llvm: settings.llvm.clone(),
+            later: None,
+            next: None,
         }
     }
 
@@ -114,90 +71,217 @@ impl Session {
         Session { later: Some(later), ..self }
     }
 
+    /// Those for a debugger that takes over from this one.
+    pub fn settings_for_another_run(&self) -> Settings {
+        Settings { llvm: self.llvm.clone(), ..Settings::default() }
+    }
+
+    /// Whether the next frame may differ without any event.
+    pub fn is_live(&self) -> bool {
+        self.debugger.navigator.progress().is_some()
+            || self.later.is_some()
+            || self.what_if.is_recording()
+            || self.presenter.is_playing()
+    }
+
+    /// Whether a search has work to do at once.
+    pub fn is_busy(&self) -> bool {
+        self.debugger.finder.is_busy() || self.layers.is_busy()
+    }
+
+    /// Offers a key as it is. With `None`, it is to be looked up as an action.
+    pub fn press(&mut self, key: KeyEvent, theme: &Theme, screen: Rect) -> Option<Option<Request>> {
+        if self.debugger.finder.cancel() && is_interrupt(key) {
+            self.debugger.message.say("search stopped");
+            return Some(None);
+        }
+        if self.layers.is_empty() {
+            if key.code == KeyCode::Esc {
+                self.debugger.finder.search.unmark();
+            }
+            return None;
+        }
+        self.settle(theme, screen);
+        self.offer(theme, screen, |layers, beneath| layers.press(key, beneath))
+    }
+
+    pub fn act(&mut self, action: Action, count: Option<usize>, theme: &Theme, screen: Rect) {
+        self.settle(theme, screen);
+        let times = count.unwrap_or(1);
+        if self.offer(theme, screen, |layers, beneath| layers.act(action, times, beneath)).is_some()
+        {
+            return;
+        }
+        if action == Action::Help {
+            return self.layers.push(Layer::Help(Help::new(self.presenter.is_on)));
+        }
+        if self.debugger.what_if.is_edited() && self.presenter.leads_to_slide(action) {
+            self.flip(theme, screen);
+            return self.presenter.return_to_slide(&mut self.debugger, &self.trace.read());
+        }
+        if self.presenter.act(&mut self.debugger, &self.trace.read(), action, count)
+            || self.act_on_what_if(action, count, theme, screen)
+        {
+            return;
+        }
+        let trace = self.trace.read();
+        self.debugger.act(&trace, action, count);
+        self.layers.open_for(action, &self.debugger, &trace);
+    }
+
+    pub fn point(&mut self, pointer: Pointer, position: Position, theme: &Theme, screen: Rect) {
+        self.settle(theme, screen);
+        self.debugger.finder.cancel();
+        if self
+            .offer(theme, screen, |layers, beneath| layers.point(pointer, position, beneath))
+            .is_some()
+        {
+            return;
+        }
+        let debugger = &mut self.debugger;
+        match pointer {
+            Pointer::Wheel(direction) if self.presenter.is_on => {
+                self.wheel_on_stage(direction, position, theme, screen)
+            }
+            _ if self.presenter.is_on => {}
+            Pointer::Wheel(direction) => debugger.wheel(&self.trace.read(), position, direction),
+            Pointer::Drag => debugger.drag(&self.trace.read(), position),
+            Pointer::Click if debugger.frame.areas.title.contains(position) => {
+                self.act(Action::PickFunction, None, theme, screen);
+            }
+            Pointer::Click => debugger.click(&self.trace.read(), position),
+        }
+    }
+
+    fn wheel_on_stage(
+        &mut self,
+        direction: Direction,
+        position: Position,
+        theme: &Theme,
+        screen: Rect,
+    ) {
+        match self.presenter.has_lens_at(position) {
+            true => self.presenter.scroll_lens(&self.debugger, direction, 1),
+            false => self.act(Action::Line(direction), None, theme, screen),
+        }
+    }
+
+    /// Gives input to the layers, and does what the top one asks. `None` if they did not take it.
+    fn offer(
+        &mut self,
+        theme: &Theme,
+        screen: Rect,
+        input: impl FnOnce(&mut Layers, Beneath) -> Option<Flow>,
+    ) -> Option<Option<Request>> {
+        let debugger = &mut self.debugger;
+        let flow = input(
+            &mut self.layers,
+            Beneath { debugger, trace: &self.trace.read(), theme, screen },
+        )?;
+        if !matches!(flow, Flow::Stay) {
+            self.layers.close_top();
+        }
+        match flow {
+            Flow::Stay | Flow::Close => {}
+            Flow::Become(layer) => self.layers.push(layer),
+            Flow::Try(edits) => self.try_edits(edits, theme, screen),
+            Flow::Ask(request) => return Some(Some(request)),
+        }
+        Some(None)
+    }
+
+    /// Answers the first request to quit that would lose stops with a warning, and says if it did.
+    pub fn warns_of_stops(&mut self, is_quitting: bool) -> bool {
+        let warning =
+            self.debugger.stops.warning(is_quitting, self.layers.is_typing(), self.presenter.is_on);
+        let Some(warning) = warning else { return false };
+        self.debugger.message.say(warning);
+        self.layers.close_help();
+        true
+    }
+
+    /// Brings the state up to date with the recordings, and fits it to the screen.
+    pub fn settle(&mut self, theme: &Theme, screen: Rect) {
+        let progress = self.tend(theme, screen);
+        let trace = self.trace.read();
+        self.debugger.finder.search.draft = self.layers.sought();
+        self.debugger.catch_up(&trace, progress, self.layers.is_picking_function());
+        self.presenter.catch_up(&mut self.debugger, &trace);
+        match self.presenter.is_on {
+            true => self.presenter.settle(&mut self.debugger, &trace, theme, screen),
+            false => self.debugger.settle(&trace, theme, screen),
+        }
+    }
+
+    /// Settles, and then does a slice of any search.
+    pub fn work(&mut self, theme: &Theme, screen: Rect) {
+        self.settle(theme, screen);
+        let trace = self.trace.read();
+        self.layers.update(&self.debugger, &trace, screen);
+        self.debugger.run_on(&trace, theme, screen);
+    }
+
+    /// All that must happen before a frame. It gives the side pane a moment to be drawn.
+    pub fn update(&mut self, theme: &Theme, screen: Rect) {
+        let start = Instant::now();
+        self.work(theme, screen);
+        while self.debugger.side.worker.wait(self.debugger.side.worker.patience(start)) {
+            self.settle(theme, screen);
+        }
+    }
+
+    /// `count` is the number being typed before a key.
+    pub fn draw(&self, canvas: &mut Canvas, count: Option<usize>) {
+        let context = DrawContext {
+            debugger: &self.debugger,
+            trace: &self.trace.read(),
+            theme: canvas.theme,
+        };
+        if self.presenter.is_on {
+            self.presenter.draw(context, canvas);
+            self.presenter.draw_footer(context, canvas, count);
+        } else {
+            panes::draw(context, canvas, count);
+        }
+        self.layers.draw(context, canvas);
+    }
+
     /// A version that does not compile or parse leaves the last good one on the screen.
-    fn take_newer_recording(&mut self, theme: &Theme, area: Rect) -> Result<()> {
+    fn take_newer_recording(&mut self, theme: &Theme, screen: Rect) -> Result<()> {
         if let Some(started) = self.later.as_ref().and_then(|later| later.try_iter().last()) {
             self.next = Some(started?);
-            self.debugger.message = Some("the file changed: recording it again".to_owned());
+            self.debugger.message.say("the file changed: recording it again");
         }
         let Some(recording) = self.next.take_if(|next| next.is_finished()) else { return Ok(()) };
         let dropped = if self.debugger.what_if.has_bar() { ", without the what-if" } else { "" };
-        self.drop_what_if(theme, area);
-        let bookmark = Bookmark::of(&self.debugger, &self.trace.read());
+        self.drop_what_if(theme, screen);
+        let bookmark = Bookmark::of(&self.debugger.navigator, &self.trace.read());
         self.trace = recording.trace();
         self.recording = Some(recording);
-        let llvm = self.debugger.side.studio.appraiser.llvm.clone();
-        let mut fresh = debugger_for(&self.trace, &Settings { llvm, ..Settings::default() })?;
+        let mut fresh = Debugger::new(&self.trace, &self.settings_for_another_run())?;
         let trace = self.trace.read();
-        bookmark.restore(&mut fresh, &trace);
-        fresh.take_over_from(&mut self.debugger, &trace);
-        fresh.message = Some(format!("recorded again{dropped}"));
+        bookmark.restore(&mut fresh.navigator, &trace);
+        fresh.take_over_from(&mut self.debugger);
+        fresh.message.say(format!("recorded again{dropped}"));
         self.debugger = fresh;
+        self.layers.move_to(&trace);
         Ok(())
     }
 
     /// Looks after the recordings, and says how far the shown one is if it goes on.
-    fn tend(&mut self, theme: &Theme, area: Rect) -> Option<Progress> {
-        if let Err(error) = self.take_newer_recording(theme, area) {
+    fn tend(&mut self, theme: &Theme, screen: Rect) -> Option<Progress> {
+        if let Err(error) = self.take_newer_recording(theme, screen) {
+            // A compiler says much, and its first error is what fits in a line.
             let text = format!("{error:#}");
             let cause = text.lines().find(|line| line.contains("error")).unwrap_or(&text);
-            self.debugger.message = Some(format!("not recorded again: {}", one_line(cause)));
+            self.debugger.message.say(format!("not recorded again: {cause}"));
         }
         // Asked first, so that a recording that counts as finished has all its steps in the trace.
         let running = self.recording.as_ref().filter(|recording| !recording.is_finished());
         let progress = running.map(Recording::progress);
-        self.tend_what_if(progress.is_none(), theme, area);
+        self.tend_what_if(progress.is_none(), theme, screen);
         progress
     }
-
-    /// The debugger, up to date with the trace, which cannot grow while its guard is held.
-    pub fn settled(
-        &mut self,
-        theme: &Theme,
-        area: Rect,
-    ) -> (&mut Debugger, RwLockReadGuard<'_, Trace>) {
-        let progress = self.tend(theme, area);
-        let trace = self.trace.read();
-        self.debugger.catch_up(&trace, progress);
-        self.presenter.catch_up(&mut self.debugger, &trace);
-        settle(&mut self.debugger, &mut self.presenter, &trace, theme, area);
-        (&mut self.debugger, trace)
-    }
-}
-
-fn settle(
-    debugger: &mut Debugger,
-    presenter: &mut Presenter,
-    trace: &Trace,
-    theme: &Theme,
-    area: Rect,
-) {
-    match presenter.is_on {
-        true => presenter.settle(debugger, trace, theme, area),
-        false => debugger.settle(trace, theme, area),
-    }
-}
-
-fn debugger_for(trace: &SharedTrace, settings: &Settings) -> Result<Debugger> {
-    let mut debugger = Debugger::new(&trace.read(), settings)?;
-    debugger.side.studio.shared = Some(trace.clone());
-    debugger.side.studio.appraiser.llvm = settings.llvm.clone();
-    Ok(debugger)
-}
-
-/// For a trace that is complete.
-pub fn debugger_for_whole(trace: &SharedTrace, settings: &Settings) -> Result<Debugger> {
-    let course = is_large(&trace.read()).then(|| {
-        let trace = trace.clone();
-        std::thread::spawn(move || {
-            let mut course = Course::default();
-            course.catch_up(&trace.read());
-            course
-        })
-    });
-    let mut debugger = debugger_for(trace, settings)?;
-    debugger.outline.coming_course = course;
-    Ok(debugger)
 }
 
 /// Whether reading all of `trace`, or of one of its functions, may take longer than a frame.

@@ -3,18 +3,19 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::keys::Direction;
-use super::sheets::Sheet;
-use super::studio::{Answer, Question, Studio};
+use super::panel_worker::{Answer, PanelWorker, Question};
 use super::viewport::keep_in_view;
-use crate::lens::{Costs, Lens, Picture, Scene};
-use crate::snapshot::{Snapshots, Span};
-use crate::trace::{Id, Moment, Trace};
+use crate::lens::{Costs, Lens};
+use crate::query::Span;
+use crate::text::Picture;
+use crate::trace::{Id, Moment, Step, Trace};
+use crate::view::keys::Direction;
+use crate::view::panel::{Panel, Shape, Subject};
+use crate::view::place::Place;
 
-#[derive(Default)]
 pub struct Side {
     /// `None` when the pane is closed.
-    pub shown: Option<Sheet>,
+    pub shown: Option<Panel>,
     /// Otherwise each step brings forward the lens that fits it.
     pub is_pinned: bool,
     pub marked: Option<Id>,
@@ -23,11 +24,11 @@ pub struct Side {
     pub selected: usize,
     /// The picture is of an earlier subject, and the right one is being drawn.
     pub is_outdated: bool,
-    pub studio: Studio,
+    pub worker: PanelWorker,
     /// The choices of a lens that have yet to be made, in order.
     choices: VecDeque<(Choice, Subject)>,
     chosen_for: Option<Span>,
-    drawn: Option<(Sheet, Subject, Shape)>,
+    drawn: Option<(Panel, Subject, Shape)>,
     drawn_costs: Option<Arc<Costs>>,
 }
 
@@ -43,61 +44,42 @@ enum Choice {
     Next,
 }
 
-/// What the pane is to be about.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Subject {
-    pub span: Span,
-    pub function: Option<Id>,
-    pub cursor: Option<Id>,
-    pub marked: Option<Id>,
-    /// The end of the trace, which moves while the recording goes on.
-    pub recorded: Moment,
-}
-
-impl Subject {
-    pub fn look<R>(
-        self,
-        trace: &Trace,
-        snapshots: &Snapshots,
-        look: impl FnOnce(Scene) -> R,
-    ) -> Option<R> {
-        let [cursor, marked] = [self.cursor, self.marked].map(|id| id.map(|id| id.0));
-        let look = |scene: Scene| look(Scene { cursor, marked, is_whole: false, ..scene });
-        Some(snapshots.with_scene(trace, self.function?, self.span, look))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Shape {
-    pub width: usize,
-    pub height: usize,
-    pub is_whole: bool,
-}
-
 impl Side {
-    /// Starts with `sheet` pinned, if there is one.
-    pub fn opening(sheet: Option<Sheet>) -> Side {
-        Side { shown: sheet, is_pinned: sheet.is_some(), ..Side::default() }
+    pub fn new(worker: PanelWorker, shown: Option<Panel>, is_pinned: bool) -> Side {
+        Side {
+            shown,
+            is_pinned,
+            marked: None,
+            picture: Picture::default(),
+            top: 0,
+            selected: 0,
+            is_outdated: false,
+            worker,
+            choices: VecDeque::new(),
+            chosen_for: None,
+            drawn: None,
+            drawn_costs: None,
+        }
     }
 
     /// Forgets how the pane came to show what it does.
-    pub fn start_over(&mut self, sheet: Option<Sheet>, is_pinned: bool) {
-        self.show(sheet);
+    pub fn start_over(&mut self, panel: Option<Panel>, is_pinned: bool) {
+        self.show(panel);
         (self.is_pinned, self.chosen_for, self.marked) = (is_pinned, None, None);
     }
 
     /// Only a lens gives way to another by itself.
     fn is_held(&self) -> bool {
-        self.is_pinned || self.shown.is_some_and(|sheet| !matches!(sheet, Sheet::Lens(_)))
+        self.is_pinned || self.shown.is_some_and(|panel| !matches!(panel, Panel::Lens(_)))
     }
 
-    pub fn toggle(&mut self, sheet: Sheet) {
-        self.show(Some(sheet).filter(|_| self.shown != Some(sheet)));
+    pub fn toggle(&mut self, panel: Panel) {
+        self.show(Some(panel).filter(|_| self.shown != Some(panel)));
     }
 
-    pub fn show(&mut self, sheet: Option<Sheet>) {
+    pub fn show(&mut self, panel: Option<Panel>) {
         self.choices.clear();
-        self.shown = sheet;
+        self.shown = panel;
     }
 
     /// Asks for the lens that fits a new step.
@@ -125,7 +107,7 @@ impl Side {
         while let Some(&(choice, subject)) = self.choices.front() {
             let question = match choice {
                 Choice::Next => {
-                    let is_shown = |&lens: &Lens| Some(Sheet::Lens(lens)) == self.shown;
+                    let is_shown = |&lens: &Lens| Some(Panel::Lens(lens)) == self.shown;
                     let skipped = Lens::ALL.iter().position(is_shown).map_or(0, |at| at + 1);
                     Question::LensAfter(subject, skipped)
                 }
@@ -136,15 +118,15 @@ impl Side {
                 Choice::ForStep { .. } => Question::LensForStep(subject),
                 Choice::ForCursor { .. } => Question::LensForCursor(subject),
             };
-            let Some(Answer::Lens(lens)) = self.studio.ask(trace, question) else { break };
+            let Some(Answer::Lens(lens)) = self.worker.ask(trace, question) else { break };
             self.choices.pop_front();
-            let sheet = lens.map(Sheet::Lens);
+            let panel = lens.map(Panel::Lens);
             self.shown = match choice {
-                Choice::ForStep { has_room } => sheet.or(self.shown.filter(|_| has_room)),
-                Choice::ForCursor { has_room } => sheet.filter(|_| has_room),
+                Choice::ForStep { has_room } => panel.or(self.shown.filter(|_| has_room)),
+                Choice::ForCursor { has_room } => panel.filter(|_| has_room),
                 Choice::Next => {
-                    has_found = self.shown.or(sheet).is_some();
-                    sheet
+                    has_found = self.shown.or(panel).is_some();
+                    panel
                 }
             };
         }
@@ -164,19 +146,19 @@ impl Side {
         {
             subject = drawn;
         }
-        if !matches!(self.shown, Some(Sheet::History | Sheet::Overview)) {
+        if !matches!(self.shown, Some(Panel::History | Panel::Overview)) {
             subject.recorded = Moment::default();
-        } else if let Some(Question::Picture(_, asked, ..)) = self.studio.asked() {
+        } else if let Some(Question::Picture(_, asked, ..)) = self.worker.asked() {
             // A recording that grows must not keep replacing the question.
             subject.recorded = asked.recorded;
         }
-        let wanted = self.shown.map(|sheet| (sheet, subject, shape));
-        let costs = self.studio.costs(trace, self.shown, subject);
+        let wanted = self.shown.map(|panel| (panel, subject, shape));
+        let costs = self.worker.costs(trace, self.shown, subject);
         match wanted.filter(|_| wanted != self.drawn || costs != self.drawn_costs) {
             _ if !self.choices.is_empty() => {}
-            Some((sheet, ..)) => {
-                let question = Question::Picture(sheet, subject, shape, costs.clone());
-                if let Some(Answer::Picture(picture)) = self.studio.ask(trace, question) {
+            Some((panel, ..)) => {
+                let question = Question::Picture(panel, subject, shape, costs.clone());
+                if let Some(Answer::Picture(picture)) = self.worker.ask(trace, question) {
                     self.drawn_costs = costs;
                     if std::mem::replace(&mut self.drawn, wanted) == wanted {
                         // Only the costs are new, so the selection stays.
@@ -187,10 +169,10 @@ impl Side {
                     }
                 }
             }
-            None => self.studio.withdraw(),
+            None => self.worker.withdraw(),
         }
-        let Some(sheet) = self.shown else { return };
-        if self.drawn.take_if(|(drawn, ..)| *drawn != sheet).is_some() {
+        let Some(panel) = self.shown else { return };
+        if self.drawn.take_if(|(drawn, ..)| *drawn != panel).is_some() {
             (self.picture, self.selected) = (Picture::default(), 0);
         }
         self.is_outdated = self.drawn.is_none_or(|(_, drawn, drawn_in)| {
@@ -207,8 +189,17 @@ impl Side {
     }
 
     /// The step that the selected row leads to.
-    pub fn selected_step(&self) -> Option<usize> {
-        self.picture.rows.get(self.selected).filter(|_| !self.is_outdated)?.step
+    pub fn selected_step(&self) -> Option<Step> {
+        self.picture.rows.get(self.selected).filter(|_| !self.is_outdated)?.step.map(Step)
+    }
+
+    /// The value of the History's selected step, if `place` is that step.
+    pub fn value_of_opened_step(&self, place: Place, trace: &Trace) -> Option<Id> {
+        let rows = self.picture.rows.get(..=self.selected)?;
+        let is_opened = self.shown == Some(Panel::History)
+            && place != Place::Result
+            && rows.last()?.step == Some(place.step(trace).0);
+        rows.iter().rev().find_map(|row| row.key).filter(|_| is_opened).map(Id)
     }
 
     /// Returns the instruction of the newly selected row.

@@ -2,20 +2,17 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::Settings;
 use super::debugger::Debugger;
-use super::hunt::{HuntAction, Prompt};
-use super::keys::{Action, key_for};
-use super::outline::Outline;
-use super::place::Place;
-use super::talk::TalkAction;
-use super::text::one_line;
-use super::{Settings, SlidePane};
-use crate::config::expand_home;
+use crate::files::expand_home;
 use crate::ir::name::unquote;
-use crate::plain::counted;
 use crate::query::filter::value_name;
+use crate::text::counted;
 use crate::tour::{self, Origin, Stop};
 use crate::trace::{Kind, Trace};
+use crate::view::keys::{Action, FindAction, PresentAction, Prompt, key_for};
+use crate::view::place::Place;
+use crate::view::slide::SlidePane;
 
 #[derive(Default)]
 pub struct Stops {
@@ -44,84 +41,30 @@ impl Stops {
         }
         index + 1
     }
-}
 
-fn how_to_save() -> String {
-    format!("{}tour FILE saves", key_for(Action::Hunt(HuntAction::Ask(Prompt::Command))))
-}
-
-impl Debugger {
     /// Hears of every key, and answers the first that would lose stops with a warning.
-    pub fn warns_of_stops(&mut self, is_quitting: bool, is_presenting: bool) -> bool {
-        let Stops { marked, saved, has_warned, .. } = &mut self.stops;
-        let unsaved = marked.iter().filter(|stop| !saved.contains(stop)).count();
-        if !is_quitting || unsaved == 0 || *has_warned {
-            // The keys that spell a second `:quit` do not withdraw the first.
-            *has_warned &= self.hunt.is_open();
-            return false;
+    /// `is_typing` covers the keys that spell a second `:quit`, which do not withdraw the first.
+    pub fn warning(
+        &mut self,
+        is_quitting: bool,
+        is_typing: bool,
+        is_presenting: bool,
+    ) -> Option<String> {
+        let unsaved = self.marked.iter().filter(|stop| !self.saved.contains(stop)).count();
+        if !is_quitting || unsaved == 0 || self.has_warned {
+            self.has_warned &= is_typing;
+            return None;
         }
-        *has_warned = true;
+        self.has_warned = true;
         // A presentation has no command line.
-        let leave = format!("{}, then ", key_for(Action::Talk(TalkAction::Toggle)));
+        let leave = format!("{}, then ", key_for(Action::Present(PresentAction::Toggle)));
         let leave = if is_presenting { &leave } else { "" };
         let (stops, save, quit) = (counted(unsaved, "stop"), how_to_save(), key_for(Action::Quit));
-        self.message = Some(format!("{stops} not saved: {leave}{save}; {quit} quits anyway"));
-        true
+        Some(format!("{stops} not saved: {leave}{save}; {quit} quits anyway"))
     }
 
-    /// Carries out `:stop`, `:unstop`, `:tour` or `:tour!`.
-    pub fn obey_on_stops(&mut self, trace: &Trace, command: &str, argument: &str) -> Result<()> {
-        ensure!(!self.what_if.has_bar(), "a tour shows one run: drop the what-if first");
-        let message = match command {
-            "stop" => self.mark_stop(trace, argument)?,
-            "unstop" => self.unmark_stop(argument)?,
-            _ => self.save_tour(trace, argument, command == "tour!")?,
-        };
-        self.message = Some(one_line(&message));
-        Ok(())
-    }
-
-    fn mark_stop(&mut self, trace: &Trace, note: &str) -> Result<String> {
-        let shown = self.shown(trace);
-        let place = match (self.open_findings(), shown) {
-            (Some(findings), _) => tour::Place::of_finding(&findings.report, findings.selected),
-            (None, Place::Input) => tour::Place::Input,
-            (None, Place::Result) => tour::Place::Result,
-            (None, Place::Run(run)) => {
-                let first = trace.runs()[run].rewrites.clone().next();
-                let index = self.place.rewrite().or(self.route(trace).rewrites_in(run).next());
-                let index =
-                    index.or(first).context("this run rewrote nothing, so it has no step")?;
-                tour::describe(trace, index + 1)
-            }
-            (None, _) => tour::describe(trace, shown.step(trace)),
-        };
-        let is_finding = matches!(place, tour::Place::Finding(..));
-        let lead = shown.lead(trace).map(|change| trace.changes()[change].entity);
-        let cursor = self.cursor_entity().filter(|&id| !is_finding && Some(id) != lead);
-        let named = cursor.filter(|&id| trace.kind(id) == Kind::Instruction);
-        let value = named.and_then(|id| value_name(trace.at(self.listing.after), id));
-        // A value's name means something only within its function.
-        let owner = named.filter(|_| value.is_some()).and_then(|id| trace.function_of(id));
-        let followed = (self.track != Outline::ALL).then(|| &*self.outline.tracks[self.track].name);
-        let function = owner.map(|id| trace.lasting_name(id)).or(followed);
-        let function = function.filter(|name| !name.is_empty() && !is_finding);
-        let stop = Stop {
-            line: 0,
-            is_whole_run: matches!(shown, Place::Run(_)) && !is_finding,
-            function: function.map(|name| unquote(name).into_owned()),
-            value,
-            pane: self.side.shown.map_or(SlidePane::Fitting, SlidePane::Sheet),
-            title: String::new(),
-            note: note.to_owned(),
-            place,
-        };
-        let caption = stop.find(trace)?.caption;
-        Ok(format!("stop {} marked; {}. {caption}", self.stops.add(stop), how_to_save()))
-    }
-
-    fn unmark_stop(&mut self, argument: &str) -> Result<String> {
-        let marked = &mut self.stops.marked;
+    fn remove(&mut self, argument: &str) -> Result<String> {
+        let marked = &mut self.marked;
         ensure!(!marked.is_empty(), "no stop is marked");
         let number = if argument.is_empty() { Some(marked.len()) } else { argument.parse().ok() };
         let Some(number) = number.filter(|number| (1..=marked.len()).contains(number)) else {
@@ -131,15 +74,78 @@ impl Debugger {
         Ok(format!("removed stop {number}, which leaves {}", counted(marked.len(), "stop")))
     }
 
-    fn save_tour(&mut self, trace: &Trace, name: &str, may_replace: bool) -> Result<String> {
-        let Stops { marked, saved, origin, .. } = &mut self.stops;
+    fn save(
+        &mut self,
+        trace: &Trace,
+        is_recorded: bool,
+        name: &str,
+        may_replace: bool,
+    ) -> Result<String> {
+        let Stops { marked, saved, origin, .. } = self;
         ensure!(!marked.is_empty(), "no stop is marked: :stop marks this place");
         ensure!(!name.is_empty(), "give a file's name, such as talk.toml");
-        ensure!(self.progress.is_none(), "LLVM is still running: save when it is done");
+        ensure!(is_recorded, "LLVM is still running: save when it is done");
         let name = name.trim_matches(['"', '\'']);
         let beside = tour::save(&expand_home(name.as_ref()), marked, trace, origin, may_replace)?;
         saved.clone_from(marked);
         let beside = beside.map(|path| format!(", with {}", path.display())).unwrap_or_default();
         Ok(format!("saved {} in {name}{beside}", counted(marked.len(), "stop")))
     }
+}
+
+fn how_to_save() -> String {
+    format!("{}tour FILE saves", key_for(Action::Find(FindAction::Ask(Prompt::Command))))
+}
+
+/// Carries out `:stop`, `:unstop`, `:tour` or `:tour!`.
+pub fn obey(debugger: &mut Debugger, trace: &Trace, command: &str, argument: &str) -> Result<()> {
+    ensure!(!debugger.what_if.has_bar(), "a tour shows one run: drop the what-if first");
+    let is_recorded = debugger.navigator.progress().is_none();
+    let message = match command {
+        "stop" => mark(debugger, trace, argument)?,
+        "unstop" => debugger.stops.remove(argument)?,
+        _ => debugger.stops.save(trace, is_recorded, argument, command == "tour!")?,
+    };
+    debugger.message.say(message);
+    Ok(())
+}
+
+fn mark(debugger: &mut Debugger, trace: &Trace, note: &str) -> Result<String> {
+    let navigator = &debugger.navigator;
+    let shown = navigator.shown(trace);
+    let place = match (debugger.open_findings(), shown) {
+        (Some(findings), _) => tour::Place::of_finding(&findings.report, findings.selected),
+        (None, Place::Input) => tour::Place::Input,
+        (None, Place::Result) => tour::Place::Result,
+        (None, Place::Run(run)) => {
+            let first = trace.runs()[run].rewrites.clone().next();
+            let index =
+                navigator.place().rewrite().or(navigator.route(trace).rewrites_in(run).next());
+            let index = index.or(first).context("this run rewrote nothing, so it has no step")?;
+            tour::describe(trace, index.step())
+        }
+        (None, _) => tour::describe(trace, shown.step(trace)),
+    };
+    let is_finding = matches!(place, tour::Place::Finding(..));
+    let lead = shown.lead(trace).map(|change| trace.changes()[change].entity);
+    let cursor = debugger.ir.cursor_entity().filter(|&id| !is_finding && Some(id) != lead);
+    let named = cursor.filter(|&id| trace.kind(id) == Kind::Instruction);
+    let value = named.and_then(|id| value_name(trace.at(debugger.ir.listing.after), id));
+    // A value's name means something only within its function.
+    let owner = named.filter(|_| value.is_some()).and_then(|id| trace.function_of(id));
+    let followed = (!navigator.follows_all()).then(|| &*navigator.route(trace).track.name);
+    let function = owner.map(|id| trace.lasting_name(id)).or(followed);
+    let function = function.filter(|name| !name.is_empty() && !is_finding);
+    let stop = Stop {
+        line: 0,
+        is_whole_run: matches!(shown, Place::Run(_)) && !is_finding,
+        function: function.map(|name| unquote(name).into_owned()),
+        value,
+        pane: debugger.side.shown.map_or(SlidePane::Fitting, SlidePane::Panel),
+        title: String::new(),
+        note: note.to_owned(),
+        place,
+    };
+    let caption = stop.find(trace)?.caption;
+    Ok(format!("stop {} marked; {}. {caption}", debugger.stops.add(stop), how_to_save()))
 }

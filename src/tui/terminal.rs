@@ -1,7 +1,7 @@
 //! Runs the app on the real terminal, and gives the terminal back on every way out.
 
 use std::io::{self, IsTerminal};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,12 +15,11 @@ use crossterm::terminal::{
 };
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
 
 use super::app::{App, Request};
-use super::theme::{Depth, Output};
+use super::output::Output;
+use crate::sys::{self, Signal};
+use crate::view::theme::Depth;
 
 /// The time between frames while a recording or a search goes on, and the most that keys may delay one.
 const TICK: Duration = Duration::from_millis(50);
@@ -29,7 +28,7 @@ const GLANCE: Duration = Duration::from_millis(1);
 
 enum Input {
     Event(io::Result<Event>),
-    Signal(i32),
+    Signal(Signal),
 }
 
 pub fn run(mut app: App) -> Result<()> {
@@ -48,20 +47,25 @@ pub fn run(mut app: App) -> Result<()> {
     restore();
     drop(app);
     if let Some(signal) = ending? {
-        emulate_default_handler(signal)?;
+        sys::obey(signal)?;
     }
     Ok(())
 }
 
 /// Returns the signal that ended it, if one did.
-fn serve(app: &mut App) -> Result<Option<i32>> {
-    let signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+fn serve(app: &mut App) -> Result<Option<Signal>> {
+    let (sender, inputs) = mpsc::channel();
+    let signals = sender.clone();
+    sys::catch_signals(move |signal| signals.send(Input::Signal(signal)).is_ok())?;
     let mut terminal = take_over(app.depth()).context("cannot set up the terminal")?;
     // Resizes are heard only from the first poll on, so that must precede the first frame.
     event::poll(Duration::ZERO).context("cannot read the keyboard")?;
-    let inputs = listen(signals);
+    read_keys(sender);
     loop {
-        terminal.draw(|frame| app.draw(frame.buffer_mut()))?;
+        terminal.draw(|frame| {
+            app.update(frame.area());
+            app.draw(frame.buffer_mut());
+        })?;
         let mut next = await_change(app, &inputs)?;
         let started = Instant::now();
         while let Some(input) = next {
@@ -72,14 +76,14 @@ fn serve(app: &mut App) -> Result<Option<i32>> {
             }
             let request = match input {
                 Input::Event(event) => app.handle(&event.context("cannot read the keyboard")?),
-                Input::Signal(SIGTSTP) => Some(Request::Suspend),
+                Input::Signal(Signal::Suspend) => Some(Request::Suspend),
                 Input::Signal(signal) => return Ok(Some(signal)),
             };
             match request {
                 Some(Request::Quit) => return Ok(None),
                 Some(Request::Suspend) => {
                     restore();
-                    emulate_default_handler(SIGTSTP)?;
+                    sys::obey(Signal::Suspend)?;
                     terminal = take_over(app.depth())?;
                 }
                 Some(Request::Theme(design)) => app.switch_theme(Some(design)),
@@ -110,18 +114,12 @@ fn await_change(app: &mut App, inputs: &Receiver<Input>) -> Result<Option<Input>
 }
 
 /// Keys have a thread of their own, since reading a terminal that has hung up never returns.
-fn listen(mut signals: Signals) -> Receiver<Input> {
-    let (sender, receiver) = mpsc::channel();
-    let keys = sender.clone();
-    thread::spawn(move || {
-        signals.forever().try_for_each(|signal| sender.send(Input::Signal(signal)))
-    });
+fn read_keys(keys: Sender<Input>) {
     thread::spawn(move || {
         let matters = |event: &io::Result<Event>| !matches!(event, Ok(Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved);
         let mut events = std::iter::repeat_with(event::read).filter(matters);
         events.try_for_each(|event| keys.send(Input::Event(event)))
     });
-    receiver
 }
 
 type Screen = std::mem::ManuallyDrop<Terminal<CrosstermBackend<Output>>>;

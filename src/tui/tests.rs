@@ -8,12 +8,12 @@ use ratatui::style::Modifier;
 
 use super::app::App;
 use super::session::is_large;
-use super::theme::Theme;
 use super::{Settings, Source};
-use crate::record::testing::record;
 use crate::samples::Sample;
+use crate::testing::record;
 use crate::trace::wire::Record;
-use crate::trace::{Header, Outcome, Status, Trace};
+use crate::trace::{Header, Outcome, Status, Step, Trace};
+use crate::view::theme::Theme;
 
 const FOLDS: &str = "
     define i32 @times8(i32 %a) {
@@ -45,6 +45,7 @@ impl Screen {
 
     fn draw(&mut self) {
         self.buffer.reset();
+        self.app.update(self.buffer.area);
         self.app.draw(&mut self.buffer);
     }
 
@@ -204,7 +205,7 @@ fn quiet_runs_are_counted_and_can_be_shown() {
 #[test]
 fn opens_at_a_step_or_says_that_there_is_none() {
     let at = |step| {
-        let settings = Settings { at: Some(step), ..Settings::default() };
+        let settings = Settings { at: Some(Step(step)), ..Settings::default() };
         Screen::of(Source::Saved(Box::new(record(FOLDS, "instcombine"))), &settings)
     };
     at(2).shows("+   %r = add i32 %a, 7");

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::code::Code;
-use super::keys::Direction;
-use super::listing::{Listing, Row, Source};
+use super::ir_line::IrLines;
 use crate::trace::Id;
+use crate::view::keys::Direction;
+use crate::view::listing::{Listing, Row, Source};
 
 #[derive(Default)]
 pub struct Viewport {
@@ -86,7 +86,7 @@ impl Viewport {
         }
     }
 
-    pub fn settle(&mut self, code: Code, height: usize) {
+    pub fn settle(&mut self, code: IrLines, height: usize) {
         let rows = &code.listing.rows;
         self.shown.clear();
         let Some(last) = rows.len().checked_sub(1).filter(|_| height > 0) else { return };

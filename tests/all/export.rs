@@ -448,11 +448,11 @@ fn the_picture_in_the_readme_is_fresh() {
     }
     let words = "export --sample sroa --at 1 --look debugger --size 110x30 --format svg -o -";
     let (picture, path) = (Folder::new().output(words), in_crate("docs/screen.svg"));
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    if std::env::var_os("REFRESH").is_some() {
         std::fs::write(&path, &picture).unwrap();
     }
     let is_fresh = std::fs::read_to_string(path).unwrap() == picture;
-    assert!(is_fresh, "docs/screen.svg is stale: run `UPDATE_DOCS=1 cargo test fresh`");
+    assert!(is_fresh, "docs/screen.svg is stale: run `REFRESH=1 cargo test fresh`");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::support::{files_in, irstep, run, say};
 
 const THREADS: usize = 2;
 
-/// Files, and their lines for `opt` and for `llc`, as `docs/gallery.md` has them.
+/// Files, and their lines for `opt` and for `llc`, as `docs/reference/gallery.md` has them.
 const EXPECTED: [usize; 3] = [110, 137, 42];
 
 #[test]
@@ -20,6 +20,7 @@ fn each_run_line_gives_llvms_result() {
     let only = std::env::var("IRSTEP_TEST_ONLY").unwrap_or_default();
     let mut files = files_in(&corpus.join("gep-passes"));
     files.retain(|file| file.to_string_lossy().contains(&only));
+    assert!(!files.is_empty(), "no file matches `{only}`");
     let of_file = |file| invocations(file).into_iter().map(move |line| (file, line));
     let lines: Vec<(&Path, Invocation)> = files.iter().map(|it| &**it).flat_map(of_file).collect();
     let count = |tool| lines.iter().filter(|(_, line)| line.tool == tool).count();

@@ -9,9 +9,6 @@
 //!
 //! `IRSTEP_TEST_ONLY=text` keeps the files whose path holds that text.
 
-#[path = "../../src/cli/same_module.rs"]
-mod same_module;
-
 use crate::support;
 use std::{
     fs,
@@ -22,7 +19,7 @@ use std::{
 };
 
 use crate::support::{Ran, files_in, in_crate, irstep, run, say};
-use same_module::{Likeness, compare};
+use irstep::same_module::{Likeness, compare};
 
 const O2: &str = "default<O2>";
 const LIBBPF: &str = "/usr/include/bpf/bpf_core_read.h";
@@ -353,5 +350,6 @@ fn check_all(mut cases: Vec<Case>) {
     );
     say(&tally);
     assert!(reports.is_empty(), "{}\n\n{tally}", reports.join("\n\n"));
+    assert!(!cases.is_empty(), "no case matches `{only}`");
     assert!(!only.is_empty() || judged.len() * 2 > cases.len(), "too few were judged: {tally}");
 }

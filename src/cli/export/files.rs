@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::cli::report;
-use crate::output_file::{OutputFile, is_dash, spare};
+use crate::files::output_file::{OutputFile, is_dash, spare};
 
 pub fn names(output: &Path, count: usize, inputs: &[&Path]) -> Result<Vec<PathBuf>> {
     let is_file = !is_dash(output) && output.metadata().ok().is_none_or(|it| it.is_file());

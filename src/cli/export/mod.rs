@@ -9,15 +9,17 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use ratatui::layout::Size;
 
-use self::steps::Steps;
-use super::{Exit, findings, input::InputArgs, pane, report, selection, show, tour};
-use crate::explain::Report;
+use super::input::InputArgs;
+use super::{Exit, findings, pane, report, selection, show, tour};
 use crate::export::markdown::{self, Section};
 use crate::export::{Frame, cast, html, svg};
-use crate::plain::counted;
+use crate::text::counted;
 use crate::tour::Subject;
-use crate::trace::{Id, SharedTrace, Trace};
-use crate::tui::{self, Look, Slide, SlidePane, Talk, Theme};
+use crate::trace::{Id, SharedTrace, Step, Trace};
+use crate::tui;
+use crate::verifier::Report;
+use crate::view::slide::{Look, Slide, SlidePane, Talk};
+use steps::Steps;
 
 const MOST_FRAMES: usize = 500;
 /// For one step.
@@ -82,8 +84,11 @@ pub fn run(args: Args) -> Result<Exit> {
     let format = args.format()?;
     args.steps.check()?;
     // Markdown has no colours, so a fault in the config file's theme must not stop it.
-    let theme =
-        Theme::for_file(if format == Format::Md { Some("plain") } else { args.theme.as_deref() })?;
+    let theme = crate::config::get().theme_for_file(if format == Format::Md {
+        Some("plain")
+    } else {
+        args.theme.as_deref()
+    })?;
     let (trace, mut talk, subject) = args.talk()?;
     if talk.slides.is_empty() {
         if report::conclusion(&trace) == Exit::Failure {
@@ -156,13 +161,13 @@ impl Args {
             self.speed.is_none() || format == Format::Cast,
             "--speed is only for --format cast"
         );
-        let is_sheet = |pane: SlidePane| pane.sheet().is_some() && pane.lens().is_none();
+        let is_panel = |pane: SlidePane| pane.panel().is_some() && pane.lens().is_none();
         let for_screens = [
             ("--look", self.look.is_some()),
             ("--theme", self.theme.is_some()),
             ("--size", self.size.is_some()),
             ("--value", self.value.is_some()),
-            ("a --pane that is no lens", self.pane.is_some_and(is_sheet)),
+            ("a --pane that is no lens", self.pane.is_some_and(is_panel)),
         ];
         match for_screens.into_iter().find(|(_, is_given)| *is_given) {
             Some((flag, _)) if format == Format::Md => bail!("{flag} cannot apply to Markdown"),
@@ -208,7 +213,7 @@ impl Args {
         for slide in slides {
             let Slide { step, finding, function, .. } = slide;
             let view = trace.at(show::after_step(trace, *step)?);
-            let rewrite = step.checked_sub(1).map(|index| &trace.rewrites()[index]);
+            let rewrite = trace.rewrite_at(*step);
             let all = || view.children(Id::FUNCTIONS);
             let names = if function.is_some() {
                 function.as_slice()
@@ -238,7 +243,7 @@ impl Args {
     }
 }
 
-fn mention_cut(steps: &[usize]) {
+fn mention_cut(steps: &[Step]) {
     let Some((first, rest)) = steps.split_first() else { return };
     let others =
         if rest.is_empty() { "" } else { &format!(" and {}", counted(rest.len(), "other")) };

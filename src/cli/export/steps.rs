@@ -4,21 +4,21 @@ use anyhow::{Result, ensure};
 
 use crate::cli::selection::{self, Where};
 use crate::cli::show;
-use crate::explain::Report;
-use crate::trace::Trace;
-use crate::tui::Slide;
+use crate::trace::{Ids, Numbered, Step, Trace};
+use crate::verifier::Report;
+use crate::view::slide::Slide;
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Steps {
     /// Only this step; 0 is the input
     #[arg(long, value_name = "N", conflicts_with_all = ["from", "to", "filter"])]
-    at: Option<usize>,
+    at: Option<Step>,
     /// The first step; the default is 1, and 0 adds the input
     #[arg(long, value_name = "N")]
-    from: Option<usize>,
+    from: Option<Step>,
     /// The last step; the default is the trace's last
     #[arg(long, value_name = "N")]
-    to: Option<usize>,
+    to: Option<Step>,
     /// Only the steps that a filter matches, as in `irstep log`
     #[arg(long = "where", value_name = "FILTER")]
     filter: Option<String>,
@@ -49,15 +49,16 @@ impl Steps {
             return Ok(vec![slide(step)]);
         }
         let mut matcher = Where::new(self.filter.as_deref())?.matcher(trace)?;
-        let is_wanted = |&step: &usize| {
-            let Some(index) = step.checked_sub(1) else { return true };
+        let is_wanted = |&step: &Step| {
+            let Some(index) = step.rewrite() else { return true };
             let rewrite = &trace.rewrites()[index];
             (with_noise || rewrite.noise.is_none())
                 && chosen.has(rewrite.function)
                 && matcher.matches(trace, step)
         };
-        let last = trace.rewrites().len();
-        let steps = (self.from.unwrap_or(1)..=self.to.unwrap_or(last)).filter(is_wanted);
+        let last = trace.last_step();
+        let steps = Ids::new(self.from.unwrap_or(Step::FIRST), self.to.unwrap_or(last).next())
+            .filter(is_wanted);
         let report = self.is_all().then(|| Report::of(trace)).flatten();
         let findings = (0..report.map_or(0, |report| report.causes().len())).map(|finding| Slide {
             step: last,

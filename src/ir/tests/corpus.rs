@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::ir::{Definition, Instruction, Module};
-use crate::testing::places;
+use crate::test_support;
 
 fn corpus() -> Vec<(PathBuf, String)> {
-    let Some(root) = places::corpus() else { return Vec::new() };
-    let mut paths = places::files_in(&root);
+    let Some(root) = test_support::corpus() else { return Vec::new() };
+    let mut paths = test_support::files_in(&root);
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
     assert!(!paths.is_empty(), "no modules in {}", root.display());
     let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::predict::{self, Prediction};
 use super::types::Types;
 use crate::ir::{Function, Placed, Position};
-use crate::lens::Scene;
+use crate::lens::LensInput;
+use crate::passes::{Pass, Role};
 
 /// An alloca that SROA replaced during the pass run of the scene's step.
 pub struct Split {
@@ -20,15 +21,15 @@ pub struct Split {
 }
 
 /// The splits that the step itself made.
-pub fn of_step(scene: Scene) -> Vec<Split> {
-    let Some(step) = scene.step else { return Vec::new() };
+pub fn of_step(input: LensInput) -> Vec<Split> {
+    let Some(step) = input.step else { return Vec::new() };
     let old = entry_keys(step.before);
     let mut splits: Vec<Split> = Vec::new();
-    for at in predict::allocas(scene.function) {
-        let key = scene.function[at].key;
+    for at in predict::allocas(input.function) {
+        let key = input.function[at].key;
         let is_tied = |split: &Split| split.made.iter().any(|(made, _)| made.key == key);
         if !old.contains(&key) && !splits.iter().any(is_tied) {
-            splits.extend(Split::of(scene, scene.function, at));
+            splits.extend(Split::of(input, input.function, at));
         }
     }
     splits
@@ -36,11 +37,11 @@ pub fn of_step(scene: Scene) -> Vec<Split> {
 
 impl Split {
     /// The split that made the alloca at `at`, or that has just replaced it.
-    pub fn of(scene: Scene, function: &Function, at: Position) -> Option<Split> {
-        let step = scene.step.filter(|step| step.pass == "SROAPass")?;
+    pub fn of(input: LensInput, function: &Function, at: Position) -> Option<Split> {
+        let step = input.step.filter(|step| Pass::named(step.pass).role == Role::Sroa)?;
         let key = function[at].key;
-        if scene.function.position_of(key).is_none()
-            && let Some(split) = of_step(scene)
+        if input.function.position_of(key).is_none()
+            && let Some(split) = of_step(input)
                 .into_iter()
                 .find(|split| split.before[split.prediction.at].key == key)
         {
@@ -50,7 +51,7 @@ impl Split {
         let old = entry_keys(&before);
         let origin = origin(function, at, &before, &old)?;
         let prediction =
-            predict::some(Types::new(scene.module, &before), &before, &[origin]).pop()?;
+            predict::some(Types::new(input.module, &before), &before, &[origin]).pop()?;
         let is_sibling = |&other: &Position| {
             !old.contains(&function[other].key)
                 && self::origin(function, other, &before, &old) == Some(origin)

@@ -12,7 +12,8 @@ use super::slice::{Access, Dead, Obstacle, Reason, Slice};
 use super::types::Types;
 use super::words::{becomes, brief, extraction, name};
 use crate::ir::{Function, Type};
-use crate::lens::{Ink, Picture, Scene};
+use crate::lens::LensInput;
+use crate::text::{Ink, Picture};
 
 /// More fields than this would be too narrow to read.
 pub const MAX_FIELDS: usize = 16;
@@ -20,21 +21,26 @@ pub const MAX_FIELDS: usize = 16;
 pub const MAX_ROWS: usize = 100;
 const NOTE_COLUMNS: usize = 12;
 
-pub fn alloca(picture: &mut Picture, scene: Scene, function: &Function, prediction: &Prediction) {
-    Drawing::new(scene, function, prediction, &prediction.parts).draw(picture, None);
+pub fn alloca(
+    picture: &mut Picture,
+    input: LensInput,
+    function: &Function,
+    prediction: &Prediction,
+) {
+    Drawing::new(input, function, prediction, &prediction.parts).draw(picture, None);
 }
 
 /// The alloca as it was, with what LLVM made of it beneath the prediction.
-pub fn split(picture: &mut Picture, scene: Scene, split: &Split) {
+pub fn split(picture: &mut Picture, input: LensInput, split: &Split) {
     let prediction = &split.prediction;
-    Drawing::new(scene, &split.before, prediction, &prediction.first_cut)
+    Drawing::new(input, &split.before, prediction, &prediction.first_cut)
         .draw(picture, Some(split));
 }
 
 /// A row for each alloca.
-pub fn overview(picture: &mut Picture, scene: Scene, predictions: &[Prediction]) {
-    let names = predictions.iter().map(|each| name(&scene.function[each.at]).width());
-    let width = names.max().unwrap_or(0).min(scene.width / 3);
+pub fn overview(picture: &mut Picture, input: LensInput, predictions: &[Prediction]) {
+    let names = predictions.iter().map(|each| name(&input.function[each.at]).width());
+    let width = names.max().unwrap_or(0).min(input.width / 3);
     if !predictions.is_empty() {
         picture
             .row(None)
@@ -42,7 +48,7 @@ pub fn overview(picture: &mut Picture, scene: Scene, predictions: &[Prediction])
             .add(Ink::Dim, "  bytes  predicted");
     }
     for prediction in predictions {
-        let (alloca, (ink, verdict)) = (&scene.function[prediction.at], verdict(prediction));
+        let (alloca, (ink, verdict)) = (&input.function[prediction.at], verdict(prediction));
         let size = prediction.size.map_or("?".to_owned(), |size| size.to_string());
         let row = picture.row(Some(alloca.key)).cell(Ink::Strong, &name(alloca), width.max(6));
         row.add(Ink::Number, format!(" {size:>6}  ")).add(ink, verdict);
@@ -64,7 +70,7 @@ pub fn verdict(prediction: &Prediction) -> (Ink, String) {
 }
 
 struct Drawing<'a> {
-    scene: Scene<'a>,
+    input: LensInput<'a>,
     types: Types<'a>,
     function: &'a Function,
     prediction: &'a Prediction,
@@ -75,24 +81,24 @@ struct Drawing<'a> {
 
 impl<'a> Drawing<'a> {
     fn new(
-        scene: Scene<'a>,
+        input: LensInput<'a>,
         function: &'a Function,
         prediction: &'a Prediction,
         parts: &'a [Part],
     ) -> Self {
-        let types = Types::new(scene.module, function);
+        let types = Types::new(input.module, function);
         let allocated = function[prediction.at].alloca().map(|alloca| alloca.allocated);
         let fields = allocated.map(|ty| fields(types, ty)).unwrap_or_default();
         let slices = &prediction.uses.slices;
         let longest =
             slices.iter().take(MAX_ROWS).map(|slice| brief(&function[slice.at]).width()).max();
-        let margin = longest.unwrap_or(0).min(scene.width / 3).max("predicted".len()) + 2;
+        let margin = longest.unwrap_or(0).min(input.width / 3).max("predicted".len()) + 2;
         let ranges =
             fields.iter().map(|(bytes, _)| bytes).chain(slices.iter().map(|slice| &slice.bytes));
         let ranges = ranges.chain(parts.iter().map(|part| &part.bytes)).cloned();
-        let columns = margin..scene.width.saturating_sub(NOTE_COLUMNS);
+        let columns = margin..input.width.saturating_sub(NOTE_COLUMNS);
         let ruler = Ruler::new(prediction.size.unwrap_or(0), ranges, columns);
-        Drawing { scene, types, function, prediction, parts, fields, ruler }
+        Drawing { input, types, function, prediction, parts, fields, ruler }
     }
 
     /// In a low pane the outcome comes before the slices, which may be many.
@@ -104,7 +110,7 @@ impl<'a> Drawing<'a> {
             let fields =
                 self.fields.iter().map(|(bytes, ty)| (bytes.clone(), Ink::Type, ty.to_string()));
             self.ruler.boxes(self.ruler.labelled(picture, None, Ink::Dim, "fields"), fields);
-            if self.scene.is_whole {
+            if self.input.is_whole {
                 self.slices(picture);
                 self.partitions(picture, split);
             } else {
@@ -116,7 +122,7 @@ impl<'a> Drawing<'a> {
     }
 
     fn heading(&self, picture: &mut Picture, is_past: bool) {
-        let (placed, width) = (&self.function[self.prediction.at], self.scene.width);
+        let (placed, width) = (&self.function[self.prediction.at], self.input.width);
         let key = Some(placed.key);
         let row = picture.row(key).add(Ink::Strong, name(placed)).add(Ink::Plain, " = alloca ");
         row.add(
@@ -140,7 +146,7 @@ impl<'a> Drawing<'a> {
         let guilty = &self.function[obstacle.at];
         let text = guilty.text.split(", !").next().unwrap_or_default().trim();
         let text = if guilty.call().is_some() { brief(guilty) } else { text.to_owned() };
-        let (key, width) = (Some(guilty.key), self.scene.width);
+        let (key, width) = (Some(guilty.key), self.input.width);
         let row = picture.row(key).add(Ink::Bad, format!(" {words} "));
         // What is to blame, such as a variable index, often comes last.
         if row.width() + text.width() <= width {
@@ -156,10 +162,10 @@ impl<'a> Drawing<'a> {
         let mut rows: Vec<&[Slice]> = all
             .chunk_by(|one, next| one.at == next.at && one.bytes.end <= next.bytes.start)
             .collect();
-        if !self.scene.is_whole {
+        if !self.input.is_whole {
             rows.sort_by_key(|row| row[0].access == Access::Lifetime);
         }
-        let shown = if self.scene.is_whole { rows.len() } else { rows.len().min(MAX_ROWS) };
+        let shown = if self.input.is_whole { rows.len() } else { rows.len().min(MAX_ROWS) };
         for slices in &rows[..shown] {
             let user = &self.function[slices[0].at];
             let is_marker = slices[0].access == Access::Lifetime;
@@ -249,13 +255,13 @@ impl<'a> Drawing<'a> {
     }
 
     fn remarks(&self, picture: &mut Picture, split: Option<&Split>) {
-        let (width, first) = (self.scene.width, self.prediction.obstacle());
+        let (width, first) = (self.input.width, self.prediction.obstacle());
         let of_parts = self.parts.iter().filter_map(|part| part.obstacle);
         let all = self.prediction.uses.obstacles.iter().copied().chain(of_parts);
         let mut others: Vec<Obstacle> = all.filter(|&each| Some(each) != first).collect();
         others.dedup();
         for obstacle in
-            others.into_iter().take(if self.scene.is_whole { usize::MAX } else { MAX_ROWS })
+            others.into_iter().take(if self.input.is_whole { usize::MAX } else { MAX_ROWS })
         {
             self.blame(picture, &format!("also {}:", obstacle.reason.describe()), obstacle);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lens::{Ink, Picture, Row};
+use crate::text::{Ink, Picture, Row};
 
 /// Columns that a short range gets at least, where there is room.
 const LEAST_COLUMNS: usize = 5;

@@ -1,7 +1,8 @@
 use crate::ir::Module;
-use crate::lens::Scene;
-use crate::record::testing::record;
-use crate::snapshot::Snapshots;
+use crate::lens::LensInput;
+use crate::testing::record;
+use crate::trace::Step;
+use crate::trace::to_ir::Snapshots;
 
 fn module(endianness: &str, body: &str) -> String {
     format!(
@@ -11,7 +12,7 @@ fn module(endianness: &str, body: &str) -> String {
 
 fn picture(endianness: &str, body: &str, width: usize) -> String {
     let module = Module::parse(module(endianness, body));
-    super::draw(Scene::whole(&module, &module.functions[0], width)).to_string()
+    super::draw(LensInput::whole(&module, &module.functions[0], width)).to_string()
 }
 
 /// Why the first alloca stays.
@@ -93,11 +94,12 @@ fn cycles_and_huge_sizes_are_drawn_at_any_width() {
 #[test]
 fn new_allocas_stand_beneath_their_partitions() {
     let trace = record(include_str!("../../../tests/cases/sroa-partitions.ll"), "sroa");
-    let step = &trace.rewrites()[0];
+    let step = &trace.rewrites()[Step::FIRST];
     let function = trace.function_of(trace.changes()[step.lead].entity).unwrap();
-    let draw =
-        |scene: Scene| super::draw(Scene { is_whole: false, width: 60, ..scene }).to_string();
-    let picture = Snapshots::default().with_scene(&trace, function, step.into(), draw);
+    let draw = |input: LensInput| {
+        super::draw(LensInput { is_whole: false, width: 60, ..input }).to_string()
+    };
+    let picture = Snapshots::default().with_lens_input(&trace, function, step.into(), draw);
     let boxes = |label: &str| -> Vec<&str> {
         let row = picture.lines().find(|row| row.trim_start().starts_with(label)).unwrap();
         row.split('│').skip(1).take(2).map(str::trim).collect()

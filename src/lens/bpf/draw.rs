@@ -7,7 +7,7 @@ use super::link::Link;
 use super::relocation::Question;
 use super::sites::Sites;
 use super::{notes, source};
-use crate::lens::{Ink, Picture, Row};
+use crate::text::{Ink, Picture, Row};
 
 const HEADINGS: &str = " index offset align";
 /// Below this width, the alignment is left out.

@@ -1,4 +1,4 @@
-//! CO-RE access chains, and the relocations that they become; `docs/bpf.md` explains the pane.
+//! CO-RE access chains, and the relocations that they become; `docs/guide/bpf.md` explains the pane.
 
 mod chain;
 mod debug_node;
@@ -13,17 +13,18 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use chain::{Chain, Outcome};
 pub use json::json;
-use sites::{Intrinsic, Sites, is_passthrough, loaded_relocation};
 
-use super::{Picture, Scene, keyed};
+use super::{LensInput, keyed};
 use crate::ir::{Function, Module, Placed};
+use crate::text::Picture;
+use chain::{Chain, Outcome};
+use sites::{Intrinsic, Sites, is_passthrough, loaded_relocation};
 
 /// A bitfield read asks up to six questions, each on a copy of the chain.
 const QUESTIONS_NEARBY: usize = 6;
 
-pub fn fits(scene: Scene) -> bool {
+pub fn fits(input: LensInput) -> bool {
     let is_ours = |function: &Function, key: u32| {
         keyed(function, key).is_some_and(|placed| {
             Intrinsic::of(placed).is_some()
@@ -31,22 +32,22 @@ pub fn fits(scene: Scene) -> bool {
                 || loaded_relocation(placed).is_some()
         })
     };
-    match scene.step {
+    match input.step {
         Some(step) => step
             .changed
             .first()
-            .is_some_and(|&key| is_ours(scene.function, key) || is_ours(step.before, key)),
-        None => scene.cursor.is_some_and(|key| is_ours(scene.function, key)),
+            .is_some_and(|&key| is_ours(input.function, key) || is_ours(step.before, key)),
+        None => input.cursor.is_some_and(|key| is_ours(input.function, key)),
     }
 }
 
-pub fn draw(scene: Scene) -> Picture {
-    let sites = Sites::new(scene.module, scene.function);
-    let before = scene.step.map(|step| Sites::new(scene.module, step.before));
+pub fn draw(input: LensInput) -> Picture {
+    let sites = Sites::new(input.module, input.function);
+    let before = input.step.map(|step| Sites::new(input.module, step.before));
     let mut picture = Picture::default();
-    let (chosen, focus) = match scene.is_whole {
+    let (chosen, focus) = match input.is_whole {
         true => (sites.instructions().filter(|placed| sites.is_site(placed)).collect(), None),
-        false => match focus(scene, &sites) {
+        false => match focus(input, &sites) {
             Some(focus) => (neighbours(&sites, focus), Some(focus.key)),
             None => return picture,
         },
@@ -60,10 +61,10 @@ pub fn draw(scene: Scene) -> Picture {
         }
         picture.gap();
         let collapsed =
-            before.as_ref().and_then(|it| Some((it, collapsed(scene, &sites, it, &group[0])?)));
+            before.as_ref().and_then(|it| Some((it, collapsed(input, &sites, it, &group[0])?)));
         match collapsed.filter(|_| focus.is_some() || group.len() == 1) {
-            Some((before, chain)) => draw::stack(&mut picture, before, &[chain], scene.width),
-            None => draw::stack(&mut picture, &sites, group, scene.width),
+            Some((before, chain)) => draw::stack(&mut picture, before, &[chain], input.width),
+            None => draw::stack(&mut picture, &sites, group, input.width),
         }
     }
     picture
@@ -84,10 +85,10 @@ pub fn caption(module: &Module, function: &Function, key: u32) -> Option<String>
 }
 
 /// The site that the cursor or the step is about, or else the nearest.
-fn focus<'a>(scene: Scene, sites: &Sites<'a>) -> Option<&'a Placed> {
-    let (changed, replaced) = scene.step.map_or((&[][..], &[][..]), |it| (it.changed, it.replaced));
+fn focus<'a>(input: LensInput, sites: &Sites<'a>) -> Option<&'a Placed> {
+    let (changed, replaced) = input.step.map_or((&[][..], &[][..]), |it| (it.changed, it.replaced));
     let heir = |key| replaced.iter().find(|&&(old, _)| old == key).map_or(key, |&(_, new)| new);
-    let keys = scene.cursor.iter().chain(changed.iter().take(QUESTIONS_NEARBY));
+    let keys = input.cursor.iter().chain(changed.iter().take(QUESTIONS_NEARBY));
     let present: Vec<&Placed> = keys.filter_map(|&key| sites.keyed(heir(key))).collect();
     let about = |&placed: &&'a Placed| {
         sites
@@ -132,12 +133,12 @@ fn ask_of_one_field<'a>(sites: &Sites<'a>, one: &Chain<'a>, other: &Chain<'a>) -
 
 /// The calls that this step turned into `made`, as they stood before it.
 fn collapsed<'a>(
-    scene: Scene,
+    input: LensInput,
     sites: &Sites<'a>,
     before: &Sites<'a>,
     made: &Chain<'a>,
 ) -> Option<Chain<'a>> {
-    let mut calls = scene.step?.replaced.iter().filter_map(|&(old, new)| {
+    let mut calls = input.step?.replaced.iter().filter_map(|&(old, new)| {
         let call = before.keyed(old).filter(|call| Intrinsic::of(call).is_some())?;
         (sites.site_of(sites.keyed(new)?)?.key == made.site.key).then_some(call)
     });

@@ -2,10 +2,10 @@ use insta::assert_snapshot;
 
 use super::{draw, fits, json};
 use crate::ir::Module;
-use crate::lens::Scene;
-use crate::record::testing::record;
-use crate::snapshot::Snapshots;
-use crate::trace::Id;
+use crate::lens::LensInput;
+use crate::testing::record;
+use crate::trace::to_ir::Snapshots;
+use crate::trace::{Id, Step};
 
 const SAMPLE: &str = include_str!("../../../samples/bpf-core.ll");
 const NESTED: &str = include_str!("../../../tests/cases/core-nested-chain.ll");
@@ -44,7 +44,8 @@ fn pane(ir: &str, cursor: &str, width: usize) -> String {
     let function = module.functions.iter().find(|it| !it.blocks().is_empty()).unwrap();
     let mut instructions = function.instructions().map(|(_, placed)| placed);
     let cursor = instructions.find(|it| it.text.starts_with(cursor)).map(|it| it.key);
-    draw(Scene { cursor, is_whole: false, ..Scene::whole(&module, function, width) }).to_string()
+    draw(LensInput { cursor, is_whole: false, ..LensInput::whole(&module, function, width) })
+        .to_string()
 }
 
 #[test]
@@ -93,7 +94,7 @@ fn every_step_of_the_pass_gives_the_same_relocations() {
     for ir in [SAMPLE, NESTED, FORK] {
         let (trace, snapshots) = (record(ir, "default<O0>"), Snapshots::default());
         let relocations = |step| {
-            let view = trace.at(trace.after_step(step).unwrap());
+            let view = trace.at(trace.after_step(Step(step)).unwrap());
             let functions: Vec<Id> = view.children(Id::FUNCTIONS).collect();
             let json = json(&snapshots.module(view, &functions));
             let chains = json["chains"].as_array().unwrap().iter();
@@ -103,11 +104,12 @@ fn every_step_of_the_pass_gives_the_same_relocations() {
         assert!(!made.is_empty());
         (0..trace.rewrites().len()).for_each(|step| assert_eq!(relocations(step), made, "{step}"));
 
-        let first = &trace.rewrites()[0];
-        let pane = snapshots.with_scene(&trace, first.function.unwrap(), first.into(), |scene| {
-            assert!(fits(scene));
-            draw(Scene { is_whole: false, ..scene }).to_string()
-        });
+        let first = &trace.rewrites()[Step::FIRST];
+        let pane =
+            snapshots.with_lens_input(&trace, first.function.unwrap(), first.into(), |input| {
+                assert!(fits(input));
+                draw(LensInput { is_whole: false, ..input }).to_string()
+            });
         assert_eq!(pane.matches("LLVM made").count(), 1, "{pane}");
     }
 }

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::walk::{Among, Level};
 use super::words::short;
 use crate::ir::{Module, Type};
-use crate::lens::{Ink, Row};
+use crate::text::{Ink, Row};
 
 /// The least that a cell takes, with its wall.
 const NARROWEST: usize = 2;

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::address::{Address, Tracer};
 use super::offset::Offset;
 use crate::ir::{Function, Instruction, Placed, Value};
-use crate::lens::{Scene, Step};
+use crate::lens::{LensInput, StepInput};
 
 pub struct Change<'a> {
     /// The instruction that is, or holds, the old GEP.
@@ -33,12 +33,12 @@ pub enum Verdict {
 }
 
 /// In the order of `step.changed`.
-pub fn changes<'a>(scene: Scene<'a>, step: Step<'a>) -> impl Iterator<Item = Change<'a>> {
+pub fn changes<'a>(input: LensInput<'a>, step: StepInput<'a>) -> impl Iterator<Item = Change<'a>> {
     let changed: FxHashSet<u32> = step.changed.iter().copied().collect();
     let replaced: FxHashMap<u32, u32> = step.replaced.iter().copied().collect();
-    let (olds, news) = (by_key(step.before), by_key(scene.function));
-    let before = Tracer { module: scene.module, function: step.before };
-    let after = Tracer { module: scene.module, function: scene.function };
+    let (olds, news) = (by_key(step.before), by_key(input.function));
+    let before = Tracer { module: input.module, function: step.before };
+    let after = Tracer { module: input.module, function: input.function };
     step.changed.iter().flat_map(move |&old_key| {
         let Some(&old) = olds.get(&old_key) else { return Vec::new() };
         let kept = news.get(&old_key).copied();
@@ -61,9 +61,9 @@ pub fn changes<'a>(scene: Scene<'a>, step: Step<'a>) -> impl Iterator<Item = Cha
         let edited = kept.filter(|new| !has_same_form(old, new) || old.operands != new.operands);
         let found = match heir.or(edited).filter(|new| new.gep().is_some()) {
             Some(new) => Some(change(old, Some(new.key), Outcome::Gep(new))),
-            None => match stand_in(step.before, old, &news, scene.function) {
+            None => match stand_in(step.before, old, &news, input.function) {
                 Some(value) => {
-                    let key = scene.function.defining(value).map(|placed| placed.key);
+                    let key = input.function.defining(value).map(|placed| placed.key);
                     Some(change(old, key, outcome(value)))
                 }
                 None => kept.is_none().then(|| change(old, None, Outcome::Erased)),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use crate::ir::{Function, Module};
-use crate::lens::Ink;
+use crate::text::Ink;
 
 /// The kind of cost that `print<cost-model>` gives by default.
 const KIND: &str = "reciprocal throughput";

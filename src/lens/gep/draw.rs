@@ -15,35 +15,36 @@ use super::words::{short, spell};
 use super::{Costs, constant_geps, geps_in};
 use crate::ir::name::demangle_embedded;
 use crate::ir::{Instruction, Module, Placed, Value};
-use crate::lens::{Ink, Picture, Row, Scene, keyed};
+use crate::lens::{LensInput, keyed};
+use crate::text::{Ink, Picture, Row};
 
 /// How many GEPs or changes are drawn, unless the whole function is.
 const FEW: usize = 4;
 
-pub fn draw(scene: Scene) -> Picture {
+pub fn draw(input: LensInput) -> Picture {
     let mut pen = Pen {
-        scene,
+        input,
         picture: Picture::default(),
         explained: FxHashSet::default(),
         lacks_cost: false,
     };
-    let most = if scene.is_whole { usize::MAX } else { FEW };
-    let changes = scene.step.into_iter().flat_map(|step| changes(scene, step));
+    let most = if input.is_whole { usize::MAX } else { FEW };
+    let changes = input.step.into_iter().flat_map(|step| changes(input, step));
     let changes: Vec<Change> = changes.take(most).collect();
     let drawn: FxHashSet<u32> = changes.iter().filter_map(|change| change.new_key).collect();
-    if scene.is_whole {
+    if input.is_whole {
         changes.iter().for_each(|change| pen.change(change));
-        let all = || scene.function.instructions().map(|(_, placed)| placed);
+        let all = || input.function.instructions().map(|(_, placed)| placed);
         let is_new = |placed: &&Placed| !drawn.contains(&placed.key) || placed.gep().is_none();
         all().filter(is_new).for_each(|placed| pen.instruction(placed));
         pen.initializers(all());
         return pen.finish();
     }
     let is_at_cursor = |change: &&Change| {
-        scene.cursor.is_some_and(|key| key == change.old_key || Some(key) == change.new_key)
+        input.cursor.is_some_and(|key| key == change.old_key || Some(key) == change.new_key)
     };
     let (first, rest): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_at_cursor);
-    let under_cursor = scene.cursor.and_then(|key| keyed(scene.function, key));
+    let under_cursor = input.cursor.and_then(|key| keyed(input.function, key));
     if let Some(placed) = under_cursor.filter(|_| first.is_empty()) {
         pen.instruction(placed);
     }
@@ -52,21 +53,21 @@ pub fn draw(scene: Scene) -> Picture {
         pen.initializers(under_cursor.into_iter());
     }
     if pen.picture.rows.is_empty() {
-        nearest(scene, under_cursor).into_iter().for_each(|placed| pen.instruction(placed));
+        nearest(input, under_cursor).into_iter().for_each(|placed| pen.instruction(placed));
     }
     pen.finish()
 }
 
 /// The GEP that the cursor's instruction uses, or that the step made, or else the closest.
-fn nearest<'a>(scene: Scene<'a>, under_cursor: Option<&'a Placed>) -> Option<&'a Placed> {
-    let function = scene.function;
+fn nearest<'a>(input: LensInput<'a>, under_cursor: Option<&'a Placed>) -> Option<&'a Placed> {
+    let function = input.function;
     let operands = under_cursor.into_iter().flat_map(|placed| &placed.operands);
     let used = operands.filter_map(|value| function.defining(value)).find(|it| it.gep().is_some());
     used.or_else(|| {
-        let changed = scene.step.map_or(&[][..], |step| step.changed);
+        let changed = input.step.map_or(&[][..], |step| step.changed);
         let all = || function.instructions().map(|(_, placed)| placed);
         let line_of = |&key: &u32| all().position(|placed| placed.key == key);
-        let line = scene.cursor.iter().chain(changed).take(FEW).find_map(line_of).unwrap_or(0);
+        let line = input.cursor.iter().chain(changed).take(FEW).find_map(line_of).unwrap_or(0);
         let changed: FxHashSet<&u32> = changed.iter().collect();
         let holders = all().enumerate().filter(|(_, placed)| !geps_in(placed).is_empty());
         let best = holders.min_by_key(|(at, it)| (!changed.contains(&it.key), at.abs_diff(line)));
@@ -75,7 +76,7 @@ fn nearest<'a>(scene: Scene<'a>, under_cursor: Option<&'a Placed>) -> Option<&'a
 }
 
 struct Pen<'a> {
-    scene: Scene<'a>,
+    input: LensInput<'a>,
     picture: Picture,
     /// The flags whose meaning has been given, since once is enough.
     explained: FxHashSet<String>,
@@ -85,7 +86,7 @@ struct Pen<'a> {
 
 impl<'a> Pen<'a> {
     fn finish(mut self) -> Picture {
-        if let Some(Costs::Missing(why)) = self.scene.costs.filter(|_| self.lacks_cost) {
+        if let Some(Costs::Missing(why)) = self.input.costs.filter(|_| self.lacks_cost) {
             self.say(None, Ink::Dim, 2, &format!("no cost: {why}"));
         }
         self.picture
@@ -93,7 +94,7 @@ impl<'a> Pen<'a> {
 
     /// Only an instruction has a cost, and only an instruction has a name.
     fn cost(&mut self, key: Option<u32>, gep: &Instruction) {
-        let Scene { module, function, costs, .. } = self.scene;
+        let LensInput { module, function, costs, .. } = self.input;
         let Some((costs, own)) = costs.zip(key).filter(|_| gep.name.is_some()) else { return };
         match costs.row(module, function, own) {
             Some((ink, text)) => self.say(key, ink, 2, &text),
@@ -114,8 +115,8 @@ impl<'a> Pen<'a> {
             let bases = geps_in(user).into_iter().filter_map(|gep| gep.operands.first());
             let names = user.operands.iter().chain(bases).filter_map(|value| value.global());
             for name in names.filter(|&name| seen.insert(name)) {
-                let Some(global) = self.scene.module.global(name) else { continue };
-                let most = if self.scene.is_whole { usize::MAX } else { FEW };
+                let Some(global) = self.input.module.global(name) else { continue };
+                let most = if self.input.is_whole { usize::MAX } else { FEW };
                 let geps = global.initializer.iter().flat_map(constant_geps).collect();
                 for gep in outermost(geps).take(most) {
                     self.gep(Some(user.key), &format!("in @{}: ", demangle_embedded(name)), gep);
@@ -176,12 +177,12 @@ impl<'a> Pen<'a> {
     /// `%y = %p + 20 + 8*%i   inbounds nuw  i32 in grid`
     fn formula(&mut self, key: Option<u32>, title: (Ink, &str), instruction: &Instruction) {
         let Some(gep) = instruction.gep() else { return };
-        let walk = Walk::new(self.scene.module, gep);
+        let walk = Walk::new(self.input.module, gep);
         let offset = if walk.problem.is_some() { " + ?".into() } else { walk.offset.to_string() };
         let flags =
             instruction.flags.iter().map(|flag| flag.as_str()).collect::<Vec<_>>().join(" ");
         let row = self.picture.row(key).add(title.0, title.1);
-        row.add(Ink::Plain, base(self.scene.module, gep.base)).add(Ink::Number, offset);
+        row.add(Ink::Plain, base(self.input.module, gep.base)).add(Ink::Number, offset);
         let space = (walk.address_space != 0).then(|| format!("addrspace({})", walk.address_space));
         let ty = match walk.hops.len() {
             ..=1 => format!("over {}", short(gep.source)),
@@ -190,7 +191,7 @@ impl<'a> Pen<'a> {
         let notes =
             [(Ink::Accent, flags), (Ink::Plain, space.unwrap_or_default()), (Ink::Type, ty)];
         for (ink, note) in notes.iter().filter(|(_, note)| !note.is_empty()) {
-            let room = self.scene.width.saturating_sub(row.width() + 2);
+            let room = self.input.width.saturating_sub(row.width() + 2);
             if room > 3 {
                 row.add(Ink::Plain, "  ").cell(*ink, note, note.width().min(room));
             }
@@ -199,7 +200,7 @@ impl<'a> Pen<'a> {
 
     /// The bars are those of `shape`, which has the same address as `instruction`.
     fn body(&mut self, key: Option<u32>, instruction: &Instruction, shape: &Instruction) {
-        let Scene { module, function, .. } = self.scene;
+        let LensInput { module, function, .. } = self.input;
         let Some((gep, shape)) = instruction.gep().zip(shape.gep()) else { return };
         let (walk, shape) = (Walk::new(module, gep), Walk::new(module, shape));
         let landing = landing(Tracer { module, function }, gep);
@@ -235,7 +236,7 @@ impl<'a> Pen<'a> {
 
     /// For each level: its index, the type chosen, what that adds, and a bar.
     fn levels(&mut self, key: Option<u32>, levels: &[(String, &Level)]) {
-        let Scene { module, width, is_whole, .. } = self.scene;
+        let LensInput { module, width, is_whole, .. } = self.input;
         let texts: Vec<[String; 3]> = levels.iter().map(|(index, it)| columns(index, it)).collect();
         let widest = |at: usize| texts.iter().map(|text| text[at].width()).max().unwrap_or(0);
         let widths = [0, 1, 2].map(|at| widest(at).min(width / 5));
@@ -264,7 +265,7 @@ impl<'a> Pen<'a> {
 
     fn remarks(&mut self, key: Option<u32>, instruction: &Instruction, walk: &Walk) {
         let width = walk.offset.width;
-        let pointer_width = self.scene.module.data_layout().pointer_width(walk.address_space);
+        let pointer_width = self.input.module.data_layout().pointer_width(walk.address_space);
         if width < pointer_width && walk.problem.is_none() {
             let text = format!("only the low {width} of the pointer's {pointer_width} bits change");
             self.say(key, Ink::Dim, 2, &text);
@@ -288,7 +289,7 @@ impl<'a> Pen<'a> {
     }
 
     fn say(&mut self, key: Option<u32>, ink: Ink, indent: usize, text: &str) {
-        self.picture.say(key, ink, indent, self.scene.width, text);
+        self.picture.say(key, ink, indent, self.input.width, text);
     }
 }
 

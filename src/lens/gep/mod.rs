@@ -18,16 +18,16 @@ pub use cost::Costs;
 pub use draw::draw;
 pub use json::json;
 
-use super::{Scene, keyed};
+use super::{LensInput, keyed};
 use crate::ir::{Instruction, Value, ValueKind};
 
-pub fn fits(scene: Scene) -> bool {
-    let Some(step) = scene.step else {
-        let under_cursor = scene.cursor.and_then(|key| keyed(scene.function, key));
+pub fn fits(input: LensInput) -> bool {
+    let Some(step) = input.step else {
+        let under_cursor = input.cursor.and_then(|key| keyed(input.function, key));
         return under_cursor.is_some_and(|placed| !geps_in(placed).is_empty());
     };
     step.changed.first().is_some_and(|&key| {
-        let (before, after) = (keyed(step.before, key), keyed(scene.function, key));
+        let (before, after) = (keyed(step.before, key), keyed(input.function, key));
         let constants = before.zip(after).map(|(old, new)| change::changed_constants(old, new));
         before.or(after).is_some_and(|placed| placed.gep().is_some())
             || constants.is_some_and(|pairs| !pairs.is_empty())

@@ -1,7 +1,7 @@
 use insta::assert_snapshot;
 
 use crate::ir::Module;
-use crate::lens::{Lens, Scene, Step};
+use crate::lens::{Lens, LensInput, StepInput};
 
 fn module(top: &str, body: &str) -> Module<'static> {
     let header = "define void @f(ptr %p, ptr addrspace(1) %far, i64 %i, i32 %n, <2 x ptr> %v)";
@@ -10,7 +10,7 @@ fn module(top: &str, body: &str) -> Module<'static> {
 
 fn whole(top: &str, body: &str) -> String {
     let module = module(top, body);
-    Lens::Gep.draw(Scene::whole(&module, &module.functions[0], 80)).to_string()
+    Lens::Gep.draw(LensInput::whole(&module, &module.functions[0], 80)).to_string()
 }
 
 /// The rows above the bars, when a step edits the instruction on the last line.
@@ -18,7 +18,7 @@ fn rewritten(before: &str, after: &str) -> String {
     let (old, new) = (module("", before), module("", after));
     let changed = [before.lines().count() as u32 - 1];
     let before = &old.functions[0];
-    let step = Step {
+    let step = StepInput {
         pass: "",
         before,
         around_whole: &|| [before.clone(), new.functions[0].clone()],
@@ -26,10 +26,13 @@ fn rewritten(before: &str, after: &str) -> String {
         replaced: &[],
         before_birth_of: &|_| None,
     };
-    let scene =
-        Scene { step: Some(step), is_whole: false, ..Scene::whole(&new, &new.functions[0], 80) };
-    assert!(super::fits(scene));
-    let picture = Lens::Gep.draw(scene).to_string();
+    let input = LensInput {
+        step: Some(step),
+        is_whole: false,
+        ..LensInput::whole(&new, &new.functions[0], 80)
+    };
+    assert!(super::fits(input));
+    let picture = Lens::Gep.draw(input).to_string();
     picture.lines().take_while(|row| !row.contains('×')).collect::<Vec<_>>().join("\n")
 }
 
@@ -90,7 +93,7 @@ fn broken_ir_is_explained_at_any_width() {
     }
     let module = module(types, body);
     for width in 0..60 {
-        let picture = Lens::Gep.draw(Scene::whole(&module, &module.functions[0], width));
+        let picture = Lens::Gep.draw(LensInput::whole(&module, &module.functions[0], width));
         assert!(width < 45 || picture.rows.iter().all(|row| row.width() <= width), "{picture}");
     }
 }

@@ -10,25 +10,26 @@ use super::node::Tuple;
 use super::walk::Walk;
 use crate::ir::name::{demangle_embedded, demangle_short, spell};
 use crate::ir::{Instruction, Placed};
-use crate::lens::{Ink, Picture, Scene};
+use crate::lens::LensInput;
+use crate::text::{Ink, Picture};
 
 const LETTERS: [&str; 2] = ["A", "B"];
 
-pub fn draw_one(picture: &mut Picture, scene: Scene, focus: Focus) {
-    let (placed, width) = (focus.placed(), scene.width);
-    draw_access(picture, scene, "A", placed);
-    let news = news(scene, placed);
+pub fn draw_one(picture: &mut Picture, input: LensInput, focus: Focus) {
+    let (placed, width) = (focus.placed(), input.width);
+    draw_access(picture, input, "A", placed);
+    let news = news(input, placed);
     if let Some(news) = &news {
         picture.say(Some(placed.key), Ink::Warning, MARGIN, width, news);
     }
-    if Walk::of(scene.module, placed).is_none_or(|walk| walk.fault.is_some()) {
+    if Walk::of(input.module, placed).is_none_or(|walk| walk.fault.is_some()) {
         return;
     }
     // A pass judged the access where it stood before, such as in the loop that it has now left.
-    let step = scene.step.filter(|_| news.is_some());
+    let step = input.step.filter(|_| news.is_some());
     let was = step.and_then(|step| Some((step.before, step.before.position_of(placed.key)?)));
     let (function, position) = was.unwrap_or((focus.function, focus.position));
-    let (mut others, total) = neighbours(scene.module, function, position);
+    let (mut others, total) = neighbours(input.module, function, position);
     // What an access got past explains a rewrite; what stands in its way explains the lack of one.
     others.sort_by_key(|other| (!other.shares_loop, other.verdict.is_no_alias() != news.is_some()));
     draw_neighbours(picture, &others, width);
@@ -70,40 +71,40 @@ fn draw_neighbours(picture: &mut Picture, others: &[Neighbour], width: usize) {
     }
 }
 
-pub fn draw_pair(picture: &mut Picture, scene: Scene, pair: [&Placed; 2]) {
-    let walks = pair.map(|placed| Walk::of(scene.module, placed));
+pub fn draw_pair(picture: &mut Picture, input: LensInput, pair: [&Placed; 2]) {
+    let walks = pair.map(|placed| Walk::of(input.module, placed));
     let [first, second] = walks.each_ref().map(Option::as_ref);
-    let verdict = Judge::new(scene.module, scene.function).compare(first, second);
+    let verdict = Judge::new(input.module, input.function).compare(first, second);
     let (ink, answer) = answer(&verdict);
-    picture.say(None, ink, 0, scene.width, &format!("{answer}: {}", reason(&verdict)));
+    picture.say(None, ink, 0, input.width, &format!("{answer}: {}", reason(&verdict)));
     for (letter, placed) in LETTERS.into_iter().zip(pair) {
-        draw_access(picture, scene, letter, placed);
+        draw_access(picture, input, letter, placed);
     }
     if let (Verdict::Unrelated { common } | Verdict::Covers { ty: common, .. }, Some(a), Some(b)) =
         (&verdict, first, second)
         && a.access != b.access
     {
-        draw_fork(picture, scene, [a, b], common);
+        draw_fork(picture, input, [a, b], common);
     }
 }
 
 /// The instruction, its tag and the tag's walk.
-pub fn draw_access(picture: &mut Picture, scene: Scene, letter: &str, placed: &Placed) {
-    let (walk, list) = (Walk::of(scene.module, placed), struct_tag(scene.module, placed));
+pub fn draw_access(picture: &mut Picture, input: LensInput, letter: &str, placed: &Placed) {
+    let (walk, list) = (Walk::of(input.module, placed), struct_tag(input.module, placed));
     let tag = match (&walk, &list) {
         (Some(walk), _) => tag_title(walk),
         (None, Some(list)) => format!("!tbaa.struct {list}"),
         (None, None) => "no tag".into(),
     };
     let text = brief(placed);
-    let room = text.width().min(scene.width.saturating_sub(MARGIN + 2 + tag.width()));
+    let room = text.width().min(input.width.saturating_sub(MARGIN + 2 + tag.width()));
     let row = picture.row(Some(placed.key)).cell(Ink::Accent, letter, MARGIN);
     row.cell(Ink::Strong, &text, room).add(Ink::Number, format!("  {tag}"));
     if let Some(walk) = &walk {
-        draw_walk(picture, scene.module, walk, Some(placed.key), scene.width);
+        draw_walk(picture, input.module, walk, Some(placed.key), input.width);
     }
     if let Some(list) = &list {
-        draw_pieces(picture, scene.module, list, placed.key, scene.width);
+        draw_pieces(picture, input.module, list, placed.key, input.width);
     }
 }
 
@@ -130,12 +131,12 @@ pub fn brief(instruction: &Instruction) -> String {
 }
 
 /// The two access types, joining at their common ancestor.
-fn draw_fork(picture: &mut Picture, scene: Scene, walks: [&Walk; 2], common: &Tuple) {
+fn draw_fork(picture: &mut Picture, input: LensInput, walks: [&Walk; 2], common: &Tuple) {
     let arms = walks.map(|walk| {
-        let lineage = walk.access.iter().flat_map(|access| access.lineage(scene.module));
+        let lineage = walk.access.iter().flat_map(|access| access.lineage(input.module));
         lineage.take_while(|ty| ty != common).map(|ty| ty.label() + " ─ ").collect::<String>()
     });
-    let length = arms.iter().map(|arm| arm.width()).max().unwrap_or(0).min(scene.width / 2);
+    let length = arms.iter().map(|arm| arm.width()).max().unwrap_or(0).min(input.width / 2);
     for (index, arm) in arms.iter().enumerate() {
         let arm = arm.trim_end();
         let row = picture.row(None).cell(Ink::Accent, LETTERS[index], MARGIN);
@@ -143,7 +144,7 @@ fn draw_fork(picture: &mut Picture, scene: Scene, walks: [&Walk; 2], common: &Tu
         row.add(Ink::Type, "─".repeat(length.saturating_sub(arm.width())));
         if index == 0 {
             row.add(Ink::Type, "┬─ ");
-            row.cell(Ink::Strong, &common.label(), scene.width.saturating_sub(row.width()));
+            row.cell(Ink::Strong, &common.label(), input.width.saturating_sub(row.width()));
         } else {
             row.add(Ink::Type, "┘");
         }
@@ -151,19 +152,19 @@ fn draw_fork(picture: &mut Picture, scene: Scene, walks: [&Walk; 2], common: &Tu
 }
 
 /// What the step did to the access.
-fn news(scene: Scene, placed: &Placed) -> Option<String> {
-    let step = scene.step.filter(|step| step.changed.contains(&placed.key))?;
+fn news(input: LensInput, placed: &Placed) -> Option<String> {
+    let step = input.step.filter(|step| step.changed.contains(&placed.key))?;
     let pass = step.pass.trim_end_matches("Pass");
     let was = step.before.position_of(placed.key)?;
-    let Some(now) = scene.function.position_of(placed.key) else {
+    let Some(now) = input.function.position_of(placed.key) else {
         return Some(format!("{pass} removed it"));
     };
     let tag = |placed: &Placed| {
-        let walk = Walk::of(scene.module, placed)?;
+        let walk = Walk::of(input.module, placed)?;
         Some(format!("{} {}", walk.tag, summary(&walk)))
     };
-    let block = &scene.function.blocks()[now.block].name;
-    match (tag(&step.before[was]), tag(&scene.function[now])) {
+    let block = &input.function.blocks()[now.block].name;
+    match (tag(&step.before[was]), tag(&input.function[now])) {
         (Some(old), None) => Some(format!("{pass} dropped its tag, {old}")),
         (Some(old), Some(new)) if old != new => Some(format!("{pass} changed its tag from {old}")),
         _ if step.before.blocks()[was.block].name == *block => None,

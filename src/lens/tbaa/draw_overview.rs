@@ -8,44 +8,45 @@ use super::alias::Judge;
 use super::draw_focus::{brief, draw_access, tag_title};
 use super::draw_walk::{MARGIN, draw_walk, summary};
 use super::node::Tuple;
-use crate::lens::{Ink, Picture, Scene};
+use crate::lens::LensInput;
+use crate::text::{Ink, Picture};
 
-pub fn draw_overview(picture: &mut Picture, scene: Scene) {
-    let groups = groups(scene.module, scene.function);
-    let room = scene.width.saturating_sub(MARGIN);
+pub fn draw_overview(picture: &mut Picture, input: LensInput) {
+    let groups = groups(input.module, input.function);
+    let room = input.width.saturating_sub(MARGIN);
     for group in &groups {
         picture.gap();
         let key = group.accesses.first().map(|placed| placed.key);
         let title = tag_title(&group.walk);
         let row = picture.row(key).add(Ink::Number, title).add(Ink::Plain, " ");
-        row.cell(Ink::Strong, &summary(&group.walk), scene.width.saturating_sub(row.width()));
-        draw_walk(picture, scene.module, &group.walk, key, scene.width);
+        row.cell(Ink::Strong, &summary(&group.walk), input.width.saturating_sub(row.width()));
+        draw_walk(picture, input.module, &group.walk, key, input.width);
         for placed in &group.accesses {
             picture.row(Some(placed.key)).pad_to(MARGIN).cell(Ink::Plain, &brief(placed), room);
         }
     }
-    for (_, placed) in scene.function.instructions() {
+    for (_, placed) in input.function.instructions() {
         if placed.attachment("tbaa.struct").is_some() {
             picture.gap();
-            draw_access(picture, scene, "", placed);
+            draw_access(picture, input, "", placed);
         }
     }
     let valid: Vec<&Group> = groups.iter().filter(|group| group.walk.fault.is_none()).collect();
-    draw_tree(picture, scene, &valid);
+    draw_tree(picture, input, &valid);
     if valid.len() > 1 {
-        draw_matrix(picture, scene, &valid);
+        draw_matrix(picture, input, &valid);
     }
 }
 
 /// The access types under their roots, each with the tags that end at it.
-fn draw_tree(picture: &mut Picture, scene: Scene, groups: &[&Group]) {
+fn draw_tree(picture: &mut Picture, input: LensInput, groups: &[&Group]) {
     let mut children: FxHashMap<Option<Tuple>, Vec<Tuple>> = FxHashMap::default();
     let mut tags: FxHashMap<&Tuple, String> = FxHashMap::default();
     let mut seen = FxHashSet::default();
     for Group { walk, .. } in groups {
         let Some(access) = &walk.access else { continue };
         tags.entry(access).or_default().push_str(&format!(" {}", walk.tag));
-        let lineage = access.lineage(scene.module);
+        let lineage = access.lineage(input.module);
         for (index, ty) in lineage.iter().enumerate() {
             if seen.insert(ty.clone()) {
                 children.entry(lineage.get(index + 1).cloned()).or_default().push(ty.clone());
@@ -60,12 +61,12 @@ fn draw_tree(picture: &mut Picture, scene: Scene, groups: &[&Group]) {
     while let Some((ty, stem, branch)) = pending.pop() {
         let text = ty.label();
         let row = picture.row(None).add(Ink::Dim, &stem).add(Ink::Dim, branch);
-        row.cell(Ink::Type, &text, text.width().min(scene.width.saturating_sub(row.width())));
+        row.cell(Ink::Type, &text, text.width().min(input.width.saturating_sub(row.width())));
         if let Some(tags) = tags.get(&ty) {
-            row.cell(Ink::Number, &format!(" {tags}"), scene.width.saturating_sub(row.width()));
+            row.cell(Ink::Number, &format!(" {tags}"), input.width.saturating_sub(row.width()));
         }
         let stem = match branch {
-            _ if stem.width() > scene.width / 2 => stem,
+            _ if stem.width() > input.width / 2 => stem,
             "├ " => stem + "│ ",
             "└ " => stem + "  ",
             _ => stem,
@@ -75,13 +76,13 @@ fn draw_tree(picture: &mut Picture, scene: Scene, groups: &[&Group]) {
     }
 }
 
-fn draw_matrix(picture: &mut Picture, scene: Scene, groups: &[&Group]) {
+fn draw_matrix(picture: &mut Picture, input: LensInput, groups: &[&Group]) {
     let tags: Vec<String> = groups.iter().map(|group| group.walk.tag.to_string()).collect();
     let cell = tags.iter().map(|tag| tag.width() + 1).max().unwrap_or(1);
     let titles = groups.iter().map(|group| cell + summary(&group.walk).width());
-    let left = titles.max().unwrap_or(0).min(scene.width / 3).max(cell);
-    let shown = &groups[..groups.len().min(scene.width.saturating_sub(left + 2) / cell)];
-    let judge = Judge::new(scene.module, scene.function);
+    let left = titles.max().unwrap_or(0).min(input.width / 3).max(cell);
+    let shown = &groups[..groups.len().min(input.width.saturating_sub(left + 2) / cell)];
+    let judge = Judge::new(input.module, input.function);
     picture.gap();
     let head = picture.row(None).pad_to(left + 2);
     for tag in &tags[..shown.len()] {
@@ -102,5 +103,5 @@ fn draw_matrix(picture: &mut Picture, scene: Scene, groups: &[&Group]) {
     if shown.len() < groups.len() {
         legend += &format!("; the first {} of {} tags", shown.len(), groups.len());
     }
-    picture.say(None, Ink::Dim, 0, scene.width, &legend);
+    picture.say(None, Ink::Dim, 0, input.width, &legend);
 }

@@ -6,7 +6,7 @@ use super::access::pieces;
 use super::node::{Field, Format, Tuple};
 use super::walk::{Hop, Walk};
 use crate::ir::Module;
-use crate::lens::{Ink, Picture, Row};
+use crate::text::{Ink, Picture, Row};
 
 /// The columns left of a walk, where a letter names its access.
 pub const MARGIN: usize = 3;

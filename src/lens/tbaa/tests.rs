@@ -4,7 +4,8 @@ use super::fault::Rule;
 use super::walk::Walk;
 use super::*;
 use crate::ir::Module;
-use crate::lens::{Row, Step};
+use crate::lens::StepInput;
+use crate::text::Row;
 
 const TYPES: &str = r#"
 !0 = !{!"root"}
@@ -37,13 +38,13 @@ fn module(body: &str) -> Module<'static> {
     Module::parse(format!("define void @f(ptr %p, ptr %q) {{\nentry:\n{body}\n}}\n{TYPES}"))
 }
 
-fn scene<'a>(module: &'a Module<'a>, marked: Option<u32>, cursor: u32) -> Scene<'a> {
-    let whole = Scene::whole(module, &module.functions[0], 72);
-    Scene { cursor: Some(cursor), marked, is_whole: false, ..whole }
+fn input<'a>(module: &'a Module<'a>, marked: Option<u32>, cursor: u32) -> LensInput<'a> {
+    let whole = LensInput::whole(module, &module.functions[0], 72);
+    LensInput { cursor: Some(cursor), marked, is_whole: false, ..whole }
 }
 
 fn picture(body: &str, marked: Option<u32>, cursor: u32) -> Picture {
-    draw(scene(&module(body), marked, cursor))
+    draw(input(&module(body), marked, cursor))
 }
 
 #[test]
@@ -152,8 +153,9 @@ fn comes_forward_when_a_pass_removes_an_access_that_tags_tell_apart() {
     let fits_step = |pass, changed| {
         let (before, before_birth_of) = (&*before.functions[0], &|_| None);
         let around_whole = &|| [before.clone().into(), after.functions[0].clone()];
-        let step = Step { pass, before, around_whole, changed, replaced: &[], before_birth_of };
-        fits(Scene { step: Some(step), ..scene(&after, None, 0) })
+        let step =
+            StepInput { pass, before, around_whole, changed, replaced: &[], before_birth_of };
+        fits(LensInput { step: Some(step), ..input(&after, None, 0) })
     };
     assert!(fits_step("GVNPass", &[2]));
     assert!(!fits_step("GVNPass", &[1]));
@@ -165,7 +167,8 @@ fn rows_fit_the_pane() {
     let module = module(LOOP);
     for width in 40..100 {
         for (marked, cursor) in [(None, 2), (Some(2), 5), (Some(4), 5)] {
-            let picture = draw(Scene { width, is_whole: true, ..scene(&module, marked, cursor) });
+            let picture =
+                draw(LensInput { width, is_whole: true, ..input(&module, marked, cursor) });
             assert!(picture.rows.iter().map(Row::width).all(|row| row <= width), "{picture}");
         }
     }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
 use super::specimens::{ASSEMBLY, Specimens};
-use crate::llvm::{Class, GlobalList, MetadataKind, RecordKind, Scratch, Value};
+use crate::llvm::{Class, GlobalList, MetadataKind, RecordKind, Value, ValuePrinter};
 
 pub fn check(specimens: &Specimens) -> Result<()> {
     let variants: Vec<Value> = specimens.variants.iter().map(|&(_, line)| line).collect();
@@ -40,7 +40,10 @@ pub fn check(specimens: &Specimens) -> Result<()> {
     ensure!(wrapper.is_some_and(|it| it.class() == Class::Metadata), "kinds of value");
     ensure!(specimens.module.numbered_types().len() == 1, "types");
     let assembled = specimens.assembled;
-    ensure!(Scratch::beside(assembled).assembly(assembled).contains(ASSEMBLY), "module assembly");
+    ensure!(
+        ValuePrinter::beside(assembled).assembly(assembled).contains(ASSEMBLY),
+        "module assembly"
+    );
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 
 use crate::llvm::api::{api, counted_bytes, zeroed_object};
 use crate::llvm::memory::Memory;
-use crate::llvm::{Context, GlobalList, Metadata, Module, Value, Watch};
+use crate::llvm::{Context, GlobalList, Metadata, Module, Value, ValueHandle};
 
 const MODULE: &str = include_str!("specimens.ll");
 const FLAGS: [&str; 8] = ["", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
@@ -67,7 +67,7 @@ pub struct Specimens {
     pub assembled: Module,
     /// Its first words, before and after it was given `ASSEMBLY`.
     pub assembly_words: (Vec<usize>, Vec<usize>),
-    _watch: Watch,
+    _handle: ValueHandle,
 }
 
 pub struct Nodes {
@@ -143,7 +143,7 @@ impl Specimens {
             type_finder: module.find_types(),
             assembled,
             assembly_words,
-            _watch: Watch::new(bits[4], 0),
+            _handle: ValueHandle::new(bits[4], 0),
             bits,
         })
     }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::*;
-use crate::testing::places;
+use crate::test_support;
 
 const LIBRARY: &str = "IRSTEP_TEST_LIBRARY";
 
@@ -15,7 +15,7 @@ fn with_each_library(name: &str, test: impl Fn(&Layout, &Specimens)) {
         let table = Layout::of(crate::llvm::version()[0]).unwrap();
         return test(&table, &Specimens::make().unwrap());
     }
-    for library in places::libraries() {
+    for library in test_support::libraries() {
         let mut again = Command::new(std::env::current_exe().unwrap());
         again.args(["--exact", &format!("llvm::layout::tests::{name}")]).env(LIBRARY, &library);
         let output = again.output().unwrap();

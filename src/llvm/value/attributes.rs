@@ -10,12 +10,14 @@ const FUNCTION_INDEX: u32 = u32::MAX;
 
 impl Value {
     pub fn has_function_attribute(self, name: &str) -> bool {
+        assert!(self.is_function());
         // SAFETY: the value is a function.
         unsafe { !(api().enum_attribute)(self, FUNCTION_INDEX, attribute_kind(name)).is_null() }
     }
 
     /// `name` must be that of an attribute without a value.
     pub fn add_function_attribute(self, context: Context, name: &str) {
+        assert!(self.is_function());
         let api = api();
         // SAFETY: the value is a function in that context.
         unsafe {
@@ -25,12 +27,14 @@ impl Value {
     }
 
     pub fn remove_function_attribute(self, name: &str) {
+        assert!(self.is_function());
         // SAFETY: the value is a function.
         unsafe { (api().remove_enum_attribute)(self, FUNCTION_INDEX, attribute_kind(name)) }
     }
 
     /// Empty if the function lacks it.
     pub fn function_attribute(self, key: &str) -> String {
+        assert!(self.is_function());
         let (api, mut length) = (api(), 0);
         // SAFETY: the value is a function, and LLVM returns bytes and their number.
         unsafe {
@@ -44,6 +48,7 @@ impl Value {
     }
 
     pub fn set_function_attribute(self, key: &str, value: &str) -> anyhow::Result<()> {
+        assert!(self.is_function());
         let (key, value) = (CString::new(key)?, CString::new(value)?);
         // SAFETY: the value is a function, and LLVM copies the strings.
         unsafe { (api().add_string_attribute)(self, key.as_ptr(), value.as_ptr()) };

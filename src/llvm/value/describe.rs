@@ -1,6 +1,6 @@
 //! The words that decide how a value prints, so that it can be compared without printing it.
 
-use super::{Extra, Value, operand_count};
+use super::{Class, Extra, Value, operand_count};
 use crate::llvm::GlobalList;
 use crate::llvm::api::{SmallVector, api, c_bytes, field};
 use crate::llvm::layout::{Field, bit, has, place, read};
@@ -15,6 +15,7 @@ impl Value {
     /// Feeds `word` all that an instruction prints, apart from its name, operands and metadata.
     #[inline]
     pub fn describe_instruction(self, mut word: impl FnMut(usize)) {
+        assert!(self.class() == Class::Instruction);
         let (address, header) = (self.address(), self.header());
         let others = unprinted_bits() | bit(Field::HasName) | bit(Field::HasAttachments);
         word((header & !others) as usize);
@@ -58,6 +59,7 @@ impl Value {
 
     /// Feeds `word` all that a global's own line prints, apart from its name, operands and metadata.
     pub fn describe_global(self, list: GlobalList, mut word: impl FnMut(usize)) {
+        assert!(self.class() == Class::Global(list));
         let mut text = |bytes: &[u8]| word(crc32fast::hash(bytes) as usize);
         let address = self.address();
         // SAFETY: each read is of a field that the globals of that list have.

@@ -47,17 +47,28 @@ impl Value {
         (self.class() == Class::Instruction).then(|| unsafe { (api().next_instruction)(self) })?
     }
 
-    /// A function's.
+    /// Empty for anything but a function.
     pub fn arguments(self) -> impl Iterator<Item = Value> {
-        // SAFETY: the indexes stay below the count.
-        unsafe { (0..(api().argument_count)(self)).map(move |index| (api().argument)(self, index)) }
+        let api = api();
+        // SAFETY: the value is a function, and the indexes stay below the count.
+        unsafe {
+            let count = if self.is_function() { (api.argument_count)(self) } else { 0 };
+            (0..count).map(move |index| (api.argument)(self, index))
+        }
     }
 
-    /// A function's.
+    /// Empty for anything but a function.
     pub fn blocks(self) -> impl Iterator<Item = Value> {
         let api = api();
-        // SAFETY: nothing edits the list while it is walked.
-        unsafe { std::iter::successors((api.first_block)(self), |&block| (api.next_block)(block)) }
+        // SAFETY: the value is a function, and nothing edits the list while it is walked.
+        unsafe {
+            let first = if self.is_function() { (api.first_block)(self) } else { None };
+            std::iter::successors(first, |&block| (api.next_block)(block))
+        }
+    }
+
+    pub(super) fn is_function(self) -> bool {
+        self.class() == Class::Global(GlobalList::Functions)
     }
 
     /// Whether a function is a definition.
@@ -65,20 +76,21 @@ impl Value {
         self.blocks().next().is_some()
     }
 
-    /// A block's.
+    /// Empty for anything but a block.
     pub fn instructions(self) -> impl Iterator<Item = Value> {
         let api = api();
-        // SAFETY: nothing edits the list while it is walked.
+        // SAFETY: the value is a block, and nothing edits the list while it is walked.
         unsafe {
-            std::iter::successors((api.first_instruction)(self), |&last| {
-                (api.next_instruction)(last)
-            })
+            let first =
+                if self.class() == Class::Block { (api.first_instruction)(self) } else { None };
+            std::iter::successors(first, |&last| (api.next_instruction)(last))
         }
     }
 
     /// The debug records that stand just before this instruction.
     #[inline]
     pub fn debug_records(self) -> impl Iterator<Item = DebugRecord> {
+        assert!(self.class() == Class::Instruction);
         // SAFETY: every instruction has this field, which is null or a live marker.
         unsafe { DebugRecord::of_marker(read(self.address(), Field::DebugMarker)) }
     }

@@ -8,6 +8,8 @@ mod lists;
 use std::cell::Cell;
 use std::num::NonZeroUsize;
 
+use smallvec::SmallVec;
+
 use super::api::{api, counted_bytes, field, take_message, with_vector};
 use super::layout::{self, Field, bit, read};
 use super::{DEBUG_ATTACHMENT, GlobalList, Metadata, Type};
@@ -150,18 +152,18 @@ impl Value {
         self.header() & bit(Field::HasName) != 0
     }
 
-    /// Empty for an unnamed value. Good until the value is renamed.
-    pub fn name<'a>(self) -> &'a [u8] {
+    /// Empty for an unnamed value.
+    pub fn name(self) -> SmallVec<[u8; 64]> {
         if !self.has_name() {
-            return &[];
+            return SmallVec::new();
         }
-        // SAFETY: LLVM returns the name's bytes and their number.
-        unsafe { counted_bytes(|length| (api().value_name)(self, length)) }
+        // SAFETY: LLVM returns the name's bytes and their number, and they are copied at once.
+        unsafe { counted_bytes(|length| (api().value_name)(self, length)) }.into()
     }
 
     /// Metadata is numbered as if the module had no other function, which spares a walk of them all.
     pub fn print_function(self) -> String {
-        debug_assert_eq!(self.class(), Class::Global(GlobalList::Functions));
+        assert_eq!(self.class(), Class::Global(GlobalList::Functions));
         // SAFETY: the value is a function, and needs no annotation writer.
         super::log::capture(|stream| unsafe {
             (api().print_function)(self, stream, std::ptr::null_mut(), false, false)
@@ -248,7 +250,7 @@ impl Value {
 
     /// The type of what a global holds.
     pub fn value_type(self) -> Type {
-        debug_assert!(matches!(self.class(), Class::Global(_)));
+        assert!(matches!(self.class(), Class::Global(_)));
         // SAFETY: every global has one.
         unsafe { read(self.address(), Field::GlobalValueType) }
     }
@@ -301,7 +303,7 @@ impl Value {
 
     /// The function and the block of a `blockaddress`.
     pub fn addressed_block(self) -> [Option<Value>; 2] {
-        debug_assert_eq!(self.class(), Class::BlockAddress);
+        assert_eq!(self.class(), Class::BlockAddress);
         // SAFETY: the value is a block address.
         unsafe { [(api().address_function)(self), (api().address_block)(self)] }
     }

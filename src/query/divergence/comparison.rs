@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Path, parting, paths};
 use crate::ir::name::matches_function;
-use crate::trace::{Id, Kind, Trace};
+use crate::trace::{Id, Kind, RewriteId, RunId, Step, Trace};
 
 pub struct Comparison {
     /// The earliest comes first.
@@ -12,7 +12,7 @@ pub struct Comparison {
     /// Only those that differ.
     pub endings: Vec<Ending>,
     /// For each pass run of a side, the other side's run of that pass on that unit.
-    pub twins: [Vec<Option<usize>>; 2],
+    pub twins: [Vec<Option<RunId>>; 2],
 }
 
 pub struct Fork {
@@ -28,11 +28,11 @@ pub struct Fork {
 /// What one side does at a fork.
 pub struct Turn {
     /// Its next step in the function; 0 if the inputs differ.
-    pub step: Option<usize>,
+    pub step: Option<Step>,
     /// That step comes in a later pass run, or never.
     pub is_idle: bool,
     /// The pass run of the fork, if this side has it.
-    pub run: Option<usize>,
+    pub run: Option<RunId>,
     /// Where both sides take a step, the lines that the other then lacks.
     pub lines: Vec<String>,
 }
@@ -99,20 +99,24 @@ impl Comparison {
     fn fork(&self, function: Option<String>, paths: &[Path; 2]) -> Option<Fork> {
         let sides = parting(paths)?.sides;
         let runs = [0, 1].map(|side| {
-            let index = sides[side].step?.checked_sub(1)?;
+            let index = sides[side].step?.rewrite()?;
             Some(paths[side].trace.rewrites()[index].run)
         });
         let times = [0, 1].map(|side| match runs[side] {
-            Some(run) if side == 0 => 2 * run + 1,
-            Some(run) if let Some(twin) = self.twins[1][run] => 2 * twin + 1,
-            Some(run) => self.twins[1][..run].iter().flatten().last().map_or(0, |at| 2 * at + 2),
+            Some(run) if side == 0 => 2 * run.index() + 1,
+            Some(run) if let Some(twin) = self.twins[1][run.index()] => 2 * twin.index() + 1,
+            Some(run) => self.twins[1][..run.index()]
+                .iter()
+                .flatten()
+                .last()
+                .map_or(0, |at| 2 * at.index() + 2),
             None if sides[side].step.is_some() => 0,
             None => usize::MAX,
         });
         let time = times[0].min(times[1]);
         let turns = [0, 1].map(|side| {
             let (is_idle, other) = (times[side] > time, 1 - side);
-            let twin = runs[other].and_then(|run| self.twins[other][run]);
+            let twin = runs[other].and_then(|run| self.twins[other][run.index()]);
             let lines = if times[0] == times[1] { sides[side].lines.clone() } else { Vec::new() };
             let run = if is_idle { twin } else { runs[side] };
             Turn { step: sides[side].step, is_idle, run, lines }
@@ -135,17 +139,17 @@ fn path_of_globals(trace: &Trace) -> Path<'_> {
         Kind::Function => trace.slots(id).next().is_none(),
         kind => kind == Kind::Global,
     };
-    let touches = |&index: &usize| {
+    let touches = |&index: &RewriteId| {
         trace.changes_of(&trace.rewrites()[index]).iter().any(|change| is_global(change.entity))
     };
-    let rewrites = (0..trace.rewrites().len()).filter(touches).collect();
+    let rewrites = trace.rewrites().ids().filter(touches).collect();
     Path { is_of_globals: true, rewrites, ..Path::empty(trace) }
 }
 
 /// The nth run of a pass on a unit is taken to be the other trace's nth.
-fn twins(ours: &Trace, theirs: &Trace) -> Vec<Option<usize>> {
-    let mut waiting: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-    for (index, run) in theirs.runs().iter().enumerate().rev() {
+fn twins(ours: &Trace, theirs: &Trace) -> Vec<Option<RunId>> {
+    let mut waiting: FxHashMap<_, Vec<RunId>> = FxHashMap::default();
+    for (index, run) in theirs.runs().with_ids().rev() {
         waiting.entry((theirs.text(run.pass), theirs.text(run.unit))).or_default().push(index);
     }
     let runs = ours.runs().iter();

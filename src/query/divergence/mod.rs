@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 pub use comparison::{Comparison, Ending, Fork};
 
-use crate::trace::{Id, Moment, Trace};
+use crate::trace::{Id, Moment, RewriteId, Step, Trace};
 use state::State;
 
 /// How many steps of one trace may match a single step of the other.
@@ -23,8 +23,8 @@ pub struct Path<'a> {
     trace: &'a Trace,
     /// More than one where a pass replaced the function by another of the same name.
     functions: Vec<Id>,
-    /// The indexes of the rewrites that touch it.
-    rewrites: Vec<usize>,
+    /// Those that touch it.
+    rewrites: Vec<RewriteId>,
     /// It is the way of the globals and declarations, and of no function.
     is_of_globals: bool,
     /// Flags, or `!tbaa`, that make no difference between states.
@@ -38,7 +38,7 @@ pub struct Parting {
 
 pub struct Side {
     /// The step that leaves the common way: 0 if the inputs differ, `None` if there are no more.
-    pub step: Option<usize>,
+    pub step: Option<Step>,
     /// After that step, the lines that the other side lacks.
     pub lines: Vec<String>,
 }
@@ -48,8 +48,8 @@ pub fn paths(traces: [&Trace; 2]) -> BTreeMap<&str, [Path<'_>; 2]> {
     let mut paths = BTreeMap::new();
     let empty = || traces.map(Path::empty);
     for (side, trace) in traces.into_iter().enumerate() {
-        let mut touches: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
-        for (index, rewrite) in trace.rewrites().iter().enumerate() {
+        let mut touches: FxHashMap<Id, Vec<RewriteId>> = FxHashMap::default();
+        for (index, rewrite) in trace.rewrites().with_ids() {
             let changes = trace.changes_of(rewrite).iter();
             for function in changes.filter_map(|change| trace.function_of(change.entity)) {
                 let list = touches.entry(function).or_default();
@@ -81,10 +81,10 @@ pub fn differing_globals(traces: [&Trace; 2]) -> [Vec<String>; 2] {
 pub fn parting([a, b]: &[Path; 2]) -> Option<Parting> {
     let (steps, positions) = if a.state(0) == b.state(0) {
         let [i, j] = last_meeting(a, b)?;
-        let step = |path: &Path, at: usize| path.rewrites.get(at).map(|index| index + 1);
+        let step = |path: &Path, at: usize| path.rewrites.get(at).map(|id| id.step());
         ([step(a, i), step(b, j)], [i + 1, j + 1])
     } else {
-        ([Some(0); 2], [0; 2])
+        ([Some(Step::INPUT); 2], [0; 2])
     };
     let [ours, theirs] = a.state(positions[0]).differences(&b.state(positions[1]));
     Some(Parting {
@@ -171,7 +171,7 @@ impl<'a> Path<'a> {
 
     /// The position after the pass run of the next step.
     fn end_of_run(&self, position: usize) -> usize {
-        let run = |index: usize| self.trace.rewrites()[index].run;
+        let run = |index: RewriteId| self.trace.rewrites()[index].run;
         let rest = &self.rewrites[position..];
         position + rest.partition_point(|&index| run(index) == run(rest[0]))
     }

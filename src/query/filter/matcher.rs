@@ -5,13 +5,13 @@
 
 use super::needle::grown;
 use super::{Condition, Filter, Needle, kind_name, location, names};
-use crate::trace::{ChangeKind, Id, Kind, Moment, Trace, View, is_number};
+use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View, is_number};
 
 /// Serves one trace, which may grow meanwhile.
 pub struct Matcher {
     node: Node,
     /// The last verdict that was reached for a step as a whole.
-    decided: Option<(usize, Option<bool>)>,
+    decided: Option<(Step, Option<bool>)>,
 }
 
 enum Node {
@@ -49,20 +49,19 @@ impl Matcher {
         Matcher { node, decided: None }
     }
 
-    /// Steps count from 1.
-    pub fn matches(&mut self, trace: &Trace, step: usize) -> bool {
+    pub fn matches(&mut self, trace: &Trace, step: Step) -> bool {
         self.of_step(trace, step).unwrap_or_else(|| self.witness(trace, step).is_some())
     }
 
     /// A change of `step` that meets the filter: the one that the step is about, if that does.
-    pub fn witness(&mut self, trace: &Trace, step: usize) -> Option<usize> {
-        let rewrite = &trace.rewrites()[step - 1];
-        let others = (rewrite.before.index()..rewrite.after.index()).filter(|&i| i != rewrite.lead);
+    pub fn witness(&mut self, trace: &Trace, step: Step) -> Option<ChangeId> {
+        let rewrite = &trace.rewrites()[step];
+        let others = rewrite.changes().filter(|&i| i != rewrite.lead);
         [rewrite.lead].into_iter().chain(others).find(|&index| self.of_change(trace, step, index))
     }
 
     /// `None` if it depends on the change.
-    fn of_step(&mut self, trace: &Trace, step: usize) -> Option<bool> {
+    fn of_step(&mut self, trace: &Trace, step: Step) -> Option<bool> {
         if let Some((_, verdict)) = self.decided.filter(|&(last, _)| last == step) {
             return verdict;
         }
@@ -87,7 +86,7 @@ impl Matcher {
         verdict
     }
 
-    fn of_change(&mut self, trace: &Trace, step: usize, index: usize) -> bool {
+    fn of_change(&mut self, trace: &Trace, step: Step, index: ChangeId) -> bool {
         self.of_step(trace, step).unwrap_or_else(|| match &mut self.node {
             Node::All(parts) => parts.iter_mut().all(|part| part.of_change(trace, step, index)),
             Node::Any(parts) => parts.iter_mut().any(|part| part.of_change(trace, step, index)),
@@ -98,8 +97,8 @@ impl Matcher {
 }
 
 impl Probe {
-    fn of_step(&mut self, trace: &Trace, step: usize) -> Option<bool> {
-        let rewrite = &trace.rewrites()[step - 1];
+    fn of_step(&mut self, trace: &Trace, step: Step) -> Option<bool> {
+        let rewrite = &trace.rewrites()[step];
         Some(match &self.condition {
             Condition::Pass(wanted) => {
                 let pass = trace.runs()[rewrite.run].pass;
@@ -114,7 +113,7 @@ impl Probe {
                     holds
                 })
             }),
-            Condition::Step(steps) => steps.contains(&step),
+            Condition::Step(steps) => steps.contains(&step.0),
             Condition::Noise => rewrite.noise.is_some(),
             Condition::Inferred => trace.is_inferred(rewrite),
             Condition::Adds(_) => self.needle.gain(trace, rewrite) > 0,
@@ -124,10 +123,10 @@ impl Probe {
         })
     }
 
-    fn of_change(&mut self, trace: &Trace, index: usize) -> bool {
+    fn of_change(&mut self, trace: &Trace, index: ChangeId) -> bool {
         let change = &trace.changes()[index];
         let (id, verdicts) = (change.entity, &mut self.verdicts);
-        let both = [index, index + 1].map(|moment| trace.at(Moment(moment as u32)));
+        let both = [index.before(), index.after()].map(|moment| trace.at(moment));
         let is_edit = matches!(change.kind, ChangeKind::Modify | ChangeKind::Rename);
         let mut views = both.into_iter().take(1 + usize::from(is_edit));
         let is_instruction = || trace.kind(id) == Kind::Instruction;

@@ -17,10 +17,9 @@ use std::ops::{Range, RangeInclusive};
 pub use matcher::Matcher;
 pub use names::bare_pass;
 pub use needle::{Needle, grown};
-pub use vocabulary::{Completion, Vocabulary, did_you_mean, quoted, value_name};
+pub use vocabulary::{Completion, Vocabulary, quoted, value_name};
 
 use crate::ir::Opcode;
-use crate::plain::one_line;
 use crate::trace::ChangeKind;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,13 +49,6 @@ pub enum Condition {
     Text(String),
 }
 
-/// What is wrong with a filter, and at which bytes.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mistake {
-    pub span: Range<usize>,
-    pub message: String,
-}
-
 const KEYS: &[&str] = &[
     "pass", "fn", "value", "op", "kind", "author", "line", "text", "adds", "removes", "step", "is",
 ];
@@ -78,19 +70,5 @@ impl Filter {
     /// The steps at which `text` appears or vanishes.
     pub fn comings_and_goings(text: &str) -> Filter {
         Filter::Holds(Condition::AddsOrRemoves(text.to_owned()), 0..0)
-    }
-}
-
-impl Mistake {
-    pub fn new(span: Range<usize>, message: impl Into<String>) -> Mistake {
-        Mistake { span, message: message.into() }
-    }
-
-    /// The message, then `text` with carets under the place.
-    pub fn pointing_into(&self, text: &str) -> String {
-        let width = |part: &str| unicode_width::UnicodeWidthStr::width(one_line(part).as_str());
-        let margin = " ".repeat(width(&text[..self.span.start]));
-        let carets = "^".repeat(width(&text[self.span.clone()]).max(1));
-        format!("{}\n{}\n{margin}{carets}", self.message, one_line(text))
     }
 }

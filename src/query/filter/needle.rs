@@ -5,7 +5,7 @@
 
 use crate::ir::lexer::{TokenKind, tokens};
 use crate::ir::name::{demangle_embedded, unquote};
-use crate::trace::{ChangeKind, Id, Kind, Moment, Rewrite, TextId, Trace, View};
+use crate::trace::{ChangeId, ChangeKind, Id, Kind, Moment, Rewrite, TextId, Trace, View};
 
 /// Set in a mask that has been worked out. Each lower bit stands for a word.
 const KNOWN: u8 = 0x80;
@@ -79,10 +79,10 @@ impl Needle {
         if let Some(known) = *grown(&mut self.in_lives, id.index()) {
             return known;
         }
-        let is_edit = |&at: &usize| {
+        let is_edit = |&at: &ChangeId| {
             matches!(trace.changes()[at].kind, ChangeKind::Modify | ChangeKind::Rename)
         };
-        let mut moments = trace.history(id).filter(is_edit).map(|at| Moment(at as u32));
+        let mut moments = trace.history(id).filter(is_edit).map(|at| at.before());
         let may = self.may_be_in(trace.at(trace.end()), id)
             || moments.any(|moment| self.may_be_in(trace.at(moment), id));
         self.in_lives[id.index()] = Some(may);
@@ -147,7 +147,7 @@ impl Needle {
         }
         for index in trace.history(id).filter(|&at| trace.changes()[at].kind == ChangeKind::Rename)
         {
-            mask |= self.in_text(trace, trace.at(Moment(index as u32 + 1)).content(id).name);
+            mask |= self.in_text(trace, trace.at(index.after()).content(id).name);
         }
         self.in_references[id.index()] = mask;
         mask

@@ -2,8 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{Condition, Filter, KEYS, KINDS, MARKS, Mistake, did_you_mean};
+use super::{Condition, Filter, KEYS, KINDS, MARKS};
 use crate::ir::Opcode;
+use crate::text::{Mistake, did_you_mean};
 
 /// How deep parentheses and `not` may nest.
 const DEEPEST: usize = 32;

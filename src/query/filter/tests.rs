@@ -1,6 +1,6 @@
 use super::*;
-use crate::record::testing::record;
-use crate::trace::{Moment, Trace};
+use crate::testing::record;
+use crate::trace::{ChangeId, Step, Trace};
 
 fn shape(filter: &Filter) -> String {
     let list = |parts: &[Filter]| parts.iter().map(shape).collect::<Vec<_>>().join(" ");
@@ -91,7 +91,7 @@ fn any_text_is_refused_in_place_or_obeys_logic() {
                 read += 1;
                 let opposite = Filter::parse(&format!("not ({text})")).unwrap();
                 let (mut yes, mut no) = (Matcher::new(&filter), Matcher::new(&opposite));
-                for step in (0..5).map(|_| random.usize(1..=trace.rewrites().len())) {
+                for step in (0..5).map(|_| Step(random.usize(1..=trace.rewrites().len()))) {
                     assert_ne!(yes.matches(&trace, step), no.matches(&trace, step), "{text}");
                 }
             }
@@ -103,11 +103,11 @@ fn any_text_is_refused_in_place_or_obeys_logic() {
 #[test]
 fn a_needle_finds_what_printing_every_line_finds() {
     let (trace, mut random) = (scale(), fastrand::Rng::with_seed(7));
-    let line = |(index, change): (usize, &crate::trace::Change)| {
-        let view = trace.at(Moment(index as u32 + 1));
+    let line = |(index, change): (ChangeId, &crate::trace::Change)| {
+        let view = trace.at(index.after());
         (view, change.entity, view.line(change.entity))
     };
-    let lines: Vec<_> = trace.changes().iter().enumerate().map(line).collect();
+    let lines: Vec<_> = trace.changes().with_ids().map(line).collect();
     for _ in 0..100 {
         let source = &lines[random.usize(..lines.len())].2;
         let text: String =

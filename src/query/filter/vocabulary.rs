@@ -6,9 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matcher::is_function;
 use super::parse::{ends_word, key_of};
-use super::{Condition, Filter, KEYS, KINDS, MARKS, Mistake, names};
+use super::{Condition, Filter, KEYS, KINDS, MARKS, names};
 use crate::ir::Opcode;
 use crate::ir::name::{demangle_short, unquote};
+use crate::text::{Mistake, did_you_mean};
 use crate::trace::{Id, Kind, Moment, Trace, View};
 
 /// Each key's names are gathered when they are first wanted.
@@ -151,17 +152,5 @@ pub fn quoted(value: &str) -> String {
         (false, _) => value.to_owned(),
         (true, false) => format!("\"{value}\""),
         (true, true) => format!("'{value}'"),
-    }
-}
-
-/// The end of a complaint about `wrong`: the nearest of `known`, or all of them if they are few.
-pub fn did_you_mean(wrong: &str, known: &[impl AsRef<str>]) -> String {
-    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-    let near = crate::nearest::nearest(wrong, &known, crate::nearest::CLOSE);
-    let near: Vec<String> = near.iter().map(|name| format!("`{name}`")).collect();
-    match (near.is_empty(), known.len()) {
-        (false, _) => format!("; did you mean {}?", near.join(" or ")),
-        (true, 1..=12) => format!("; choose from {}", known.join(", ")),
-        _ => String::new(),
     }
 }

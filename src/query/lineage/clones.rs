@@ -6,10 +6,10 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::life::birth;
-use crate::ir::{Opcode, name::unquote};
-use crate::trace::{
-    ChangeKind, Family, Id, Kind, Moment, Rewrite, StackId, Trace, View, is_number,
-};
+use crate::ir::Opcode;
+use crate::ir::name::unquote;
+use crate::passes::{Deed, Family, Pass, Role};
+use crate::trace::{ChangeId, ChangeKind, Id, Kind, Rewrite, StackId, Trace, View, is_number};
 
 /// The original of each cloned instruction and block of one step.
 pub type Clones = FxHashMap<Id, Id>;
@@ -20,15 +20,15 @@ const REACH: usize = 64;
 /// Whether an instruction that `pass` makes under `stack` may be a clone.
 pub fn is_cloner(trace: &Trace, pass: &str, stack: Option<StackId>) -> bool {
     let Some(stack) = stack else {
-        let family = Family::of(trace, pass, None);
+        let family = trace.family(pass, None);
         return is_inliner(pass)
             || matches!(family, Some(Family::Rotate | Family::Unroll | Family::Unswitch));
     };
-    trace.frames(stack).any(|frame| frame.ends_with("::clone") || frame.ends_with("::cloneImpl"))
+    trace.is_doing(stack, Deed::Clone)
 }
 
 fn is_inliner(pass: &str) -> bool {
-    pass.contains("Inliner")
+    Pass::named(pass).role == Role::Inliner
 }
 
 /// For each caller, the functions whose calls an inliner erased. One step may hold many inlinings.
@@ -55,9 +55,9 @@ fn erased(trace: &Trace, rewrite: &Rewrite) -> impl Iterator<Item = Id> {
 }
 
 /// `insertions` are the changes of `rewrite` that insert a clone.
-pub fn infer(trace: &Trace, rewrite: &Rewrite, insertions: &[usize]) -> Clones {
+pub fn infer(trace: &Trace, rewrite: &Rewrite, insertions: &[ChangeId]) -> Clones {
     let inlined = inlined_functions(trace, rewrite);
-    let mut by_function: FxHashMap<Id, Vec<usize>> = FxHashMap::default();
+    let mut by_function: FxHashMap<Id, Vec<ChangeId>> = FxHashMap::default();
     for &index in insertions {
         if let Some(function) = trace.function_of(trace.changes()[index].entity) {
             by_function.entry(function).or_default().push(index);
@@ -68,7 +68,7 @@ pub fn infer(trace: &Trace, rewrite: &Rewrite, insertions: &[usize]) -> Clones {
         let mut matcher = match inlined.get(&function) {
             Some(callees) => {
                 // A callee may itself have had calls inlined earlier in the step.
-                let before = trace.at(Moment(insertions[0] as u32));
+                let before = trace.at(insertions[0].before());
                 let blocks = callees.iter().flat_map(|&callee| before.children(callee)).collect();
                 Matcher::new(before, rewrite, blocks, true)
             }
@@ -85,7 +85,7 @@ pub fn infer(trace: &Trace, rewrite: &Rewrite, insertions: &[usize]) -> Clones {
 
 fn clonable_blocks(trace: &Trace, rewrite: &Rewrite, function: Id) -> Vec<Id> {
     let before = trace.at(rewrite.before);
-    if Family::of(trace, trace.pass(rewrite), None) != Some(Family::Rotate) {
+    if trace.family(trace.pass(rewrite), None) != Some(Family::Rotate) {
         return before.children(function).collect();
     }
     // Only the header is cloned, in place of the jump to it.
@@ -137,9 +137,9 @@ impl<'a> Matcher<'a> {
     }
 
     /// Matches the clone that change `index` inserts, and its block if that is new.
-    fn take(&mut self, index: usize) {
+    fn take(&mut self, index: ChangeId) {
         let trace = self.before.trace;
-        let (clone, view) = (trace.changes()[index].entity, trace.at(Moment(index as u32 + 1)));
+        let (clone, view) = (trace.changes()[index].entity, trace.at(index.after()));
         let Some(position) = self.original(view, clone) else { return };
         let original = self.lines[position];
         self.last = Some(position);

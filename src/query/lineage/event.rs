@@ -1,13 +1,12 @@
 //! One thing that happened to one value, and how to say it.
 
-use crate::caption::{change_caption, name, statement};
-use crate::trace::{Id, Moment, Trace, View};
+use crate::query::caption::{change_caption, name, statement};
+use crate::trace::{ChangeId, Id, Moment, Step, Trace, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Event {
-    /// 0 for a value of the input.
-    pub step: usize,
-    pub change: usize,
+    pub step: Step,
+    pub change: ChangeId,
     pub value: Id,
     pub what: What,
 }
@@ -93,7 +92,7 @@ impl Event {
     }
 
     fn views(self, trace: &Trace) -> (View<'_>, View<'_>) {
-        let at = |moment: usize| trace.at(Moment(moment as u32).max(trace.start()));
-        (at(self.change), at(self.change + 1))
+        let at = |moment: Moment| trace.at(moment.max(trace.start()));
+        (at(self.change.before()), at(self.change.after()))
     }
 }

@@ -4,23 +4,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clones::{Clones, inlined_functions, is_cloner};
 use super::life::{birth, death, heir, is_local};
-use crate::trace::{ChangeKind, Id, Kind, Moment, StackId, TextId, Trace};
+use crate::trace::{
+    ChangeId, ChangeKind, Id, Ids, Kind, Moment, Numbered, StackId, Step, TextId, Trace,
+};
 
 /// An index that grows with its trace.
 #[derive(Default)]
 pub struct Kin {
-    seen_steps: usize,
+    seen_step: Step,
     seen_entities: u32,
     /// The changes that gave a value the uses of another.
-    replacements: FxHashMap<Id, Vec<usize>>,
+    replacements: FxHashMap<Id, Vec<ChangeId>>,
     moved_to: FxHashMap<Id, Id>,
     cloners: FxHashMap<(TextId, Option<StackId>), bool>,
     /// The insertions of clones, by step.
-    insertions: FxHashMap<usize, Vec<usize>>,
+    insertions: FxHashMap<Step, Vec<ChangeId>>,
     /// The steps that may have cloned from a function.
-    cloning_steps: FxHashMap<Id, Vec<usize>>,
+    cloning_steps: FxHashMap<Id, Vec<Step>>,
     /// Matched when a step is first asked about.
-    clones: FxHashMap<usize, Clones>,
+    clones: FxHashMap<Step, Clones>,
 }
 
 impl Kin {
@@ -29,17 +31,17 @@ impl Kin {
             self.moved_to.extend(trace.origin(id).map(|old| (old, id)));
         }
         self.seen_entities = trace.entity_count();
-        for step in self.seen_steps + 1..=trace.rewrites().len() {
+        for step in Ids::new(self.seen_step.next(), trace.steps().end) {
             self.take_in(trace, step);
         }
-        self.seen_steps = trace.rewrites().len();
+        self.seen_step = trace.last_step();
     }
 
-    fn take_in(&mut self, trace: &Trace, step: usize) {
-        let rewrite = &trace.rewrites()[step - 1];
+    fn take_in(&mut self, trace: &Trace, step: Step) {
+        let rewrite = &trace.rewrites()[step];
         let pass = trace.runs()[rewrite.run].pass;
         let mut insertions = Vec::new();
-        for (index, change) in (rewrite.before.index()..).zip(trace.changes_of(rewrite)) {
+        for (index, change) in rewrite.changes().zip(trace.changes_of(rewrite)) {
             match change.kind {
                 ChangeKind::Replace(by) if trace.kind(by) != Kind::Constant => {
                     self.replacements.entry(by).or_default().push(index);
@@ -68,7 +70,7 @@ impl Kin {
         self.insertions.insert(step, insertions);
     }
 
-    pub fn replacements_by(&self, id: Id) -> &[usize] {
+    pub fn replacements_by(&self, id: Id) -> &[ChangeId] {
         self.replacements.get(&id).map_or(&[], Vec::as_slice)
     }
 
@@ -83,15 +85,15 @@ impl Kin {
     }
 
     /// The inferred clones of `id` from change `from` onwards, each after its birth.
-    pub fn clones_of(&mut self, trace: &Trace, id: Id, from: usize) -> Vec<(usize, Id)> {
+    pub fn clones_of(&mut self, trace: &Trace, id: Id, from: ChangeId) -> Vec<(ChangeId, Id)> {
         let function = trace.function_of(id).filter(|_| is_local(trace, id));
         let steps = function.and_then(|function| self.cloning_steps.get(&function)).cloned();
-        let from = from.max(birth(trace, id).unwrap_or(usize::MAX));
-        let until = death(trace, id).unwrap_or(usize::MAX);
+        let from = from.max(birth(trace, id).unwrap_or(trace.changes().end()));
+        let until = death(trace, id).unwrap_or(trace.changes().end());
         let mut found = Vec::new();
         for step in steps.unwrap_or_default() {
-            let rewrite = &trace.rewrites()[step - 1];
-            if from < rewrite.after.index() && rewrite.before.index() <= until {
+            let rewrite = &trace.rewrites()[step];
+            if from.before() < rewrite.after && rewrite.before <= until.before() {
                 let all = self.clones_in(trace, step).into_iter().flatten();
                 let own = all.filter(|&(_, &original)| original == id);
                 found.extend(own.filter_map(|(&clone, _)| Some((birth(trace, clone)?, clone))));
@@ -123,7 +125,7 @@ impl Kin {
     /// What stands for `id` at `moment`: itself, an ancestor or an heir, or else the last of them.
     pub fn bearer(&mut self, trace: &Trace, id: Id, moment: Moment) -> Id {
         self.catch_up(trace);
-        let is_past = |change: usize| change < moment.index();
+        let is_past = |change: ChangeId| change.before() < moment;
         let goes_back = birth(trace, id).is_some_and(|change| !is_past(change));
         let mut line = vec![id];
         let mut bearer = id;
@@ -145,9 +147,9 @@ impl Kin {
         }
     }
 
-    fn clones_in(&mut self, trace: &Trace, step: usize) -> Option<&Clones> {
+    fn clones_in(&mut self, trace: &Trace, step: Step) -> Option<&Clones> {
         let insertions = self.insertions.get(&step)?;
-        let infer = || super::clones::infer(trace, &trace.rewrites()[step - 1], insertions);
+        let infer = || super::clones::infer(trace, &trace.rewrites()[step], insertions);
         Some(self.clones.entry(step).or_insert_with(infer))
     }
 }

@@ -1,21 +1,21 @@
-//! What one value's own changes tell. Births and deaths are indexes in `Trace::changes`.
+//! What one value's own changes tell.
 
-use crate::trace::{ChangeKind, Id, Kind, Moment, Trace, View};
+use crate::trace::{ChangeId, ChangeKind, Id, Kind, Moment, Step, Trace, View};
 
 /// Who is to blame for a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Input,
-    Step(usize),
+    Step(Step),
     /// A step of a function that `--function` left out.
     Unrecorded,
 }
 
 impl Origin {
-    pub fn of(trace: &Trace, change: usize) -> Origin {
+    pub fn of(trace: &Trace, change: ChangeId) -> Origin {
         match trace.step_of(change) {
             Some(step) => Origin::Step(step),
-            None if change < trace.start().index() => Origin::Input,
+            None if change.before() < trace.start() => Origin::Input,
             None => Origin::Unrecorded,
         }
     }
@@ -26,14 +26,14 @@ pub fn is_local(trace: &Trace, id: Id) -> bool {
 }
 
 /// `None` for what has no place in the module, such as a constant.
-pub fn birth(trace: &Trace, id: Id) -> Option<usize> {
+pub fn birth(trace: &Trace, id: Id) -> Option<ChangeId> {
     let placed = if trace.kind(id) == Kind::Argument { trace.function_of(id)? } else { id };
     trace.history(placed).filter(|&at| trace.changes()[at].kind == ChangeKind::Insert).last()
 }
 
 /// What is not erased itself goes with its block or its function.
-pub fn death(trace: &Trace, id: Id) -> Option<usize> {
-    let is_placing = |&at: &usize| {
+pub fn death(trace: &Trace, id: Id) -> Option<ChangeId> {
+    let is_placing = |&at: &ChangeId| {
         matches!(
             trace.changes()[at].kind,
             ChangeKind::Insert | ChangeKind::Move | ChangeKind::Erase
@@ -50,17 +50,17 @@ pub fn death(trace: &Trace, id: Id) -> Option<usize> {
 }
 
 /// The last change before `moment` that is not noise, or else the birth.
-pub fn last_change(trace: &Trace, id: Id, moment: Moment) -> Option<usize> {
-    let mut earlier = trace.history(id).filter(|&at| at < moment.index());
+pub fn last_change(trace: &Trace, id: Id, moment: Moment) -> Option<ChangeId> {
+    let mut earlier = trace.history(id).filter(|&at| at.before() < moment);
     let edit = earlier.find(|&at| {
         let change = &trace.changes()[at];
         !change.noise && matches!(change.kind, ChangeKind::Modify | ChangeKind::Move)
     });
-    edit.or_else(|| birth(trace, id).filter(|&at| at < moment.index()))
+    edit.or_else(|| birth(trace, id).filter(|&at| at.before() < moment))
 }
 
 /// What took over the uses of `id`, and in which change; latest first.
-pub fn replacements(trace: &Trace, id: Id) -> impl Iterator<Item = (Id, usize)> {
+pub fn replacements(trace: &Trace, id: Id) -> impl Iterator<Item = (Id, ChangeId)> {
     trace.history(id).filter_map(|at| match trace.changes()[at].kind {
         ChangeKind::Replace(by) => Some((by, at)),
         _ => None,

@@ -14,7 +14,7 @@ pub use kin::Kin;
 pub use life::{Origin, birth, death, is_local, last_change, users};
 pub use names::{named, near_names};
 
-use crate::trace::{ChangeKind, Id, Trace};
+use crate::trace::{ChangeId, ChangeKind, Id, Ids, Numbered, Step, Trace};
 
 /// The events of some values, of their ancestors and of their heirs, in order of time.
 pub struct Lineage {
@@ -31,7 +31,7 @@ impl Lineage {
         events.sort();
         events.dedup();
         // A replacement between two relatives was seen from both sides.
-        let replaced: FxHashSet<usize> = (events.iter())
+        let replaced: FxHashSet<ChangeId> = (events.iter())
             .filter(|event| matches!(event.what, What::Replaced(_)))
             .map(|event| event.change)
             .collect();
@@ -58,7 +58,8 @@ impl Walk<'_> {
     fn ancestors(&mut self, values: &[Id]) {
         let trace = self.trace;
         let mut seen: FxHashSet<Id> = values.iter().copied().collect();
-        let mut pending: Vec<(Id, usize)> = values.iter().map(|&id| (id, usize::MAX)).collect();
+        let mut pending: Vec<(Id, ChangeId)> =
+            values.iter().map(|&id| (id, trace.changes().end())).collect();
         while let Some((value, until)) = pending.pop() {
             let Some(born) = birth(trace, value) else { continue };
             let what = match (trace.origin(value), self.kin.original(trace, value)) {
@@ -68,7 +69,7 @@ impl Walk<'_> {
                 _ => What::Made,
             };
             self.add(born, value, what);
-            self.own_changes(value, born + 1..until);
+            self.own_changes(value, Ids::new(born.next(), until));
             for change in self.kin.replacements_by(value).to_vec() {
                 if change < until {
                     self.add(change, value, What::Replaces(trace.changes()[change].entity));
@@ -77,7 +78,7 @@ impl Walk<'_> {
             let handover = trace.step_of(born).and_then(|step| trace.after_step(step));
             for parent in self.kin.parents(trace, value) {
                 if seen.insert(parent) {
-                    pending.push((parent, handover.map_or(born, |moment| moment.index())));
+                    pending.push((parent, handover.map_or(born, |moment| moment.next_change())));
                 }
             }
         }
@@ -87,13 +88,13 @@ impl Walk<'_> {
     fn heirs(&mut self, values: &[Id]) {
         let trace = self.trace;
         let mut seen: FxHashSet<Id> = values.iter().copied().collect();
-        let mut pending: Vec<(Id, usize)> = values.iter().map(|&id| (id, 0)).collect();
+        let mut pending: Vec<(Id, ChangeId)> = values.iter().map(|&id| (id, ChangeId(0))).collect();
         while let Some((value, from)) = pending.pop() {
-            self.own_changes(value, from..usize::MAX);
+            self.own_changes(value, trace.changes().ids_from(from));
             for (change, clone) in self.kin.clones_of(trace, value, from) {
                 self.add(change, clone, What::Cloned(value));
             }
-            let mut next: Vec<(Id, usize)> = life::replacements(trace, value)
+            let mut next: Vec<(Id, ChangeId)> = life::replacements(trace, value)
                 .filter(|&(by, change)| change >= from && is_local(trace, by))
                 .collect();
             if let Some(new) = self.kin.moved_to(value)
@@ -106,9 +107,9 @@ impl Walk<'_> {
         }
     }
 
-    fn own_changes(&mut self, value: Id, span: std::ops::Range<usize>) {
+    fn own_changes(&mut self, value: Id, span: Ids<ChangeId>) {
         let trace = self.trace;
-        for index in trace.history(value).filter(|index| span.contains(index)) {
+        for index in trace.history(value).filter(|&index| span.contains(index)) {
             let change = &trace.changes()[index];
             let what = match change.kind {
                 ChangeKind::Replace(by) => What::Replaced(by),
@@ -120,15 +121,15 @@ impl Walk<'_> {
             };
             self.add(index, value, what);
         }
-        if let Some(index) = death(trace, value).filter(|index| span.contains(index)) {
+        if let Some(index) = death(trace, value).filter(|&index| span.contains(index)) {
             self.add(index, value, What::Erased);
         }
     }
 
-    fn add(&mut self, change: usize, value: Id, what: What) {
+    fn add(&mut self, change: ChangeId, value: Id, what: What) {
         let step = match Origin::of(self.trace, change) {
             Origin::Step(step) => step,
-            Origin::Input if what == What::Input => 0,
+            Origin::Input if what == What::Input => Step::INPUT,
             _ => return,
         };
         self.events.push(Event { step, change, value, what });

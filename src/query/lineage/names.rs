@@ -23,7 +23,7 @@ pub fn near_names(trace: &Trace, wanted: &str, is_chosen: &dyn Fn(Id) -> bool) -
     let (sigil, name) = split(wanted);
     let all: BTreeSet<_> =
         values(trace, sigil, is_chosen).flat_map(|id| names(trace, id)).collect();
-    crate::nearest::nearest(&name, all, 0.75).iter().map(|own| format!("{sigil}{own}")).collect()
+    crate::text::nearest(&name, all, 0.75).iter().map(|own| format!("{sigil}{own}")).collect()
 }
 
 fn split(wanted: &str) -> (char, Cow<'_, str>) {
@@ -41,7 +41,7 @@ fn values(trace: &Trace, sigil: char, is_chosen: &dyn Fn(Id) -> bool) -> impl It
 
 fn names(trace: &Trace, id: Id) -> impl Iterator<Item = Cow<'_, str>> {
     let renames = trace.history(id).filter(|&at| trace.changes()[at].kind == ChangeKind::Rename);
-    let moments = renames.map(|at| Moment(at as u32 + 1)).chain([Moment(0)]);
+    let moments = renames.map(|at| at.after()).chain([Moment(0)]);
     let names = moments.map(move |moment| trace.at(moment).name(id));
     names.filter(|name| !name.is_empty()).map(unquote)
 }

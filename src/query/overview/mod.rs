@@ -1,25 +1,23 @@
-//! A trace seen from afar: sizes, counts, round trips, and what each pass is for.
+//! A trace seen from afar: sizes, counts and round trips.
 
-mod passes;
 mod round_trips;
 mod sizes;
 mod tally;
 
-pub use passes::description;
 pub use round_trips::RoundTrips;
 pub use sizes::Sizes;
 pub use tally::{Count, Tally};
 
 use crate::trace::Trace;
 
-/// What is known of each rewrite only from those before it.
+/// Sizes and round trips. They are worked out step by step, so they can follow a growing trace.
 #[derive(Default)]
-pub struct Course {
+pub struct RunningStats {
     pub sizes: Sizes,
     pub round_trips: RoundTrips,
 }
 
-impl Course {
+impl RunningStats {
     /// Takes in what was recorded since the last call.
     pub fn catch_up(&mut self, trace: &Trace) {
         self.sizes.catch_up(trace);

@@ -2,25 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::trace::{Change, ChangeKind, Id, Kind, Rewrite, Trace, View};
+use crate::trace::{Change, ChangeKind, Id, Ids, Kind, Rewrite, RewriteId, Trace, View};
 
 /// Passes drop and infer these freely, so they are no part of a form.
 const FLAGS: &[&str] = &["nsw", "nuw", "nusw", "exact", "disjoint", "nneg", "samesign", "inbounds"];
 
-/// All numbers are indexes in the trace's rewrites.
 #[derive(Default)]
 pub struct RoundTrips {
-    seen: usize,
+    seen: RewriteId,
     /// For an instruction that was made to replace another, the first of their line.
     ancestors: FxHashMap<Id, Id>,
     /// The latest rewrite to make each turn, unless it has been undone.
-    turns: FxHashMap<Turn, usize>,
-    undone_by: BTreeMap<usize, usize>,
-    undoes: FxHashMap<usize, usize>,
+    turns: FxHashMap<Turn, RewriteId>,
+    undone_by: BTreeMap<RewriteId, RewriteId>,
+    undoes: FxHashMap<RewriteId, RewriteId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,7 +30,9 @@ struct Turn {
 
 impl RoundTrips {
     pub fn catch_up(&mut self, trace: &Trace) {
-        for (index, rewrite) in trace.rewrites().iter().enumerate().skip(self.seen) {
+        for (index, rewrite) in
+            trace.rewrites().ids_from(self.seen).map(|id| (id, &trace.rewrites()[id]))
+        {
             self.note_heirs(trace, rewrite);
             let Some(turn) = self.turn(trace, rewrite) else { continue };
             if let Some(earlier) = self.turns.remove(&Turn { from: turn.to, to: turn.from, ..turn })
@@ -43,20 +43,20 @@ impl RoundTrips {
             }
             self.turns.insert(turn, index);
         }
-        self.seen = trace.rewrites().len();
+        self.seen = trace.rewrites().end();
     }
 
-    pub fn undone_by(&self, rewrite: usize) -> Option<usize> {
+    pub fn undone_by(&self, rewrite: RewriteId) -> Option<RewriteId> {
         self.undone_by.get(&rewrite).copied()
     }
 
-    pub fn undoes(&self, rewrite: usize) -> Option<usize> {
+    pub fn undoes(&self, rewrite: RewriteId) -> Option<RewriteId> {
         self.undoes.get(&rewrite).copied()
     }
 
     /// Each of `rewrites` that is undone, with the rewrite that undoes it.
-    pub fn within(&self, rewrites: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
-        self.undone_by.range(rewrites).map(|(&undone, &by)| (undone, by))
+    pub fn within(&self, rewrites: Ids<RewriteId>) -> impl Iterator<Item = (RewriteId, RewriteId)> {
+        self.undone_by.range(rewrites.start..rewrites.end).map(|(&undone, &by)| (undone, by))
     }
 
     fn ancestor(&self, id: Id) -> Id {

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::trace::{ChangeKind, Id, Kind, Moment, Trace};
+use crate::trace::{ChangeKind, Id, Kind, Moment, RewriteId, Table, Trace};
 
 #[derive(Default)]
 pub struct Sizes {
     input: Option<Census>,
     now: Census,
     counted: Moment,
-    steps: Vec<Size>,
+    steps: Table<RewriteId, Size>,
 }
 
 /// The counts after one rewrite.
@@ -46,7 +46,7 @@ impl Sizes {
             self.count_until(trace, trace.start());
             self.input = Some(self.now.clone());
         }
-        for rewrite in &trace.rewrites()[self.steps.len()..] {
+        for rewrite in &trace.rewrites()[trace.rewrites().ids_from(self.steps.end())] {
             self.count_until(trace, rewrite.before);
             let before = self.now.module;
             self.count_until(trace, rewrite.after);
@@ -59,8 +59,7 @@ impl Sizes {
         self.count_until(trace, trace.end());
     }
 
-    /// `rewrite` is an index in the trace's rewrites.
-    pub fn after(&self, rewrite: usize) -> Option<Size> {
+    pub fn after(&self, rewrite: RewriteId) -> Option<Size> {
         self.steps.get(rewrite).copied()
     }
 
@@ -74,7 +73,7 @@ impl Sizes {
     }
 
     fn count_until(&mut self, trace: &Trace, moment: Moment) {
-        for change in &trace.changes()[self.counted.index().min(moment.index())..moment.index()] {
+        for change in &trace.changes()[self.counted.min(moment).changes_until(moment)] {
             let growth = match change.kind {
                 ChangeKind::Insert => 1,
                 ChangeKind::Erase => -1,

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Course;
-use crate::trace::Trace;
+use super::RunningStats;
+use crate::passes::frames::is_specific;
+use crate::trace::{RewriteId, Step, Trace};
 
 #[derive(Default)]
 pub struct Tally {
@@ -27,21 +28,21 @@ pub struct Count {
     pub noise: usize,
     /// Instructions added, less those removed.
     pub growth: i64,
-    pub first_step: Option<usize>,
+    pub first_step: Option<Step>,
 }
 
 #[derive(Default)]
 struct Counts(FxHashMap<String, Count>);
 
 impl Tally {
-    /// `index` is one in the trace's rewrites, and `course` has caught up with it.
-    pub fn add(&mut self, trace: &Trace, course: &Course, index: usize) {
+    /// `stats` must have caught up with the rewrite.
+    pub fn add(&mut self, trace: &Trace, stats: &RunningStats, index: RewriteId) {
         let rewrite = &trace.rewrites()[index];
         let one = Count {
             rewrites: 1,
             noise: rewrite.noise.is_some().into(),
-            growth: course.sizes.after(index).map_or(0, |size| size.growth.into()),
-            first_step: Some(index + 1),
+            growth: stats.sizes.after(index).map_or(0, |size| size.growth.into()),
+            first_step: Some(index.step()),
         };
         self.all.add(one);
         self.passes.add(trace.pass(rewrite), one);
@@ -87,10 +88,4 @@ impl Counts {
         ranked.sort_by_key(|(_, count)| (Reverse(count.rewrites), count.first_step));
         ranked
     }
-}
-
-/// Neither a pass's entry point, such as `run`, `runImpl` or `runOnFunction`, nor a bare offset.
-fn is_specific(author: &str) -> bool {
-    let method = author.rsplit("::").next().unwrap_or(author);
-    !method.starts_with("run") && !author.contains("0x")
 }

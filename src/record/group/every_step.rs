@@ -7,12 +7,12 @@ use std::sync::Mutex;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::caption::caption;
 use crate::llvm::executor::Executor;
-use crate::record::{Input, Options, Recording};
+use crate::query::caption::caption;
+use crate::record::Recording;
 use crate::rerun::module_at;
-use crate::testing::places;
-use crate::trace::{Status, Trace};
+use crate::test_support;
+use crate::trace::{Input, Options, Status, Trace};
 
 const THREADS: usize = 2;
 const LEVELS: [&str; 2] = ["default<O2>", "default<O3>"];
@@ -83,8 +83,8 @@ fn every_step_of_twenty_random_programs_runs() {
 
 #[test]
 fn every_step_of_the_corpus_verifies() {
-    let Some(corpus) = places::corpus() else { return };
-    let files = places::files_in(&corpus)
+    let Some(corpus) = test_support::corpus() else { return };
+    let files = test_support::files_in(&corpus)
         .into_iter()
         .filter(|it| it.extension().is_some_and(|it| it == "ll"));
     let case = |file: PathBuf| Case {
@@ -100,7 +100,7 @@ fn every_step_of_the_corpus_verifies() {
 
 #[test]
 fn every_step_of_the_samples_verifies() {
-    let Some(library) = places::library(22) else { return };
+    let Some(library) = test_support::library(22) else { return };
     let mut executor = Executor::start(&library);
     for sample in crate::samples::Sample::all().filter(|sample| sample.name != "invalid") {
         let options =
@@ -115,7 +115,7 @@ fn every_step_of_the_samples_verifies() {
 }
 
 fn programs() -> Vec<PathBuf> {
-    places::files_in(&places::in_crate("tests/programs/run"))
+    test_support::files_in(&test_support::in_crate("tests/programs/run"))
 }
 
 fn at_each_level(source: &Path, release: u32, flags: &[&str]) -> Vec<Case> {
@@ -124,7 +124,7 @@ fn at_each_level(source: &Path, release: u32, flags: &[&str]) -> Vec<Case> {
 
 /// csmith's programs have no undefined behaviour, and print a checksum of their variables.
 fn random_programs(seeds: impl IntoIterator<Item = u32>) -> Vec<Case> {
-    let Some(csmith) = places::require("/usr/bin/csmith".into(), "install csmith") else {
+    let Some(csmith) = test_support::require("/usr/bin/csmith".into(), "install csmith") else {
         return Vec::new();
     };
     let folder = tempfile::tempdir().unwrap();
@@ -142,8 +142,9 @@ fn random_programs(seeds: impl IntoIterator<Item = u32>) -> Vec<Case> {
         });
         let is_usable = |case: &Case| {
             let text = str::from_utf8(&case.module).unwrap();
-            let ends =
-                || Executor::start(&places::library(22).unwrap()).judge(text, true).status == 0;
+            let ends = || {
+                Executor::start(&test_support::library(22).unwrap()).judge(text, true).status == 0
+            };
             let is_short = || case.record().unwrap().rewrites().len() < 2500;
             (40_000..120_000).contains(&text.len()) && ends() && is_short()
         };
@@ -156,13 +157,13 @@ impl Case {
     /// `None` if the compiler is missing, or is a rustc that is newer than the release.
     fn of(source: &Path, release: u32, pipeline: &str, flags: &[&str]) -> Option<Case> {
         let (mut compiler, own_flags) = match source.extension().unwrap() == "rs" {
-            true if places::default_release() > release => return None,
+            true if test_support::default_release() > release => return None,
             true => (
                 Command::new("rustc"),
                 "--edition 2024 --crate-type lib -O -Cpanic=abort -Cno-prepopulate-passes --emit llvm-ir",
             ),
             false => (
-                Command::new(places::tool_of(release, &format!("clang-{release}"))?),
+                Command::new(test_support::tool_of(release, &format!("clang-{release}"))?),
                 "--no-default-config -O2 -Xclang -disable-llvm-passes -fno-discard-value-names -S -emit-llvm",
             ),
         };
@@ -181,8 +182,8 @@ impl Case {
 
     fn record(&self) -> anyhow::Result<Trace> {
         let options = Options {
-            llvm: places::library(self.release),
-            pipeline: self.pipeline.clone(),
+            llvm: test_support::library(self.release),
+            pipeline: self.pipeline.as_str().into(),
             ..Options::default()
         };
         let input = Input { name: self.name.clone(), bytes: self.module.clone() };
@@ -210,7 +211,8 @@ impl Case {
             self.title()
         );
         let first = trace.runs().iter().rfind(|run| Some(trace.text(run.pass)) == prelude);
-        let steps = trace.rewrites().iter().zip(1..).skip(first.map_or(0, |run| run.rewrites.end));
+        let steps =
+            trace.rewrites().iter().zip(1..).skip(first.map_or(0, |run| run.rewrites.end.index()));
         let count = steps.clone().count();
         let wrong = steps.filter_map(|(step, number): (_, usize)| {
             let module = module_at(&trace, step.after);
@@ -240,7 +242,7 @@ fn check(cases: Vec<Case>) {
 }
 
 fn check_after(cases: Vec<Case>, prelude: Option<&str>) {
-    let libraries = [22, 23].map(places::library);
+    let libraries = [22, 23].map(test_support::library);
     let [Some(older), Some(newer)] = &libraries else { return };
     let seen = Seen::default();
     let queue = Mutex::new(cases.iter());
@@ -261,7 +263,7 @@ fn check_after(cases: Vec<Case>, prelude: Option<&str>) {
     });
     let (steps, wrong) = (counts.iter().sum::<usize>(), wrong.concat());
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    places::say(&format!(
+    test_support::say(&format!(
         "{test}: {} of {steps} steps in {} runs are wrong",
         wrong.len(),
         cases.len()

@@ -1,28 +1,29 @@
-//! Groups the changes of one pass run into rewrites; `docs/rewrites.md` gives the rules.
+//! Groups the changes of one pass run into rewrites; `docs/internals/rewrites.md` gives the rules.
 
-mod acts;
+mod bpf_dead_geps;
+mod dataflow;
 #[cfg(test)]
 mod every_step;
 mod facts;
-mod leftovers;
+mod lead_and_noise;
 mod narrated;
+mod noise;
 mod order;
 mod remarks;
 mod sets;
-mod soundness;
 #[cfg(test)]
 mod tests;
-mod units;
-mod weigh;
+mod transformations;
+mod well_formed;
 mod whole;
 
-use facts::Facts;
-use narrated::Narration;
-use soundness::Soundness;
-use weigh::Scales;
-
+use crate::passes::Pass;
 use crate::trace::wire::{self, Record};
-use crate::trace::{Grain, TextId, Trace};
+use crate::trace::{TextId, Trace};
+use facts::Facts;
+use lead_and_noise::Ranking;
+use narrated::Narration;
+use well_formed::WellFormedness;
 
 pub enum Observation {
     Change(wire::Change),
@@ -38,9 +39,9 @@ pub enum Observation {
 #[derive(Default)]
 pub struct Grouper {
     tables: facts::Tables,
-    families: units::Families,
-    leftovers: leftovers::Leftovers,
-    soundness: Soundness,
+    families: transformations::Families,
+    dead_geps: bpf_dead_geps::DeadGeps,
+    well_formedness: WellFormedness,
 }
 
 /// A plain rewrite of this many changes or fewer is read at a glance, and has no parts.
@@ -71,23 +72,24 @@ impl Grouper {
             }
         }
         let facts = Facts::new(trace, &changes, &mut self.tables);
-        self.leftovers.watch(&facts, trace.text(run.pass));
+        self.dead_geps.watch(&facts, trace.text(run.pass));
         let said = remarks::read(&facts, said);
-        let units = units::find(&facts, run.pass, &said, &mut self.families);
-        let acts = acts::join(&facts, &units, &visits);
+        let transformations = transformations::find(&facts, run.pass, &said, &mut self.families);
+        let acts = dataflow::join(&facts, &transformations, &visits);
         if !narration.is_empty() {
             narration.end_step(changes.len(), TextId::default());
             let rewrite_of = narration.rewrite_of();
             // Later runs need its account of the functions, though nothing is merged here.
-            merge_until_sound(&mut self.soundness, &facts, &rewrite_of);
-            let scales = Scales::new(&facts, &units, &acts, &self.leftovers, &rewrite_of);
+            merge_until_well_formed(&mut self.well_formedness, &facts, &rewrite_of);
+            let ranking =
+                Ranking::new(&facts, &transformations, &acts, &self.dead_geps, &rewrite_of);
             let remarks = said.iter().map(|said| (said.remark, said.at));
-            return narration.records(&scales, &changes, remarks);
+            return narration.records(&ranking, &changes, remarks);
         }
         let needs = order::needs(&facts);
-        let wholes = whole::join(&facts, Grain::of(trace.text(run.pass)), &acts.rewrite);
+        let wholes = whole::join(&facts, Pass::named(trace.text(run.pass)).grain, &acts.rewrite);
         let rank = order::rank(&facts, &wholes, needs.iter().copied());
-        let rewrite_of = merge_until_sound(&mut self.soundness, &facts, &rank);
+        let rewrite_of = merge_until_well_formed(&mut self.well_formedness, &facts, &rank);
         let within = needs.iter().copied().filter(|need| {
             need.is_firm && rewrite_of[need.later as usize] == rewrite_of[need.earlier as usize]
         });
@@ -101,14 +103,14 @@ impl Grouper {
             .collect();
         placed.sort_by_key(|&(place, _)| place);
         let mut placed = placed.into_iter().peekable();
-        let scales = Scales::new(&facts, &units, &acts, &self.leftovers, &rewrite_of);
+        let ranking = Ranking::new(&facts, &transformations, &acts, &self.dead_geps, &rewrite_of);
         let mut records = Vec::new();
         for members in shown.chunk_by(|&one, &other| rewrite_of[one] == rewrite_of[other]) {
             let is_due = |(place, _): &(u32, _)| *place <= rewrite_of[members[0]];
             while let Some((_, remark)) = placed.next_if(is_due) {
                 records.push(Record::Remark(remark));
             }
-            records.push(Record::Rewrite(rewrite(&scales, &changes, members, &part_of, intern)));
+            records.push(Record::Rewrite(rewrite(&ranking, &changes, members, &part_of, intern)));
         }
         records.extend(placed.map(|(_, remark)| Record::Remark(remark)));
         records
@@ -116,20 +118,24 @@ impl Grouper {
 }
 
 /// Numbers the rewrites. One that would leave the IR half built goes on into the next.
-fn merge_until_sound(soundness: &mut Soundness, facts: &Facts, rank: &[u32]) -> Vec<u32> {
+fn merge_until_well_formed(
+    well_formedness: &mut WellFormedness,
+    facts: &Facts,
+    rank: &[u32],
+) -> Vec<u32> {
     for function in facts.all.iter().filter_map(|fact| fact.function) {
-        soundness.watch(facts.view, function);
+        well_formedness.watch(facts.view, function);
     }
     let mut ordered: Vec<usize> = (0..rank.len()).collect();
     ordered.sort_by_key(|&index| rank[index]);
-    let at_start = soundness.faults();
+    let at_start = well_formedness.faults();
     let mut faults_after = Vec::new();
     for members in ordered.chunk_by(|&one, &other| rank[one] == rank[other]) {
-        members.iter().for_each(|&index| soundness.apply(facts.view, &facts.all[index]));
-        faults_after.push(soundness.faults());
+        members.iter().for_each(|&index| well_formedness.apply(facts.view, &facts.all[index]));
+        faults_after.push(well_formedness.faults());
     }
     // A pass that crashes or is wrong leaves faults, which no merging would mend.
-    let tolerated = at_start.max(soundness.faults());
+    let tolerated = at_start.max(well_formedness.faults());
     let mut next = 0;
     let number = faults_after.iter().map(|&faults| {
         let this = next;
@@ -141,37 +147,38 @@ fn merge_until_sound(soundness: &mut Soundness, facts: &Facts, rank: &[u32]) -> 
 }
 
 fn rewrite(
-    scales: &Scales,
+    ranking: &Ranking,
     changes: &[wire::Change],
     members: &[usize],
     part_of: &[u32],
     intern: &mut dyn FnMut(&str) -> TextId,
 ) -> wire::Rewrite {
     let mut describe = |members: &[usize], is_step| {
-        let lead = scales.lead(members, is_step);
-        let noise = scales.noise(members, members[lead], is_step).map(&mut *intern);
+        let lead = ranking.lead(members, is_step);
+        let noise =
+            ranking.noise(members, members[lead], is_step).map(|noise| intern(noise.phrase()));
         wire::Part { length: members.len() as u32, lead: lead as u32, noise }
     };
     let whole = describe(members, true);
     let parts = members.chunk_by(|&one, &other| part_of[one] == part_of[other]);
-    let is_structural = scales.units.unit[members[whole.lead as usize]].is_some();
+    let is_structural = ranking.transformations.unit[members[whole.lead as usize]].is_some();
     let opens = (is_structural || members.len() > SMALL) && parts.clone().nth(1).is_some();
     let parts = if opens { parts.map(|part| describe(part, false)).collect() } else { Vec::new() };
-    assemble(scales, changes, members, whole, parts)
+    assemble(ranking, changes, members, whole, parts)
 }
 
 fn assemble(
-    scales: &Scales,
+    ranking: &Ranking,
     changes: &[wire::Change],
     members: &[usize],
     whole: wire::Part,
     parts: Vec<wire::Part>,
 ) -> wire::Rewrite {
     let flagged = |(at, &index): (usize, &usize)| wire::Change {
-        noise: at != whole.lead as usize && scales.change_noise[index].is_some(),
+        noise: at != whole.lead as usize && ranking.change_noise[index].is_some(),
         ..changes[index].clone()
     };
-    let function = |&index: &usize| scales.facts.all[index].function;
+    let function = |&index: &usize| ranking.facts.all[index].function;
     wire::Rewrite {
         function: function(&members[whole.lead as usize]),
         changes: members.iter().enumerate().map(flagged).collect(),

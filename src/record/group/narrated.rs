@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::weigh::Scales;
+use super::lead_and_noise::Ranking;
 use crate::ir::Opcode;
 use crate::trace::wire::{self, Record};
 use crate::trace::{ChangeKind, TextId};
@@ -60,7 +60,7 @@ impl Narration {
     /// Each remark comes with how many changes were made before it.
     pub fn records(
         &self,
-        scales: &Scales,
+        ranking: &Ranking,
         changes: &[wire::Change],
         remarks: impl Iterator<Item = (wire::Remark, usize)>,
     ) -> Vec<Record> {
@@ -72,17 +72,17 @@ impl Narration {
             let describe = |piece: &Piece, is_step| {
                 let members: Vec<usize> = piece.changes.clone().collect();
                 // A step that makes allocas is about them, whatever it does to the old one's uses.
-                let new_alloca = scales.facts.all[piece.changes.clone()]
+                let new_alloca = ranking.facts.all[piece.changes.clone()]
                     .iter()
                     .position(|it| (it.opcode, it.edit) == (Opcode::Alloca, ChangeKind::Insert));
-                let lead = new_alloca.unwrap_or_else(|| scales.lead(&members, is_step)) as u32;
+                let lead = new_alloca.unwrap_or_else(|| ranking.lead(&members, is_step)) as u32;
                 wire::Part { length: members.len() as u32, lead, noise: None }
             };
             let parts = if parts.len() > 1 { &parts[..] } else { &[] };
             let members: Vec<usize> = whole.changes.clone().collect();
             let described = parts.iter().map(|part| describe(part, false)).collect();
             let rewrite =
-                super::assemble(scales, changes, &members, describe(whole, true), described);
+                super::assemble(ranking, changes, &members, describe(whole, true), described);
             let reasons = parts.iter().map(|part| part.why).collect();
             records.push(Record::Rewrite(rewrite));
             records.push(Record::Why(wire::Why { whole: whole.why, parts: reasons }));

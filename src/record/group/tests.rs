@@ -2,9 +2,9 @@
 
 use insta::assert_snapshot;
 
-use crate::caption::{caption, change_caption};
-use crate::record::testing::record;
-use crate::trace::{ChangeKind, RemarkKind, Rewrite, Trace};
+use crate::query::caption::{caption, change_caption};
+use crate::testing::record;
+use crate::trace::{ChangeKind, RemarkKind, Rewrite, Step, Trace};
 
 const FOLDS: &str = include_str!("../../../samples/folds.ll");
 const SCALE: &str = include_str!("../../../samples/scale.ll");
@@ -52,7 +52,7 @@ fn a_function_and_its_calls_change_their_convention_in_one_step() {
     let trace = record(ir, "globalopt");
     let module = |step| trace.at(trace.after_step(step).unwrap()).print(Default::default());
     let count = |step| module(step).matches("fastcc").count();
-    let mut counts: Vec<usize> = (0..=trace.rewrites().len()).map(count).collect();
+    let mut counts: Vec<usize> = (0..=trace.rewrites().len()).map(Step).map(count).collect();
     counts.dedup();
     assert_eq!(counts, [0, 3]);
 }
@@ -72,8 +72,7 @@ fn each_hoist_is_a_step_with_its_remark_after_it() {
               }";
     let trace = record(ir, "loop-mssa(licm)");
     let passed = trace.remarks().iter().filter(|remark| remark.kind == RemarkKind::Passed);
-    let subjects: Vec<_> =
-        passed.map(|it| caption(&trace, &trace.rewrites()[it.step - 1])).collect();
+    let subjects: Vec<_> = passed.map(|it| caption(&trace, &trace.rewrites()[it.step])).collect();
     assert_eq!(
         subjects,
         ["hoist %x = mul %a, %a out of loop %loop", "hoist %y = add %x, 1 out of loop %loop"]
@@ -200,7 +199,7 @@ fn every_caption_is_one_short_line() {
         let trace = record(ir, "default<O2>");
         let steps = trace.rewrites().iter();
         let rewrites = steps.flat_map(|step| trace.parts(step).iter().chain([step]));
-        let changes = (0..trace.changes().len()).map(|index| change_caption(&trace, index));
+        let changes = trace.changes().ids().map(|index| change_caption(&trace, index));
         for text in rewrites.map(|rewrite| caption(&trace, rewrite)).chain(changes) {
             assert!((1..=160).contains(&text.chars().count()), "{text}");
             assert!(!text.contains(char::is_control), "{text:?}");

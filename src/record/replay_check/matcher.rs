@@ -180,7 +180,7 @@ impl Matcher<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::testing::record;
+    use crate::testing::record;
 
     const FUNCTION: &str = "\
 ; Function Attrs: noinline

@@ -14,11 +14,13 @@ pub use module::Site;
 pub use passes::Pass;
 
 use super::for_printing;
-use crate::explain::Report;
-use crate::plain::counted;
+use crate::ir::is_bitcode;
+use crate::passes::Pipeline;
 use crate::query::divergence::Comparison;
-use crate::record::{Input, Options, Recording, is_bitcode, run_without_hooks};
-use crate::trace::{Status, Trace};
+use crate::record::{Recording, run_without_hooks};
+use crate::text::counted;
+use crate::trace::{Input, Options, Status, Trace};
+use crate::verifier::Report;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
@@ -43,12 +45,11 @@ pub struct Tried {
     pub caveats: Vec<String>,
 }
 
-/// How another thread follows and stops the work.
+/// How another thread follows the work.
 #[derive(Default)]
-pub struct Control {
+pub struct Headway {
     pub steps: AtomicUsize,
     pub is_comparing: AtomicBool,
-    pub is_stopped: AtomicBool,
 }
 
 /// `options` are those that made `original`, which must be complete.
@@ -56,7 +57,8 @@ pub fn try_edits(
     original: &Trace,
     options: &Options,
     edits: &[Edit],
-    control: &Control,
+    headway: &Headway,
+    is_stopped: &dyn Fn() -> bool,
 ) -> Result<Tried> {
     let (mut markings, mut passes) = (Vec::new(), Vec::new());
     for edit in edits {
@@ -74,14 +76,11 @@ pub fn try_edits(
     } else if let Some(text) = text.and_then(|text| module::edited(text, original, &markings)) {
         input(text.as_bytes())
     } else {
-        let unchanged = Options {
-            pipeline: "no-op-module".to_owned(),
-            codegen: false,
-            ..for_printing(options)
-        };
+        let unchanged =
+            Options { pipeline: Pipeline::empty(), codegen: false, ..for_printing(options) };
         let text = run_without_hooks(input(source), &unchanged)?;
         // A print loses the order of each value's uses, which some passes follow.
-        let reread = record(input(text.as_bytes()), options, control)?;
+        let reread = record(input(text.as_bytes()), options, headway, is_stopped)?;
         if let Some(fork) = Comparison::of([original, &reread], &[]).forks.first() {
             let place = fork.turns[0].step.map(|step| format!(", from step {step}"));
             let place = place.unwrap_or_default();
@@ -91,7 +90,7 @@ pub fn try_edits(
         input(text.context("this LLVM reads the input differently")?.as_bytes())
     };
 
-    let trace = record(edited, &passes::switched_off(&passes, options)?, control)?;
+    let trace = record(edited, &passes::switched_off(&passes, options)?, headway, is_stopped)?;
     for pass in passes {
         let (left, class) = (pass.count_runs(&trace), &pass.class);
         ensure!(
@@ -103,7 +102,7 @@ pub fn try_edits(
     let [old, new] = [original, &trace].map(|trace| &trace.header().llvm_version);
     caveats
         .extend((old != new).then(|| format!("the original is LLVM {old}'s, the what-if {new}'s")));
-    control.is_comparing.store(true, Ordering::Relaxed);
+    headway.is_comparing.store(true, Ordering::Relaxed);
     let toggled: Vec<&str> =
         markings.iter().flat_map(|edit| edit.was.words_between(&edit.now)).collect();
     let mut comparison = Comparison::of([original, &trace], &toggled);
@@ -113,11 +112,15 @@ pub fn try_edits(
 }
 
 /// A run in which a pass fails is still worth seeing; one that no pass ran in is not.
-fn record(input: Input, options: &Options, control: &Control) -> Result<Trace> {
-    let is_stopped = || control.is_stopped.load(Ordering::Relaxed);
+fn record(
+    input: Input,
+    options: &Options,
+    headway: &Headway,
+    is_stopped: &dyn Fn() -> bool,
+) -> Result<Trace> {
     let recording = Recording::start_unless(input, options, None, is_stopped)?;
     while !recording.is_finished() && !is_stopped() {
-        control.steps.store(recording.progress().rewrites, Ordering::Relaxed);
+        headway.steps.store(recording.progress().rewrites, Ordering::Relaxed);
         std::thread::sleep(Duration::from_millis(5));
     }
     ensure!(!is_stopped(), "stopped");
@@ -149,10 +152,10 @@ mod tests {
             !0 = !{!"int", !1, i64 0}
             !1 = !{!"root"}"#;
         let tuning = Tuning { features: Some("+avx2".to_owned()), ..Tuning::default() };
-        let options = Options { pipeline: "no-op-module".to_owned(), tuning, ..Options::default() };
-        let (input, control) =
-            (Input { name: "test.ll".to_owned(), bytes: ir.into() }, Control::default());
-        let original = record(input, &options, &control).unwrap();
+        let options = Options { pipeline: Pipeline::empty(), tuning, ..Options::default() };
+        let (input, headway) =
+            (Input { name: "test.ll".to_owned(), bytes: ir.into() }, Headway::default());
+        let original = record(input, &options, &headway, &|| false).unwrap();
         let view = original.at(original.start());
         let mut lines = view.children(Id::FUNCTIONS).flat_map(|function| view.lines(function));
         let load = lines.find(|&id| view.opcode(id) == Opcode::Load).unwrap();
@@ -162,7 +165,7 @@ mod tests {
             was: Marks::of(&Instruction::parse(view.line(load))),
             now: Marks::default(),
         });
-        let tried = try_edits(&original, &options, &[edit], &control).unwrap();
+        let tried = try_edits(&original, &options, &[edit], &headway, &|| false).unwrap();
         assert!(tried.caveats.is_empty(), "{:?}", tried.caveats);
     }
 }

@@ -3,14 +3,12 @@
 use anyhow::{Result, ensure};
 
 use crate::ir::name::unquote;
-use crate::record::{Options, probe};
-use crate::release::Release;
-use crate::rerun::is_in_back_end;
+use crate::passes::Pipeline;
+use crate::record::probe;
 use crate::rerun::pass_names::pipelines_for;
-use crate::trace::Trace;
+use crate::trace::{Options, RunId, Stage, Trace};
 
 pub const DISABLE: &str = "-opt-disable=";
-const SEPARATORS: [char; 3] = [',', '(', ')'];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
@@ -22,8 +20,8 @@ pub struct Pass {
 
 impl Pass {
     /// `None` for a run of the back end, whose passes no pipeline names.
-    pub fn of(trace: &Trace, run: usize) -> Option<Pass> {
-        let run = trace.runs().get(run).filter(|_| !is_in_back_end(trace, run))?;
+    pub fn of(trace: &Trace, run: RunId) -> Option<Pass> {
+        let run = trace.runs().get(run).filter(|run| run.stage == Stage::Optimizer)?;
         let unit = trace.text(run.unit);
         let function = run.function.map(|id| unquote(trace.at(run.before).name(id)));
         let stand_in = match unit {
@@ -46,14 +44,15 @@ pub fn switched_off(passes: &[&Pass], base: &Options) -> Result<Options> {
     if passes.is_empty() {
         return Ok(options);
     }
-    let release = Release::of_version(&probe(base.llvm.as_deref())?.version);
+    let release = probe(base.llvm.as_deref())?.version.release();
     for Pass { class, stand_in } in passes {
         let pipelines = pipelines_for(class, base, release)?;
-        let words = pipelines.iter().flat_map(|pipeline| pipeline.split_inclusive(SEPARATORS));
-        let mut names: Vec<&str> = words.filter_map(leaf_name).collect();
-        let pipeline = without(&options.pipeline, &names, stand_in);
+        let mut names: Vec<&str> = pipelines.iter().flat_map(Pipeline::pass_names).collect();
+        let replacement =
+            |pass: &str, _| names.contains(&Pipeline::name_of(pass)).then_some(*stand_in);
+        let pipeline = options.pipeline.replacing(replacement);
         let is_named = std::mem::replace(&mut options.pipeline, pipeline) != options.pipeline;
-        if is_named && (!release.can_disable_passes || !base.pipeline.contains("<O")) {
+        if is_named && (!release.can_disable_passes || !base.pipeline.has_level()) {
             continue;
         }
         ensure!(
@@ -71,20 +70,4 @@ pub fn switched_off(passes: &[&Pass], base: &Options) -> Result<Options> {
         options.llvm_args.push(format!("{DISABLE}{}", names.join(",")));
     }
     Ok(options)
-}
-
-/// The name in a piece of a pipeline such as `licm<allowspeculation>)`, unless it is an adaptor's.
-fn leaf_name(piece: &str) -> Option<&str> {
-    let name = piece.split(['<', ',', ')']).next()?.trim();
-    (!piece.ends_with('(') && !name.is_empty()).then_some(name)
-}
-
-fn without(pipeline: &str, names: &[&str], stand_in: &str) -> String {
-    let replace = |piece: &str| match leaf_name(piece) {
-        Some(name) if names.contains(&name) => {
-            format!("{stand_in}{}", &piece[piece.trim_end_matches(SEPARATORS).len()..])
-        }
-        _ => piece.to_owned(),
-    };
-    pipeline.split_inclusive(SEPARATORS).map(replace).collect()
 }

@@ -2,14 +2,16 @@
 
 use ratatui::text::Line;
 
-use super::Scene;
+use super::DrawContext;
 use super::side::styled;
-use crate::caption::caption;
-use crate::explain::Finding;
-use crate::tui::code::highlighted;
-use crate::tui::findings::Findings;
-use crate::tui::text::{clipped, one_line, pass_name, wrap};
-use crate::tui::theme::Role;
+use crate::query::caption::caption;
+use crate::text::{clipped, one_line};
+use crate::tui::ir_line::highlighted;
+use crate::tui::wrap::wrap;
+use crate::verifier::Finding;
+use crate::view::findings::Findings;
+use crate::view::names::pass_name;
+use crate::view::theme::Role;
 
 /// The columns before the text of a named paragraph.
 const MARGIN: usize = 6;
@@ -23,8 +25,8 @@ pub fn title(findings: &Findings) -> String {
     title
 }
 
-pub fn lines(scene: Scene, findings: &Findings, width: usize) -> Vec<Line<'static>> {
-    let Scene { trace, theme, .. } = scene;
+pub fn lines(context: DrawContext, findings: &Findings, width: usize) -> Vec<Line<'static>> {
+    let DrawContext { trace, theme, .. } = context;
     let Finding { explanation, rule, .. } = findings.current();
     let say = |name: &str, role: Role, text: &str| {
         let name = theme.span(Role::Dim, format!("{name:<MARGIN$}"));
@@ -33,12 +35,12 @@ pub fn lines(scene: Scene, findings: &Findings, width: usize) -> Vec<Line<'stati
     };
     let mut lines = wrap(&[theme.span(Role::Error, one_line(&explanation.title))], width, 2);
     if let Some(culprit) = findings.report.culprit.filter(|_| findings.selected == 0) {
-        let rewrite = &trace.rewrites()[culprit.step - 1];
+        let rewrite = &trace.rewrites()[culprit.step];
         let how = if culprit.is_direct { "left it so" } else { "is the likely cause (inferred)" };
         let (pass, caption) = (pass_name(trace.pass(rewrite)), caption(trace, rewrite));
         lines.extend(say("cause", Role::Strong, &format!("this step of {pass} {how}: {caption}")));
     }
-    lines.extend(unlisted(scene, findings, width));
+    lines.extend(unlisted(context, findings, width));
     lines.extend(explanation.evidence.rows.iter().map(|row| styled(row, theme)));
     lines.extend(say("help", Role::AddedMark, &explanation.help));
     if let Some(rule) = rule {
@@ -52,14 +54,15 @@ pub fn lines(scene: Scene, findings: &Findings, width: usize) -> Vec<Line<'stati
 }
 
 /// The labelled lines that the IR pane does not list, such as metadata.
-fn unlisted(scene: Scene, findings: &Findings, width: usize) -> Vec<Line<'static>> {
+fn unlisted(context: DrawContext, findings: &Findings, width: usize) -> Vec<Line<'static>> {
     let (finding, document) = (findings.current(), &findings.report.document);
     let labels = finding.explanation.labels.iter().zip(&finding.labelled);
     let lines = labels.filter(|(_, entity)| entity.is_none()).flat_map(|((range, label), _)| {
         let text = &document.text[document.line_range(document.line_of(range.start))];
-        let mut spans = highlighted(&one_line(&clipped(text.trim(), 2 * width)), scene.theme).spans;
+        let mut spans =
+            highlighted(&one_line(&clipped(text.trim(), 2 * width)), context.theme).spans;
         if !label.is_empty() {
-            spans.push(scene.theme.span(Role::Warning, format!("  ◂ {}", one_line(label))));
+            spans.push(context.theme.span(Role::Warning, format!("  ◂ {}", one_line(label))));
         }
         wrap(&spans, width, MARGIN)
     });

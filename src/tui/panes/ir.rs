@@ -2,17 +2,18 @@
 
 use ratatui::text::Span;
 
-use super::Scene;
+use super::DrawContext;
 use crate::query::lineage::{Origin, birth, death, last_change};
+use crate::text::{clipped, one_line};
 use crate::trace::{Kind, Trace};
 use crate::tui::canvas::Canvas;
 use crate::tui::debugger::Debugger;
+use crate::tui::follow_value::Blame;
 use crate::tui::layout::{Pane, indented};
-use crate::tui::listing::{Mark, Row, Source};
-use crate::tui::place::Place;
-use crate::tui::text::{clipped, one_line, pass_name, readable};
-use crate::tui::theme::Role;
-use crate::tui::trail::Blame;
+use crate::view::listing::{Mark, Row, Source};
+use crate::view::names::{pass_name, readable};
+use crate::view::place::Place;
+use crate::view::theme::Role;
 
 /// The columns for the cursor and the mark.
 const SIGNS: u16 = 3;
@@ -25,7 +26,7 @@ pub fn gutter(debugger: &Debugger, trace: &Trace) -> u16 {
 
 /// The widths of a step's number and of its pass.
 fn blame_columns(debugger: &Debugger, trace: &Trace) -> (usize, usize) {
-    let pass = (debugger.areas.of(Pane::Ir).width / 6).clamp(6, 20);
+    let pass = (debugger.frame.areas.of(Pane::Ir).width / 6).clamp(6, 20);
     (trace.rewrites().len().max(1).ilog10() as usize + 1, pass.into())
 }
 
@@ -50,26 +51,26 @@ pub fn wash(mark: Mark) -> Option<Role> {
     }
 }
 
-pub fn draw(scene: Scene, canvas: &mut Canvas) {
-    let Scene { debugger, trace, theme } = scene;
-    let area = debugger.areas.inside(Pane::Ir);
+pub fn draw(context: DrawContext, canvas: &mut Canvas) {
+    let DrawContext { debugger, trace, theme } = context;
+    let area = debugger.frame.areas.inside(Pane::Ir);
     if area.is_empty() {
         return;
     }
-    let (rows, viewport) = (&debugger.listing.rows, &debugger.viewport);
-    let title = clipped(&whereabouts(scene), usize::from(area.width) * 3 / 5);
-    let note = following(scene).into_iter().chain([out_of_view(scene)]).collect::<Vec<_>>();
-    scene.heading(canvas, Pane::Ir, &title, &note.join(" · "));
+    let (rows, viewport) = (&debugger.ir.listing.rows, &debugger.ir.viewport);
+    let title = clipped(&whereabouts(context), usize::from(area.width) * 3 / 5);
+    let note = following(context).into_iter().chain([out_of_view(context)]).collect::<Vec<_>>();
+    context.heading(canvas, Pane::Ir, &title, &note.join(" · "));
     if rows.is_empty() {
-        let when = if scene.place() == Place::Input { "in the input" } else { "at this point" };
-        let text = match scene.route().track.functions.first() {
-            Some(&function) => format!("{} does not exist {when}", scene.function_name(function)),
+        let when = if context.place() == Place::Input { "in the input" } else { "at this point" };
+        let text = match context.route().track.functions.first() {
+            Some(&function) => format!("{} does not exist {when}", context.function_name(function)),
             None => format!("nothing to list {when}"),
         };
         canvas.line(indented(area, SIGNS), theme.span(Role::Dim, text));
     }
 
-    let code = debugger.code(trace, theme);
+    let code = debugger.ir_lines(trace, theme);
     let gutter = gutter(debugger, trace);
     let mut areas = area.rows();
     for (index, row) in rows.iter().enumerate().skip(viewport.top) {
@@ -77,7 +78,7 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         let (sign, sign_role) = mark_sign(row.mark);
         let wash = wash(row.mark).unwrap_or(if has_cursor { Role::Cursor } else { Role::Text });
         let mut lines = code.lines(row, has_cursor);
-        let (fault, label) = annotation(scene, row);
+        let (fault, label) = annotation(context, row);
         if let Some(last) = lines.last_mut() {
             last.extend(label);
         }
@@ -85,9 +86,9 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
             let Some(area) = areas.next() else { return };
             canvas.fill(area, wash);
             let cursor =
-                theme.span(Role::Accent, if has_cursor { "▌" } else { pointer(scene, row) });
+                theme.span(Role::Accent, if has_cursor { "▌" } else { pointer(context, row) });
             let mut signs = vec![cursor];
-            signs.extend(blame(scene, Some(row).filter(|_| part == 0)));
+            signs.extend(blame(context, Some(row).filter(|_| part == 0)));
             signs.extend([theme.span(sign_role, sign), fault.clone()]);
             canvas.line(area, signs);
             canvas.line(indented(area, gutter), line);
@@ -96,8 +97,8 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
 }
 
 /// The sign of a line that a key has singled out.
-fn pointer(scene: Scene, row: &Row) -> &'static str {
-    let Debugger { side, trail, .. } = scene.debugger;
+fn pointer(context: DrawContext, row: &Row) -> &'static str {
+    let Debugger { side, trail, .. } = context.debugger;
     match row.entity() {
         Some(id) if side.marked == Some(id) => "*",
         Some(id) if trail.uses.as_ref().is_some_and(|(_, users)| users.contains(&id)) => "→",
@@ -107,10 +108,10 @@ fn pointer(scene: Scene, row: &Row) -> &'static str {
 }
 
 /// The step and the pass behind `row`, if blame is shown.
-fn blame(scene: Scene, row: Option<&Row>) -> Vec<Span<'static>> {
-    let Scene { debugger, trace, theme } = scene;
+fn blame(context: DrawContext, row: Option<&Row>) -> Vec<Span<'static>> {
+    let DrawContext { debugger, trace, theme } = context;
     let Some(blame) = debugger.trail.blame else { return Vec::new() };
-    let listing = &debugger.listing;
+    let listing = &debugger.ir.listing;
     let change = row.and_then(|row| match (row.source, blame) {
         (Source::Line(id, 0), Blame::Birth) => birth(trace, id),
         (Source::Line(id, 0), Blame::LastChange) => {
@@ -120,7 +121,7 @@ fn blame(scene: Scene, row: Option<&Row>) -> Vec<Span<'static>> {
     });
     let (step, pass, role) = match change.map(|change| Origin::of(trace, change)) {
         Some(Origin::Step(step)) => {
-            (step.to_string(), pass_name(trace.pass(&trace.rewrites()[step - 1])), Role::Accent)
+            (step.to_string(), pass_name(trace.pass(&trace.rewrites()[step])), Role::Accent)
         }
         Some(Origin::Input) => (String::new(), "input", Role::Dim),
         Some(Origin::Unrecorded) => (String::new(), "unrecorded", Role::Dim),
@@ -135,22 +136,22 @@ fn blame(scene: Scene, row: Option<&Row>) -> Vec<Span<'static>> {
 }
 
 /// What has become of the followed value here.
-fn following(scene: Scene) -> Option<String> {
-    let Scene { debugger, trace, .. } = scene;
+fn following(context: DrawContext) -> Option<String> {
+    let DrawContext { debugger, trace, .. } = context;
     let bearer = debugger.trail.followed?.bearer;
-    let now = debugger.listing.after.index();
+    let now = debugger.ir.listing.after.next_change();
     let state = match (birth(trace, bearer), death(trace, bearer)) {
         (Some(born), _) if born >= now => ", not yet made",
         (_, Some(died)) if died < now => ", erased",
         _ => "",
     };
-    Some(format!("following {}{state}", clipped(&debugger.describe(trace, bearer), 20)))
+    Some(format!("following {}{state}", clipped(&debugger.ir.describe(trace, bearer), 20)))
 }
 
 /// The sign for a line that the verifier names, and what the open finding says of it.
-pub fn annotation(scene: Scene, row: &Row) -> (Span<'static>, Option<Span<'static>>) {
+pub fn annotation(context: DrawContext, row: &Row) -> (Span<'static>, Option<Span<'static>>) {
     let (Some(findings), Source::Line(id, 0), false) =
-        (scene.debugger.open_findings(), row.source, row.mark.is_old())
+        (context.debugger.open_findings(), row.source, row.mark.is_old())
     else {
         return Default::default();
     };
@@ -162,29 +163,32 @@ pub fn annotation(scene: Scene, row: &Row) -> (Span<'static>, Option<Span<'stati
         None => return Default::default(),
     };
     let text = label.map(|(text, _)| one_line(text)).filter(|text| !text.is_empty());
-    (scene.theme.span(role, sign), text.map(|text| scene.theme.span(role, format!("  ◂ {text}"))))
+    (
+        context.theme.span(role, sign),
+        text.map(|text| context.theme.span(role, format!("  ◂ {text}"))),
+    )
 }
 
 /// The function and block of the cursor, whose own lines may be out of view.
-fn whereabouts(scene: Scene) -> String {
-    let Scene { debugger, trace, .. } = scene;
-    let above = debugger.listing.rows.iter().take(debugger.viewport.cursor + 1).rev();
+fn whereabouts(context: DrawContext) -> String {
+    let DrawContext { debugger, trace, .. } = context;
+    let above = debugger.ir.listing.rows.iter().take(debugger.ir.viewport.cursor + 1).rev();
     let mut holders = above.filter_map(Row::entity);
     let holder = holders.find(|&id| matches!(trace.kind(id), Kind::Block | Kind::Function));
     let Some((id, function)) = holder.and_then(|id| Some((id, trace.function_of(id)?))) else {
         return "Module".to_owned();
     };
-    let name = scene.function_name(function);
+    let name = context.function_name(function);
     if id == function {
         return name;
     }
-    let block = trace.at(debugger.listing.after).name(id);
+    let block = trace.at(debugger.ir.listing.after).name(id);
     format!("{name} › {}", readable(block, crate::ir::name::demangle_embedded))
 }
 
-fn out_of_view(scene: Scene) -> String {
-    let (rows, viewport) = (&scene.debugger.listing.rows, &scene.debugger.viewport);
-    match viewport.hidden_changes(&scene.debugger.listing).into() {
+fn out_of_view(context: DrawContext) -> String {
+    let (rows, viewport) = (&context.debugger.ir.listing.rows, &context.debugger.ir.viewport);
+    match viewport.hidden_changes(&context.debugger.ir.listing).into() {
         (0, 0) if rows.is_empty() => String::new(),
         (0, 0) => format!("{}/{}", viewport.cursor + 1, rows.len()),
         (above, 0) => format!("↑{above} changed"),

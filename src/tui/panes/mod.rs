@@ -1,60 +1,58 @@
-//! Draws the debugger. Each pane reads a [`Scene`] and changes nothing.
+//! Draws the debugger. Each pane reads a [`DrawContext`] and changes nothing.
 
 mod detail;
 mod finding;
 mod ir;
 mod pipeline;
 mod side;
-mod story;
 mod timeline;
 mod title;
 
 pub use detail::{finding_length, length as detail_length, notes_length};
 pub use ir::{annotation, gutter, mark_sign, wash};
 pub use side::{draw_picture, styled};
-pub use story::headline;
 pub use timeline::Timeline;
 
 use ratatui::text::Line;
 
 use super::canvas::{Canvas, Hint};
 use super::debugger::Debugger;
-use super::hunt::{self, HuntAction, Prompt};
-use super::keys::Direction::{Back, Forward};
-use super::keys::{Action, Stride};
 use super::layout::Pane;
-use super::notices::notices;
-use super::place::{Place, Route};
-use super::text::readable;
-use super::theme::{Role, Theme};
-use super::what_if::{self, WhatIfAction};
-use crate::ir::name::demangle_embedded;
+use super::what_if;
 use crate::trace::{Id, Trace};
+use crate::view::keys::Direction::{Back, Forward};
+use crate::view::keys::{Action, FindAction, Prompt, Stride, WhatIfAction};
+use crate::view::names::function_name;
+use crate::view::place::{Place, Route};
+use crate::view::theme::{Role, Theme};
 
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct DrawContext<'a> {
     pub debugger: &'a Debugger,
     pub trace: &'a Trace,
     pub theme: &'a Theme,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> DrawContext<'a> {
     fn route(self) -> Route<'a> {
-        self.debugger.route(self.trace)
+        self.debugger.navigator.route(self.trace)
     }
 
     fn place(self) -> Place {
-        self.debugger.shown(self.trace)
+        self.debugger.navigator.shown(self.trace)
     }
 
     pub fn function_name(self, function: Id) -> String {
-        let name = self.trace.lasting_name(function);
-        let mangled = self.debugger.show.mangled;
-        format!("@{}", if mangled { name.to_owned() } else { readable(name, demangle_embedded) })
+        function_name(self.trace, function, self.debugger.navigator.show.mangled)
     }
 
     fn heading(self, canvas: &mut Canvas, pane: Pane, title: &str, note: &str) {
-        canvas.heading(self.debugger.areas.of(pane), title, note, self.debugger.focus == pane);
+        canvas.heading(
+            self.debugger.frame.areas.of(pane),
+            title,
+            note,
+            self.debugger.frame.focus == pane,
+        );
     }
 }
 
@@ -65,9 +63,9 @@ const HINTS: &[Hint] = &[
     (&[Action::PickFunction], "function"),
     (&[Action::NextSide], "lens"),
     (&[Action::WholeRun], "run diff"),
-    (&[Action::Hunt(HuntAction::Ask(Prompt::SearchIr))], "search"),
-    (&[Action::Hunt(HuntAction::Break)], "break"),
-    (&[Action::Hunt(HuntAction::List)], "list"),
+    (&[Action::Find(FindAction::Ask(Prompt::SearchIr))], "search"),
+    (&[Action::Find(FindAction::Break)], "break"),
+    (&[Action::Find(FindAction::List)], "list"),
     (&[Action::WhatIf(WhatIfAction::Menu)], "what if"),
     (&[Action::Start, Action::End], "ends"),
     (&[Action::Noise], "noise"),
@@ -89,24 +87,29 @@ const INVALID_INPUT_HINTS: &[Hint] = &[
 
 /// What takes the place of the key bar. `count` is the number being typed before a key.
 pub fn status(debugger: &Debugger, count: Option<usize>) -> Option<String> {
-    let waiting = debugger.awaited.map(|_| "waiting for LLVM to get there".to_owned());
+    let waiting =
+        debugger.navigator.is_awaiting().then(|| "waiting for LLVM to get there".to_owned());
     let seeking = debugger.side.is_seeking_lens().then(|| "looking for a lens".to_owned());
-    count.map(|count| count.to_string()).or(debugger.message.clone()).or(waiting).or(seeking)
+    count
+        .map(|count| count.to_string())
+        .or(debugger.message.text().map(str::to_owned))
+        .or(waiting)
+        .or(seeking)
 }
 
-pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
-    let Scene { debugger, trace, theme } = scene;
-    let areas = &debugger.areas;
-    title::draw(scene, canvas);
-    what_if::draw_bar(scene, canvas);
-    let notices = notices(trace, debugger).into_iter();
+pub fn draw(context: DrawContext, canvas: &mut Canvas, count: Option<usize>) {
+    let DrawContext { debugger, trace, theme } = context;
+    let areas = &debugger.frame.areas;
+    title::draw(context, canvas);
+    what_if::draw_bar(context, canvas);
+    let notices = debugger.notices(trace).into_iter();
     let banner = notices.map(|notice| theme.span(notice.role, format!(" ! {}", notice.text)));
     canvas.lines(areas.notices, banner.map(Line::from));
-    pipeline::draw(scene, canvas);
-    ir::draw(scene, canvas);
-    side::draw(scene, canvas);
-    detail::draw(scene, canvas);
-    timeline::draw(scene, canvas);
+    pipeline::draw(context, canvas);
+    ir::draw(context, canvas);
+    side::draw(context, canvas);
+    detail::draw(context, canvas);
+    timeline::draw(context, canvas);
 
     match status(debugger, count) {
         Some(status) => {
@@ -126,9 +129,8 @@ pub fn draw(scene: Scene, canvas: &mut Canvas, count: Option<usize>) {
             canvas.key_bar(areas.key_bar, &hints);
         }
     }
-    if let Some(picker) = &debugger.picker {
-        picker.draw(canvas, &debugger.outline, debugger.show.noise);
+    if let Some(status) = debugger.finder.status() {
+        canvas.blank(areas.key_bar, Role::Bar);
+        canvas.line(areas.key_bar, theme.span(Role::Warning, format!(" {status}")));
     }
-    what_if::draw_menu(scene, canvas);
-    hunt::draw(scene, canvas);
 }

@@ -3,31 +3,30 @@
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::Scene;
+use super::DrawContext;
 use crate::tui::canvas::Canvas;
-use crate::tui::keys::{Action, key_for};
 use crate::tui::layout::{Pane, below, indented};
-use crate::tui::outline::Outline;
-use crate::tui::text::pass_name;
-use crate::tui::theme::Role;
+use crate::view::keys::{Action, key_for};
+use crate::view::names::pass_name;
+use crate::view::theme::Role;
 
-pub fn draw(scene: Scene, canvas: &mut Canvas) {
-    let Scene { debugger, trace, theme } = scene;
-    let route = scene.route();
-    let area = debugger.areas.inside(Pane::Pipeline);
+pub fn draw(context: DrawContext, canvas: &mut Canvas) {
+    let DrawContext { debugger, trace, theme } = context;
+    let route = context.route();
+    let area = debugger.frame.areas.inside(Pane::Pipeline);
     if area.is_empty() {
         return;
     }
     let hidden = route.track.runs.len() - route.runs().len();
     let note = format!("+{hidden} quiet");
-    scene.heading(canvas, Pane::Pipeline, "Passes", if hidden > 0 { &note } else { "" });
+    context.heading(canvas, Pane::Pipeline, "Passes", if hidden > 0 { &note } else { "" });
     let list = Rect { width: area.width - 1, ..area };
     for edge in indented(area, list.width).rows() {
         canvas.line(edge, theme.span(Role::Rule, "│"));
     }
 
-    let current = debugger.place.run(trace);
-    let runs = (debugger.pipeline_top..).map_while(|position| route.runs().get(position));
+    let current = debugger.navigator.place().run(trace);
+    let runs = (debugger.frame.pipeline_top..).map_while(|position| route.runs().get(position));
     for (row, index) in list.rows().zip(runs) {
         let run = &trace.runs()[index];
         let (count, missed) = (route.rewrites_in(index).len(), route.missed_in(index));
@@ -42,10 +41,10 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
                 pass_name(trace.text(run.pass)),
             ),
         ];
-        if let Some(function) = run.function.filter(|_| debugger.track == Outline::ALL) {
-            left.push(theme.span(Role::Dim, format!(" {}", scene.function_name(function))));
+        if let Some(function) = run.function.filter(|_| debugger.navigator.follows_all()) {
+            left.push(theme.span(Role::Dim, format!(" {}", context.function_name(function))));
         }
-        let is_undone = debugger.outline.undone(route.track, run.rewrites.clone()).next().is_some();
+        let is_undone = debugger.navigator.undone(run.rewrites.clone()).next().is_some();
         // The word gives way to a sign rather than cut the name short.
         let used: usize = left.iter().take(2).map(Span::width).sum();
         let has_room = used + format!(" undone {count}!").len() <= usize::from(row.width);

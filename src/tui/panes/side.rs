@@ -3,47 +3,46 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::Scene;
-use crate::lens::{Ink, Row};
+use super::DrawContext;
+use crate::text::{Ink, Row, one_line};
 use crate::tui::canvas::Canvas;
-use crate::tui::keys::{Action, key_for};
 use crate::tui::layout::{Pane, SIDE_GUTTER, indented};
-use crate::tui::sheets::Sheet;
-use crate::tui::text::one_line;
-use crate::tui::theme::{Role, Theme};
+use crate::view::keys::{Action, key_for};
+use crate::view::panel::Panel;
+use crate::view::theme::{Role, Theme};
 
-pub fn draw(scene: Scene, canvas: &mut Canvas) {
-    let Scene { debugger, theme, .. } = scene;
-    let (side, area) = (&debugger.side, debugger.areas.inside(Pane::Side));
-    let Some(sheet) = side.shown.filter(|_| !area.is_empty()) else { return };
+pub fn draw(context: DrawContext, canvas: &mut Canvas) {
+    let DrawContext { debugger, theme, .. } = context;
+    let (side, area) = (&debugger.side, debugger.frame.areas.inside(Pane::Side));
+    let Some(panel) = side.shown.filter(|_| !area.is_empty()) else { return };
     let rows = &side.picture.rows;
     let below = rows.len().saturating_sub(side.top + usize::from(area.height));
     let pin = key_for(Action::PinSide);
     let note = match (below, side.is_pinned) {
         _ if side.is_outdated && rows.is_empty() => "reading…".to_owned(),
         _ if side.is_outdated => "out of date · reading…".to_owned(),
-        (0, false) if !matches!(sheet, Sheet::Lens(_)) => {
-            format!("{} closes", key_for(Action::Sheet(sheet)))
+        (0, false) if !matches!(panel, Panel::Lens(_)) => {
+            format!("{} closes", key_for(Action::Panel(panel)))
         }
         (0, false) => format!("{} next · {pin} pin", key_for(Action::NextSide)),
         (0, true) => format!("pinned ({pin})"),
         (below, false) => format!("↓{below} more ({})", key_for(Action::NextPane)),
         (below, true) => format!("pinned ({pin}) · ↓{below} more"),
     };
-    scene.heading(canvas, Pane::Side, sheet.title(), &note);
-    if area.y == debugger.areas.inside(Pane::Ir).y && area.x > 0 {
+    context.heading(canvas, Pane::Side, panel.title(), &note);
+    if area.y == debugger.frame.areas.inside(Pane::Ir).y && area.x > 0 {
         area.rows().for_each(|row| canvas.line(row, theme.span(Role::Rule, "│")));
     }
-    draw_picture(scene, canvas, area, side.top);
+    draw_picture(context, canvas, area, side.top);
 }
 
 /// The picture's rows from `top`.
-pub fn draw_picture(scene: Scene, canvas: &mut Canvas, area: Rect, top: usize) {
-    let Scene { debugger, theme, .. } = scene;
+pub fn draw_picture(context: DrawContext, canvas: &mut Canvas, area: Rect, top: usize) {
+    let DrawContext { debugger, theme, .. } = context;
     let (side, rows) = (&debugger.side, &debugger.side.picture.rows);
-    let cursor = debugger.cursor_entity().map(|id| id.0);
+    let cursor = debugger.ir.cursor_entity().map(|id| id.0);
     for ((index, row), area) in rows.iter().enumerate().skip(top).zip(area.rows()) {
-        let is_selected = debugger.focus == Pane::Side && index == side.selected;
+        let is_selected = debugger.frame.focus == Pane::Side && index == side.selected;
         let area = indented(area, SIDE_GUTTER - 1);
         if side.is_outdated {
             let text: String = row.spans.iter().map(|(_, text)| text.as_str()).collect();

@@ -3,11 +3,11 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::Scene;
+use super::DrawContext;
 use crate::tui::canvas::Canvas;
 use crate::tui::layout::indented;
-use crate::tui::place::{Place, Route};
-use crate::tui::theme::Role;
+use crate::view::place::{Place, Route};
+use crate::view::theme::Role;
 
 const LEVELS: [&str; 7] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇"];
 /// The columns at the right that give the count.
@@ -44,23 +44,23 @@ impl<'a> Timeline<'a> {
     fn cell_of(&self, place: Place) -> usize {
         let position = match place {
             Place::Result => self.last,
-            _ => self.route.rewrites().rank(place.step(self.route.trace)),
+            _ => self.route.rewrites().rank(place.step(self.route.trace).next_rewrite()),
         };
         (position * self.span() + self.last / 2) / self.last
     }
 }
 
-pub fn draw(scene: Scene, canvas: &mut Canvas) {
-    let Scene { debugger, trace, theme } = scene;
-    let area = debugger.areas.timeline;
-    let timeline = Timeline::new(area, scene.route());
-    let here = timeline.cell_of(scene.place());
-    let run = debugger.place.run(trace);
+pub fn draw(context: DrawContext, canvas: &mut Canvas) {
+    let DrawContext { debugger, trace, theme } = context;
+    let area = debugger.frame.areas.timeline;
+    let timeline = Timeline::new(area, context.route());
+    let here = timeline.cell_of(context.place());
+    let run = debugger.navigator.place().run(trace);
     let places: Vec<Place> =
         timeline.bar.columns().map(|column| timeline.place_at(column.x)).collect();
-    let largest = places.iter().map(|&place| size(scene, place)).max().unwrap_or(0).max(1);
+    let largest = places.iter().map(|&place| size(context, place)).max().unwrap_or(0).max(1);
     let cells = places.iter().enumerate().map(|(cell, &place)| {
-        let level = LEVELS[(size(scene, place) * (LEVELS.len() - 1) + largest / 2) / largest];
+        let level = LEVELS[(size(context, place) * (LEVELS.len() - 1) + largest / 2) / largest];
         match cell {
             _ if cell == here => theme.span(Role::Strong, "●"),
             _ if run.is_some() && place.run(trace) == run => theme.span(Role::Constant, level),
@@ -69,17 +69,17 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         }
     });
     canvas.line(timeline.bar, cells.collect::<Line>());
-    let label = match debugger.outline.coming_course {
-        Some(_) => "   counting…".to_owned(),
-        None => format!("{:>7} instr", size(scene, scene.place())),
+    let label = match debugger.navigator.is_counting() {
+        true => "   counting…".to_owned(),
+        false => format!("{:>7} instr", size(context, context.place())),
     };
     canvas.line(indented(area, timeline.bar.width + 1), theme.span(Role::Dim, label));
 }
 
 /// How many instructions the followed function has after `place`, or else the module.
-fn size(scene: Scene, place: Place) -> usize {
-    let (sizes, track) = (&scene.debugger.outline.course.sizes, scene.route().track);
-    let last = track.rewrites(true).last_before(place.step(scene.trace));
+fn size(context: DrawContext, place: Place) -> usize {
+    let (sizes, track) = (&context.debugger.navigator.stats().sizes, context.route().track);
+    let last = track.rewrites(true).last_before(place.step(context.trace).next_rewrite());
     let count = match last.and_then(|index| sizes.after(index)) {
         _ if place == Place::Result => sizes.at_end(&track.functions),
         None => sizes.at_start(&track.functions),

@@ -1,24 +1,25 @@
 //! The top line: what is followed, the pass, and the place within it.
 
-use super::Scene;
-use crate::trace::OWN_PASS;
+use super::DrawContext;
+use crate::passes::OWN_PASS;
+use crate::text::{clipped, one_line};
+use crate::trace::Ids;
 use crate::tui::canvas::Canvas;
-use crate::tui::outline::Outline;
-use crate::tui::place::Place;
-use crate::tui::text::{clipped, one_line, pass_name};
-use crate::tui::theme::Role;
+use crate::view::names::pass_name;
+use crate::view::place::Place;
+use crate::view::theme::Role;
 
-pub fn draw(scene: Scene, canvas: &mut Canvas) {
-    let Scene { debugger, trace, theme } = scene;
-    let area = debugger.areas.title;
+pub fn draw(context: DrawContext, canvas: &mut Canvas) {
+    let DrawContext { debugger, trace, theme } = context;
+    let area = debugger.frame.areas.title;
     canvas.fill(area, Role::Bar);
-    if debugger.findings.as_ref().is_some_and(|findings| findings.is_of_input) {
+    if debugger.has_no_steps() {
         let name = theme.span(Role::Accent, format!(" {}", one_line(&trace.header().input)));
         return canvas.ends(area, vec![name], vec![theme.span(Role::Text, " no pass ran ")]);
     }
-    let (route, place) = (scene.route(), scene.place());
+    let (route, place) = (context.route(), context.place());
     let followed = match route.track.functions.first() {
-        Some(&function) if debugger.track != Outline::ALL => scene.function_name(function),
+        Some(&function) if !debugger.navigator.follows_all() => context.function_name(function),
         _ => route.track.label().to_owned(),
     };
     let pass = match place.run(trace) {
@@ -30,23 +31,23 @@ pub fn draw(scene: Scene, canvas: &mut Canvas) {
         theme.span(Role::Accent, format!(" {}  ", clipped(&followed, usize::from(area.width) / 3))),
         theme.span(Role::Strong, pass),
         theme.span(Role::Accent, if pass == OWN_PASS { " (irstep's own)" } else { "" }),
-        theme.span(Role::Text, position(scene)),
+        theme.span(Role::Text, position(context)),
     ];
     let mut right = Vec::new();
     if area.width >= 130 {
         let header = trace.header();
         let about = clipped(&one_line(&format!("{}  {}", header.input, header.pipeline)), 45);
-        let version = one_line(&header.llvm_version);
+        let version = one_line(header.llvm_version.as_str());
         right.push(theme.span(Role::Dim, format!(" {about}  LLVM {version}  ")));
     }
-    let more = if debugger.progress.is_some() { "+" } else { "" };
+    let more = if debugger.navigator.progress().is_some() { "+" } else { "" };
     let step = format!(" step {}/{}{more} ", place.step(trace), trace.rewrites().len());
     right.push(theme.span(Role::Text, step));
     canvas.ends(area, left, right);
 }
 
-fn position(scene: Scene) -> String {
-    let (trace, route, place) = (scene.trace, scene.route(), scene.place());
+fn position(context: DrawContext) -> String {
+    let (trace, route, place) = (context.trace, context.route(), context.place());
     let Some(run) = place.run(trace) else { return String::new() };
     let of = |noun: &str, index: usize, total: usize| format!("  {noun} {}/{total}", index + 1);
     let mut text = of("run", route.track.runs.rank(run), route.track.runs.len());
@@ -54,8 +55,9 @@ fn position(scene: Scene) -> String {
     let whole = &trace.rewrites()[index];
     let rewrites = route.track.rewrites(route.with_noise || whole.noise.is_some());
     let range = &trace.runs()[run].rewrites;
-    let (earlier, all) = (rewrites.within(range.start..index), rewrites.within(range.clone()));
-    if place != Place::Rewrite(index) && scene.debugger.areas.title.width < 110 {
+    let (earlier, all) =
+        (rewrites.within(Ids::new(range.start, index)), rewrites.within(range.clone()));
+    if place != Place::Rewrite(index) && context.debugger.frame.areas.title.width < 110 {
         text.clear();
     }
     text += &of("rewrite", earlier.len(), all.len());
@@ -64,7 +66,8 @@ fn position(scene: Scene) -> String {
         text += &of("part", earlier, route.parts(index).count());
     }
     if let (Place::Change(_, change), Some(around)) = (place, place.innermost(trace)) {
-        text += &of("change", change - around.before.index(), trace.changes_of(around).len());
+        text +=
+            &of("change", change.index() - around.before.index(), trace.changes_of(around).len());
     }
     text
 }

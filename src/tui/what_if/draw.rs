@@ -2,21 +2,22 @@
 
 use ratatui::text::{Line, Span};
 
-use super::{EDITED, ORIGINAL, Runs, WhatIfAction, describe_all, key};
-use crate::caption::caption;
+use super::{EDITED, ORIGINAL, Runs, describe_all, key};
 use crate::ir::name::demangle_embedded;
-use crate::plain::counted;
+use crate::query::caption::caption;
 use crate::query::divergence::{Ending, Fork};
+use crate::text::{clipped, counted, one_line};
 use crate::trace::{Status, Trace};
 use crate::tui::canvas::{Canvas, Hint};
-use crate::tui::code::highlighted;
-use crate::tui::keys::{Action, key_for};
-use crate::tui::listing::Mark;
-use crate::tui::panes::{Scene, mark_sign};
-use crate::tui::place::Place;
-use crate::tui::sheets::Sheet;
-use crate::tui::text::{clipped, one_line, pass_name, readable, wrap};
-use crate::tui::theme::{Role, Theme};
+use crate::tui::ir_line::highlighted;
+use crate::tui::panes::{DrawContext, mark_sign};
+use crate::tui::wrap::wrap;
+use crate::view::keys::{Action, WhatIfAction, key_for};
+use crate::view::listing::Mark;
+use crate::view::names::{pass_name, readable};
+use crate::view::panel::Panel;
+use crate::view::place::Place;
+use crate::view::theme::{Role, Theme};
 
 const NAMES: [&str; 2] = ["original", "what if"];
 /// The columns before the text of a side.
@@ -32,9 +33,9 @@ pub const HINTS: &[Hint] = &[
     (&[Action::WhatIf(WhatIfAction::Drop)], "drop"),
 ];
 
-pub fn draw_bar(scene: Scene, canvas: &mut Canvas) {
-    let Scene { debugger, theme, .. } = scene;
-    let (shown, area) = (&debugger.what_if, debugger.areas.what_if);
+pub fn draw_bar(context: DrawContext, canvas: &mut Canvas) {
+    let DrawContext { debugger, theme, .. } = context;
+    let (shown, area) = (&debugger.what_if, debugger.frame.areas.what_if);
     let (edits, state) = match (&shown.pending, &shown.runs) {
         (Some((edits, state)), None) => (edits.clone(), state.clone()),
         (Some((_, state)), Some(runs)) => (describe_all(&runs.edits), format!("next: {state}")),
@@ -63,18 +64,12 @@ fn verdict(runs: &Runs) -> String {
     }
 }
 
-pub fn draw_menu(scene: Scene, canvas: &mut Canvas) {
-    if let Some(menu) = &scene.debugger.what_if.menu {
-        menu.draw(canvas, canvas.buffer.area);
-    }
-}
-
 /// At a parting and at the result: a title and lines for the detail pane.
-pub fn report(scene: Scene, width: usize) -> Option<(String, Vec<Line<'static>>)> {
-    let Scene { debugger, trace, theme } = scene;
+pub fn report(context: DrawContext, width: usize) -> Option<(String, Vec<Line<'static>>)> {
+    let DrawContext { debugger, trace, theme } = context;
     let shown = &debugger.what_if;
-    let (runs, fork) = (shown.runs.as_ref()?, shown.fork_at(debugger.place));
-    if fork.is_none() && debugger.place != Place::Result {
+    let (runs, fork) = (shown.runs.as_ref()?, shown.fork_at(debugger.navigator.place()));
+    if fork.is_none() && debugger.navigator.place() != Place::Result {
         return None;
     }
     let other = runs.traces[shown.side ^ 1].read();
@@ -140,7 +135,7 @@ impl Report<'_> {
         let pass = pass.unwrap_or_default();
         for (side, turn) in fork.turns.iter().enumerate() {
             let trace = self.traces[side];
-            let rewrite = turn.step.and_then(|step| trace.rewrites().get(step.checked_sub(1)?));
+            let rewrite = turn.step.and_then(|step| trace.rewrite_at(step));
             let place = turn
                 .step
                 .zip(rewrite)
@@ -214,7 +209,7 @@ impl Report<'_> {
     fn assembly(&mut self) {
         let [ours, theirs] = self.traces.map(Trace::assembly);
         if ours != theirs {
-            let [show, flip] = [key_for(Action::Sheet(Sheet::Assembly)), key(WhatIfAction::Flip)];
+            let [show, flip] = [key_for(Action::Panel(Panel::Assembly)), key(WhatIfAction::Flip)];
             let keys = format!(": {show} shows it, and {flip} the other");
             self.say("assembly", &[(Role::Text, "differs"), (Role::Dim, &keys)]);
         } else if ours.is_some() {

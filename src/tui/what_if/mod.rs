@@ -3,40 +3,30 @@
 
 mod draw;
 mod job;
-mod menu;
 mod places;
 
 use std::rc::Rc;
 
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 
-pub use draw::{HINTS, draw_bar, draw_menu, report};
+pub use draw::{HINTS, draw_bar, report};
 
+use super::Settings;
 use super::debugger::Debugger;
-use super::keys::{Action, key_for};
-use super::session::{Session, debugger_for_whole};
-use super::text::{one_line, pass_name};
-use super::theme::Theme;
-use super::{Settings, place::Place};
+use super::layers::{Layer, Menu, with_pass_toggled};
+use super::session::Session;
 use crate::query::divergence::Comparison;
-use crate::record::Options;
 use crate::rerun::what_if::{Edit, Pass, Tried};
-use crate::trace::SharedTrace;
+use crate::trace::{Options, SharedTrace};
+use crate::view::keys::{Action, WhatIfAction, key_for};
+use crate::view::names::pass_name;
+use crate::view::place::Place;
+use crate::view::theme::Theme;
 use job::Job;
-use menu::{Menu, with_pass_toggled};
 
 /// The sides of a comparison.
 const ORIGINAL: usize = 0;
 const EDITED: usize = 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WhatIfAction {
-    Menu,
-    SwitchPass,
-    Flip,
-    Fork,
-    Drop,
-}
 
 /// The session's part.
 #[derive(Default)]
@@ -58,7 +48,6 @@ pub struct Shown {
     fork: usize,
     /// No step was taken since a key led to that fork. It tells a fork at the result from the result.
     is_visiting: bool,
-    menu: Option<Menu>,
     /// The edits being recorded, and how far that is.
     pending: Option<(String, String)>,
 }
@@ -85,10 +74,6 @@ impl Shown {
         self.runs.is_some() || self.pending.is_some()
     }
 
-    pub fn has_menu(&self) -> bool {
-        self.menu.is_some()
-    }
-
     pub fn is_edited(&self) -> bool {
         self.side == EDITED
     }
@@ -104,7 +89,7 @@ impl Shown {
 }
 
 impl Session {
-    /// Says whether `action` was one of what-if's, or went to its menu.
+    /// Says whether `action` was one of what-if's.
     pub fn act_on_what_if(
         &mut self,
         action: Action,
@@ -112,25 +97,10 @@ impl Session {
         theme: &Theme,
         screen: Rect,
     ) -> bool {
-        drop(self.settled(theme, screen));
-        if let Some(mut menu) = self.debugger.what_if.menu.take() {
-            match action {
-                Action::Line(direction) => menu.select(direction, count.unwrap_or(1)),
-                Action::Page(direction) => menu.select(direction, 10),
-                Action::Open => {
-                    self.try_edits(menu.into_edits(), theme, screen);
-                    return true;
-                }
-                Action::Close | Action::WhatIf(WhatIfAction::Menu) => return true,
-                _ => {}
-            }
-            self.debugger.what_if.menu = Some(menu);
-            return true;
-        }
         if matches!(action, Action::Step(..) | Action::Start | Action::End) {
             (self.debugger.what_if.is_visiting, self.what_if.landing) = (false, None);
         }
-        let (Action::WhatIf(action), None) = (action, &self.debugger.picker) else { return false };
+        let Action::WhatIf(action) = action else { return false };
         self.debugger.begin_action();
         let has_runs = self.debugger.what_if.runs.is_some();
         let done = match action {
@@ -158,17 +128,8 @@ impl Session {
                 Err(format!("no what-if yet: {menu} toggles a flag, {pass} switches a pass off"))
             }
         };
-        if let Err(reason) = done {
-            self.debugger.message = Some(one_line(&reason));
-        }
+        self.debugger.message.report(done);
         true
-    }
-
-    pub fn click_what_if_menu(&mut self, position: Position, theme: &Theme, screen: Rect) {
-        let Some(mut menu) = self.debugger.what_if.menu.take() else { return };
-        if menu.point(screen, position) {
-            self.try_edits(menu.into_edits(), theme, screen);
-        }
     }
 
     /// Those in force, or about to be.
@@ -193,14 +154,14 @@ impl Session {
         let original = original.as_ref().map(SharedTrace::read);
         let menu =
             Menu::new(&mut self.debugger, &trace, original.as_ref().unwrap_or(&trace), &edits);
-        self.debugger.what_if.menu = Some(menu?);
+        self.layers.push(Layer::WhatIfMenu(menu?));
         Ok(())
     }
 
     fn switch_pass(&mut self, theme: &Theme, screen: Rect) -> Result<(), String> {
         let pass = {
             let trace = self.trace.read();
-            let run = self.debugger.place.run(&trace);
+            let run = self.debugger.navigator.place().run(&trace);
             let run = run.ok_or("no pass run here: go to one, to switch its pass off")?;
             Pass::of(&trace, run).ok_or("a pass of the back end cannot be switched off")?
         };
@@ -208,12 +169,16 @@ impl Session {
         Ok(())
     }
 
-    fn try_edits(&mut self, edits: Vec<Edit>, theme: &Theme, screen: Rect) {
+    pub fn try_edits(&mut self, edits: Vec<Edit>, theme: &Theme, screen: Rect) {
         if edits.is_empty() {
             self.drop_what_if(theme, screen);
-            self.debugger.message = Some("back to the original".to_owned());
+            self.debugger.message.say("back to the original");
         } else {
-            self.what_if.job = self.what_if.options.clone().map(|options| Job::new(edits, options));
+            self.what_if.job = self
+                .what_if
+                .options
+                .clone()
+                .map(|options| Job::new(edits, self.original(), options));
         }
     }
 
@@ -228,22 +193,18 @@ impl Session {
 
     /// Starts the job once it can, and shows its result once no window or autoplay is in the way.
     pub fn tend_what_if(&mut self, is_recorded: bool, theme: &Theme, screen: Rect) {
-        let original = self.original();
         let Some(job) = &mut self.what_if.job else { return };
         if is_recorded {
-            job.start(&original);
+            job.start();
         }
-        let Debugger { what_if: shown, picker, hunt, .. } = &mut self.debugger;
-        let has_window = shown.menu.is_some() || picker.is_some() || hunt.is_open();
-        let is_free = !has_window && !self.presenter.is_playing();
-        let Some(result) = is_free.then(|| job.take_result()).flatten() else {
-            shown.pending = Some((describe_all(&job.edits), job.status()));
+        let is_free = !self.layers.has_window() && !self.presenter.is_playing();
+        let Some((edits, result)) = is_free.then(|| job.take_result()).flatten() else {
+            self.debugger.what_if.pending = Some((describe_all(&job.edits), job.status()));
             return;
         };
-        let edits = std::mem::take(&mut job.edits);
-        (self.what_if.job, shown.pending) = (None, None);
+        (self.what_if.job, self.debugger.what_if.pending) = (None, None);
         if let Err(error) = result.and_then(|tried| self.show_tried(tried, edits, theme, screen)) {
-            self.debugger.message = Some(one_line(&format!("not changed: {error:#}")));
+            self.debugger.message.say(format!("not changed: {error:#}"));
         }
     }
 
@@ -255,8 +216,7 @@ impl Session {
         screen: Rect,
     ) -> anyhow::Result<()> {
         let trace = SharedTrace::new(trace);
-        let llvm = self.debugger.side.studio.appraiser.llvm.clone();
-        let debugger = debugger_for_whole(&trace, &Settings { llvm, ..Settings::default() })?;
+        let debugger = Debugger::of_whole(&trace, &self.settings_for_another_run())?;
         self.drop_what_if(theme, screen);
         let (traces, has_fork) =
             ([self.trace.clone(), trace.clone()], !comparison.forks.is_empty());
@@ -275,7 +235,7 @@ fn key(action: WhatIfAction) -> &'static str {
 }
 
 /// `%p without inbounds`, `GVN off`.
-fn describe(edit: &Edit) -> String {
+pub fn describe(edit: &Edit) -> String {
     match edit {
         Edit::SwitchOff(pass) => format!("{} off", pass_name(&pass.class)),
         Edit::Mark(marking) => {

@@ -6,21 +6,20 @@ use ratatui::layout::Rect;
 
 use super::Shown;
 use crate::query::divergence::Fork;
-use crate::trace::Trace;
-use crate::tui::bookmark::Bookmark;
+use crate::trace::{RunId, Trace};
 use crate::tui::debugger::Debugger;
-use crate::tui::outline::Outline;
-use crate::tui::place::Place;
 use crate::tui::session::Session;
-use crate::tui::theme::Theme;
+use crate::view::bookmark::Bookmark;
+use crate::view::function_index::FunctionIndex;
+use crate::view::place::Place;
+use crate::view::theme::Theme;
 
 /// A side that lacks the fork's pass run is shown at its next step.
 fn place_of(fork: &Fork, side: usize) -> Place {
     let turn = &fork.turns[side];
     match (turn.run.filter(|_| turn.is_idle), turn.step) {
         (Some(run), _) => Place::Run(run),
-        (None, Some(0)) => Place::Input,
-        (None, Some(step)) => Place::Rewrite(step - 1),
+        (None, Some(step)) => Place::of_step(step),
         (None, None) => Place::Result,
     }
 }
@@ -42,13 +41,13 @@ impl Shown {
 
 impl Session {
     pub(super) fn go_to_next_fork(&mut self, number: Option<usize>) {
-        let Debugger { what_if: shown, place, .. } = &mut self.debugger;
+        let Debugger { what_if: shown, navigator, .. } = &mut self.debugger;
         let count = shown.runs.as_ref().map_or(0, |runs| runs.comparison.forks.len());
         if count == 0 {
-            *place = Place::Result;
+            navigator.go_to(Place::Result);
             return;
         }
-        let next = shown.fork_at(*place).map_or(shown.fork, |here| (here + 1) % count);
+        let next = shown.fork_at(navigator.place()).map_or(shown.fork, |here| (here + 1) % count);
         self.go_to_fork(number.map_or(next, |number| number.clamp(1, count) - 1));
     }
 
@@ -56,14 +55,15 @@ impl Session {
         let debugger = &mut self.debugger;
         let Some(runs) = debugger.what_if.runs.clone() else { return };
         let fork = &runs.comparison.forks[index];
-        debugger.place = place_of(fork, debugger.what_if.side);
+        let place = place_of(fork, debugger.what_if.side);
         let is_its_track = |name: &String| fork.function.as_ref() == Some(name);
-        let track = debugger.outline.tracks.iter().position(|track| is_its_track(&track.name));
+        let track =
+            debugger.navigator.index().tracks.iter().position(|track| is_its_track(&track.name));
         // A step of another function, or of none, may be what touches this one.
-        let is_on = |&track: &usize| debugger.outline.tracks[track].holds(debugger.place);
-        debugger.track = track.filter(is_on).unwrap_or(Outline::ALL);
-        (debugger.what_if.fork, debugger.detail_top) = (index, 0);
-        (debugger.what_if.is_visiting, debugger.show.whole_run) = (true, false);
+        let is_on = |&track: &usize| debugger.navigator.index().tracks[track].holds(place);
+        debugger.navigator.go_on(track.filter(is_on).unwrap_or(FunctionIndex::ALL), place);
+        (debugger.what_if.fork, debugger.frame.detail_top) = (index, 0);
+        (debugger.what_if.is_visiting, debugger.navigator.show.whole_run) = (true, false);
         self.what_if.landing = None;
     }
 
@@ -71,42 +71,44 @@ impl Session {
         let Some((hidden_trace, old)) = &mut self.what_if.hidden else { return };
         swap(&mut self.trace, hidden_trace);
         swap(&mut self.debugger, old);
-        let fork = old.what_if.fork_at(old.place);
-        let has_moved = self.what_if.landing != Some((old.track, old.place));
+        let fork = old.what_if.fork_at(old.navigator.place());
+        let has_moved =
+            self.what_if.landing != Some((old.navigator.track(), old.navigator.place()));
         {
             let (new, old_trace, trace) =
                 (&mut self.debugger, hidden_trace.read(), self.trace.read());
             new.what_if = take(&mut old.what_if);
             new.what_if.side ^= 1;
-            new.catch_up(&trace, None);
-            new.take_over_from(old, &trace);
+            new.catch_up(&trace, None, false);
+            new.take_over_from(old);
             if has_moved {
-                Bookmark::of(old, &old_trace).restore(new, &trace);
+                Bookmark::of(&old.navigator, &old_trace).restore(&mut new.navigator, &trace);
                 let twins = new.what_if.runs.as_ref().map(|runs| &runs.comparison.twins);
-                if let Some((run, twins)) = old.place.run(&old_trace).zip(twins)
-                    && let twins @ [None, ..] = &twins[new.what_if.side ^ 1][run..]
+                if let Some((run, twins)) = old.navigator.place().run(&old_trace).zip(twins)
+                    && let twins @ [None, ..] = &twins[new.what_if.side ^ 1][run.index()..]
                 {
-                    new.place = next_shared(new, &trace, twins);
+                    new.navigator.go_to(next_shared(new, &trace, twins));
                 }
             }
         }
-        let (was_at, cursor, top) = (old.place, old.viewport.cursor, old.viewport.top);
+        let (was_at, cursor, top) =
+            (old.navigator.place(), old.ir.viewport.cursor, old.ir.viewport.top);
         if let Some(fork) = fork.filter(|_| has_moved) {
             self.go_to_fork(fork);
         }
         let debugger = &mut self.debugger;
-        self.what_if.landing = Some((debugger.track, debugger.place));
-        debugger.message = None;
-        if was_at == debugger.place && matches!(was_at, Place::Input | Place::Result) {
+        self.what_if.landing = Some((debugger.navigator.track(), debugger.navigator.place()));
+        debugger.message.clear();
+        if was_at == debugger.navigator.place() && matches!(was_at, Place::Input | Place::Result) {
             debugger.settle(&self.trace.read(), theme, screen);
-            (debugger.viewport.cursor, debugger.viewport.top) = (cursor, top);
+            (debugger.ir.viewport.cursor, debugger.ir.viewport.top) = (cursor, top);
         }
     }
 }
 
 /// The first of `twins` that lies on the followed track.
-fn next_shared(debugger: &Debugger, trace: &Trace, twins: &[Option<usize>]) -> Place {
-    let route = debugger.route(trace);
+fn next_shared(debugger: &Debugger, trace: &Trace, twins: &[Option<RunId>]) -> Place {
+    let route = debugger.navigator.route(trace);
     let run = twins.iter().flatten().next().and_then(|&run| route.track.runs.first_from(run));
     run.map_or(Place::Result, |run| route.start_of(run))
 }

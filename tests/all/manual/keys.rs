@@ -61,7 +61,7 @@ fn the_tutorial_leads_through_the_sample() {
     if !has_the_manuals_llvm() {
         return;
     }
-    let mut reader = Reader::of("docs/tutorial.md", irstep().args(["--sample", "scale"]));
+    let mut reader = Reader::of("docs/guide/tutorial.md", irstep().args(["--sample", "scale"]));
     let promotion = "promote %i to a register: phi %i.0 in %for.cond";
     reader.sees("n", "merge %for.inc into %for.body").sees("]", promotion);
     reader.sees("n", "promote %k.addr to a register: its loads become %k").sees("p", promotion);
@@ -83,10 +83,10 @@ fn the_tutorial_leads_through_the_sample() {
 
 #[test]
 fn the_tutorial_leads_through_a_what_if() {
-    let folder = Page::read(&in_crate("docs/tutorial.md")).folder();
+    let folder = Page::read(&in_crate("docs/guide/tutorial.md")).folder();
     let mut command = irstep();
     command.arg(folder.path("add.ll")).args(["-p", "instcombine"]);
-    let mut reader = Reader::of("docs/tutorial.md", &command);
+    let mut reader = Reader::of("docs/guide/tutorial.md", &command);
     reader.terminal.press("jjW").shows("Enter records again").press("\r").shows("1 parting");
     reader.sees_picture("G", 4);
 }
@@ -96,7 +96,8 @@ fn the_page_on_history_leads_back_to_the_select() {
     if !has_the_manuals_llvm() {
         return;
     }
-    let mut reader = Reader::of("docs/history.md", irstep().args(["samples/scale.ll", "-O2"]));
+    let mut reader =
+        Reader::of("docs/guide/history.md", irstep().args(["samples/scale.ll", "-O2"]));
     reader.sees_picture("GB", 0);
     reader.sees("/smin\ro", "inline @clamp").is_at("That is step ", ",");
     reader.sees("o", "canonicalizeSPF").is_at("its original: step ", ",");

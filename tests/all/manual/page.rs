@@ -71,7 +71,7 @@ impl Page {
 
 /// Step numbers and authors differ between releases of LLVM.
 pub fn has_the_manuals_llvm() -> bool {
-    let tutorial = Page::read(&in_crate("docs/tutorial.md"));
+    let tutorial = Page::read(&in_crate("docs/guide/tutorial.md"));
     let (_, rest) = tutorial.0.split_once("those of LLVM ").unwrap();
     let (version, _) = rest.split_once(',').unwrap();
     let has_it = run(irstep().arg("doctor")).stdout.contains(version);

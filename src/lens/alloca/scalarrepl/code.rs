@@ -1,13 +1,15 @@
 //! Answers the survey's questions from the text of a function.
 
 use super::shapes::Shapes;
-use crate::ir::{Attributes, Call, Definition, Function, Gep, Instruction, Module, Opcode};
-use crate::ir::{Position, Type, Use, Value};
+use crate::alloca_survey::{self, Access, Act, Code, Constant, Decision, Slot, Survey};
+use crate::ir::{
+    Attributes, Call, Definition, Function, Gep, Instruction, Module, Opcode, Position, Type, Use,
+    Value,
+};
 use crate::lens::alloca::pointer::users;
 use crate::lens::alloca::types::Types;
 use crate::lens::alloca::words::{name, verb};
 use crate::lens::gep::walk::{Among, Hop, Walk};
-use crate::scalarrepl::survey::{self, Access, Act, Code, Constant, Decision, Slot, Survey};
 
 /// How many GEPs are looked through to find what a pointer is based on.
 const MOST_HOPS: usize = 32;
@@ -51,7 +53,7 @@ impl<'a> Reader<'a> {
             fits_register: rules.native_widths.iter().any(|bits| u64::from(bits / 8) >= shape.size),
             shape,
         };
-        let mut survey = survey::survey(self, Thing::Instruction(at), slot);
+        let mut survey = alloca_survey::survey(self, Thing::Instruction(at), slot);
         if survey.decision == Decision::Refuse && self.mem2reg_takes(&survey) {
             survey.decision = Decision::Promote;
             survey.why = format!("{} is promoted: mem2reg drops its other uses", name(placed));
@@ -69,7 +71,7 @@ impl<'a> Reader<'a> {
                     && users(self.function, at).iter().all(is_marker)
             }
         };
-        let suits = |used: &survey::Use<Thing<'a>>| match &used.act {
+        let suits = |used: &alloca_survey::Use<Thing<'a>>| match &used.act {
             Act::Load(access) | Act::Store(access) => {
                 used.pointer == survey.alloca
                     && !access.is_volatile

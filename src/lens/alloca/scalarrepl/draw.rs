@@ -6,16 +6,16 @@ use unicode_width::UnicodeWidthStr;
 
 use super::code::{Reader, Thing};
 use super::json::scalar_type;
+use crate::alloca_survey::{Act, Decision, Element, Shape, Survey, Use, Verdict};
 use crate::ir::{Function, Placed, Position};
+use crate::lens::LensInput;
 use crate::lens::alloca::draw::{MAX_FIELDS, MAX_ROWS, verdict};
 use crate::lens::alloca::model::is_cut;
 use crate::lens::alloca::predict::Prediction;
 use crate::lens::alloca::ruler::Ruler;
 use crate::lens::alloca::slice::Access;
 use crate::lens::alloca::words::{brief, name};
-use crate::lens::{Ink, Picture, Row, Scene};
-use crate::plain::counted;
-use crate::scalarrepl::survey::{Act, Decision, Element, Shape, Survey, Use, Verdict};
+use crate::text::{Ink, Picture, Row, counted};
 
 /// From this width, each pass has a ruler of its own.
 const ABREAST: usize = 88;
@@ -27,12 +27,12 @@ type Level = Vec<Element>;
 
 pub fn alloca(
     picture: &mut Picture,
-    scene: Scene,
+    input: LensInput,
     function: &Function,
     survey: &Survey<Thing>,
     sroa: &Prediction,
 ) {
-    let drawing = Drawing::new(scene, function, survey, sroa);
+    let drawing = Drawing::new(input, function, survey, sroa);
     picture.gap();
     drawing.heading(picture);
     if survey.slot.shape.size > 0 {
@@ -41,15 +41,15 @@ pub fn alloca(
     }
     drawing.uses(picture);
     if survey.decision != Decision::Refuse {
-        picture.say(None, Ink::Dim, 1, scene.width, &survey.why);
+        picture.say(None, Ink::Dim, 1, input.width, &survey.why);
     }
 }
 
 /// A row for each alloca.
-pub fn overview(picture: &mut Picture, scene: Scene, predictions: &[Prediction]) {
-    let reader = Reader::new(scene.module, scene.function);
-    let names = predictions.iter().map(|each| name(&scene.function[each.at]).width());
-    let left = names.max().unwrap_or(0).min(scene.width / 4).max("predicted".len()) + 1;
+pub fn overview(picture: &mut Picture, input: LensInput, predictions: &[Prediction]) {
+    let reader = Reader::new(input.module, input.function);
+    let names = predictions.iter().map(|each| name(&input.function[each.at]).width());
+    let left = names.max().unwrap_or(0).min(input.width / 4).max("predicted".len()) + 1;
     let middle = "irstep's scalarrepl ".len();
     if !predictions.is_empty() {
         let row = picture.row(None).cell(Ink::Dim, "predicted", left);
@@ -57,10 +57,10 @@ pub fn overview(picture: &mut Picture, scene: Scene, predictions: &[Prediction])
     }
     for sroa in predictions {
         let Some(survey) = reader.survey(sroa.at) else { continue };
-        let (alloca, ours, theirs) = (&scene.function[sroa.at], fate(&survey), sroa_fate(sroa));
+        let (alloca, ours, theirs) = (&input.function[sroa.at], fate(&survey), sroa_fate(sroa));
         let row = picture.row(Some(alloca.key)).cell(Ink::Strong, &name(alloca), left - 1);
         row.pad_to(left).cell(ours.0, &ours.1, middle - 1).pad_to(left + middle);
-        rest(row, theirs.0, &theirs.1, scene.width);
+        rest(row, theirs.0, &theirs.1, input.width);
     }
 }
 
@@ -89,7 +89,7 @@ fn rest(row: &mut Row, ink: Ink, text: &str, end: usize) {
 }
 
 struct Drawing<'a> {
-    scene: Scene<'a>,
+    input: LensInput<'a>,
     function: &'a Function,
     survey: &'a Survey<Thing<'a>>,
     sroa: &'a Prediction,
@@ -105,13 +105,13 @@ struct Drawing<'a> {
 
 impl<'a> Drawing<'a> {
     fn new(
-        scene: Scene<'a>,
+        input: LensInput<'a>,
         function: &'a Function,
         survey: &'a Survey<Thing>,
         sroa: &'a Prediction,
     ) -> Self {
         let shape = &survey.slot.shape;
-        let levels = levels(shape, if scene.is_whole { usize::MAX } else { MAX_LEVELS });
+        let levels = levels(shape, if input.is_whole { usize::MAX } else { MAX_LEVELS });
         // A GEP that is in order shows in the place of its own uses.
         let telling = survey
             .uses
@@ -122,9 +122,9 @@ impl<'a> Drawing<'a> {
             (used.verdict != Verdict::Unsafe, used.verdict == Verdict::Marker, at)
         });
         let labels = uses.iter().take(MAX_ROWS).map(|&(_, at)| label(&function[at]).width());
-        let margin = labels.max().unwrap_or(0).min(scene.width / 5).max("scalarrepl".len()) + 2;
-        let is_abreast = scene.width >= ABREAST;
-        let end = if is_abreast { (margin + scene.width + NOTE_COLUMNS) / 2 } else { scene.width };
+        let margin = labels.max().unwrap_or(0).min(input.width / 5).max("scalarrepl".len()) + 2;
+        let is_abreast = input.width >= ABREAST;
+        let end = if is_abreast { (margin + input.width + NOTE_COLUMNS) / 2 } else { input.width };
         let tree = levels.iter().flatten().map(|element| element.offset..element.end());
         let touched = uses.iter().filter_map(|(used, _)| bytes(used, shape.size));
         let slices = sroa.uses.slices.iter().map(|slice| slice.bytes.clone());
@@ -132,16 +132,16 @@ impl<'a> Drawing<'a> {
         let ranges: Vec<_> = tree.chain(touched).chain(slices).chain(parts).collect();
         let along = |columns| Ruler::new(shape.size, ranges.iter().cloned(), columns);
         let ruler = along(margin..end.saturating_sub(NOTE_COLUMNS + usize::from(is_abreast)));
-        let beside = is_abreast.then(|| along(end..scene.width - 3));
-        Drawing { scene, function, survey, sroa, levels, uses, columns: margin..end, ruler, beside }
+        let beside = is_abreast.then(|| along(end..input.width - 3));
+        Drawing { input, function, survey, sroa, levels, uses, columns: margin..end, ruler, beside }
     }
 
     fn heading(&self, picture: &mut Picture) {
         let (placed, shape) = (&self.function[self.sroa.at], &self.survey.slot.shape);
-        let (key, width) = (Some(placed.key), self.scene.width);
+        let (key, width) = (Some(placed.key), self.input.width);
         let row = picture.row(key).add(Ink::Strong, name(placed)).add(Ink::Plain, " = alloca ");
         rest(row, Ink::Type, &shape.text, width);
-        let is_past = !std::ptr::eq(self.function, self.scene.function);
+        let is_past = !std::ptr::eq(self.function, self.input.function);
         let size = self.sroa.size.map(|size| counted(size as usize, "byte"));
         let notes = [is_past.then(|| "before this step".to_owned()), size];
         for note in notes.into_iter().flatten() {
@@ -161,7 +161,7 @@ impl<'a> Drawing<'a> {
             let row =
                 self.ruler.labelled(picture, None, Ink::Dim, "").add(Ink::Strong, "scalarrepl");
             row.pad_to(self.columns.end).add(Ink::Strong, "SROA: ");
-            rest(row, ink, &words, self.scene.width);
+            rest(row, ink, &words, self.input.width);
         }
         let row = self.ruler.labelled(picture, None, Ink::Dim, "byte");
         [&self.ruler].into_iter().chain(&self.beside).for_each(|ruler| ruler.numbers(row));
@@ -202,7 +202,7 @@ impl<'a> Drawing<'a> {
     }
 
     fn uses(&self, picture: &mut Picture) {
-        let shown = if self.scene.is_whole { usize::MAX } else { MAX_ROWS };
+        let shown = if self.input.is_whole { usize::MAX } else { MAX_ROWS };
         let (margin, end) =
             (self.columns.start, self.columns.end - usize::from(self.beside.is_some()));
         for &(used, at) in self.uses.iter().take(shown) {
@@ -223,7 +223,7 @@ impl<'a> Drawing<'a> {
             }
             self.slices(row, at);
             if unsaid {
-                picture.say(Some(user.key), ink, 3, self.scene.width, &used.reason);
+                picture.say(Some(user.key), ink, 3, self.input.width, &used.reason);
             }
         }
         if let Some(more @ 1..) = self.uses.len().checked_sub(shown) {
@@ -237,7 +237,7 @@ impl<'a> Drawing<'a> {
         let uses = &self.sroa.uses;
         if let Some(obstacle) = uses.obstacles.iter().find(|obstacle| obstacle.at == at) {
             let words = format!("✗ {}", obstacle.reason.describe());
-            return rest(row.pad_to(self.columns.end), Ink::Bad, &words, self.scene.width);
+            return rest(row.pad_to(self.columns.end), Ink::Bad, &words, self.input.width);
         }
         for slice in uses.slices.iter().filter(|slice| slice.at == at) {
             let (ink, fill) = match slice.access {

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::code::{Reader, Thing};
+use crate::alloca_survey::{Decision, Scalar, Survey, Verdict};
 use crate::ir::{Function, Module};
 use crate::lens::alloca::predict::allocas;
 use crate::lens::unread::is_understood;
-use crate::scalarrepl::survey::{Decision, Scalar, Survey, Verdict};
 
 pub fn json(module: &Module) -> Value {
     let all = module.functions.iter().filter(|it| is_understood(it)).flat_map(|function| {

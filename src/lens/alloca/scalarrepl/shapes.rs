@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use crate::alloca_survey::{Kind, Shape};
 use crate::ir::{Module, Type};
-use crate::scalarrepl::survey::{Kind, Shape};
 
 /// Without a memory, structs that each hold the next twice would take exponential time.
 #[derive(Default)]

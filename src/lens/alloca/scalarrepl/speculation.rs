@@ -3,9 +3,9 @@
 //! The pass asks LLVM whether a load is safe. Here the plain cases of that are read from the text.
 
 use super::code::{Reader, Thing};
+use crate::alloca_survey::{Act, Code};
 use crate::ir::{Definition, Instruction, Placed, Position, Select, Value};
 use crate::lens::alloca::words::name;
-use crate::scalarrepl::survey::{Act, Code};
 
 pub fn check<'a>(reader: &Reader<'a>, at: Position) -> Result<(), String> {
     let function = reader.function;

@@ -3,11 +3,12 @@ use std::collections::BTreeMap;
 use insta::assert_snapshot;
 
 use crate::ir::Module;
-use crate::lens::{Lens, Scene};
-use crate::record::{Input, Options, Recording, testing::record};
-use crate::snapshot::Snapshots;
-use crate::testing::places;
-use crate::trace::{Id, Moment, Trace};
+use crate::lens::{Lens, LensInput};
+use crate::record::Recording;
+use crate::test_support;
+use crate::testing::record;
+use crate::trace::to_ir::Snapshots;
+use crate::trace::{Id, Input, Moment, Options, Trace};
 
 const THREE_FATES: &str = "
     %pt = type { i32, i32 }
@@ -30,9 +31,9 @@ const THREE_FATES: &str = "
     }
     declare void @see(ptr)";
 
-fn drawn(text: &str, width: usize) -> crate::lens::Picture {
+fn drawn(text: &str, width: usize) -> crate::text::Picture {
     let module = Module::parse(text);
-    Lens::Scalarrepl.draw(Scene::whole(&module, &module.functions[0], width))
+    Lens::Scalarrepl.draw(LensInput::whole(&module, &module.functions[0], width))
 }
 
 #[test]
@@ -72,11 +73,15 @@ fn a_step_of_the_pass_shows_the_alloca_that_it_judged() {
     let step = trace.rewrites().iter().find(|it| trace.author(it) == Some("scalarrepl::split"));
     let step = step.unwrap();
     for piece in trace.parts(step).iter().chain([step]) {
-        let picture =
-            Snapshots::default().with_scene(&trace, step.function.unwrap(), piece.into(), |it| {
-                let scene = Scene { is_whole: false, ..it };
+        let picture = Snapshots::default().with_lens_input(
+            &trace,
+            step.function.unwrap(),
+            piece.into(),
+            |it| {
+                let scene = LensInput { is_whole: false, ..it };
                 Lens::fitting(scene).unwrap().draw(scene).to_string()
-            });
+            },
+        );
         assert!(picture.starts_with("%split = alloca %box  before this step"), "{picture}");
         assert!(picture.contains("is split into 3"), "{picture}");
     }
@@ -95,15 +100,14 @@ fn decisions(trace: &Trace, moment: Moment, function: Id) -> BTreeMap<u32, Strin
 
 #[test]
 fn the_pass_does_what_the_pane_predicts() {
-    let Some(corpus) = places::corpus() else { return };
+    let Some(corpus) = test_support::corpus() else { return };
     let (mut agreed, mut wrong) = (BTreeMap::<String, usize>::new(), Vec::new());
-    for file in ["scalarrepl", "sroa"].iter().flat_map(|it| places::files_in(&corpus.join(it))) {
+    for file in
+        ["scalarrepl", "sroa"].iter().flat_map(|it| test_support::files_in(&corpus.join(it)))
+    {
         let input = Input { name: "corpus.ll".to_owned(), bytes: std::fs::read(&file).unwrap() };
-        let options = Options {
-            pipeline: "scalarrepl".to_owned(),
-            strip_optnone: true,
-            ..Options::default()
-        };
+        let options =
+            Options { pipeline: "scalarrepl".into(), strip_optnone: true, ..Options::default() };
         let Ok(finished) = Recording::start(input, &options, None).and_then(Recording::wait) else {
             continue;
         };
@@ -135,7 +139,7 @@ fn the_pass_does_what_the_pane_predicts() {
             }
         }
     }
-    places::say(&format!("scalarrepl did as predicted: {agreed:?}"));
+    test_support::say(&format!("scalarrepl did as predicted: {agreed:?}"));
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert_eq!(agreed.len(), 6, "each decision is met");
 }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::facts::{Fact, Facts};
 use super::sets::Sets;
 use crate::ir::Opcode;
-use crate::trace::{ChangeKind, Grain, Id, Kind};
+use crate::passes::Grain;
+use crate::trace::{ChangeKind, Id, Kind};
 
 /// `rewrite` holds, for each change, one change that stands for its rewrite.
 pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {

@@ -1,0 +1,73 @@
+//! Puts irstep's hooks into a loaded library, and says which of them work.
+
+use anyhow::Result;
+
+use crate::llvm::check::HookSupport;
+use crate::llvm::log::PassLogMode;
+use crate::llvm::{self, Image, allocator, log, unwind};
+use crate::protocol::{Check, Refusal};
+
+/// LLVM logs its passes only if there is a `log_mode`.
+pub fn set_options(log_mode: Option<PassLogMode>) -> Result<(), Refusal> {
+    let mut words = vec!["-disable-auto-upgrade-debug-info".to_owned()];
+    words.extend(log_mode.into_iter().flat_map(log::options));
+    llvm::set_options(&words)
+        .map_err(|error| Refusal::Library(format!("it lacks an option that irstep needs: {error}")))
+}
+
+pub fn install(images: &[&Image], log_mode: PassLogMode) -> Result<HookSupport> {
+    for image in images {
+        unwind::add_image(image);
+        // The check tells what is lost if this fails.
+        _ = allocator::install(image);
+    }
+    llvm::check::run(log_mode)
+}
+
+pub fn checks(support: &HookSupport, is_calibrated: bool) -> Vec<Check> {
+    let check = |name: &str, works, gives: &str, loses: &str| Check {
+        name: name.to_owned(),
+        works,
+        detail: if works { gives } else { loses }.to_owned(),
+    };
+    vec![
+        check(
+            "layout",
+            !is_calibrated,
+            "every field that is read in place is where this release's table says",
+            "This LLVM is newer than irstep knows, so each pass run is checked against LLVM's own print, which is slow.",
+        ),
+        check("value handles", true, "replacements and erasures are heard as they happen", ""),
+        check("pass log", true, "each change has its pass run", ""),
+        check(
+            "allocator",
+            support.allocations,
+            "new instructions have their order and their author",
+            "New instructions are inferred: this library's allocator cannot be heard.",
+        ),
+        check(
+            "stacks",
+            support.stacks,
+            "changes have call stacks",
+            "Changes have no author: this library's stack cannot be unwound.",
+        ),
+        check(
+            "debug counters",
+            support.visits,
+            "InstCombine's edits in place are told apart",
+            "InstCombine's edits in place are inferred, and may merge: that needs LLVM 22's debug counters.",
+        ),
+        check(
+            "side tables",
+            support.side_tables,
+            "names and attached metadata are compared in place",
+            "Recording is slower: this library's tables of names and metadata are not recognized.",
+        ),
+        check(
+            "remarks",
+            support.remarks,
+            "optimizer remarks are kept at their place",
+            "This library gives no optimizer remarks.",
+        ),
+    ]
+}

@@ -1,0 +1,8 @@
+//! Reads the small files that people write, and writes results without harming older files.
+
+mod language;
+pub mod output_file;
+mod text_file;
+
+pub use language::Language;
+pub use text_file::{TextFile, expand_home, line_at};

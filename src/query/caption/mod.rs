@@ -1,0 +1,64 @@
+//! Says in one line what a rewrite did, from its before and after.
+
+mod address_space;
+mod edit;
+mod flow;
+mod function;
+mod memory;
+mod relocation;
+mod spell;
+mod story;
+mod structural;
+#[cfg(test)]
+mod tests;
+mod value;
+mod words;
+
+pub use spell::{name, statement};
+
+use crate::trace::{ChangeId, ChangeKind, Kind, Rewrite, Trace};
+use spell::{expression, on_one_line};
+use story::Story;
+
+/// The most characters in a caption.
+const LIMIT: usize = 160;
+
+/// Works for a step and for one of its parts.
+pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
+    let story = Story::new(trace, rewrite);
+    let told = relocation::caption(&story)
+        .or_else(|| structural::caption(&story))
+        .or_else(|| function::caption(&story))
+        .or_else(|| memory::caption(&story))
+        .or_else(|| flow::caption(&story))
+        .or_else(|| address_space::caption(&story))
+        .or_else(|| value::caption(&story));
+    told.map_or_else(|| change_caption(trace, rewrite.lead), |text| on_one_line(text, LIMIT))
+}
+
+/// Describes one change alone.
+pub fn change_caption(trace: &Trace, index: ChangeId) -> String {
+    let change = &trace.changes()[index];
+    let [before, after] = [index.before(), index.after()].map(|moment| trace.at(moment));
+    let id = change.entity;
+    let text = match change.kind {
+        ChangeKind::Insert => match after.parent(id).filter(|&it| trace.kind(it) == Kind::Block) {
+            Some(block) => format!("insert {} in {}", statement(after, id), name(after, block)),
+            None => format!("add {}", statement(after, id)),
+        },
+        ChangeKind::Erase => format!("erase {}", statement(before, id)),
+        ChangeKind::Move => value::moved(before, after, id),
+        ChangeKind::Replace(by) if before.name(id).is_empty() => {
+            format!("replace {} with {}", statement(before, id), expression(after, by))
+        }
+        ChangeKind::Replace(by) if name(before, id) == name(after, by) => {
+            format!("replace uses of {} with the new {}", name(before, id), statement(after, by))
+        }
+        ChangeKind::Replace(by) => {
+            format!("replace uses of {} with {}", name(before, id), name(after, by))
+        }
+        ChangeKind::Modify => edit::caption(before, after, id),
+        ChangeKind::Rename => format!("rename {} to {}", name(before, id), name(after, id)),
+    };
+    on_one_line(text, LIMIT)
+}

@@ -1,0 +1,85 @@
+//! What is recorded, and how.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Tuning;
+use crate::passes::Pipeline;
+
+/// A module as text or bitcode.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Input {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Input {
+    /// Drops a byte order mark, which LLVM's parser refuses.
+    pub fn of_file(name: String, mut bytes: Vec<u8>) -> Input {
+        const MARK: &[u8] = "\u{feff}".as_bytes();
+        if bytes.starts_with(MARK) {
+            bytes.drain(..MARK.len());
+        }
+        Input { name, bytes }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Options {
+    /// `None` for the first library that works and can read the module.
+    pub llvm: Option<PathBuf>,
+    pub pipeline: Pipeline,
+    pub triple: Option<String>,
+    pub cpu: Option<String>,
+    pub tuning: Tuning,
+    pub llvm_args: Vec<String>,
+    pub plugins: Vec<PathBuf>,
+    /// After the pipeline, go on through the back end.
+    pub codegen: bool,
+    /// Keep only these functions' steps; none for all.
+    pub functions: Vec<String>,
+    pub strip_optnone: bool,
+    /// Drop all debug info before the first pass.
+    pub strip_debug: bool,
+    /// Broken debug info makes the input invalid. Otherwise it is dropped with a warning, as `opt` does.
+    pub is_strict: bool,
+    /// Stop after the first pass run that leaves the module invalid.
+    pub verify_each: bool,
+    /// The longest that one pass run may take.
+    pub timeout: Duration,
+    /// Return LLVM's print of the result.
+    pub keep_ir: bool,
+    /// After every pass run, compare the trace with LLVM's own print.
+    pub check_replay: bool,
+    /// The options come from someone's file, so LLVM may not open any.
+    pub is_confined: bool,
+    /// The source pane may show a file that no checksum vouches for.
+    pub shows_any_source: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            llvm: None,
+            pipeline: "default<O2>".into(),
+            triple: None,
+            cpu: None,
+            tuning: Tuning::default(),
+            llvm_args: Vec::new(),
+            plugins: Vec::new(),
+            codegen: false,
+            functions: Vec::new(),
+            strip_optnone: false,
+            strip_debug: false,
+            is_strict: false,
+            verify_each: false,
+            timeout: Duration::from_secs(300),
+            keep_ir: false,
+            check_replay: false,
+            is_confined: false,
+            shows_any_source: false,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Does the side pane's work, which may read a whole function or the whole trace.
+//!
+//! A small trace is answered on the spot. A large one is answered by a thread that takes up only
+//! the latest question, so no key waits for it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::cost_worker::CostWorker;
+use super::latest::Latest;
+use super::session::is_large;
+use crate::lens::{Costs, Lens, LensInput};
+use crate::text::Picture;
+use crate::trace::to_ir::Snapshots;
+use crate::trace::{SharedTrace, Trace};
+use crate::view::panel::{Cache, Panel, Request, Shape, Subject};
+
+/// How long a frame may wait for the side pane, so that a quick one never shows as out of date.
+const PATIENCE: Duration = Duration::from_millis(5);
+
+#[derive(Clone, PartialEq)]
+pub enum Question {
+    LensForStep(Subject),
+    LensForCursor(Subject),
+    /// The first lens with something to show, after so many of [`Lens::ALL`].
+    LensAfter(Subject, usize),
+    Picture(Panel, Subject, Shape, Option<Arc<Costs>>),
+}
+
+impl Question {
+    fn is_for_picture(&self) -> bool {
+        matches!(self, Question::Picture(..))
+    }
+}
+
+pub enum Answer {
+    Lens(Option<Lens>),
+    Picture(Picture),
+}
+
+pub struct PanelWorker {
+    /// For a small trace. The thread has a cache of its own.
+    cache: PanelCache,
+    job: Latest<Question, Answer>,
+    costs: CostWorker,
+    /// Whether the last choice of a lens, and the last picture, took too long to wait for.
+    was_slow: Arc<[AtomicBool; 2]>,
+}
+
+/// What is kept from one question to the next.
+#[derive(Default)]
+struct PanelCache {
+    snapshots: Snapshots,
+    cache: Cache,
+}
+
+impl PanelWorker {
+    /// `llvm` is the library to ask for costs.
+    pub fn new(trace: &SharedTrace, llvm: Option<PathBuf>) -> PanelWorker {
+        let was_slow = Arc::<[AtomicBool; 2]>::default();
+        let (shared, slowness, mut cache) =
+            (trace.clone(), was_slow.clone(), PanelCache::default());
+        let job = Latest::new(move |question: Question, _| {
+            let (start, kind) = (Instant::now(), usize::from(question.is_for_picture()));
+            let answer = cache.answer(&shared.read(), question);
+            slowness[kind].store(start.elapsed() >= PATIENCE, Ordering::Relaxed);
+            Some(answer)
+        });
+        let costs = CostWorker::new(trace.clone(), llvm);
+        PanelWorker { cache: PanelCache::default(), job, costs, was_slow }
+    }
+
+    /// `None` means to ask again once [`PanelWorker::wait`] says so. Another question replaces this one.
+    pub fn ask(&mut self, trace: &Trace, question: Question) -> Option<Answer> {
+        if !is_large(trace) {
+            return Some(self.cache.answer(trace, question));
+        }
+        self.job.ask(question);
+        self.job.take().map(|(_, answer)| answer)
+    }
+
+    pub fn withdraw(&mut self) {
+        self.job.withdraw();
+    }
+
+    pub fn asked(&self) -> Option<&Question> {
+        self.job.asked()
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.asked().is_some() || self.costs.is_working()
+    }
+
+    /// The costs that `panel` is to be drawn with, if it shows any.
+    pub fn costs(
+        &mut self,
+        trace: &Trace,
+        panel: Option<Panel>,
+        subject: Subject,
+    ) -> Option<Arc<Costs>> {
+        let Some(function) = subject.function.filter(|_| panel == Some(Panel::Lens(Lens::Gep)))
+        else {
+            self.costs.withdraw();
+            return None;
+        };
+        Some(self.costs.ask(trace, (function, subject.span.after)))
+    }
+
+    /// How much longer to hold up a frame: not at all, if the last such answer would have been late.
+    pub fn patience(&self, frame_start: Instant) -> Duration {
+        let kind = usize::from(self.asked().is_some_and(Question::is_for_picture));
+        let left = PATIENCE.saturating_sub(frame_start.elapsed());
+        if self.was_slow[kind].load(Ordering::Relaxed) { Duration::ZERO } else { left }
+    }
+
+    /// Says whether the open question has its answer, or costs have come. It never waits for those.
+    pub fn wait(&mut self, patience: Duration) -> bool {
+        self.costs.collect() || self.job.wait(patience)
+    }
+}
+
+impl PanelCache {
+    fn answer(&mut self, trace: &Trace, question: Question) -> Answer {
+        let snapshots = &self.snapshots;
+        let for_cursor = |input: LensInput| Lens::fitting(LensInput { step: None, ..input });
+        let lens = match question {
+            Question::Picture(panel, subject, shape, costs) => {
+                let request = Request { trace, snapshots, subject, shape, costs: costs.as_deref() };
+                return Answer::Picture(panel.draw(request, &mut self.cache));
+            }
+            Question::LensForStep(subject) => subject.look(trace, snapshots, Lens::fitting),
+            Question::LensForCursor(subject) => subject.look(trace, snapshots, for_cursor),
+            Question::LensAfter(subject, skipped) => subject.look(trace, snapshots, |input| {
+                let has_rows = |lens: &Lens| !lens.draw(input).rows.is_empty();
+                let fitting = for_cursor(input).filter(|_| skipped == 0);
+                fitting.or_else(|| Lens::ALL.into_iter().skip(skipped).find(has_rows))
+            }),
+        };
+        Answer::Lens(lens.flatten())
+    }
+}

@@ -1,0 +1,206 @@
+//! Locates and explains what LLVM's verifier finds. LLVM stays the judge of what is valid.
+//!
+//! `complaint` splits the verifier's text, `locator` finds what each part names in the user's
+//! file, and a file in `rules` explains it from the module itself. `fallback` serves where no
+//! rule does, and `refusal` puts the parser's errors to the same rules.
+
+mod blame;
+mod case;
+mod complaint;
+mod document;
+mod fallback;
+mod guess_location;
+mod locator;
+mod refusal;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+pub use blame::Culprit;
+pub use document::Document;
+pub use refusal::explain_refusal;
+pub use rules::{Rule, all_rules, rule_named};
+
+use crate::ir::Text;
+use crate::text::Picture;
+use crate::trace::{Id, Moment, Trace, VerifierLog, View};
+use case::{Case, Subject};
+use locator::{Locator, block_at};
+
+/// The width of evidence, which fits 80 columns beside a snippet's gutter.
+pub const WIDTH: usize = 72;
+
+/// All that the verifier found in one module.
+pub struct Report {
+    pub document: Document,
+    pub findings: Vec<Finding>,
+    /// Where a pass broke a valid module.
+    pub culprit: Option<Culprit>,
+    /// The verifier crashed before it was done.
+    pub is_cut_short: bool,
+}
+
+/// One message of LLVM's.
+pub struct Finding {
+    pub message: String,
+    /// `None` where there is no specific explanation.
+    pub rule: Option<&'static Rule>,
+    pub function: Option<Text>,
+    pub block: Option<Text>,
+    /// The first instruction, block or global that LLVM names, as the trace knows it.
+    pub entity: Option<Id>,
+    /// The trace's entity on the line of each label. Metadata has none.
+    pub labelled: Vec<Option<Id>>,
+    /// Inferred from LLVM's words and what it prints.
+    is_about_debug_info: bool,
+    pub explanation: Explanation,
+    /// The index of the first finding with the same cause.
+    pub cause: usize,
+}
+
+/// Sentences are in lower case, with code in backticks and no full stop.
+#[derive(Clone, Debug, Default)]
+pub struct Explanation {
+    /// The fault, in this module's own names.
+    pub title: String,
+    /// Byte ranges in the document. The first is the primary one, and gives the finding its line.
+    pub labels: Vec<(Range<usize>, String)>,
+    /// Computed from this module.
+    pub evidence: Picture,
+    pub help: String,
+    /// Findings of one rule with the same cause are shown together. The default is the primary label.
+    pub cause: Option<Range<usize>>,
+}
+
+impl Report {
+    /// `None` unless the trace ends in an invalid module.
+    pub fn of(trace: &Trace) -> Option<Report> {
+        let log = trace.outcome()?.verifier.as_ref()?;
+        let moment: Moment = log.run.map_or(trace.end(), |run| trace.runs()[run].after);
+        Some(Report::read(log, Document::of(trace, moment), trace.at(moment)))
+    }
+
+    /// `document` is the text of the module in `view`.
+    fn read(log: &VerifierLog, document: Document, view: View) -> Report {
+        let locator = Locator::new(&document, view);
+        let mut findings: Vec<Finding> = Vec::new();
+        let mut causes = FxHashMap::default();
+        let mut suspects = Vec::new();
+        for complaint in complaint::split(log) {
+            let (case, named) = locator.case(&complaint);
+            let finding = Finding::of(&case, &named, &locator);
+            if findings.is_empty() {
+                suspects.extend(finding.entity.into_iter().chain(named));
+            }
+            let cause = *causes.entry(finding.cause_key()).or_insert(findings.len());
+            findings.push(Finding { cause, ..finding });
+        }
+        drop(locator);
+        let culprit = log.run.and_then(|run| Culprit::find(view.trace, run, &suspects));
+        Report { document, findings, culprit, is_cut_short: log.is_cut_short }
+    }
+
+    /// The findings of each cause, in order.
+    pub fn causes(&self) -> Vec<Vec<&Finding>> {
+        let mut causes = BTreeMap::<usize, Vec<&Finding>>::new();
+        for finding in &self.findings {
+            causes.entry(finding.cause).or_default().push(finding);
+        }
+        causes.into_values().collect()
+    }
+
+    /// Whether the module is likely to be valid without its debug info.
+    pub fn is_all_debug_info(&self) -> bool {
+        self.findings.iter().all(|finding| finding.is_about_debug_info)
+    }
+
+    /// From 1.
+    pub fn line(&self, finding: &Finding) -> Option<usize> {
+        Some(self.document.line_of(finding.explanation.labels.first()?.0.start))
+    }
+}
+
+impl Finding {
+    /// `named` are the trace's entities for what LLVM prints.
+    fn of(case: &Case, named: &[Id], locator: &Locator) -> Finding {
+        let (rule, explanation) = match rules::explain(case) {
+            Some((rule, explanation)) if explanation.labels.is_empty() => {
+                (Some(rule), fallback::place(case, explanation))
+            }
+            Some((rule, explanation)) => (Some(rule), explanation),
+            None => (None, fallback::explain(case)),
+        };
+        let starts = || explanation.labels.iter().map(|(range, _)| range.start);
+        let labelled: Vec<_> = starts().map(|start| locator.entity_at(start)).collect();
+        let home = starts().next().and_then(|start| locator.function_at(start));
+        let function = case.function.or(home);
+        let labelled_block = function.zip(starts().next()).and_then(|(f, at)| block_at(f, at));
+        let block = labelled_block.or_else(|| {
+            case.subjects.iter().find_map(|subject| match *subject {
+                Subject::Instruction(site) => Some(site.block()),
+                Subject::Block(function, index) => Some(&function.blocks()[index]),
+                _ => None,
+            })
+        });
+        Finding {
+            message: case.message.to_owned(),
+            rule,
+            function: function.map(|function| function.header.name.clone()),
+            block: block.map(|block| block.name.clone()),
+            entity: labelled.first().copied().flatten().or(named.first().copied()),
+            labelled,
+            is_about_debug_info: is_about_debug_info(case),
+            explanation,
+            cause: 0,
+        }
+    }
+
+    /// Equal for findings that are shown together.
+    fn cause_key(&self) -> (String, Option<Range<usize>>, Option<Text>) {
+        let Explanation { cause, labels, .. } = &self.explanation;
+        let kind = self.rule.map_or(self.message.as_str(), |rule| rule.code);
+        let place = cause.as_ref().or(labels.first().map(|(range, _)| range));
+        (kind.to_owned(), place.cloned(), self.function.clone().filter(|_| cause.is_none()))
+    }
+}
+
+fn is_about_debug_info(case: &Case) -> bool {
+    let is_debug_node = |subject: &Subject| match subject {
+        Subject::Node(_) => {
+            case.range_of_subject(subject).is_some_and(|range| case.text[range].contains("!DI"))
+        }
+        Subject::Other(printed) => printed.contains("!DI"),
+        _ => false,
+    };
+    ["dbg", "debug info", "DI"].iter().any(|word| case.says(word))
+        || case.subjects.iter().any(is_debug_node)
+}
+
+impl Explanation {
+    pub fn new(title: impl Into<String>) -> Explanation {
+        Explanation { title: title.into(), ..Explanation::default() }
+    }
+
+    /// A label for what has no place in the document is left out.
+    pub fn label(mut self, range: Option<Range<usize>>, text: impl Into<String>) -> Explanation {
+        self.labels.extend(range.map(|range| (range, text.into())));
+        self
+    }
+
+    pub fn evidence(self, evidence: Picture) -> Explanation {
+        Explanation { evidence, ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Explanation {
+        Explanation { help: help.into(), ..self }
+    }
+
+    pub fn caused_by(self, cause: Option<Range<usize>>) -> Explanation {
+        Explanation { cause, ..self }
+    }
+}

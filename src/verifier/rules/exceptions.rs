@@ -1,0 +1,272 @@
+//! Landing pads and funclets.
+
+use super::Rule;
+use super::macros::rule;
+use super::places::{first_after_phis, last_of, sites, word_in};
+use crate::ir::{Opcode, Type, Value};
+use crate::verifier::Explanation;
+use crate::verifier::case::{Case, Site, global, local};
+
+pub const RULES: &[Rule] = &[
+    rule!("personality", personality,
+        "A function that handles or resumes exceptions names the personality routine that unwinds it.",
+        ["needs to be in a function with a personality"],
+        "declare i32 @__gxx_personality_v0(...)\n\ndefine void @f({ ptr, i32 } %e) "
+        ["" => "personality ptr @__gxx_personality_v0 "] "{\n  resume { ptr, i32 } %e\n}"),
+    rule!("unwind-destination", destination,
+        "An `invoke` unwinds to a block that starts, after its phis, with a pad. Funclets unwind to \
+         a `cleanuppad` or `catchswitch`, and the handlers of a `catchswitch` start with a `catchpad`.",
+        ["unwind destination does not have an exception handling", "must unwind to an EH block",
+         "CatchSwitchInst handlers must be catchpads"],
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
+         ok:\n  ret void\npad:\n" ["" => "  %e = landingpad { ptr, i32 } cleanup\n"] "  ret void\n}"),
+    rule!("pad-predecessor", predecessor,
+        "Only an exception enters a pad: a `landingpad` by the unwind edge of an `invoke`, a \
+         `catchpad` from its `catchswitch`, and the others by an unwind edge.",
+        ["must be jumped to", "EH pad cannot be in entry block"],
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\nok:\n"
+        ["  br label %pad" => "  ret void"] "\npad:\n  %e = landingpad { ptr, i32 } cleanup\n  ret void\n}"),
+    rule!("pad-position", position,
+        "A pad is the first instruction of its block, after any phis.",
+        ["not the first non-PHI instruction in the block"],
+        "define void @f() personality ptr null {\n  ret void\npad:\n"
+        ["  call void @f()\n  %e = landingpad { ptr, i32 } cleanup"
+            => "  %e = landingpad { ptr, i32 } cleanup\n  call void @f()"] "\n  ret void\n}"),
+    rule!("landingpad-clauses", clauses,
+        "A `landingpad` says which exceptions it takes: it has `cleanup`, a `catch` of a pointer, \
+         or a `filter` of an array.",
+        ["LandingPadInst needs at least one clause", "Catch operand does not have pointer type"],
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
+         ok:\n  ret void\npad:\n  %e = landingpad { ptr, i32 }" ["" => " cleanup"] "\n  ret void\n}"),
+    rule!("exception-type", exception_type,
+        "All of a function's `landingpad` and `resume` instructions use one type for the exception.",
+        ["should have a consistent result type"],
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
+         ok:\n  ret void\npad:\n  %e = landingpad { ptr, i32 } cleanup\n  resume "
+        ["i32 0" => "{ ptr, i32 } %e"] "\n}"),
+    rule!("funclet-token", token,
+        "A `catchpad` is within a `catchswitch`; other pads are within `none`, a `catchpad` or a \
+         `cleanuppad`. A `catchret` leaves a `catchpad`, and a `cleanupret` a `cleanuppad`.",
+        ["needs to be provided a C", "needs to be directly nested in a CatchSwitchInst",
+         "Inst has an invalid parent", "Parent pad must be"],
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
+         ok:\n  ret void\npad:\n  %p = cleanuppad within none []\n"
+        ["  catchret from %p to label %ok" => "  cleanupret from %p unwind to caller"] "\n}"),
+    rule!("funclet-unwind", funclet_unwind,
+        "All exceptions that leave a funclet go to one place, which is outside it.",
+        ["Unwind edges out of a funclet pad must have the same", "EH pad cannot handle exceptions raised within it",
+         "EH pads can't handle each other's exceptions"],
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
+         ok:\n  ret void\npad:\n  %p = cleanuppad within none []\n  cleanupret from %p unwind "
+        ["label %pad" => "to caller"] "\n}"),
+];
+
+fn personality(case: &Case) -> Option<Explanation> {
+    let site = case.site()?;
+    let used = case.module.functions.iter().find_map(|other| other.header.personality.as_ref());
+    let routine = used.map_or("@__gxx_personality_v0", |routine| &routine.text);
+    let source =
+        if used.is_some() { "as elsewhere in this module" } else { "or your language's routine" };
+    let (name, header) = (global(site.function.name()), site.function.header_range());
+    Some(
+        Explanation::new(format!("{name} has a `{}` but no personality", site.opcode.keyword()))
+            .label(site.range(), "needs a personality")
+            .label(header.clone(), "none is named here")
+            .help(format!("add `personality ptr {routine}` before the `{{`, {source}"))
+            .caused_by(header),
+    )
+}
+
+fn labels(site: Site<'_>) -> impl DoubleEndedIterator<Item = &Value> {
+    site.placed().operands.iter().filter(|operand| operand.ty == Type::Label)
+}
+
+fn unwind_label(site: Site<'_>) -> Option<&Value> {
+    let is_to_caller =
+        || site.text.split_whitespace().any(|word| word.trim_end_matches(',') == "caller");
+    match site.opcode {
+        Opcode::Invoke | Opcode::CleanupRet => labels(site).next_back(),
+        Opcode::CatchSwitch if !is_to_caller() => labels(site).next_back(),
+        _ => None,
+    }
+}
+
+fn destination(case: &Case) -> Option<Explanation> {
+    let site = case.site()?;
+    let start =
+        |label: &Value| first_after_phis(site.function, site.function.block_named(label.local()?)?);
+    let (label, wanted) = if case.says("handlers") {
+        let is_wrong =
+            |label: &&Value| start(label).is_some_and(|first| first.opcode != Opcode::CatchPad);
+        (labels(site).find(is_wrong)?, format!("`catchpad within %{} []`", site.name.as_ref()?))
+    } else if site.opcode == Opcode::Invoke
+        && !sites(site.function).any(|each| each.ty == Type::Token)
+    {
+        let other = sites(site.function).find(|each| each.opcode == Opcode::LandingPad);
+        let ty = other.map_or("{ ptr, i32 }".to_owned(), |pad| pad.ty.to_string());
+        (unwind_label(site)?, format!("`landingpad {ty} cleanup`"))
+    } else {
+        (unwind_label(site)?, "a `cleanuppad` or `catchswitch`".to_owned())
+    };
+    let (first, block) = (start(label)?, local(label.local()?));
+    let opcode = first.opcode.keyword();
+    Some(
+        Explanation::new(format!("an exception goes to {block}, which starts with `{opcode}`"))
+            .label(case.range_of(&label.text), "exceptions go here")
+            .label(first.range(), "not a pad that can take them")
+            .help(format!("start {block} with {wanted}, or name a new block that does")),
+    )
+}
+
+fn predecessor(case: &Case) -> Option<Explanation> {
+    let pad = case.site()?;
+    let (function, name) = (pad.function, &pad.block().name);
+    let title = format!(
+        "the `{}` in {} is reached without an exception",
+        pad.opcode.keyword(),
+        local(name)
+    );
+    let explanation = Explanation::new(title);
+    if case.says("entry block") {
+        let help = "move the pad to a block of its own, and unwind to that";
+        return Some(explanation.label(pad.range(), "in the entry block").help(help));
+    }
+    let is_proper = |from: &Site| match pad.opcode {
+        Opcode::CatchPad => pad
+            .operands
+            .first()
+            .and_then(Value::local)
+            .is_some_and(|parent| from.name.as_deref() == Some(parent)),
+        Opcode::LandingPad if from.opcode != Opcode::Invoke => false,
+        _ => {
+            unwind_label(*from).and_then(Value::local) == Some(name)
+                && from.successors().filter(|to| name == to).count() == 1
+        }
+    };
+    let from = function.cfg().predecessors(pad.position.block).iter();
+    let branch =
+        from.filter_map(|&block| last_of(function, block)).find(|from| !is_proper(from))?;
+    Some(
+        explanation
+            .label(pad.range(), "")
+            .label(branch.range(), "this edge may not enter it")
+            .help(format!(
+                "split {} after the pad, and send {} to the second half",
+                local(name),
+                local(&branch.block().name)
+            )),
+    )
+}
+
+fn position(case: &Case) -> Option<Explanation> {
+    let pad = case.site()?;
+    let first = first_after_phis(pad.function, pad.position.block)?;
+    let (opcode, other) = (pad.opcode.keyword(), first.opcode.keyword());
+    Some(
+        Explanation::new(format!("the `{opcode}` is not first in {}", local(&pad.block().name)))
+            .label(pad.range(), "")
+            .label(first.range(), "this comes before it")
+            .help(format!("move the `{opcode}` above the `{other}`")),
+    )
+}
+
+fn clauses(case: &Case) -> Option<Explanation> {
+    let pad = case.site()?;
+    let is_wrong = |clause: &&Value| !matches!(clause.ty, Type::Ptr(_) | Type::Array { .. });
+    Some(match pad.operands.iter().find(is_wrong) {
+        Some(clause) => Explanation::new(format!("a `catch` clause has type `{}`", clause.ty))
+            .label(case.range_of(&clause.text), "not a pointer")
+            .help("name the type's descriptor, or write `catch ptr null` to take everything"),
+        None => Explanation::new(format!(
+            "the `landingpad` in {} takes no exception",
+            local(&pad.block().name)
+        ))
+        .label(pad.range(), "no clause, and no `cleanup`")
+        .help("add `cleanup` to run on every exception, or `catch ptr null` to catch them all"),
+    })
+}
+
+fn exception_type(case: &Case) -> Option<Explanation> {
+    let ty = |site: Site| match site.opcode {
+        Opcode::LandingPad => Some(site.ty.clone()),
+        Opcode::Resume => Some(site.operands.first()?.ty.clone()),
+        _ => None,
+    };
+    let site = case.site()?;
+    let (first, wanted) = sites(site.function).find_map(|each| Some((each, ty(each)?)))?;
+    let found = ty(site).filter(|found| *found != wanted)?;
+    Some(
+        Explanation::new(format!("the exception is `{found}` here, but `{wanted}` earlier"))
+            .label(site.range(), format!("`{found}`"))
+            .label(first.range(), format!("`{wanted}`"))
+            .help(format!("use `{wanted}` in both")),
+    )
+}
+
+fn token(case: &Case) -> Option<Explanation> {
+    let site = case.site()?;
+    let wanted = match site.opcode {
+        Opcode::CatchRet => "a `catchpad`",
+        Opcode::CleanupRet => "a `cleanuppad`",
+        Opcode::CatchPad => "a `catchswitch`",
+        Opcode::CleanupPad | Opcode::CatchSwitch => "`none`, a `catchpad` or a `cleanuppad`",
+        _ => return None,
+    };
+    let operand = site.operands.first()?;
+    let source = site.function.defining(operand);
+    // Here the fault may lie further up the chain of parents.
+    if case.says("Parent pad") && source.is_some() {
+        return None;
+    }
+    let found =
+        source.map_or(format!("`{operand}`"), |source| format!("a `{}`", source.opcode.keyword()));
+    let opcode = site.opcode.keyword();
+    let help = match (site.opcode, source.map(|source| source.opcode)) {
+        (Opcode::CatchRet, Some(Opcode::CleanupPad)) => {
+            format!("leave it with `cleanupret from {operand}`")
+        }
+        (Opcode::CleanupRet, Some(Opcode::CatchPad)) => {
+            format!("leave it with `catchret from {operand}`")
+        }
+        _ => format!("name {wanted} in place of `{operand}`"),
+    };
+    Some(
+        Explanation::new(format!("`{opcode}` needs {wanted}, but is given {found}"))
+            .label(case.range_of(&operand.text), "")
+            .label(source.and_then(|source| source.range()), "defined here")
+            .help(help),
+    )
+}
+
+fn funclet_unwind(case: &Case) -> Option<Explanation> {
+    let (pad, exit) = (case.site()?, case.sites().nth(1)?);
+    let name = local(pad.name.as_ref()?);
+    let target =
+        |site| unwind_label(site).and_then(Value::local).map_or("the caller".to_owned(), local);
+    let edge = |site: Site| word_in(case, site.range(), &["unwind"]);
+    if case.says("each other") {
+        let cycle = Explanation::new(format!("an exception that leaves {name} comes back to it"));
+        let exits = case.sites().filter(|site| site.opcode.is_terminator());
+        let cycle = exits.fold(cycle.label(pad.range(), ""), |cycle, exit| {
+            cycle.label(edge(exit), format!("to {}", target(exit)))
+        });
+        return Some(
+            cycle.help("make one of these edges unwind to an outer pad, or to the caller"),
+        );
+    }
+    let Some(other) = case.sites().nth(2) else {
+        return Some(
+            Explanation::new(format!("{name} would handle an exception raised inside itself"))
+                .label(pad.range(), "")
+                .label(edge(exit), format!("inside {name}, and unwinds to {}", target(exit)))
+                .help(format!("unwind to a pad outside {name}, or to the caller")),
+        );
+    };
+    (exit.opcode.is_terminator() && other.opcode.is_terminator()).then(|| {
+        Explanation::new(format!("exceptions leave {name} for two places"))
+            .label(pad.range(), "")
+            .label(edge(exit), format!("to {}", target(exit)))
+            .label(edge(other), format!("to {}", target(other)))
+            .help(format!("send both to {}, or both to {}", target(exit), target(other)))
+    })
+}

@@ -1,0 +1,250 @@
+//! Values of the wrong type.
+
+use crate::ir::{Definition, Function, Header, Opcode, Type, Value};
+use crate::verifier::case::{Case, Site, global, local};
+use crate::verifier::rules::evidence::marked_table;
+use crate::verifier::rules::macros::rule;
+use crate::verifier::rules::places::{caret, definition_range, may_be_meant, sites, word_in};
+use crate::verifier::{Explanation, Rule};
+
+pub const RETURN: Rule = rule!("return-type", returned,
+    "Each `ret` gives a value of exactly the type that its function declares.",
+    ["doesn't match function result type", "Function return type does not match operand type",
+     "Found return instr that returns non-void"],
+    "define i32 @f(i64 %x) {\n"
+    ["  ret i64 %x" => "  %low = trunc i64 %x to i32\n  ret i32 %low"] "\n}");
+
+pub const OPERAND: Rule = rule!("operand-type", operand,
+    "A value has one type, and LLVM never converts it implicitly. The operands of arithmetic, of a \
+     comparison and of a phi all have the same type.",
+    ["' defined with type '", "instruction forward referenced with type", "are not of the same type",
+     "PHI node operands are not the same type", "must have same type for operands and result"],
+    "define i32 @f(i64 %x) {\n"
+    ["  %r = add i32 %x, 1" => "  %low = trunc i64 %x to i32\n  %r = add i32 %low, 1"] "\n  ret i32 %r\n}");
+
+pub const OPERAND_KIND: Rule = rule!("operand-kind", operand_kind,
+    "Integers and floating-point numbers have separate instructions, pointers have no arithmetic, \
+     and a condition is an `i1`.",
+    ["invalid operand type for instruction", "arithmetic operators only work with", "icmp requires integer",
+     "fcmp requires floating point", "branch condition must have 'i1'", "Branch condition is not 'i1'",
+     "select condition must be i1"],
+    "define float @f(float %x) {\n  %r = " ["add" => "fadd"] " float %x, %x\n  ret float %r\n}");
+
+pub const CAST: Rule = rule!("cast", cast,
+    "Each cast converts between particular kinds and sizes of type. A `bitcast` keeps the size, and \
+     keeps a pointer in its address space.",
+    ["invalid cast opcode for cast", "Invalid bitcast", "DestTy too big for", "Type too small for"],
+    "define i64 @f(ptr %p) {\n  %r = " ["bitcast" => "ptrtoint"] " ptr %p to i64\n  ret i64 %r\n}");
+
+pub const TOKEN: Rule = rule!("token-merged", token,
+    "The origin of a token must be plain from its use, so no `phi` or `select` may choose one.",
+    ["PHI nodes cannot have token type", "select values cannot have token type"],
+    "define void @f() {\nentry:\n  br label %exit\nexit:\n"
+    ["  %t = phi token [ none, %entry ]\n" => ""] "  ret void\n}");
+
+pub const TOKEN_SIGNATURE: Rule = rule!("token-signature", token_signature,
+    "Tokens and metadata exist only inside the compiler, so only intrinsics take or return them.",
+    ["Function takes token but isn't", "Function returns a token but isn't", "Function takes metadata but isn't"],
+    "declare void @f(" ["token" => "ptr"] ")");
+
+/// The cast that turns one type into the other, if one does.
+fn cast_between(case: &Case, from: &Type, to: &Type) -> Option<&'static str> {
+    let bits = |ty: &Type| case.module.layout(ty).map(|layout| (layout.bits, layout.scalable));
+    if from.with_scalar(Type::Void) != to.with_scalar(Type::Void) {
+        let is_number = |ty: &Type| matches!(ty.scalar(), Type::Int(_) | Type::Float(_));
+        return (is_number(from) && is_number(to) && bits(from) == bits(to)).then_some("bitcast");
+    }
+    Some(match (from.scalar(), to.scalar()) {
+        (Type::Int(from), Type::Int(to)) if from > to => "trunc",
+        (Type::Int(from), Type::Int(to)) if from < to => "zext",
+        (Type::Float(from), Type::Float(to)) if from.bits() > to.bits() => "fptrunc",
+        (Type::Float(from), Type::Float(to)) if from.bits() < to.bits() => "fpext",
+        (Type::Int(_), Type::Float(_)) => "sitofp",
+        (Type::Float(_), Type::Int(_)) => "fptosi",
+        (Type::Ptr(_), Type::Int(_)) => "ptrtoint",
+        (Type::Int(_), Type::Ptr(_)) => "inttoptr",
+        (Type::Ptr(from), Type::Ptr(to)) if from != to => "addrspacecast",
+        _ => return None,
+    })
+}
+
+fn other_sign(cast: &str) -> &'static str {
+    match cast {
+        "zext" => " (`sext` if it is signed)",
+        "sitofp" => " (`uitofp` if it is unsigned)",
+        "fptosi" => " (`fptoui` if it is unsigned)",
+        _ => "",
+    }
+}
+
+fn conversion(case: &Case, value: &Value, from: &Type, to: &Type) -> String {
+    match cast_between(case, from, to) {
+        Some(cast) => {
+            format!("convert it first with `{cast} {from} {value} to {to}`{}", other_sign(cast))
+        }
+        None => format!("use a value of type `{to}`"),
+    }
+}
+
+/// The type that a value is defined with, whatever its use says.
+fn true_type(case: &Case, function: &Function, value: &Value) -> Option<Type> {
+    let Some(name) = value.local() else { return Some(value.ty.clone()) };
+    let ty = match function.def_use().definition(name)? {
+        Definition::Parameter(index) => function.header.parameters[index].ty.clone(),
+        Definition::Block(_) => Type::Label,
+        Definition::Instruction(position) => case.module.result_type(&function[position]),
+    };
+    (ty != Type::Unknown).then_some(ty)
+}
+
+fn returned(case: &Case) -> Option<Explanation> {
+    let site = case.site().filter(|site| site.opcode == Opcode::Ret && !site.opaque)?;
+    let (wanted, name) = (&site.function.header.return_type, global(site.function.name()));
+    let found = site.operands.first().map_or(&Type::Void, |value| &value.ty);
+    let fix = match site.operands.first() {
+        _ if *wanted == Type::Void => "write `ret void`".to_owned(),
+        Some(value) => conversion(case, value, found, wanted),
+        None => format!("write `ret {wanted} <value>`"),
+    };
+    let declared = word_in(case, site.function.header_range(), &[&wanted.to_string()]);
+    Some(
+        Explanation::new(format!("{name} is declared to return `{wanted}`, but returns `{found}`"))
+            .label(site.range(), format!("returns `{found}`"))
+            .label(declared, "declared here")
+            .help(format!("{fix}, or declare {name} to return `{found}`")),
+    )
+}
+
+fn operand(case: &Case) -> Option<Explanation> {
+    let site = case.site()?;
+    let function = site.function;
+    let misuse = |user: Site<'_>, value: &Value| {
+        let found = true_type(case, function, value)?;
+        let wanted =
+            if user.opcode.is_binary() || matches!(user.opcode, Opcode::ICmp | Opcode::FCmp) {
+                &user.operands.first()?.ty
+            } else {
+                &value.ty
+            };
+        (found != *wanted && *wanted != Type::Unknown).then(|| {
+            let defined = value.local().and_then(|name| definition_range(case, function, name));
+            let help = match (&found, wanted) {
+                (Type::Label, _) | (_, Type::Label) => {
+                    "blocks and values share one set of names: check this one".to_owned()
+                }
+                _ => format!("{}, or use it as `{found}`", conversion(case, value, &found, wanted)),
+            };
+            Explanation::new(format!("`{value}` has type `{found}`, but is used as `{wanted}`"))
+                .label(case.range_of(&value.text), format!("used as `{wanted}`"))
+                .label(defined, format!("defined as `{found}`"))
+                .help(help)
+        })
+    };
+    if case.says("forward referenced") {
+        return function.def_use().uses(site.name.as_ref()?).iter().find_map(|each| {
+            let user = Site { function, position: each.user };
+            misuse(user, user.operands.get(each.operand)?)
+        });
+    }
+    let is_meant = |value: &&Value| may_be_meant(case, value);
+    site.operands.iter().filter(is_meant).find_map(|value| misuse(site, value))
+}
+
+fn operand_kind(case: &Case) -> Option<Explanation> {
+    let site = case.site().filter(|site| !site.opaque)?;
+    let (value, opcode) = (site.operands.first()?, site.opcode.keyword());
+    let ty = &value.ty;
+    let is_test = matches!(site.opcode, Opcode::Br | Opcode::Select);
+    let (wanted, help) = match (ty.scalar(), opcode) {
+        (Type::Int(_), _) if is_test => {
+            ("an `i1`", format!("test it with `icmp ne {ty} {value}, 0`"))
+        }
+        (Type::Ptr(_), _) if is_test => {
+            ("an `i1`", format!("test it with `icmp ne {ty} {value}, null`"))
+        }
+        (Type::Float(_), "add" | "sub" | "mul") => ("integers", format!("use `f{opcode}`")),
+        (Type::Float(_), "sdiv" | "udiv" | "srem" | "urem" | "icmp") => {
+            ("integers", format!("use `f{}`", &opcode[1..]))
+        }
+        (Type::Int(_), "fadd" | "fsub" | "fmul") => {
+            ("floating-point values", format!("use `{}`", &opcode[1..]))
+        }
+        (Type::Int(_), "fdiv" | "frem") => {
+            ("floating-point values", format!("use `s{0}` or `u{0}`", &opcode[1..]))
+        }
+        (Type::Int(_) | Type::Ptr(_), "fcmp") => ("floating-point values", "use `icmp`".to_owned()),
+        (Type::Ptr(_), _) if site.opcode.is_binary() => (
+            "numbers",
+            format!("offset `{value}` with `getelementptr`, or convert it with `ptrtoint`"),
+        ),
+        _ => return None,
+    };
+    Some(
+        Explanation::new(format!("`{opcode}` takes {wanted}, but `{value}` has type `{ty}`"))
+            .label(case.range_of(&value.text), format!("of type `{ty}`"))
+            .help(help),
+    )
+}
+
+fn cast(case: &Case) -> Option<Explanation> {
+    // A constant expression has no site, but the parser's message spells both types.
+    let (from, to) = match case.message.split('\'').collect::<Vec<_>>()[..] {
+        [_, from, _, to, _] => {
+            let ty = |text| Header::parse(format!("declare {text} @f()")).return_type;
+            (ty(from), ty(to))
+        }
+        _ => {
+            let site = case.site().filter(|site| site.opcode.is_cast())?;
+            (site.operands.first()?.ty.clone(), site.ty.clone())
+        }
+    };
+    let row = |role: &str, ty: &Type| {
+        let bits = case.module.layout(ty).filter(|layout| !layout.scalable);
+        let bits = bits.map_or("-".to_owned(), |layout| layout.bits.to_string());
+        (false, [role.to_owned(), ty.to_string(), bits])
+    };
+    let help = match cast_between(case, &from, &to) {
+        Some(cast) => format!("use `{cast}`{}", other_sign(cast)),
+        None if from == to => "the types are the same: remove the cast".to_owned(),
+        None => {
+            "no one cast does this: convert element by element, or go through memory".to_owned()
+        }
+    };
+    let place = case.site().and_then(|site| site.range()).or(caret(case).map(|at| at.span()));
+    Some(
+        Explanation::new(format!("this cast cannot turn `{from}` into `{to}`"))
+            .label(place, "")
+            .evidence(marked_table(["", "type", "bits"], [row("from", &from), row("to", &to)]))
+            .help(help),
+    )
+}
+
+fn token(case: &Case) -> Option<Explanation> {
+    let site = case.site().or_else(|| {
+        sites(case.function?).find(|each| each.opcode == Opcode::Phi && each.ty == Type::Token)
+    })?;
+    let title = format!("{} chooses a token at run time", local(site.name.as_ref()?));
+    let mut explanation = Explanation::new(title).label(site.range(), "");
+    for name in site
+        .operands
+        .iter()
+        .filter(|value| value.ty == Type::Token)
+        .filter_map(Value::local)
+        .take(4)
+    {
+        explanation = explanation.label(definition_range(case, site.function, name), "one origin");
+    }
+    Some(explanation.help("use each token directly, with a copy of its users on each path"))
+}
+
+fn token_signature(case: &Case) -> Option<Explanation> {
+    let function = case.function?;
+    let ty = if case.says("metadata") { "metadata" } else { "token" };
+    let verb = if case.says("returns") { "returns" } else { "takes" };
+    let name = global(function.name());
+    Some(
+        Explanation::new(format!("{name} {verb} `{ty}`, but is not an intrinsic"))
+            .label(word_in(case, function.header_range(), &[ty]), "")
+            .help(format!("use an ordinary type such as `ptr`, or inline {name} into its callers")),
+    )
+}

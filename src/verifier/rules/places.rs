@@ -1,0 +1,66 @@
+//! Finds the words, instructions and blocks that rules label.
+
+use std::ops::Range;
+
+use crate::ir::lexer::{Token, tokens};
+use crate::ir::{Definition, Function, Opcode, Position, Value};
+use crate::verifier::case::{Case, Site, Subject};
+
+/// The first of `words` in `range`, or else all of `range`.
+pub fn word_in(case: &Case, range: Option<Range<usize>>, words: &[&str]) -> Option<Range<usize>> {
+    let range = range?;
+    let found = tokens(&case.text[range.clone()]).find(|token| words.contains(&token.text));
+    Some(found.map_or(range.clone(), |token| range.start + token.start..range.start + token.end()))
+}
+
+/// The token at which the parser stopped.
+pub fn caret<'a>(case: &Case<'a>) -> Option<Token<'a>> {
+    let offset = case.caret?;
+    let token = tokens(case.text.get(offset..)?).next()?;
+    Some(Token { start: offset + token.start, ..token })
+}
+
+/// Where the message is the parser's, only the operand that it stopped at can be meant.
+pub fn may_be_meant(case: &Case, operand: &Value) -> bool {
+    caret(case).is_none_or(|at| at.text == operand.text.as_str())
+}
+
+pub fn named_block(case: &Case) -> Option<usize> {
+    case.subjects.iter().find_map(|subject| match subject {
+        Subject::Block(_, index) => Some(*index),
+        _ => None,
+    })
+}
+
+pub fn definition_range(case: &Case, function: &Function, name: &str) -> Option<Range<usize>> {
+    match function.def_use().definition(name)? {
+        Definition::Parameter(index) => {
+            case.range_of(&function.header.parameters[index].name).or(function.header_range())
+        }
+        Definition::Block(index) => function.blocks()[index].start_range(),
+        Definition::Instruction(position) => Site { function, position }.range(),
+    }
+}
+
+pub fn sites(function: &Function) -> impl Iterator<Item = Site<'_>> {
+    function.instructions().map(move |(position, _)| Site { function, position })
+}
+
+pub fn first_after_phis(function: &Function, block: usize) -> Option<Site<'_>> {
+    let mut all = function.blocks()[block].instructions.iter();
+    let index = all.position(|each| each.opcode != Opcode::Phi && each.debug_record().is_none())?;
+    Some(Site { function, position: Position { block, index } })
+}
+
+pub fn last_of(function: &Function, block: usize) -> Option<Site<'_>> {
+    let index = function.blocks()[block].instructions.len().checked_sub(1)?;
+    Some(Site { function, position: Position { block, index } })
+}
+
+/// The instruction whose result `value` is.
+pub fn defining_site<'a>(function: &'a Function, value: &Value) -> Option<Site<'a>> {
+    match function.def_use().definition(value.local()?)? {
+        Definition::Instruction(position) => Some(Site { function, position }),
+        _ => None,
+    }
+}

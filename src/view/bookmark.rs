@@ -1,0 +1,76 @@
+//! A place described by names, so that it can be found again in a new recording.
+
+use super::function_index::FunctionIndex;
+use super::navigator::Navigator;
+use super::place::Place;
+use crate::query::Act;
+use crate::trace::{RunId, Trace};
+
+pub struct Bookmark {
+    /// `None` for all functions.
+    track: Option<String>,
+    is_at_result: bool,
+    run: Option<RunMark>,
+}
+
+struct RunMark {
+    pass: String,
+    unit: String,
+    /// How many runs of that pass on that unit come before it.
+    nth: usize,
+    /// The rewrite's position in the run, and what it does.
+    rewrite: Option<(usize, Act)>,
+}
+
+fn runs_of<'a>(
+    trace: &'a Trace,
+    pass: &'a str,
+    unit: &'a str,
+) -> impl Iterator<Item = RunId> + Clone {
+    let is_alike = move |&run: &RunId| {
+        trace.text(trace.runs()[run].pass) == pass && trace.text(trace.runs()[run].unit) == unit
+    };
+    trace.runs().ids().filter(is_alike)
+}
+
+impl Bookmark {
+    pub fn of(navigator: &Navigator, trace: &Trace) -> Bookmark {
+        let place = navigator.place();
+        let run = place.run(trace).map(|index| {
+            let run = &trace.runs()[index];
+            let (pass, unit) = (trace.text(run.pass), trace.text(run.unit));
+            RunMark {
+                pass: pass.to_owned(),
+                unit: unit.to_owned(),
+                nth: runs_of(trace, pass, unit).take_while(|&other| other < index).count(),
+                rewrite: place.rewrite().map(|at| {
+                    (at.index() - run.rewrites.start.index(), Act::of(trace, &trace.rewrites()[at]))
+                }),
+            }
+        });
+        let track = (!navigator.follows_all()).then(|| navigator.route(trace).track.name.clone());
+        Bookmark { track, is_at_result: place == Place::Result, run }
+    }
+
+    /// Goes to the same rewrite or, failing that, to the one in its position, or to its run.
+    pub fn restore(&self, navigator: &mut Navigator, trace: &Trace) {
+        let mut tracks = navigator.index().tracks.iter().enumerate();
+        let track = tracks.rfind(|(index, track)| {
+            *index != FunctionIndex::ALL && Some(&track.name) == self.track.as_ref()
+        });
+        let track = track.map_or(FunctionIndex::ALL, |(index, _)| index);
+        let place = self.run.as_ref().and_then(|mark| {
+            let run = runs_of(trace, &mark.pass, &mark.unit).take(mark.nth + 1).last()?;
+            let rewrites = trace.runs()[run].rewrites.clone();
+            let rewrite = mark.rewrite.as_ref().and_then(|(position, act)| {
+                let same = rewrites
+                    .clone()
+                    .find(|&index| Act::of(trace, &trace.rewrites()[index]) == *act);
+                same.or(rewrites.take(position + 1).next_back())
+            });
+            Some(rewrite.map_or(Place::Run(run), Place::Rewrite))
+        });
+        let edge = if self.is_at_result { Place::Result } else { Place::Input };
+        navigator.go_on(track, place.unwrap_or(edge));
+    }
+}

@@ -1,0 +1,17 @@
+//! What a person sees, as plain data. The terminal and the exports both draw from here.
+
+pub mod bookmark;
+pub mod findings;
+pub mod function_index;
+pub mod keymap;
+pub mod keys;
+pub mod listing;
+pub mod listing_request;
+pub mod names;
+pub mod navigator;
+pub mod notices;
+pub mod panel;
+pub mod place;
+pub mod slide;
+pub mod story;
+pub mod theme;

@@ -1,0 +1,75 @@
+//! What a person must know about a recording, wherever they are in it.
+
+use super::findings::Findings;
+use super::keys::{Action, Direction, key_for};
+use super::navigator::Navigator;
+use super::theme::Role;
+use crate::query::lineage::fixpoint::{self, MissedFixpoint};
+use crate::text::{counted, one_line};
+use crate::trace::{Header, Status, Trace};
+
+pub struct Notice {
+    pub role: Role,
+    pub text: String,
+}
+
+pub struct WhatIfFacts<'a> {
+    /// The trace is the edited run.
+    pub is_shown: bool,
+    pub caveats: &'a [String],
+}
+
+/// The gravest comes first.
+pub fn notices(
+    trace: &Trace,
+    navigator: &Navigator,
+    findings: Option<&Findings>,
+    what_if: WhatIfFacts,
+) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let mut add = |role, text: String| notices.push(Notice { role, text: one_line(&text) });
+    let header = trace.header();
+    let finished = trace.outcome().is_some_and(|outcome| outcome.status == Status::Finished);
+    match trace.outcome() {
+        Some(outcome) if let Some(findings) = findings => {
+            let count = counted(findings.count(), "finding");
+            let key = key_for(Action::Finding(Direction::Forward));
+            match findings.is_open_at(navigator.place()) {
+                true => add(Role::Error, format!("{}: {count}", outcome.headline())),
+                false => add(Role::Error, format!("{key} shows why {}", outcome.headline())),
+            }
+            if findings.is_of_input && findings.report.is_all_debug_info() {
+                add(Role::Warning, "--strip-debug runs the passes anyway".to_owned());
+            }
+        }
+        Some(outcome) if !finished => add(Role::Error, outcome.headline()),
+        None if navigator.progress().is_none() => {
+            add(Role::Warning, "this trace is cut off: it ends at its last whole step".to_owned());
+        }
+        _ => {}
+    }
+    if let Some(MissedFixpoint { iteration, step }) = MissedFixpoint::of(trace) {
+        add(Role::Warning, format!("not the input's fault: {}", fixpoint::REMEDY));
+        if let Some(step) = step {
+            add(Role::Warning, format!("step {step} came in iteration {iteration} (inferred)"));
+        }
+    }
+    if header.optnone_functions > 0 && !header.strip_optnone {
+        let functions = counted(header.optnone_functions, "optnone function");
+        add(Role::Warning, format!("most passes skip the {functions}: try --strip-optnone"));
+    }
+    if finished && trace.rewrites().is_empty() {
+        // A what-if's pipeline holds stand-ins that nobody typed.
+        let what = if what_if.is_shown { "the what-if" } else { header.pipeline.as_str() };
+        add(Role::Warning, format!("no rewrites: {what} changed nothing"));
+    }
+    for sentence in what_if.caveats.iter().chain(caveats(header)) {
+        add(Role::Warning, sentence.clone());
+    }
+    notices
+}
+
+/// What loading changed in the input, and what could not be observed.
+pub fn caveats(header: &Header) -> impl Iterator<Item = &String> {
+    header.warnings.iter().chain(&header.lost)
+}

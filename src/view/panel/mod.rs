@@ -1,0 +1,111 @@
+//! What the side pane can show: a lens, which sees one state, or a view that reads the trace.
+
+mod assembly;
+mod cfg;
+mod history;
+mod overview;
+mod source;
+
+use super::names::readable;
+use crate::ir::name::demangle_embedded;
+use crate::lens::{Costs, Lens, LensInput};
+use crate::query::Span;
+use crate::text::Picture;
+use crate::trace::to_ir::Snapshots;
+use crate::trace::{Id, Moment, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Panel {
+    Lens(Lens),
+    Cfg,
+    Source,
+    History,
+    Overview,
+    Assembly,
+}
+
+/// What a panel remembers from one drawing to the next.
+#[derive(Default)]
+pub struct Cache {
+    cfg: cfg::Cache,
+    source: source::Cache,
+    history: history::Cache,
+    overview: overview::Cache,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub trace: &'a Trace,
+    pub snapshots: &'a Snapshots,
+    pub subject: Subject,
+    pub shape: Shape,
+    pub costs: Option<&'a Costs>,
+}
+
+/// What the pane is to be about.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Subject {
+    pub span: Span,
+    pub function: Option<Id>,
+    pub cursor: Option<Id>,
+    pub marked: Option<Id>,
+    /// The end of the trace, which moves while the recording goes on.
+    pub recorded: Moment,
+}
+
+impl Subject {
+    pub fn look<R>(
+        self,
+        trace: &Trace,
+        snapshots: &Snapshots,
+        look: impl FnOnce(LensInput) -> R,
+    ) -> Option<R> {
+        let [cursor, marked] = [self.cursor, self.marked].map(|id| id.map(|id| id.0));
+        let look = |input: LensInput| look(LensInput { cursor, marked, is_whole: false, ..input });
+        Some(snapshots.with_lens_input(trace, self.function?, self.span, look))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shape {
+    pub width: usize,
+    pub height: usize,
+    pub is_whole: bool,
+}
+
+impl Panel {
+    pub fn title(self) -> &'static str {
+        match self {
+            Panel::Lens(lens) => lens.title(),
+            Panel::Cfg => "Control flow",
+            Panel::Source => "Source",
+            Panel::History => "History",
+            Panel::Overview => "Overview",
+            Panel::Assembly => "Assembly",
+        }
+    }
+
+    pub fn draw(self, request: Request, cache: &mut Cache) -> Picture {
+        match self {
+            Panel::Lens(lens) => draw_lens(lens, request),
+            Panel::Cfg => cfg::draw(request, &mut cache.cfg),
+            Panel::Source => source::draw(request, &mut cache.source),
+            Panel::History => history::draw(request, &mut cache.history),
+            Panel::Overview => overview::draw(request, &mut cache.overview),
+            Panel::Assembly => assembly::draw(request),
+        }
+    }
+}
+
+fn draw_lens(lens: Lens, Request { trace, snapshots, subject, shape, costs }: Request) -> Picture {
+    let Shape { width, is_whole, .. } = shape;
+    let draw = |input: LensInput| lens.draw(LensInput { width, is_whole, costs, ..input });
+    match subject.function.zip(subject.look(trace, snapshots, draw)) {
+        None => Picture::note("This pane looks at one function: move into one.", width),
+        Some((function, picture)) if picture.rows.is_empty() => {
+            let name = readable(trace.at(subject.span.after).name(function), demangle_embedded);
+            Picture::note(&lens.absence(Some(&name)), width)
+        }
+        Some((_, picture)) => picture,
+    }
+}
