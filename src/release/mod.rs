@@ -1,4 +1,4 @@
-//! Everything that differs between releases of LLVM. The manual's page on toolchains says how to add one.
+//! Everything that differs between releases of LLVM. `docs/internals/recipes.md` says how to add one.
 
 pub mod layout;
 mod version;

@@ -126,6 +126,7 @@ fn gep_cost(line: &str) -> Option<(u32, i64)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::passes::Pipeline;
     use crate::testing::record;
     use crate::trace::Moment;
 

@@ -88,14 +88,12 @@ fn no_code_is_used_twice() {
 fn the_reference_is_fresh() {
     let mut page = String::from(
         "# Verifier codes\n\n<!-- Made from src/verifier/rules by `REFRESH=1 cargo test fresh`. -->\n\n\
-         `irstep explain CODE` prints a rule with a failing and a repaired example. \
+         `irstep explain CODE` prints the rule behind each of these codes, with a failing and a repaired example. \
          [Verifier failures](../guide/verifier.md) explains the findings.\n",
     );
     for (family, rules) in FAMILIES {
-        write!(page, "\n## {family}\n\n| Code | Rule |\n| --- | --- |\n").unwrap();
-        rules.iter().for_each(|rule| {
-            writeln!(page, "| `{}` | {} |", rule.code, rule.text.replace('|', "\\|")).unwrap()
-        });
+        let codes: Vec<String> = rules.iter().map(|rule| format!("`{}`", rule.code)).collect();
+        write!(page, "\n## {family}\n\n{}\n", codes.join(", ")).unwrap();
     }
     crate::testing::assert_fresh("docs/reference/codes.md", &page);
 }
