@@ -52,11 +52,14 @@ pub(super) fn calibrate(context: Context, function: Value) {
     let state = memory.words(state_of(context), SEARCHED_BYTES / 8);
     let mut attached = 0;
     function.for_each_attachment(|_, node| attached = node.address());
-    let (name, function) = (function.name(), function.address());
+    let mut length = 0;
+    // SAFETY: LLVM says where the name lies and how long it is. It is read only through `memory`.
+    let name = unsafe { (super::api::api().value_name)(function, &mut length) } as usize;
+    let function = function.address();
     let are_names = |entries: &[&[usize]]| {
-        let entry = name.as_ptr() as usize - NAME_BYTES;
+        let entry = name - NAME_BYTES;
         entries.contains(&&[function, entry][..])
-            && memory.word(entry) == Some(name.len())
+            && memory.word(entry) == Some(length)
             && entries.iter().all(|entry| memory.words(entry[1], 2).get(1) == Some(&entry[0]))
     };
     let are_attachments = |entries: &[&[usize]]| {
@@ -131,7 +134,7 @@ impl SideTables {
         self.names.is_some() && (self.attachments.is_some() || layout::has(Field::AttachmentIndex))
     }
 
-    /// The same as [`Value::name`].
+    /// Hashes what [`Value::name`] returns, without a copy.
     #[inline]
     pub fn hash_name(self, value: Value, hint: &mut Hint, hash: fn(&[u8]) -> u64) -> u64 {
         if !value.has_name() {
@@ -221,10 +224,10 @@ impl<const BUCKET: usize> Table<BUCKET> {
         };
         if key(*hint) != value.address() {
             let address = value.address();
-            let own = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let mixed = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
             *hint = Hint(match self.1 {
                 Style::Marked => (address as u32 >> 4) ^ (address as u32 >> 9),
-                Style::Bitmap => (own ^ own >> 31) as u32,
+                Style::Bitmap => (mixed ^ mixed >> 31) as u32,
             });
             let mut step = 0;
             while key(*hint) != address {
