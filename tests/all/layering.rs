@@ -21,7 +21,9 @@ fn product_code(file: &Path) -> String {
         let parents = [folder.join("mod.rs"), folder.with_extension("rs"), folder.join("lib.rs")];
         let mut texts = parents.iter().flat_map(fs::read_to_string);
         texts.any(|text| {
-            text.replace("pub mod", "mod").contains(&format!("#[cfg(test)]\nmod {name};"))
+            text.replace("pub(super) ", "")
+                .replace("pub ", "")
+                .contains(&format!("#[cfg(test)]\nmod {name};"))
         })
     };
     if file.ancestors().take_while(|it| *it != in_crate("src")).any(is_test_module) {
