@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
 use crate::support::folder::Folder;
-use crate::support::{require, run, say};
+use crate::support::{require, run};
 
 /// What bash offers for the last word of `line`, from the function that the script registers.
 fn offered(folder: &Folder, line: &str) -> Vec<String> {
@@ -108,10 +108,10 @@ fn rustup_is_told_not_to_download() {
 #[test]
 fn with_no_llvm_the_message_says_how_to_get_one_and_that_tours_play() {
     let folder = Folder::new();
-    let bare = |words| run(folder.command(words).env_clear().env("PATH", folder.0.path()));
-    if bare("doctor").code == Some(0) {
-        return say("SKIPPED the message for no LLVM: this system has a libLLVM of its own");
-    }
+    // An empty C++ library keeps any libLLVM of the system from loading.
+    folder.write("libstdc++.so.6", "");
+    let paths = ["PATH", "LD_LIBRARY_PATH"].map(|name| (name, folder.0.path()));
+    let bare = |words| run(folder.command(words).env_clear().envs(paths));
     for words in ["doctor", "log f.ll", "log --sample scale"] {
         bare(words).exits(2).says(&["found no LLVM", "rustup", "--llvm PATH", "`irstep tour`"]);
     }
