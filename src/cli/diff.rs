@@ -89,7 +89,8 @@ pub fn run(args: Args) -> Result<Exit> {
             return entries.try_for_each(|entry| writeln!(out, "{}", output::json(entry)?));
         }
         for (label, header) in [('A', a.header()), ('B', b.header())] {
-            let (input, pipeline, llvm) = (&header.input, &header.pipeline, &header.llvm_version);
+            let (input, pipeline, llvm) =
+                (&header.input, header.pipeline_label(), &header.llvm_version);
             say(out, &format!("{label}: {input}, {pipeline}, LLVM {llvm}"))?;
         }
         entries.iter().try_for_each(|entry| entry.write(out))?;

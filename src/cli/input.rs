@@ -9,9 +9,9 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 
-use super::compile::Compiler;
 use super::job::Job;
 use super::options::{RecordingArgs, defaults};
+use super::source;
 use crate::files::Language;
 use crate::files::output_file::is_dash;
 use crate::samples::Sample;
@@ -100,13 +100,7 @@ impl InputArgs {
         if let Some((path, language)) =
             self.path.as_deref().and_then(|path| Some((path, Language::of(path)?)))
         {
-            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-            let compiler = Compiler::find(language)?;
-            let level = self.recording.level.as_deref().unwrap_or("2");
-            let bytes = compiler.compile(path, level, &self.compiler_flags)?;
-            let input = Input { name: format!("{} (IR)", path.display()), bytes };
-            let options = self.recording.over(defaults());
-            return Ok(Opened::Module(Box::new(Job { input, options, compiler: Some(compiler) })));
+            return Ok(Opened::Module(Box::new(source::job(path, language, self)?)));
         }
         ensure!(
             self.compiler_flags.is_empty(),

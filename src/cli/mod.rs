@@ -27,6 +27,7 @@ pub mod same_module;
 mod samples;
 mod selection;
 mod show;
+mod source;
 mod stats;
 mod tour;
 mod verify;

@@ -56,10 +56,11 @@ pub fn conclusion(trace: &Trace) -> Exit {
         warn(&format!("the trace is cut off after {steps}"));
         return Exit::Success;
     };
+    outcome.difference.iter().for_each(|difference| warn(difference));
     match outcome.status {
         Status::Finished if trace.rewrites().is_empty() => {
             let scope = if header.functions.is_empty() { "" } else { " in the chosen functions" };
-            note(&format!("no steps: {} changed nothing{scope}", header.pipeline));
+            note(&format!("no steps: {} changed nothing{scope}", header.pipeline_label()));
         }
         Status::Finished => {}
         Status::Cancelled => warn(&format!("{}, after {steps}", outcome.headline())),

@@ -60,7 +60,7 @@ fn recording(trace: &Trace) -> String {
     let mut facts = vec![
         format!("- Input: {}", code(&header.input)),
         format!("- LLVM: {}", code(header.llvm_version.as_str())),
-        format!("- Pipeline: {}", code(header.pipeline.as_str())),
+        format!("- Pipeline: {}", code(header.pipeline_label())),
     ];
     facts.extend((!options.is_empty()).then(|| format!("- Options: {}", options.join(" "))));
     let steps = counted(trace.rewrites().len(), "step");

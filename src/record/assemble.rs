@@ -381,6 +381,7 @@ impl Assembler {
             stack,
             instruction: instruction.map(|(id, _)| trace.at(trace.end()).line(id)),
             is_instruction_inferred: instruction.is_some_and(|(_, is_inferred)| is_inferred),
+            difference: None,
         };
         let Some(verifier_log) = self.verifier_log.take() else { return Ok(outcome) };
         Ok(verifier_log.complete(outcome, trace.runs().end().previous().filter(|_| run.is_some())))

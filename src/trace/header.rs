@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Options, RunId};
+use super::{CompilerRun, Options, RunId};
 use crate::passes::{OWN_PASS, Pipeline};
 use crate::release::Version;
 use crate::text::plain_lines;
@@ -14,7 +14,10 @@ pub struct Header {
     pub llvm_version: Version,
     /// The input's name, as the user gave it.
     pub input: String,
+    /// For a compiler's run, as the compiler prints it.
     pub pipeline: Pipeline,
+    /// Present when the pipeline ran inside the user's own compiler or linker.
+    pub compiler: Option<CompilerRun>,
     pub triple: Option<String>,
     pub cpu: Option<String>,
     #[serde(flatten)]
@@ -83,7 +86,13 @@ impl Header {
         }
     }
 
+    /// What ran, in a few words: a compiler's pipeline is thousands of characters long.
+    pub fn pipeline_label(&self) -> &str {
+        self.compiler.as_ref().map_or(self.pipeline.as_str(), |run| &run.program)
+    }
+
     pub(super) fn make_plain(&mut self) {
+        self.compiler.iter_mut().flat_map(CompilerRun::texts_mut).for_each(make_plain);
         self.pipeline = plain_lines(self.pipeline.as_str()).into();
         let single = [&mut self.irstep_version, &mut self.input];
         let Tuning { features, relocation_model, code_model, data_layout, aa_pipeline } =
@@ -125,6 +134,8 @@ pub struct Outcome {
     pub instruction: Option<String>,
     /// The instruction was found in LLVM's registers, and not announced.
     pub is_instruction_inferred: bool,
+    /// How the end of the trace differs from what the compiler really produced.
+    pub difference: Option<String>,
 }
 
 /// What LLVM's verifier printed about an invalid module. Metadata has the trace's numbers, and
@@ -168,7 +179,7 @@ impl Outcome {
     pub(super) fn make_plain(&mut self) {
         make_plain(&mut self.message);
         let places = self.pass.iter_mut().chain(&mut self.function).chain(&mut self.instruction);
-        places.chain(&mut self.stack).for_each(make_plain);
+        places.chain(&mut self.stack).chain(&mut self.difference).for_each(make_plain);
     }
 
     /// One line that says what went wrong and where, without LLVM's message.

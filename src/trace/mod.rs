@@ -4,6 +4,7 @@
 //! another [`Moment`]. Nothing here knows of LLVM's library or of the terminal.
 
 mod append;
+mod compiler_run;
 mod delta_ids;
 mod excerpt;
 mod fast_decode;
@@ -11,6 +12,7 @@ pub mod file;
 pub mod flags;
 mod header;
 mod ids;
+pub mod index;
 mod options;
 mod print;
 mod seek_check;
@@ -30,6 +32,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 pub use crate::ir::name::is_number;
+pub use compiler_run::{BuildStage, CompilerRun};
 pub use excerpt::LOCAL_PREFIX;
 pub use header::{Header, Outcome, Status, Tuning, VerifierLog};
 pub use ids::{ChangeId, Id, Moment, RewriteId, RunId, SlotId, StackId, Step, TextId};

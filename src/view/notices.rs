@@ -60,7 +60,7 @@ pub fn notices(
     }
     if finished && trace.rewrites().is_empty() {
         // A what-if's pipeline holds stand-ins that nobody typed.
-        let what = if what_if.is_shown { "the what-if" } else { header.pipeline.as_str() };
+        let what = if what_if.is_shown { "the what-if" } else { header.pipeline_label() };
         add(Role::Warning, format!("no rewrites: {what} changed nothing"));
     }
     for sentence in what_if.caveats.iter().chain(caveats(header)) {

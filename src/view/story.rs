@@ -193,7 +193,10 @@ impl<'a> Story<'a> {
             }
             _ => ("part of the way through", Direction::Back, "steps back"),
         };
-        self.say(&[(Role::Strong, &format!("{} {when} {}", header.input, header.pipeline))]);
+        self.say(&[(
+            Role::Strong,
+            &format!("{} {when} {}", header.input, header.pipeline_label()),
+        )]);
         let summary = format!("{rewrites}{so_far} in {}", clipped(route.track.label(), 40));
         if route.rewrites().len() == 0 {
             self.say(&[(Role::Text, &summary)]);

@@ -253,7 +253,7 @@ fn mention_cut(steps: &[Step]) {
 }
 
 fn usual_title(trace: &Trace) -> String {
-    format!("{} through {}", trace.header().input, trace.header().pipeline)
+    format!("{} through {}", trace.header().input, trace.header().pipeline_label())
 }
 
 fn size(text: &str) -> Result<Size> {

@@ -36,7 +36,8 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     let mut right = Vec::new();
     if area.width >= 130 {
         let header = trace.header();
-        let about = clipped(&one_line(&format!("{}  {}", header.input, header.pipeline)), 45);
+        let about =
+            clipped(&one_line(&format!("{}  {}", header.input, header.pipeline_label())), 45);
         let version = one_line(header.llvm_version.as_str());
         right.push(theme.span(Role::Dim, format!(" {about}  LLVM {version}  ")));
     }
