@@ -37,6 +37,21 @@ pub struct Args {
     input: InputArgs,
 }
 
+impl Args {
+    pub fn of(input: InputArgs) -> Args {
+        let capabilities = TerminalCapabilities::default();
+        Args {
+            theme: None,
+            capabilities,
+            at: None,
+            present: false,
+            autoplay: None,
+            watch: false,
+            input,
+        }
+    }
+}
+
 pub fn run(
     Args { theme, capabilities, at, present, autoplay, watch, input }: Args,
 ) -> Result<Exit> {

@@ -56,7 +56,7 @@ impl View<'_> {
     }
 
     /// A function's labels and instructions.
-    fn code(self, function: Id) -> impl Iterator<Item = Id> {
+    pub(super) fn code(self, function: Id) -> impl Iterator<Item = Id> {
         let blocks = self.children(function);
         let lines = blocks.flat_map(move |block| [block].into_iter().chain(self.children(block)));
         lines.filter(move |&id| self.trace.kind(id) != Kind::DebugRecord)
