@@ -144,7 +144,12 @@ fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<S
     }
     let mut lines = Vec::new();
     if is_one_run {
-        let unit = demangle_embedded(trace.text(trace.runs()[rewrite.run].unit));
+        let run = &trace.runs()[rewrite.run];
+        let unit = trace.text(run.unit);
+        let unit = match run.function.filter(|&id| unquote(trace.lasting_name(id)) == unit) {
+            Some(function) => trace.label(function),
+            None => demangle_embedded(unit).into_owned(),
+        };
         lines.push(format!("first bad pass run: {} on {unit}", trace.pass(rewrite)));
     }
     lines.push(match last.0 - first.0 {

@@ -1,6 +1,7 @@
 //! `irstep diff`: where two traces first part, for each function.
 
 use std::{
+    collections::BTreeSet,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -10,7 +11,7 @@ use serde::Serialize;
 
 use super::input::read_bytes;
 use super::{Exit, output, report};
-use crate::ir::name::{demangle_short, matches_function, unquote};
+use crate::ir::name::{Labels, matches_function, select_functions, unquote};
 use crate::query::caption::caption;
 use crate::query::divergence::{self, Side, assembly};
 use crate::text::{counted, plain_lines};
@@ -42,15 +43,15 @@ pub fn run(args: Args) -> Result<Exit> {
         names.is_empty() || names.iter().any(|wanted| matches_function(wanted, name))
     };
     let had_functions = !paths.is_empty();
-    paths.retain(|name, _| {
-        [&a.header().functions, &b.header().functions, &args.functions]
-            .iter()
-            .all(|names| is_among(names, name))
-    });
+    let mut labels = Labels::of(paths.keys().copied());
+    paths.retain(|name, _| [&a, &b].iter().all(|it| is_among(&it.header().functions, name)));
+    let mut chosen = BTreeSet::new();
     for wanted in &args.functions {
-        let is_found = paths.keys().any(|name| matches_function(wanted, name));
-        ensure!(is_found, "no function named `{wanted}` is recorded in both traces");
+        let found = select_functions(wanted, paths.keys().map(|&name| (name, name)));
+        ensure!(!found.is_empty(), "no function named `{wanted}` is recorded in both traces");
+        chosen.extend(found);
     }
+    paths.retain(|name, _| chosen.is_empty() || chosen.contains(name));
     ensure!(!had_functions || !paths.is_empty(), "no function is recorded in both traces");
     let texts = a.assembly().zip(b.assembly());
     let mut assembly = texts.map(|(a, b)| assembly::differences([a, b])).unwrap_or_default();
@@ -93,7 +94,7 @@ pub fn run(args: Args) -> Result<Exit> {
                 (&header.input, header.pipeline_label(), &header.llvm_version);
             say(out, &format!("{label}: {input}, {pipeline}, LLVM {llvm}"))?;
         }
-        entries.iter().try_for_each(|entry| entry.write(out))?;
+        entries.iter().try_for_each(|entry| entry.write(out, &mut labels))?;
         match parted {
             0 if parts => writeln!(out, "\nthe traces agree in {all}, but differ in the rest"),
             0 => writeln!(out, "\nthe traces never part in {all}"),
@@ -186,13 +187,13 @@ impl Entry<'_> {
         Entry { function: function.to_owned(), parts: true, ends_equal: false, a, b }
     }
 
-    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    fn write(&self, out: &mut dyn Write, labels: &mut Labels) -> io::Result<()> {
         let (Some(a), Some(b)) = (&self.a, &self.b) else { return Ok(()) };
         let end = if self.ends_equal { "but ends equal" } else { "and ends unequal" };
         writeln!(out)?;
         match self.function.as_str() {
             MODULE => writeln!(out, "the two differ outside their functions")?,
-            name => say(out, &format!("@{} parts, {end}", demangle_short(name)))?,
+            name => say(out, &format!("@{} parts, {end}", labels.label(name)))?,
         }
         for (label, turn) in [('A', a), ('B', b)] {
             let place =

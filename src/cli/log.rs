@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::input::InputArgs;
 use super::{Exit, output, report, selection};
-use crate::ir::name::{demangle, demangle_short, unquote};
+use crate::ir::name::{demangle, unquote};
 use crate::passes::OWN_PASS;
 use crate::query::caption::{caption, change_caption};
 use crate::query::filter::kind_name;
@@ -87,19 +87,22 @@ struct Place<'a> {
     run: usize,
     function: Option<String>,
     demangled: Option<String>,
+    #[serde(skip)]
+    label: Option<String>,
 }
 
 impl<'a> Place<'a> {
     fn new(trace: &'a Trace, run: RunId, function: Option<Id>) -> Self {
+        let label = function.map(|id| trace.label(id));
         let function = function.map(|id| unquote(trace.lasting_name(id)).into_owned());
         let demangled = function.as_deref().map(|name| demangle(name).into_owned());
         let pass = trace.text(trace.runs()[run].pass);
-        Place { pass, own_pass: pass == OWN_PASS, run: run.index() + 1, function, demangled }
+        Place { pass, own_pass: pass == OWN_PASS, run: run.index() + 1, function, demangled, label }
     }
 
     fn line(&self, margin: &str, text: &str) -> String {
-        let unit = match &self.function {
-            Some(name) => format!("@{}", demangle_short(name)),
+        let unit = match &self.label {
+            Some(label) => format!("@{label}"),
             None => "(module)".to_owned(),
         };
         let pass = format!("{}{}", self.pass, if self.own_pass { " (irstep's own)" } else { "" });

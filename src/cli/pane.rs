@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::ir::name::demangle_embedded;
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
 use crate::rerun::cost::{Inquiry, has_gep, without_target};
@@ -40,7 +39,7 @@ pub fn text(
             .map_or(Span::from(view.moment), Span::from);
         let draw = |input: LensInput| lens.draw(LensInput { width: WIDTH, costs, ..input });
         let picture = snapshots.with_lens_input(view.trace, function, span, draw);
-        let name = demangle_embedded(view.name(function));
+        let name = view.trace.label(function);
         (!picture.rows.is_empty()).then(|| format!("@{name}\n{picture}"))
     };
     let sections: Vec<String> = functions.iter().enumerate().filter_map(section).collect();

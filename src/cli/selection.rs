@@ -3,7 +3,7 @@
 use anyhow::{Error, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
 
-use crate::ir::name::matches_function;
+use crate::ir::name::{matches_function, select_functions};
 use crate::query::filter::{Filter, Matcher, Vocabulary};
 use crate::text::Mistake;
 use crate::trace::{Id, Trace, View};
@@ -33,7 +33,8 @@ pub fn choose(trace: &Trace, names: &[String]) -> Result<Chosen> {
     let mut chosen = FxHashSet::default();
     for name in names {
         let functions = trace.slots(Id::FUNCTIONS).map(|slot| slot.entity);
-        let mut found: Vec<Id> = functions.filter(|&id| is_named(trace, id, name)).collect();
+        let named = functions.flat_map(|id| names_of(trace, id).map(move |own| (id, own)));
+        let mut found = select_functions(name, named);
         ensure!(!found.is_empty(), "the trace has no function named `{name}`");
         found.retain(|&id| kept.is_empty() || kept.iter().any(|kept| is_named(trace, id, kept)));
         ensure!(
@@ -47,8 +48,12 @@ pub fn choose(trace: &Trace, names: &[String]) -> Result<Chosen> {
 }
 
 fn is_named(trace: &Trace, function: Id, wanted: &str) -> bool {
-    matches_function(wanted, trace.lasting_name(function))
-        || matches_function(wanted, trace.at(trace.start()).name(function))
+    names_of(trace, function).any(|own| matches_function(wanted, own))
+}
+
+fn names_of(trace: &Trace, function: Id) -> impl Iterator<Item = &str> {
+    let (last, first) = (trace.lasting_name(function), trace.at(trace.start()).name(function));
+    [last].into_iter().chain(Some(first).filter(|first| *first != last))
 }
 
 /// The text of `--where`.

@@ -6,7 +6,6 @@ use serde::Serialize;
 use super::input::InputArgs;
 use super::log::{Entry, StepEntry, write_entry};
 use super::{Exit, output, report, selection};
-use crate::ir::name::{demangle_short, unquote};
 use crate::query::caption::{name, statement};
 use crate::query::lineage::{Event, Kin, Lineage, Origin, birth, death, named, near_names};
 use crate::trace::{ChangeId, Id, Kind, Step, Trace};
@@ -76,7 +75,7 @@ fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
         chosen.0.is_some() || wanted.starts_with('@') || holders.len() == 1,
         "{} functions have a `{wanted}`: choose one with --function\n{}",
         holders.len(),
-        listed.map(|it| demangle_short(&unquote(it)).into_owned()).collect::<Vec<_>>().join("\n")
+        listed.map(|it| trace.label_of_symbol(it)).collect::<Vec<_>>().join("\n")
     );
     Ok(values)
 }

@@ -2,7 +2,6 @@
 
 use super::diff;
 use super::quote::{block, code, prose};
-use crate::ir::name::demangle_embedded;
 use crate::passes::OWN_PASS;
 use crate::query::caption::caption;
 use crate::query::fault;
@@ -107,7 +106,7 @@ fn run(trace: &Trace, rewrite: &Rewrite, with_noise: bool) -> (String, Vec<Strin
 fn pass_on(trace: &Trace, rewrite: &Rewrite, function: Option<Id>) -> String {
     let pass = trace.pass(rewrite);
     let whose = if pass == OWN_PASS { " (irstep's own)" } else { "" };
-    let unit = function.map(|id| code(&format!("@{}", demangle_embedded(trace.lasting_name(id)))));
+    let unit = function.map(|id| code(&format!("@{}", trace.label(id))));
     format!("{}{whose} on {}", code(pass), unit.as_deref().unwrap_or("the module"))
 }
 

@@ -43,6 +43,7 @@ impl Default for Trace {
             remarks: Vec::new(),
             reasons: Default::default(),
             extent: Extent::new(),
+            labels: Default::default(),
         }
     }
 }

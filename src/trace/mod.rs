@@ -14,6 +14,7 @@ mod glob;
 mod header;
 mod ids;
 pub mod index;
+mod labels;
 mod options;
 mod print;
 mod seek_check;
@@ -77,6 +78,7 @@ pub struct Trace {
     /// By the moments before and after a rewrite or a part.
     reasons: FxHashMap<(Moment, Moment), TextId>,
     extent: size_limit::Extent,
+    labels: labels::LabelCache,
 }
 
 struct Entity {

@@ -1,7 +1,6 @@
 //! The IR pane's state: the rows of the current place, and the cursor among them.
 
 use super::viewport::Viewport;
-use crate::ir::name::{demangle_short, unquote};
 use crate::query::caption::{name, statement};
 use crate::query::filter::{Vocabulary, quoted, value_name};
 use crate::trace::{Id, Moment, Trace};
@@ -87,8 +86,7 @@ impl IrPane {
         let id = self.cursor_entity()?;
         let value = format!("value:{}", quoted(&value_name(trace.at(self.listing.after), id)?));
         let Some(function) = trace.function_of(id) else { return Some(value) };
-        let symbol = unquote(trace.lasting_name(function));
-        let own = format!("fn:{}", quoted(&demangle_short(&symbol)));
+        let own = format!("fn:{}", quoted(&trace.label(function)));
         Some(if function == id { own } else { format!("{own} {value}") })
     }
 }

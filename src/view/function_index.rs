@@ -1,12 +1,10 @@
 //! Sorts a trace's rewrites, runs and remarks by function, as the trace grows.
 
-use std::cell::OnceCell;
-
 use rustc_hash::FxHashMap;
 
-use super::names::readable;
+use super::names::symbol_name;
 use super::place::Place;
-use crate::ir::name::matches_function;
+use crate::ir::name::{matches_function, select_functions};
 use crate::trace::{Id, Ids, Numbered, Remark, RemarkKind, RewriteId, RunId, Trace, is_number};
 
 pub struct FunctionIndex {
@@ -36,7 +34,7 @@ pub struct Track {
     /// Without and with noise.
     rewrites: [Indexes<RewriteId>; 2],
     busy_runs: [Indexes<RunId>; 2],
-    label: OnceCell<String>,
+    label: String,
 }
 
 /// Some of the ids of one of the trace's tables, in rising order.
@@ -49,7 +47,7 @@ impl FunctionIndex {
 
     pub fn new() -> Self {
         let tracks = ["all functions", "globals and metadata"]
-            .map(|label| Track { label: label.to_owned().into(), ..Track::default() });
+            .map(|label| Track { label: label.to_owned(), ..Track::default() });
         FunctionIndex {
             tracks: tracks.into(),
             by_name: FxHashMap::default(),
@@ -68,6 +66,7 @@ impl FunctionIndex {
         if !trace.has_started() || self.seen == Some(now) {
             return false;
         }
+        let known = self.tracks.len();
         let seen = self.seen.replace(now).unwrap_or_else(|| {
             for function in definitions(trace) {
                 self.track_of(trace, Some(function));
@@ -96,13 +95,19 @@ impl FunctionIndex {
                 }
             }
         }
+        // A new function may share its short name with an older one.
+        if self.tracks.len() > known {
+            for track in &mut self.tracks[Self::GLOBALS + 1..known] {
+                track.label = symbol_name(trace, &track.name);
+            }
+        }
         true
     }
 
     /// `name` may be mangled or demangled.
     pub fn track_named(&self, name: &str) -> Option<usize> {
-        let mut names = self.tracks.iter().map(|track| &track.name);
-        names.position(|own| !own.is_empty() && matches_function(name, own))
+        let names = self.tracks.iter().map(|track| &*track.name).enumerate();
+        select_functions(name, names.skip(Self::GLOBALS + 1)).first().copied()
     }
 
     fn note(&mut self, trace: &Trace, function: Option<Id>, add: impl Fn(&mut Track)) {
@@ -118,7 +123,8 @@ impl FunctionIndex {
         }
         let name = trace.lasting_name(function);
         let track = *self.by_name.entry(name.to_owned()).or_insert_with(|| {
-            self.tracks.push(Track { name: name.to_owned(), ..Track::default() });
+            let label = symbol_name(trace, name);
+            self.tracks.push(Track { name: name.to_owned(), label, ..Track::default() });
             self.tracks.len() - 1
         });
         if !self.tracks[track].functions.contains(&function) {
@@ -134,7 +140,7 @@ impl FunctionIndex {
 
 impl Track {
     pub fn label(&self) -> &str {
-        self.label.get_or_init(|| format!("@{}", readable(&self.name, crate::ir::name::demangle)))
+        &self.label
     }
 
     pub fn rewrites(&self, with_noise: bool) -> &Indexes<RewriteId> {

@@ -21,7 +21,16 @@ pub fn pass_name(name: &str) -> &str {
 /// With its `@`.
 pub fn function_name(trace: &Trace, function: Id, is_mangled: bool) -> String {
     let own = trace.lasting_name(function);
-    format!("@{}", if is_mangled { own.to_owned() } else { readable(own, name::demangle_embedded) })
+    if is_mangled { format!("@{own}") } else { symbol_name(trace, own) }
+}
+
+/// The label of the function that LLVM spells so, with its `@`.
+pub fn symbol_name(trace: &Trace, spelling: &str) -> String {
+    let label = trace.label_of_symbol(spelling);
+    format!(
+        "@{}",
+        if label == name::unquote(spelling) { spelling.into() } else { one_line(&label) }
+    )
 }
 
 #[cfg(test)]

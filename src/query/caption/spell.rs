@@ -3,7 +3,7 @@
 use crate::ir::Opcode;
 use crate::ir::name::{demangle_embedded, unquote};
 use crate::text::{clipped, plain_lines};
-use crate::trace::{HOLE, Id, Kind, View};
+use crate::trace::{HOLE, Id, Kind, Trace, View};
 
 const NAME_LIMIT: usize = 56;
 const CONSTANT_LIMIT: usize = 36;
@@ -72,6 +72,13 @@ pub fn readable(spelled: &str) -> String {
             format!("…{}", tail.find("::").map_or(tail, |at| &tail[at..]))
         }
     }
+}
+
+/// A function's label where there is room for it, since a signature must not lose its start.
+pub fn instance(trace: &Trace, symbol: &str) -> String {
+    let label = trace.label_of_symbol(symbol);
+    let has_room = label.len() <= NAME_LIMIT || !label.contains('(');
+    readable(if has_room { &label } else { symbol })
 }
 
 /// Escapes the control characters that unquoting a name may have brought out.

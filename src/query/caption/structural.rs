@@ -2,7 +2,7 @@
 //!
 //! The stack only says what LLVM set out to do. Each caption also needs the matching effect.
 
-use super::spell::{expression, list, name, named, readable, statement, values};
+use super::spell::{expression, instance, list, name, named, readable, statement, values};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::passes::{Deed, Family, OWN_PASS, Pass, Role};
@@ -62,7 +62,8 @@ fn inline(story: &Story) -> Option<String> {
         (Some("always"), None) => " (always)".to_owned(),
         _ => String::new(),
     };
-    Some(format!("inline @{} into @{}{why}", readable(callee), readable(caller)))
+    let [callee, caller] = [callee, caller].map(|symbol| instance(story.trace, symbol));
+    Some(format!("inline @{callee} into @{caller}{why}"))
 }
 
 /// `loop %for.body`, by its header.

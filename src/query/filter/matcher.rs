@@ -5,6 +5,7 @@
 
 use super::needle::grown;
 use super::{Condition, Filter, Needle, kind_name, location, names};
+use crate::ir::name::matches_function;
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View, is_number};
 
 /// Serves one trace, which may grow meanwhile.
@@ -177,7 +178,8 @@ impl Probe {
 
 pub fn is_function(trace: &Trace, wanted: &str, function: Id) -> bool {
     let (last, first) = (trace.lasting_name(function), trace.at(trace.start()).name(function));
-    names::is_symbol(wanted, last) || first != last && names::is_symbol(wanted, first)
+    let is_named = |name| names::is_symbol(wanted, name) || matches_function(wanted, name);
+    is_named(last) || first != last && is_named(first)
 }
 
 fn takes_sigil(kind: Kind, wanted: &str) -> bool {

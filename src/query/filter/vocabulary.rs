@@ -8,7 +8,6 @@ use super::matcher::is_function;
 use super::parse::{ends_word, key_of};
 use super::{Condition, Filter, KEYS, KINDS, MARKS, names};
 use crate::ir::Opcode;
-use crate::ir::name::{demangle_short, unquote};
 use crate::text::{Mistake, did_you_mean};
 use crate::trace::{Id, Kind, Moment, Trace, View};
 
@@ -128,7 +127,7 @@ fn gather(trace: &Trace, key: &str) -> BTreeSet<String> {
         }
         "fn" => functions(trace)
             .filter(|&function| trace.slots(function).next().is_some())
-            .map(|function| demangle_short(&unquote(trace.lasting_name(function))).into_owned())
+            .map(|function| trace.label(function))
             .collect(),
         "author" => {
             let leads = trace.rewrites().iter().map(|rewrite| &trace.changes()[rewrite.lead]);

@@ -7,7 +7,6 @@ use ratatui::layout::{Margin, Position, Rect};
 use unicode_width::UnicodeWidthStr;
 
 use super::line_editor::{LineEditor, draw_field};
-use crate::ir::name::demangle_short;
 use crate::query::caption::caption;
 use crate::query::filter::{Filter, Matcher, Vocabulary};
 use crate::text::{clipped, counted, one_line};
@@ -20,7 +19,7 @@ use crate::tui::layout::{below, centered};
 use crate::tui::panes::DrawContext;
 use crate::tui::viewport::keep_in_view;
 use crate::view::keys::Direction;
-use crate::view::names::{pass_name, readable};
+use crate::view::names::{function_name, pass_name};
 use crate::view::theme::Role;
 
 pub struct RewriteList {
@@ -166,9 +165,9 @@ pub fn draw(
         if is_selected {
             canvas.fill(area, Role::Selection);
         }
-        let function = rewrite.function.map_or("(module)".to_owned(), |function| {
-            format!("@{}", readable(trace.lasting_name(function), demangle_short))
-        });
+        let function = rewrite
+            .function
+            .map_or("(module)".to_owned(), |function| function_name(trace, function, false));
         let role = |role| if rewrite.noise.is_some() { Role::Dim } else { role };
         let sign = if is_selected { '▸' } else { ' ' };
         let inferred = if trace.is_inferred(rewrite) { " inferred" } else { "" };

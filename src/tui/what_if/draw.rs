@@ -3,7 +3,6 @@
 use ratatui::text::{Line, Span};
 
 use super::{EDITED, ORIGINAL, Runs, describe_all, key};
-use crate::ir::name::demangle_embedded;
 use crate::query::caption::caption;
 use crate::query::divergence::{Ending, Fork};
 use crate::text::{clipped, counted, one_line};
@@ -14,7 +13,7 @@ use crate::tui::panes::{DrawContext, mark_sign};
 use crate::tui::wrap::wrap;
 use crate::view::keys::{Action, WhatIfAction, key_for};
 use crate::view::listing::Mark;
-use crate::view::names::{pass_name, readable};
+use crate::view::names::{pass_name, symbol_name};
 use crate::view::panel::Panel;
 use crate::view::place::Place;
 use crate::view::theme::{Role, Theme};
@@ -80,7 +79,7 @@ pub fn report(context: DrawContext, width: usize) -> Option<(String, Vec<Line<'s
     if let Some(index) = fork {
         let fork = &forks[index];
         let how = if fork.is_second { " beyond flags" } else { "" };
-        let (subject, count) = (clipped(&subject(&fork.function), 24), forks.len());
+        let (subject, count) = (clipped(&subject(trace, &fork.function), 24), forks.len());
         let next = if count > 1 { format!(" · {}/{count}", index + 1) } else { String::new() };
         title = format!("The runs part{how} in {subject}{next}");
         report.fork(fork);
@@ -192,8 +191,11 @@ impl Report<'_> {
         for Ending { function, sizes, lines } in endings.iter().take(MOST_OF_RESULTS) {
             let size =
                 counted(sizes[ORIGINAL], if function.is_some() { "instruction" } else { "line" });
-            let text =
-                format!("{}: {size} (-), {} in the what-if (+)", subject(function), sizes[EDITED]);
+            let text = format!(
+                "{}: {size} (-), {} in the what-if (+)",
+                subject(self.traces[ORIGINAL], function),
+                sizes[EDITED]
+            );
             self.say("results", &[(Role::Text, &text)]);
             lines.iter().take(room).for_each(|(side, line)| self.code(*side, line));
             if let left @ 1.. = lines.len().saturating_sub(room) {
@@ -218,9 +220,9 @@ impl Report<'_> {
     }
 }
 
-fn subject(function: &Option<String>) -> String {
+fn subject(trace: &Trace, function: &Option<String>) -> String {
     match function {
-        Some(name) => format!("@{}", readable(name, demangle_embedded)),
+        Some(name) => symbol_name(trace, name),
         None => "the globals".to_owned(),
     }
 }

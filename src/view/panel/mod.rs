@@ -6,8 +6,6 @@ mod history;
 mod overview;
 mod source;
 
-use super::names::readable;
-use crate::ir::name::demangle_embedded;
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
 use crate::text::Picture;
@@ -103,7 +101,7 @@ fn draw_lens(lens: Lens, Request { trace, snapshots, subject, shape, costs }: Re
     match subject.function.zip(subject.look(trace, snapshots, draw)) {
         None => Picture::note("This pane looks at one function: move into one.", width),
         Some((function, picture)) if picture.rows.is_empty() => {
-            let name = readable(trace.at(subject.span.after).name(function), demangle_embedded);
+            let name = crate::text::one_line(&trace.label(function));
             Picture::note(&lens.absence(Some(&name)), width)
         }
         Some((_, picture)) => picture,

@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::Request;
-use crate::ir::name::demangle_short;
 use crate::query::overview::{Count, RunningStats, Tally};
 use crate::text::{Ink, Picture, counted};
 use crate::trace::{Numbered, RewriteId, Trace};
-use crate::view::names::{pass_name, readable};
+use crate::view::names::{pass_name, symbol_name};
 
 /// The most rows of each list.
 const MOST: usize = 40;
@@ -50,7 +49,7 @@ pub fn draw(request: Request, cache: &mut Cache) -> Picture {
     };
     let name = subject.function.map(|function| trace.lasting_name(function));
     if let Some((name, tally)) = name.and_then(|name| cache.functions.get_key_value(name)) {
-        page.tally(&format!("@{}", readable(name, demangle_short)), tally);
+        page.tally(&symbol_name(trace, name), tally);
         page.round_trips(trace, &cache.stats, name);
     }
     page.tally("Whole module", &cache.module);

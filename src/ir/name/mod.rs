@@ -1,8 +1,16 @@
 //! Names as LLVM spells them, and as people read them. None here has a sigil.
 
+mod forms;
+mod labels;
+mod wanted;
+
 use std::borrow::Cow;
 
 use cpp_demangle::{DemangleOptions, Symbol};
+
+pub use forms::without_promotion;
+pub use labels::Labels;
+pub use wanted::{matches_function, select_functions};
 
 /// Spells a name as LLVM prints it: bare if it can be, else quoted and escaped.
 ///
@@ -14,13 +22,6 @@ pub fn quote<T: AsRef<[u8]> + ?Sized>(name: &T) -> Cow<'_, str> {
         return String::from_utf8_lossy(name);
     }
     string_literal(name).into()
-}
-
-/// Whether `wanted` names a function: mangled or demangled, with or without parameters and `@`.
-pub fn matches_function(wanted: &str, llvm_spelling: &str) -> bool {
-    let wanted = unquote(wanted.strip_prefix('@').unwrap_or(wanted));
-    let symbol = unquote(llvm_spelling);
-    wanted == symbol || wanted == demangle(&symbol) || wanted == demangle_short(&symbol)
 }
 
 /// Writes bytes between quotes, with LLVM's escapes.
@@ -106,10 +107,13 @@ pub fn demangle_embedded(name: &str) -> Cow<'_, str> {
     parts.collect::<Vec<_>>().join(".").into()
 }
 
+fn looks_mangled(name: &str) -> bool {
+    name.starts_with('_') && name.trim_start_matches('_').starts_with(['Z', 'R'])
+}
+
 fn demangled(name: &str, options: DemangleOptions) -> Option<String> {
     // Both crates also accept plain words: `f` would become `float`.
-    let scheme = name.trim_start_matches('_');
-    if !name.starts_with('_') || !scheme.starts_with(['Z', 'R']) {
+    if !looks_mangled(name) {
         return None;
     }
     if let Ok(rust) = rustc_demangle::try_demangle(name) {
