@@ -5,7 +5,8 @@ use anyhow::Result;
 use crate::passes::Pipeline;
 use crate::record::Recording;
 use crate::test_support;
-use crate::trace::{Input, Options, Trace};
+use crate::trace::wire::Record;
+use crate::trace::{BuildStage, CompilerRun, Input, Options, Trace, file, index};
 
 /// They make the test program a worker.
 pub const WORKER_ARGUMENTS: [&str; 5] =
@@ -59,6 +60,32 @@ pub fn record(ir: &str, pipeline: &str) -> Trace {
     let input = Input { name: "test.ll".to_owned(), bytes: ir.into() };
     let options = Options { pipeline: pipeline.into(), ..Options::default() };
     Recording::start(input, &options, None).and_then(Recording::wait).unwrap().trace
+}
+
+/// A build's folder, in which each module was recorded as if a compiler had run its pipeline.
+pub fn build(modules: &[(&str, BuildStage, &str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let entry = |&(module, stage, ir, pipeline): &(&str, BuildStage, &str, &str)| {
+        let name = format!("{module}.{}.irtrace", stage.name());
+        let path = folder.path().join(&name);
+        let input = Input { name: module.to_owned(), bytes: ir.into() };
+        let options = Options { pipeline: pipeline.into(), ..Options::default() };
+        let recording = Recording::start(input, &options, std::fs::File::create(&path).ok());
+        recording.and_then(Recording::wait).unwrap();
+        let (program, module) = ("cc".to_owned(), module.to_owned());
+        let owner = module.clone();
+        let run = CompilerRun { program, module, owner, stage, ..CompilerRun::default() };
+        let bytes = file::rewritten(&std::fs::read(&path).unwrap(), |record| {
+            if let Record::Header(header) = record {
+                header.compiler = Some(run.clone());
+            }
+        });
+        std::fs::write(&path, &bytes).unwrap();
+        index::Entry::of(name, &file::read(&bytes).unwrap())
+    };
+    let text = serde_json::to_vec(&index::Index::new(modules.iter().map(entry).collect()));
+    std::fs::write(folder.path().join(index::FILE_NAME), text.unwrap()).unwrap();
+    folder
 }
 
 /// As `irstep verify` does.

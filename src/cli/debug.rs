@@ -10,8 +10,8 @@ use anyhow::{Result, ensure};
 
 use super::input::{InputArgs, Opened};
 use super::{Exit, report, selection, show, watch};
-use crate::trace::{Options, Step, Trace};
-use crate::tui::{self, Settings, Source};
+use crate::trace::{Build, Options, Step, Trace};
+use crate::tui::{self, BuildSource, Settings, Source};
 use crate::view::theme::TerminalCapabilities;
 
 #[derive(clap::Args)]
@@ -59,14 +59,21 @@ pub fn run(
     let is_file = input.path.as_ref().is_some_and(|path| path.is_file());
     ensure!(!watch || is_file, "--watch needs INPUT to be a file");
     let stamp = input.path.as_deref().and_then(watch::stamp);
-    let opened = input.is_given().then(|| input.open()).transpose()?;
+    let build = input.build()?.map(|build| open_build(build, &input, at)).transpose()?;
+    let opened = (input.is_given() && build.is_none()).then(|| input.open()).transpose()?;
     ensure!(
         has_terminal(),
         "the debugger needs a terminal\n\
          in a script or a pipe, use `irstep log`, `irstep show` or `irstep record`"
     );
-    let mut options = None;
+    let (mut options, mut function) = (None, functions.first().cloned());
     let source = match opened {
+        None if let Some(mut source) = build => {
+            ensure!(!watch, "--watch cannot apply to a saved trace");
+            options = source.opened.as_mut().and_then(&source.prepare);
+            function = source.named.first().map(|&first| source.build.symbol(first).to_owned());
+            Source::Build(Box::new(source))
+        }
         None => {
             ensure!(at.is_none(), "--at needs an input: give a file, `-` or `--sample NAME`");
             Source::Picker(Box::new(input.recording.without_input(&["--llvm", "--timeout"])?))
@@ -79,14 +86,7 @@ pub fn run(
             ensure!(functions.len() <= 1, "the debugger follows one --function of a saved trace");
             selection::choose(&trace, functions)?;
             show::after_step(&trace, at.unwrap_or_default())?;
-            // Here `--function` only chooses what to follow.
-            let functions = trace.header().functions.clone();
-            let shows_any_source = input.recording.trust;
-            let again = input.job_of(&trace).ok();
-            options = again.map(|job| Options { functions, shows_any_source, ..job.options });
-            if shows_any_source {
-                trace.trust();
-            }
+            options = prepare(&input, &mut trace);
             Source::Saved(trace)
         }
         Some(Opened::Module(mut job)) => {
@@ -102,7 +102,7 @@ pub fn run(
             }
         }
     };
-    let (function, llvm) = (functions.first().cloned(), input.recording.library());
+    let llvm = input.recording.library();
     let path = input.path.clone().filter(|_| is_file);
     tui::run(
         source,
@@ -120,6 +120,39 @@ pub fn run(
         },
     )?;
     Ok(Exit::Success)
+}
+
+/// Unless one function or a step is named, no trace is read: the debugger first offers a choice.
+fn open_build(build: Build, input: &InputArgs, at: Option<Step>) -> Result<BuildSource> {
+    input.refuse_options()?;
+    let names = &input.recording.functions;
+    let mut named = build.select_all(names)?;
+    if build.functions().len() == 1 && at.is_none() {
+        named = build.functions().collect();
+    }
+    let opened = match at {
+        // Steps count as in `irstep log` with the same options.
+        Some(_) => Some(build.trace(names)?),
+        None if named.len() == 1 => Some(build.follow(&named)?),
+        None if build.functions().len() == 0 => Some(build.trace(&[])?),
+        None => None,
+    };
+    if let Some((trace, step)) = opened.as_ref().zip(at) {
+        show::after_step(trace, step)?;
+    }
+    let input = input.clone();
+    Ok(BuildSource { build, named, opened, prepare: Box::new(move |trace| prepare(&input, trace)) })
+}
+
+/// Applies `--trust` to a saved trace, and returns the options that record it again.
+fn prepare(input: &InputArgs, trace: &mut Trace) -> Option<Options> {
+    let shows_any_source = input.recording.trust;
+    if shows_any_source {
+        trace.trust();
+    }
+    // Here `--function` only chooses what to follow.
+    let functions = trace.header().functions.clone();
+    Some(Options { functions, shows_any_source, ..input.job_of(trace).ok()?.options })
 }
 
 pub fn has_terminal() -> bool {

@@ -11,23 +11,28 @@ use clap::builder::PossibleValuesParser;
 
 use super::job::Job;
 use super::options::{RecordingArgs, defaults};
-use super::source;
+use super::{progress, selection, source, unbuilt};
 use crate::files::Language;
 use crate::files::output_file::is_dash;
 use crate::samples::Sample;
-use crate::trace::{Input, Trace, file, flags};
+use crate::trace::{Build, Glob, Input, Trace, file, flags, index};
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
+const ONE_INPUT: &str =
+    "there is only one INPUT, and what follows it is for the compiler of a source file";
 
 #[derive(Clone, clap::Args)]
 pub struct InputArgs {
-    /// A module (text or bitcode), a C, C++ or Rust file, or a saved trace; `-` reads standard input
+    /// A module (text or bitcode), a C, C++ or Rust file, a saved trace, or the folder of an `irstep build`; `-` reads standard input
     #[arg(value_name = "INPUT")]
     pub path: Option<PathBuf>,
     /// Use a built-in sample and its options in place of INPUT; `irstep samples` lists them
     #[arg(long, value_name = "NAME", conflicts_with = "path", value_parser = sample_names())]
     #[arg(hide_possible_values = true)]
     pub sample: Option<String>,
+    /// Of a build's folder, open only this source file or crate; a pattern, repeatable
+    #[arg(long, value_name = "GLOB")]
+    pub only: Vec<Glob>,
     /// After `--`: for the compiler, when INPUT is a source file
     #[arg(value_name = "FLAG")]
     pub compiler_flags: Vec<String>,
@@ -42,7 +47,7 @@ pub enum Opened {
 
 impl InputArgs {
     pub fn of(path: Option<PathBuf>, sample: Option<String>, recording: RecordingArgs) -> Self {
-        InputArgs { path, sample, compiler_flags: Vec::new(), recording }
+        InputArgs { path, sample, only: Vec::new(), compiler_flags: Vec::new(), recording }
     }
 
     pub fn is_given(&self) -> bool {
@@ -53,33 +58,50 @@ impl InputArgs {
     pub fn trace(&self) -> Result<Trace> {
         match self.open()? {
             Opened::Saved(trace) => Ok(*trace),
-            Opened::Module(job) => Ok(job.record()?.trace),
+            Opened::Module(job) => {
+                let recording = job.start()?;
+                selection::check_defined(&recording.trace().read(), &self.recording.functions)?;
+                progress::follow(&recording, || false)?;
+                Ok(recording.wait()?.trace)
+            }
         }
     }
 
     /// For a command that only looks at a saved trace, and so cannot apply options to it.
     pub fn open(&self) -> Result<Opened> {
         let opened = self.read()?;
-        if let (Opened::Saved(_), Some(flag)) =
-            (&opened, self.recording.other_than(&["--function"]))
-        {
+        if let Opened::Saved(_) = opened {
+            self.refuse_options()?;
+        }
+        Ok(opened)
+    }
+
+    pub fn refuse_options(&self) -> Result<()> {
+        if let Some(flag) = self.recording.other_than(&["--function"]) {
             bail!(
                 "{flag} cannot apply to a saved trace\n\
                  `irstep record TRACE -o NEW` records its module again, and takes other options"
             );
         }
-        Ok(opened)
+        Ok(())
     }
 
     /// For a command that always runs LLVM. A saved trace gives its module and its options.
     pub fn job(&self) -> Result<Job> {
-        match self.read()? {
+        match self.read_as_given()? {
             Opened::Module(job) => Ok(*job),
             Opened::Saved(trace) => self.job_of(&trace),
         }
     }
 
     pub fn job_of(&self, trace: &Trace) -> Result<Job> {
+        ensure!(
+            !trace.is_joined(),
+            "this command takes one pipeline, and {} were chosen\n\
+             give one of the folder's traces as INPUT, such as {}",
+            trace.sections().len(),
+            trace.last_section().file_name().unwrap_or_default()
+        );
         let header = trace.header();
         // LLVM has options that load plugins and write files, so a file never chooses them.
         ensure!(
@@ -96,16 +118,37 @@ impl InputArgs {
         Ok(Job::new(input, self.recording.over(flags::recorded(header, defaults()))))
     }
 
+    /// A module is recorded whole in spite of `--function`, so that a step has one number in every command.
     pub fn read(&self) -> Result<Opened> {
+        let mut opened = self.read_as_given()?;
+        if let (Opened::Module(job), [_, ..]) = (&mut opened, &*self.recording.functions) {
+            job.options.functions.clear();
+        }
+        Ok(opened)
+    }
+
+    /// `None` unless INPUT is the folder of a build, or its index.
+    pub fn build(&self) -> Result<Option<Build>> {
+        let build =
+            self.path.as_deref().map(|path| open_build(path, &self.only)).transpose()?.flatten();
+        ensure!(
+            build.is_some() || self.only.is_empty(),
+            "--only needs INPUT to be the folder of an `irstep build`"
+        );
+        ensure!(build.is_none() || self.compiler_flags.is_empty(), ONE_INPUT);
+        Ok(build)
+    }
+
+    fn read_as_given(&self) -> Result<Opened> {
+        if let Some(build) = self.build()? {
+            return Ok(Opened::Saved(Box::new(build.trace(&self.recording.functions)?)));
+        }
         if let Some((path, language)) =
             self.path.as_deref().and_then(|path| Some((path, Language::of(path)?)))
         {
             return Ok(Opened::Module(Box::new(source::job(path, language, self)?)));
         }
-        ensure!(
-            self.compiler_flags.is_empty(),
-            "there is only one INPUT, and what follows it is for the compiler of a source file"
-        );
+        ensure!(self.compiler_flags.is_empty(), ONE_INPUT);
         let module =
             |input, base| Ok(Opened::Module(Box::new(Job::new(input, self.recording.over(base)))));
         if let Some(sample) = self.sample.as_deref().and_then(Sample::find) {
@@ -126,6 +169,16 @@ impl InputArgs {
         ensure!(!is_stump, "cannot open {name}: the trace is cut off before its first record");
         module(Input::of_file(name, bytes), defaults())
     }
+}
+
+/// `None` if `path` is a file of another kind. A project that has yet to be recorded is an error.
+pub fn open_build(path: &Path, only: &[Glob]) -> Result<Option<Build>> {
+    let is_index = path.file_name().is_some_and(|name| name == index::FILE_NAME);
+    let folder = path.parent().filter(|_| is_index).unwrap_or(path);
+    if !is_dash(path) && folder.join(index::FILE_NAME).symlink_metadata().is_ok() {
+        return Build::open(folder, only).map(Some);
+    }
+    unbuilt::advice(path).filter(|_| !is_dash(path)).map_or(Ok(None), Err)
 }
 
 pub fn sample_names() -> PossibleValuesParser {

@@ -11,8 +11,8 @@ use crate::ir::name::{demangle, unquote};
 use crate::passes::OWN_PASS;
 use crate::query::caption::{caption, change_caption};
 use crate::query::filter::kind_name;
-use crate::text::plain_lines;
-use crate::trace::{ChangeId, Id, Remark, RemarkKind, RunId, Step, Trace};
+use crate::text::{one_line, plain_lines};
+use crate::trace::{BuildStage, ChangeId, Id, Remark, RemarkKind, RunId, Step, Trace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,14 +43,25 @@ pub fn run(args: Args) -> Result<Exit> {
     let remarks = if args.remarks { trace.remarks() } else { &[] };
     let mut remarks =
         remarks.iter().filter(|remark| chosen.has(remark_function(&trace, remark))).peekable();
+    // In a joined trace, a heading goes before the first line of each section.
+    let mut headed = None;
+    let mut head = |out: &mut dyn Write, run: RunId| {
+        let section = trace.section_of_run(run);
+        if args.json || !trace.is_joined() || headed.replace(section.index) == Some(section.index) {
+            return Ok(());
+        }
+        writeln!(out, "{}", one_line(&section.label()))
+    };
     output::print(|out| {
         for step in [Step::INPUT].into_iter().chain(trace.steps()) {
             let is_match = step > Step::INPUT && matcher.matches(&trace, step);
             if is_match && chosen.has(trace.rewrites()[step].function) {
+                head(out, trace.rewrites()[step].run)?;
                 write_entry(out, &StepEntry::new(&trace, step, args.changes), args.json)?;
             }
             while let Some(remark) = remarks.next_if(|remark| remark.step <= step) {
                 if is_match || args.filter.is_none() {
+                    head(out, remark.run)?;
                     write_entry(out, &RemarkEntry::new(&trace, remark), args.json)?;
                 }
             }
@@ -87,6 +98,11 @@ struct Place<'a> {
     run: usize,
     function: Option<String>,
     demangled: Option<String>,
+    /// These two are present where a compiler ran the pipeline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    module: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stage: Option<BuildStage>,
     #[serde(skip)]
     label: Option<String>,
 }
@@ -97,7 +113,10 @@ impl<'a> Place<'a> {
         let function = function.map(|id| unquote(trace.lasting_name(id)).into_owned());
         let demangled = function.as_deref().map(|name| demangle(name).into_owned());
         let pass = trace.text(trace.runs()[run].pass);
-        Place { pass, own_pass: pass == OWN_PASS, run: run.index() + 1, function, demangled, label }
+        let compiler = trace.section_of_run(run).header().compiler.as_ref();
+        let (module, stage) = compiler.map(|it| (&*it.module, it.stage)).unzip();
+        let (own_pass, run) = (pass == OWN_PASS, run.index() + 1);
+        Place { pass, own_pass, run, function, demangled, module, stage, label }
     }
 
     fn line(&self, margin: &str, text: &str) -> String {

@@ -30,6 +30,7 @@ mod show;
 mod source;
 mod stats;
 mod tour;
+mod unbuilt;
 mod verify;
 mod watch;
 mod why;

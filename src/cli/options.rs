@@ -18,7 +18,7 @@ pub struct RecordingArgs {
     /// Run `default<OLEVEL>`, as in `-O2` or `-Os`
     #[arg(short = 'O', conflicts_with = "passes", value_parser = ["0", "1", "2", "3", "s", "z"])]
     pub level: Option<String>,
-    /// Keep only this function's steps; mangled or demangled, repeatable
+    /// Show only this function's steps or, in `record`, keep only those; mangled or demangled, repeatable
     #[arg(long = "function", value_name = "NAME")]
     pub functions: Vec<String>,
     /// Remove `optnone`, which `clang -O0` adds and which makes most passes skip a function

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{Group, Level, Renderer};
+use rustc_hash::FxHashSet;
 
 use super::parse_error::ParseError;
 use super::{Exit, findings};
@@ -10,7 +11,7 @@ use crate::query::caption::caption;
 use crate::query::fault;
 use crate::query::lineage::fixpoint::{self, MissedFixpoint};
 use crate::text::{counted, plain_lines};
-use crate::trace::{RemarkKind, Status, Trace};
+use crate::trace::{RemarkKind, Section, Status, Trace};
 use crate::verifier::Report;
 
 /// Says why a command could not do its work.
@@ -38,25 +39,55 @@ pub fn note(text: &str) {
 
 /// Says what a reader of `trace` must know, and how its recording ended.
 pub fn conclusion(trace: &Trace) -> Exit {
-    let warn = |text: &str| say(Level::WARNING, text);
-    let header = trace.header();
-    header.warnings.iter().chain(&header.lost).for_each(|caveat| warn(caveat));
-    for remark in trace.remarks().iter().filter(|remark| remark.kind == RemarkKind::Warning) {
-        warn(&format!("LLVM: {}", trace.text(remark.message)));
+    let mut said = FxHashSet::default();
+    for section in trace.sections() {
+        let mut warnings = warnings(section);
+        // What one compiler cannot tell, it cannot tell of any module.
+        warnings.retain(|warning| {
+            !section.header().lost.contains(warning) || said.insert(warning.clone())
+        });
+        warnings.iter().for_each(|warning| say(Level::WARNING, &section.about(warning)));
+    }
+    if !trace.is_joined() {
+        return ending(trace);
+    }
+    let mut exit = Exit::Success;
+    for section in trace.sections().filter(|section| !section.is_finished()) {
+        let file = section.file_name().unwrap_or_default();
+        note(&section.about(&format!("what follows is about {file}, and counts only its steps")));
+        match section.alone().map_or_else(|cause| error(&cause), |alone| ending(&alone)) {
+            Exit::Success => {}
+            other => exit = other,
+        }
+    }
+    exit
+}
+
+fn warnings(section: Section) -> Vec<String> {
+    let header = section.header();
+    let mut warnings: Vec<String> = header.warnings.iter().chain(&header.lost).cloned().collect();
+    for remark in section.remarks().iter().filter(|remark| remark.kind == RemarkKind::Warning) {
+        warnings.push(format!("LLVM: {}", section.trace.text(remark.message)));
     }
     if header.optnone_functions > 0 && !header.strip_optnone {
-        warn(&format!(
+        warnings.push(format!(
             "most passes skip {} marked `optnone`, as `clang -O0` marks them all\n\
              record with --strip-optnone to remove the mark",
             counted(header.optnone_functions, "function")
         ));
     }
+    warnings.extend(section.outcome().and_then(|outcome| outcome.difference.clone()));
+    warnings
+}
+
+fn ending(trace: &Trace) -> Exit {
+    let warn = |text: &str| say(Level::WARNING, text);
+    let header = trace.header();
     let steps = counted(trace.rewrites().len(), "step");
     let Some(outcome) = trace.outcome() else {
         warn(&format!("the trace is cut off after {steps}"));
         return Exit::Success;
     };
-    outcome.difference.iter().for_each(|difference| warn(difference));
     match outcome.status {
         Status::Finished if trace.rewrites().is_empty() => {
             let scope = if header.functions.is_empty() { "" } else { " in the chosen functions" };
@@ -72,7 +103,7 @@ pub fn conclusion(trace: &Trace) -> Exit {
         }
         Status::TimedOut | Status::Failed | Status::LostTrack => {
             failure(&format!("{}, after {steps}\n{}", outcome.headline(), outcome.message));
-            for (heading, lines) in fault::describe(trace) {
+            for (heading, lines) in fault::describe(trace.last_section()) {
                 note(&format!("{heading}\n{}", lines.join("\n")));
             }
             if outcome.status == Status::TimedOut {

@@ -1,11 +1,11 @@
 //! Which of a trace's functions `--function` means, and which of its steps `--where` does.
 
-use anyhow::{Error, Result, anyhow, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use rustc_hash::FxHashSet;
 
 use crate::ir::name::{matches_function, select_functions};
 use crate::query::filter::{Filter, Matcher, Vocabulary};
-use crate::text::Mistake;
+use crate::text::{Mistake, nearest};
 use crate::trace::{Id, Trace, View};
 
 /// `None` if no function was named, which chooses the whole module.
@@ -34,9 +34,10 @@ pub fn choose(trace: &Trace, names: &[String]) -> Result<Chosen> {
     for name in names {
         let functions = trace.slots(Id::FUNCTIONS).map(|slot| slot.entity);
         let named = functions.flat_map(|id| names_of(trace, id).map(move |own| (id, own)));
-        let mut found = select_functions(name, named);
+        let mut found = trace.through_stages(select_functions(name, named));
         ensure!(!found.is_empty(), "the trace has no function named `{name}`");
-        found.retain(|&id| kept.is_empty() || kept.iter().any(|kept| is_named(trace, id, kept)));
+        let is_kept = |id| kept.iter().any(|kept| is_named(trace, trace.first_self(id), kept));
+        found.retain(|&id| kept.is_empty() || is_kept(id));
         ensure!(
             !found.is_empty(),
             "the trace has no steps of `{name}`: it was recorded with --function {}",
@@ -47,12 +48,36 @@ pub fn choose(trace: &Trace, names: &[String]) -> Result<Chosen> {
     Ok(Chosen(Some(chosen)))
 }
 
+/// The functions whose steps the recording kept. One module of a build may have only some of them.
+pub fn recorded(trace: &Trace) -> Chosen {
+    let kept = &trace.header().functions;
+    let found = kept.iter().filter_map(|name| choose(trace, std::slice::from_ref(name)).ok()?.0);
+    Chosen((!kept.is_empty()).then(|| found.flatten().collect()))
+}
+
+/// Recording may take long, so this refuses at its start a name that the input does not define.
+pub fn check_defined(trace: &Trace, names: &[String]) -> Result<()> {
+    if names.is_empty() || !trace.has_started() {
+        return Ok(());
+    }
+    let input = trace.at(trace.start());
+    let defined = input.children(Id::FUNCTIONS).filter(|&id| input.children(id).next().is_some());
+    let defined: Vec<&str> = defined.map(|id| input.name(id)).collect();
+    let is_missing = |wanted: &&String| !defined.iter().any(|own| matches_function(wanted, own));
+    let Some(wanted) = names.iter().find(is_missing) else { return Ok(()) };
+    let labels = defined.iter().map(|own| trace.label_of_symbol(own));
+    let near = nearest(wanted, labels, 0.0).into_iter().next();
+    let hint = near.map(|name| format!("; the nearest is `{name}`")).unwrap_or_default();
+    bail!("the module defines no function named `{wanted}`{hint}")
+}
+
 fn is_named(trace: &Trace, function: Id, wanted: &str) -> bool {
     names_of(trace, function).any(|own| matches_function(wanted, own))
 }
 
 fn names_of(trace: &Trace, function: Id) -> impl Iterator<Item = &str> {
-    let (last, first) = (trace.lasting_name(function), trace.at(trace.start()).name(function));
+    let (last, first) =
+        (trace.lasting_name(function), trace.at(trace.section_of(function).start()).name(function));
     [last].into_iter().chain(Some(first).filter(|first| *first != last))
 }
 

@@ -1,12 +1,16 @@
 //! `irstep show`: the IR after a step.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::input::InputArgs;
-use super::{Exit, output, pane, report, selection};
+use super::selection::{self, Chosen};
+use super::{Exit, output, pane, report};
 use crate::lens::Lens;
-use crate::text::{counted, plain_code, plain_lines};
-use crate::trace::{Id, Moment, Numbering, PrintOptions, Status, Step, Trace};
+use crate::text::{counted, one_line, plain_code, plain_lines};
+use crate::trace::{
+    ChangeKind, Id, Moment, Numbering, PrintOptions, Rewrite, RewriteId, Section, Status, Step,
+    Trace, View,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,52 +46,139 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Failure);
     }
     if args.assembly {
-        let exit = report::conclusion(&trace);
-        match trace.assembly() {
-            Some(assembly) => output::print(|out| out.write_all(plain_code(assembly).as_bytes()))?,
-            None => anyhow::ensure!(
-                exit == Exit::Failure,
-                "there is no assembly: record with --codegen"
-            ),
-        }
-        return Ok(exit);
+        return print_assembly(&trace);
     }
-    let moment = match args.at {
-        Position::End => end(&trace),
-        Position::Step(step) => after_step(&trace, step),
-    };
-    let view = match moment {
-        Ok(moment) => trace.at(moment),
+    if let Position::Step(step) = args.at
+        && let Err(error) = after_step(&trace, step)
+    {
         // The step may be one that LLVM never reached.
-        Err(error) if report::conclusion(&trace) == Exit::Failure => {
-            return Ok(report::failure(&error.to_string()));
-        }
-        Err(error) => return Err(error),
-    };
-    let given = &args.input.recording.functions;
-    let names = if given.is_empty() { &trace.header().functions } else { given };
-    let only = selection::choose(&trace, names)?.within(view);
-    if only.as_ref().is_some_and(Vec::is_empty) {
-        report::note(&format!("`{}` is not in the module at this step", names.join("`, `")));
+        return match report::conclusion(&trace) {
+            Exit::Failure => Ok(report::failure(&error.to_string())),
+            _ => Err(error),
+        };
     }
-    if let Some(lens) = args.pane {
-        let step = match args.at {
-            Position::Step(step) => trace.rewrite_at(step),
+    let given = &args.input.recording.functions;
+    let (names, chosen) = match given.is_empty() {
+        true => (&trace.header().functions, selection::recorded(&trace)),
+        false => (given, selection::choose(&trace, given)?),
+    };
+    let mut parts = parts(&trace, args.at, &chosen)?;
+    if parts.iter().all(Part::is_empty) {
+        let names = names.join("`, `");
+        report::note(&format!(
+            "`{names}` is not in the module at this step{}",
+            fate(&trace, &chosen, args.at)
+        ));
+        parts.truncate(1);
+    } else {
+        parts.retain(|part| !part.is_empty());
+    }
+    ensure!(
+        !args.json || parts.len() == 1,
+        "--json prints the pane of one module, and {} were chosen\n\
+         choose one with --only GLOB or --at N",
+        parts.len()
+    );
+    output::print(|out| {
+        for (position, part) in parts.iter().enumerate() {
+            if parts.len() > 1 {
+                let gap = if position > 0 { "\n" } else { "" };
+                writeln!(out, "{gap}; {}", one_line(&part.view.section().label()))?;
+            }
+            out.write_all(args.text(part).as_bytes())?;
+        }
+        Ok(())
+    })?;
+    Ok(report::conclusion(&trace))
+}
+
+/// What is printed of one module.
+struct Part<'a> {
+    view: View<'a>,
+    /// `None` is all of it.
+    only: Option<Vec<Id>>,
+}
+
+impl Part<'_> {
+    fn is_empty(&self) -> bool {
+        self.only.as_ref().is_some_and(Vec::is_empty)
+    }
+}
+
+/// In a build, the input is what enters a first pipeline, and the result what leaves a last one.
+fn parts<'a>(trace: &'a Trace, at: Position, chosen: &Chosen) -> Result<Vec<Part<'a>>> {
+    let part = |moment, is_wanted: &dyn Fn(Id) -> bool| {
+        let view = trace.at(moment);
+        let only =
+            chosen.within(view).map(|all| all.into_iter().filter(|&id| is_wanted(id)).collect());
+        Part { view, only }
+    };
+    let is_whole = chosen.0.is_none();
+    // Another module may declare a function, or borrow its body to inline it.
+    let is_own = |moment, id| !trace.is_joined() || trace.at(moment).has_own_body(id);
+    Ok(match at {
+        Position::Step(Step::INPUT) => (trace.sections())
+            .filter(|section| !is_whole || !section.is_continuation())
+            .map(|section| section.start())
+            .map(|start| part(start, &|id| trace.earlier_self(id).is_none() && is_own(start, id)))
+            .collect(),
+        Position::Step(step) => vec![part(after_step(trace, step)?, &|_| true)],
+        Position::End => (trace.sections())
+            .filter(|section| !is_whole || !section.is_continued())
+            .map(end)
+            .map(|end| part(end, &|id| trace.later_self(id).is_none() && is_own(end, id)))
+            .collect(),
+    })
+}
+
+/// A compiler often erases a function once it is inlined, so this says how to see it last.
+fn fate(trace: &Trace, chosen: &Chosen, at: Position) -> String {
+    let is_erasure = |rewrite: &Rewrite| {
+        let mut changes = trace.changes()[rewrite.changes()].iter();
+        changes.any(|change| change.kind == ChangeKind::Erase && chosen.has(Some(change.entity)))
+    };
+    let applies = matches!(at, Position::End) && trace.header().compiler.is_some();
+    let last =
+        trace.rewrites().ids().rev().find(|&id| applies && is_erasure(&trace.rewrites()[id]));
+    let words = |id: RewriteId| {
+        let (step, pass) = (id.step(), trace.pass(&trace.rewrites()[id]));
+        format!("\n{pass} erased it in step {step}; `irstep log` lists the steps before")
+    };
+    last.map(words).unwrap_or_default()
+}
+
+impl Args {
+    fn text(&self, &Part { view, ref only }: &Part) -> String {
+        let Some(lens) = self.pane else {
+            let numbering = if self.renumber { Numbering::Fresh } else { Numbering::Stable };
+            let text = view.print(PrintOptions { numbering, only: only.as_deref() });
+            return plain_lines(&text).into_owned();
+        };
+        let step = match self.at {
+            Position::Step(step) => view.trace.rewrite_at(step),
             Position::End => None,
         };
-        let functions = only.unwrap_or_else(|| view.children(Id::FUNCTIONS).collect());
-        let llvm = args.input.recording.library();
-        let text = match args.json {
+        let functions = only.clone().unwrap_or_else(|| view.children(Id::FUNCTIONS).collect());
+        let llvm = self.input.recording.library();
+        match self.json {
             true => pane::json(lens, view, &functions, llvm.as_deref()),
             false => pane::text(lens, view, step, &functions, llvm.as_deref()),
-        };
-        output::print(|out| out.write_all(text.as_bytes()))?;
-        return Ok(report::conclusion(&trace));
+        }
     }
-    let numbering = if args.renumber { Numbering::Fresh } else { Numbering::Stable };
-    let text = view.print(PrintOptions { numbering, only: only.as_deref() });
-    output::print(|out| out.write_all(plain_lines(&text).as_bytes()))?;
-    Ok(report::conclusion(&trace))
+}
+
+fn print_assembly(trace: &Trace) -> Result<Exit> {
+    let exit = report::conclusion(trace);
+    let last = trace.sections().filter(|section| !section.is_continued());
+    let texts: Vec<&str> = last.filter_map(Section::assembly).collect();
+    ensure!(
+        !texts.is_empty() || exit == Exit::Failure,
+        "there is no assembly: record with --codegen"
+    );
+    output::print(|out| {
+        texts.iter().try_for_each(|text| out.write_all(plain_code(text).as_bytes()))
+    })?;
+    Ok(exit)
 }
 
 pub fn after_step(trace: &Trace, step: Step) -> Result<Moment> {
@@ -100,10 +191,11 @@ pub fn after_step(trace: &Trace, step: Step) -> Result<Moment> {
 }
 
 /// The result or, where the pipeline did not get that far, the last whole step.
-fn end(trace: &Trace) -> Result<Moment> {
-    match trace.outcome().map(|outcome| outcome.status) {
-        Some(Status::Finished | Status::InvalidOutput) => Ok(trace.end()),
-        _ => after_step(trace, trace.last_step()),
+fn end(section: Section) -> Moment {
+    let last = section.rewrites().next_back().map(|id| section.trace.rewrites()[id].after);
+    match section.outcome().map(|outcome| outcome.status) {
+        Some(Status::Finished | Status::InvalidOutput) => section.end(),
+        _ => last.unwrap_or(section.start()),
     }
 }
 

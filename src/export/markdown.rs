@@ -19,7 +19,8 @@ pub struct Section<'a> {
 }
 
 pub fn document(trace: &Trace, title: &str, sections: &[Section], with_noise: bool) -> String {
-    let mut paragraphs = vec![format!("# {}", prose(title)), recording(trace)];
+    let mut paragraphs = vec![format!("# {}", prose(title))];
+    paragraphs.extend(trace.sections().map(recording));
     for Section { slide, functions, printout } in sections {
         let rewrite = trace.rewrite_at(slide.step);
         let (place, body) = match (slide.finding, rewrite) {
@@ -44,8 +45,8 @@ pub fn document(trace: &Trace, title: &str, sections: &[Section], with_noise: bo
 }
 
 /// What a reader needs to repeat it.
-fn recording(trace: &Trace) -> String {
-    let header = trace.header();
+fn recording(pipeline: crate::trace::Section) -> String {
+    let header = pipeline.header();
     let options = Options {
         llvm_args: header.llvm_args.clone(),
         plugins: header.plugins.iter().map(Into::into).collect(),
@@ -62,16 +63,19 @@ fn recording(trace: &Trace) -> String {
         format!("- Pipeline: {}", code(header.pipeline_label())),
     ];
     facts.extend((!options.is_empty()).then(|| format!("- Options: {}", options.join(" "))));
-    let steps = counted(trace.rewrites().len(), "step");
+    facts.extend(header.compiler.as_ref().map(|run| format!("- Stage: {}", run.stage.name())));
+    let difference = pipeline.outcome().and_then(|outcome| outcome.difference.as_ref());
+    facts.extend(difference.map(|text| format!("- Warning: {}", prose(text))));
+    let steps = counted(pipeline.rewrites().len(), "step");
     facts.push(format!("- Recorded by irstep {}: {steps}", code(&header.irstep_version)));
-    match trace.outcome() {
+    match pipeline.outcome() {
         None => facts.push("- The trace is cut off".to_owned()),
         Some(outcome) if outcome.status == Status::Finished => {}
         Some(outcome) => {
             facts.push(format!("- Outcome: {}", prose(&outcome.headline())));
             let has_words = !outcome.message.trim().is_empty();
             facts.extend(has_words.then(|| format!("\n{}", block("text", &outcome.message))));
-            for (heading, lines) in fault::describe(trace) {
+            for (heading, lines) in fault::describe(pipeline) {
                 facts.push(format!(
                     "\n{}:\n\n{}",
                     prose(&heading),

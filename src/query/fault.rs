@@ -18,8 +18,8 @@ const MOST_STRAYS: usize = 8;
 pub type Section = (String, Vec<String>);
 
 /// Empty unless LLVM failed or ran out of time.
-pub fn describe(trace: &Trace) -> Vec<Section> {
-    let Some(outcome) = trace.outcome() else { return Vec::new() };
+pub fn describe(pipeline: crate::trace::Section) -> Vec<Section> {
+    let (trace, Some(outcome)) = (pipeline.trace, pipeline.outcome()) else { return Vec::new() };
     let mut sections = Vec::new();
     if let Some(instruction) = &outcome.instruction {
         let heading = match outcome.is_instruction_inferred {
@@ -31,7 +31,8 @@ pub fn describe(trace: &Trace) -> Vec<Section> {
     if !outcome.stack.is_empty() {
         sections.push(("LLVM's stack, innermost first".to_owned(), frames(&outcome.stack)));
     }
-    if let Some(cycle) = cycle(trace).filter(|_| outcome.status == Status::TimedOut) {
+    let may_cycle = outcome.status == Status::TimedOut && pipeline.end() == trace.end();
+    if let Some(cycle) = cycle(trace).filter(|_| may_cycle) {
         let line = |index: ChangeId| {
             let author = trace.changes()[index].stack().and_then(|it| trace.stack_author(it));
             change_caption(trace, index) + &author.map(|it| format!("  [{it}]")).unwrap_or_default()

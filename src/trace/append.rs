@@ -12,8 +12,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::size_limit::Extent;
 use super::wire::{self, Edit, Record};
 use super::{
-    Change, ChangeId, ChangeKind, Entity, Header, Id, Kind, LANDMARK_GAP, Moment, NONE, Numbered,
-    Remark, Rewrite, Run, Slot, SlotId, Stage, StoredContent, Table, TextId, Trace,
+    Change, ChangeId, ChangeKind, Entity, Id, Kind, LANDMARK_GAP, Moment, NONE, Numbered, Remark,
+    Rewrite, Run, RunId, Slot, SlotId, Stage, StoredContent, Table, TextId, Trace,
 };
 use crate::passes::BACK_END_START;
 use crate::text::plain_lines;
@@ -21,11 +21,8 @@ use crate::text::plain_lines;
 impl Default for Trace {
     fn default() -> Self {
         Trace {
-            header: Header::default(),
-            source: Vec::new(),
-            outcome: None,
-            assembly: None,
-            start: None,
+            sections: vec![Default::default()],
+            ties: Default::default(),
             text: String::new(),
             text_ends: vec![0, 0],
             entities: (0..Id::RESERVED).map(|_| Entity::new(Kind::Module, None)).collect(),
@@ -75,15 +72,16 @@ impl Trace {
         match record {
             Record::Header(header) => {
                 header.make_plain();
-                self.header = take(header);
+                self.open_section().header = take(header);
             }
-            Record::Source(bytes) => self.source = take(bytes),
+            Record::Source(bytes) => self.open_section().source = take(bytes),
             Record::Text(text) => {
                 self.text.push_str(&plain_lines(text));
                 self.text_ends.push(self.text.len());
             }
             Record::Assembly(text) => {
-                self.assembly = Some(plain_lines(&text.replace("\n\t", "\n    ")).into_owned())
+                self.open_section().assembly =
+                    Some(plain_lines(&text.replace("\n\t", "\n    ")).into_owned())
             }
             Record::Entity(entity) => self.declare(*entity)?,
             &mut Record::Define(id, ref content) => {
@@ -102,8 +100,8 @@ impl Trace {
             }
             Record::Context(changes) => self.apply_all(changes)?,
             Record::Start => {
-                ensure!(self.start.is_none(), "the input ends twice");
-                self.start = Some(self.end());
+                ensure!(!self.has_started(), "the input ends twice");
+                self.open_section().start = Some(self.end());
             }
             Record::Run(run) => self.open_run(*run)?,
             Record::Rewrite(rewrite) => self.add_rewrite(rewrite)?,
@@ -116,7 +114,7 @@ impl Trace {
                     "the outcome names an unknown pass run"
                 );
                 outcome.make_plain();
-                self.outcome = Some(take(outcome));
+                self.open_section().outcome = Some(take(outcome));
             }
         }
         Ok(())
@@ -200,8 +198,9 @@ impl Trace {
         ensure!(self.has_started(), "a pass runs before the input is complete");
         self.check_texts([run.pass, run.unit])?;
         self.check_kind(run.function, Kind::Function)?;
-        let has_left_optimizer = self.runs.last().is_some_and(|last| last.stage == Stage::BackEnd)
-            || self.text(run.pass) == BACK_END_START;
+        let has_left_optimizer =
+            self.last_run().is_some_and(|last| self.runs[last].stage == Stage::BackEnd)
+                || self.text(run.pass) == BACK_END_START;
         self.runs.push(Run {
             stage: if has_left_optimizer { Stage::BackEnd } else { Stage::Optimizer },
             pass: run.pass,
@@ -215,8 +214,13 @@ impl Trace {
         Ok(())
     }
 
+    /// Of the open section.
+    fn last_run(&self) -> Option<RunId> {
+        self.last_section().runs().next_back()
+    }
+
     fn add_rewrite(&mut self, rewrite: &wire::Rewrite) -> Result<()> {
-        let run = self.runs.end().previous().context("a rewrite has no pass run")?;
+        let run = self.last_run().context("a rewrite has no pass run")?;
         self.check_kind(rewrite.function, Kind::Function)?;
         let span = |before: Moment, part: wire::Part| {
             ensure!(part.lead < part.length, "a rewrite's lead is not among its changes");
@@ -262,7 +266,7 @@ impl Trace {
     }
 
     fn add_remark(&mut self, remark: wire::Remark) -> Result<()> {
-        let run = self.runs.end().previous().context("a remark has no pass run")?;
+        let run = self.last_run().context("a remark has no pass run")?;
         let wire::Remark { kind, name, message, function, block } = remark;
         self.check_texts([name, message])?;
         self.check_kind(function, Kind::Function)?;
@@ -282,7 +286,7 @@ impl Trace {
 
     fn apply_all(&mut self, changes: &[wire::Change]) -> Result<()> {
         changes.iter().try_for_each(|change| self.apply(change))?;
-        if let Some(run) = self.runs.end().previous() {
+        if let Some(run) = self.last_run() {
             self.runs[run].after = self.end();
         }
         Ok(())

@@ -36,6 +36,11 @@ impl BuildStage {
 }
 
 impl CompilerRun {
+    /// Such as `parse.c (link)`.
+    pub fn label(&self) -> String {
+        format!("{} ({})", self.module, self.stage.name())
+    }
+
     pub(super) fn texts_mut(&mut self) -> [&mut String; 3] {
         [&mut self.program, &mut self.module, &mut self.owner]
     }

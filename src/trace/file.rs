@@ -40,30 +40,71 @@ pub fn is_trace(bytes: &[u8]) -> bool {
 
 /// Reads a trace. One that is cut off opens up to its last whole step, and has no outcome.
 pub fn read(bytes: &[u8]) -> Result<Trace> {
-    let mut trace = Trace::default();
-    for_each_record(bytes, |record| trace.absorb(record))?;
-    ensure!(trace.has_started(), "the trace is cut off before the end of its input module");
-    ensure!(
-        trace.printed_size() <= FREE_TEXT_BYTES + MAX_TEXT_RATIO * bytes.len() as u64,
-        "the trace stands for more text than the limit for a file of its size"
-    );
+    let (mut trace, mut allowance) = (Trace::default(), Allowance::default());
+    for_each_record(bytes, &mut allowance, |record| trace.absorb(record))?;
+    check_start(&trace)?;
+    allowance.check_text(&trace)?;
     Ok(trace)
+}
+
+/// The file `bytes`, with each of its records passed through `edit`.
+#[cfg(test)]
+pub fn rewritten(bytes: &[u8], mut edit: impl FnMut(&mut Record)) -> Vec<u8> {
+    let mut writer = Writer::new(Vec::new()).unwrap();
+    let copy = |record: &mut Record| {
+        edit(record);
+        writer.write(record)
+    };
+    for_each_record(bytes, &mut Allowance::default(), copy).unwrap();
+    writer.into_inner()
+}
+
+pub(super) fn check_start(trace: &Trace) -> Result<()> {
+    ensure!(trace.has_started(), "the trace is cut off before the end of its input module");
+    Ok(())
+}
+
+/// What has been read toward the limits. Files that are joined share one, so that many small ones
+/// can demand no more memory than a large one.
+pub(super) struct Allowance {
+    file_bytes: usize,
+    record_bytes: usize,
+    row_bytes_left: usize,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Allowance { file_bytes: 0, record_bytes: 0, row_bytes_left: FREE_ROW_BYTES }
+    }
+}
+
+impl Allowance {
+    pub fn check_text(&self, trace: &Trace) -> Result<()> {
+        ensure!(
+            trace.printed_size() <= FREE_TEXT_BYTES + MAX_TEXT_RATIO * self.file_bytes as u64,
+            "the trace stands for more text than the limit for a file of its size"
+        );
+        Ok(())
+    }
 }
 
 /// Unpacks and decodes on a second thread, which is about half the work of opening.
 pub(super) fn for_each_record(
     bytes: &[u8],
+    allowance: &mut Allowance,
     mut each: impl FnMut(&mut Record) -> Result<()>,
 ) -> Result<()> {
     let version = version(bytes)?;
-    within_limits(bytes.len(), chunks(bytes).map(|chunk| chunk.length).sum())?;
+    allowance.file_bytes += bytes.len();
+    allowance.record_bytes += chunks(bytes).map(|chunk| chunk.length).sum::<usize>();
+    within_limits(allowance.file_bytes, allowance.record_bytes)?;
     let (to_reader, decoded) = mpsc::sync_channel(BATCHES_AHEAD);
     let (to_decoder, spent) = mpsc::channel();
     let mut decoder = Decoder {
         decompressor: zstd::bulk::Decompressor::new()?,
         unpacked: Vec::new(),
         bases: (version >= 2).then(Bases::default),
-        row_allowance: FREE_ROW_BYTES,
+        row_allowance: &mut allowance.row_bytes_left,
         to_reader,
         spent,
     };
@@ -132,22 +173,22 @@ fn chunks(bytes: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
     std::iter::successors(at(HEAD), move |last| at(last.position + HEAD + last.stored.len()))
 }
 
-struct Decoder {
+struct Decoder<'a> {
     decompressor: zstd::bulk::Decompressor<'static>,
     unpacked: Vec<u8>,
     /// `None` in format version 1, where ids are stored whole.
     bases: Option<Bases>,
-    row_allowance: usize,
+    row_allowance: &'a mut usize,
     /// Takes records, with the position of their chunk.
     to_reader: mpsc::SyncSender<(usize, Vec<Record>)>,
     /// They come back, because memory is freed fastest by the thread that allocated it.
     spent: mpsc::Receiver<Vec<Record>>,
 }
 
-impl Decoder {
+impl Decoder<'_> {
     fn decode(&mut self, chunk: &Chunk) -> Result<()> {
         self.unpack(chunk)?;
-        self.row_allowance += chunk.stored.len() * MAX_ROW_COMPRESSION;
+        *self.row_allowance += chunk.stored.len() * MAX_ROW_COMPRESSION;
         let mut rest = Payload(&self.unpacked);
         while !rest.0.is_empty() {
             let mut records = self.spent.try_recv().unwrap_or_default();
@@ -155,7 +196,7 @@ impl Decoder {
             let left_for_later = rest.0.len().saturating_sub(BATCH_BYTES);
             while rest.0.len() > left_for_later {
                 let (tag, payload) = rest.tagged().context("a record runs past its chunk")?;
-                self.row_allowance = (self.row_allowance.checked_sub(row_bytes(tag, payload)))
+                *self.row_allowance = (self.row_allowance.checked_sub(row_bytes(tag, payload)))
                     .context("its records outnumber the limit for a file of its size")?;
                 if let Some(record) = Record::decode(tag, payload)? {
                     records.push(record);

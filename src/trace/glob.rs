@@ -26,6 +26,7 @@ impl fmt::Display for Glob {
 
 impl CompilerRun {
     /// Whether `glob` matches the source file's path, or an end of it down to its name, or the crate.
+    /// A module's exact name matches too, which picks one codegen unit of a crate.
     pub fn matches(&self, Glob(pattern): &Glob) -> bool {
         let owner = self.owner.as_str();
         let tails = owner.match_indices('/').map(|(at, _)| &owner[at + 1..]);
@@ -34,6 +35,7 @@ impl CompilerRun {
         let is_crate = !owner.contains(['/', '.']);
         let as_crate = || Pattern::new(&pattern.as_str().replace('-', "_"));
         names.any(|name| pattern.matches(name) || pattern.as_str() == name)
+            || pattern.as_str() == self.module
             || is_crate && as_crate().is_ok_and(|pattern| pattern.matches(owner))
     }
 

@@ -4,6 +4,7 @@
 //! another [`Moment`]. Nothing here knows of LLVM's library or of the terminal.
 
 mod append;
+mod build;
 mod compiler_run;
 mod delta_ids;
 mod excerpt;
@@ -12,11 +13,14 @@ pub mod file;
 pub mod flags;
 mod glob;
 mod header;
+mod histories;
 mod ids;
 pub mod index;
+mod join;
 mod labels;
 mod options;
 mod print;
+mod section;
 mod seek_check;
 mod shape;
 mod shared;
@@ -35,6 +39,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 pub use crate::ir::name::is_number;
+pub use build::{Build, BuildFunction};
 pub use compiler_run::{BuildStage, CompilerRun};
 pub use excerpt::LOCAL_PREFIX;
 pub use glob::Glob;
@@ -42,6 +47,7 @@ pub use header::{Header, Outcome, Status, Tuning, VerifierLog};
 pub use ids::{ChangeId, Id, Moment, RewriteId, RunId, SlotId, StackId, Step, TextId};
 pub use options::{Input, Options};
 pub use print::{Numbering, PrintOptions};
+pub use section::Section;
 pub use seek_check::check_seeking;
 pub use shared::SharedTrace;
 pub use table::{Ids, Numbered, Table};
@@ -54,11 +60,8 @@ const NONE: u32 = u32::MAX;
 const LANDMARK_GAP: u8 = 32;
 
 pub struct Trace {
-    header: Header,
-    source: Vec<u8>,
-    outcome: Option<Outcome>,
-    assembly: Option<String>,
-    start: Option<Moment>,
+    sections: Vec<section::StoredSection>,
+    ties: join::Ties,
     text: String,
     text_ends: Vec<usize>,
     entities: Vec<Entity>,
@@ -191,38 +194,39 @@ pub struct Remark {
 }
 
 impl Trace {
+    /// The first section's.
     pub fn header(&self) -> &Header {
-        &self.header
+        &self.sections[0].header
     }
 
     /// Lets the source pane show any file that the module names.
     pub fn trust(&mut self) {
-        self.header.shows_any_source = true;
+        self.sections.iter_mut().for_each(|section| section.header.shows_any_source = true);
     }
 
-    /// The input file: text or bitcode.
+    /// The first section's input file: text or bitcode.
     pub fn source(&self) -> &[u8] {
-        &self.source
+        &self.sections[0].source
     }
 
-    /// `None` while the recording goes on, and for a file that is cut off.
+    /// The last section's. `None` while the recording goes on, and for a file that is cut off.
     pub fn outcome(&self) -> Option<&Outcome> {
-        self.outcome.as_ref()
+        self.last_section().outcome()
     }
 
     /// What the back end made of the result, with `--codegen`.
     pub fn assembly(&self) -> Option<&str> {
-        self.assembly.as_deref()
+        self.last_section().assembly()
     }
 
     /// Whether the input module is complete.
     pub fn has_started(&self) -> bool {
-        self.start.is_some()
+        self.sections.last().is_some_and(|section| section.start.is_some())
     }
 
     /// The moment at which the module is the input.
     pub fn start(&self) -> Moment {
-        self.start.unwrap_or(self.end())
+        self.sections[0].start.unwrap_or(self.end())
     }
 
     pub fn end(&self) -> Moment {
@@ -305,9 +309,9 @@ impl Trace {
         if entity.kind == Kind::Function { Some(id) } else { present(entity.function).map(Id) }
     }
 
-    /// What `id` was before LLVM moved it out of another function.
+    /// What `id` was before LLVM moved it out of another function, or at the end of an earlier stage.
     pub fn origin(&self, id: Id) -> Option<Id> {
-        self.origins.get(&id).copied()
+        self.origins.get(&id).copied().or_else(|| self.earlier_self(id))
     }
 
     /// The changes to `id`, latest first.

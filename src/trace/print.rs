@@ -221,8 +221,9 @@ impl Printer<'_> {
 
 /// Values are holes in a template, so each `%name` that is left is a type.
 pub(super) fn used_types(view: View, templates: &[TextId]) -> Vec<Id> {
-    let mut unused: FxHashMap<&str, Id> =
-        view.trace.types.iter().map(|&id| (view.name(id), id)).collect();
+    let own = view.section().entities();
+    let types = view.trace.types.iter().filter(|&&id| own.contains(id));
+    let mut unused: FxHashMap<&str, Id> = types.map(|&id| (view.name(id), id)).collect();
     let mut pending: Vec<TextId> =
         templates.iter().copied().collect::<FxHashSet<_>>().into_iter().collect();
     let mut used = Vec::new();

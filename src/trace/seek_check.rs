@@ -47,7 +47,7 @@ const MOST_COMPARED: usize = 20_000;
 pub fn check_seeking(bytes: &[u8]) -> Result<()> {
     let trace = file::read(bytes)?;
     let (mut stepper, mut batches) = (Stepper::default(), Vec::new());
-    file::for_each_record(bytes, |record| {
+    file::for_each_record(bytes, &mut Default::default(), |record| {
         match record.clone() {
             Record::Define(id, content) => _ = stepper.contents.insert(id, content),
             Record::Slot(slot) => stepper.add_slot(slot),

@@ -13,7 +13,7 @@ fn print_end(trace: &Trace) -> String {
 
 fn records_of(bytes: &[u8]) -> Vec<Record> {
     let mut records = Vec::new();
-    file::for_each_record(bytes, |record| {
+    file::for_each_record(bytes, &mut Default::default(), |record| {
         records.push(record.clone());
         Ok(())
     })

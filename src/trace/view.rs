@@ -1,6 +1,6 @@
 //! The module at one moment.
 
-use super::{HOLE, Id, Kind, Moment, TextId, Trace};
+use super::{HOLE, Id, Kind, Moment, Section, TextId, Trace};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -19,6 +19,10 @@ pub struct Content<'a> {
 impl<'a> View<'a> {
     pub(super) fn new(trace: &'a Trace, moment: Moment) -> Self {
         View { trace, moment }
+    }
+
+    pub fn section(self) -> Section<'a> {
+        self.trace.section_at_moment(self.moment)
     }
 
     /// An entity that is not yet born has its first content, and an erased one its last.

@@ -1,19 +1,18 @@
 //! Takes events and draws frames, with or without a terminal.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
+use super::build_picker::{BuildPicker, Verdict};
 use super::canvas::Canvas;
-use super::key_names::action_of;
+use super::key_names::{action_of, control};
 use super::layers::{Flow, Help, Pointer};
 use super::present::click_of;
 use super::sample_picker::SamplePicker;
 use super::session::Session;
-use super::{Settings, Source};
+use super::{BuildSource, Settings, Source};
 use crate::trace::SharedTrace;
 use crate::view::keys::{Action, Direction};
 use crate::view::theme::{Depth, Design, Role, Theme};
@@ -26,15 +25,18 @@ pub struct App {
     area: Rect,
     /// The number being typed before a key.
     count: Option<usize>,
-    /// As in [`Settings`], for a sample that has yet to be picked.
-    present: bool,
-    autoplay: Option<Duration>,
+    /// For a sample or a function that has yet to be picked.
+    settings: Settings,
+    /// Of a build. While it is shown, it hides the screen and takes all input.
+    functions: Option<BuildPicker>,
 }
 
 enum Screen {
     /// With the help window, if that is open.
     Samples(Box<SamplePicker>, Option<Help>),
     Debugger(Box<Session>),
+    /// No function of the build has been opened yet.
+    Empty,
 }
 
 /// What the app asks of its terminal.
@@ -46,9 +48,44 @@ pub enum Request {
 
 impl App {
     pub fn new(source: Source, settings: &Settings, theme: Theme) -> Result<App> {
-        let screen = Screen::new(source, settings)?;
-        let Settings { present, autoplay, .. } = *settings;
-        Ok(App { screen, theme, area: Rect::default(), count: None, present, autoplay })
+        let (area, later) = (Rect::default(), settings.for_another_trace());
+        let mut app = App {
+            screen: Screen::Empty,
+            theme,
+            area,
+            count: None,
+            settings: later,
+            functions: None,
+        };
+        app.open(source, settings)?;
+        Ok(app)
+    }
+
+    fn open(&mut self, source: Source, settings: &Settings) -> Result<()> {
+        let session = match source {
+            Source::Picker(options) => {
+                self.screen = Screen::Samples(Box::new(SamplePicker::new(*options)?), None);
+                return Ok(());
+            }
+            Source::Build(source) => {
+                let BuildSource { build, named, opened, prepare } = *source;
+                let picker = self.functions.insert(BuildPicker::new(build, prepare, &named));
+                picker.is_shown = opened.is_none();
+                let Some(trace) = opened else { return Ok(()) };
+                Session::saved(SharedTrace::new(trace), settings)?.of_build()
+            }
+            Source::Saved(trace) => Session::saved(SharedTrace::new(*trace), settings)?,
+            Source::Watched(recording, later) => {
+                Session::live(recording, settings)?.followed_by(later)
+            }
+            Source::Live(recording) => Session::live(recording, settings)?,
+        };
+        self.screen = Screen::Debugger(Box::new(session));
+        Ok(())
+    }
+
+    fn shown_picker(&mut self) -> Option<&mut BuildPicker> {
+        self.functions.as_mut().filter(|picker| picker.is_shown)
     }
 
     /// Whether the next frame may differ without any event.
@@ -59,6 +96,7 @@ impl App {
     /// Whether the next frame has work to do, and should not wait for an event.
     pub fn is_busy(&self) -> bool {
         matches!(&self.screen, Screen::Debugger(session) if session.is_busy())
+            || self.functions.as_ref().is_some_and(BuildPicker::is_opening)
     }
 
     /// Whether a thread is working on something that the screen lacks.
@@ -68,6 +106,9 @@ impl App {
 
     /// Does a slice of a search between frames, and says whether there is now news to draw.
     pub fn work(&mut self) -> bool {
+        if self.functions.as_ref().is_some_and(BuildPicker::is_opening) {
+            return true;
+        }
         let Screen::Debugger(session) = &mut self.screen else { return false };
         if session.is_busy() {
             session.work(&self.theme, self.area);
@@ -79,16 +120,35 @@ impl App {
     /// Gets the next frame ready.
     pub fn update(&mut self, area: Rect) {
         self.area = area;
+        self.open_chosen_function();
+        self.shown_picker().into_iter().for_each(|picker| picker.settle(area));
         match &mut self.screen {
+            Screen::Empty => {}
             Screen::Samples(picker, _) => picker.settle(area),
             Screen::Debugger(session) => session.update(&self.theme, area),
         }
     }
 
+    fn open_chosen_function(&mut self) {
+        let opened = self.functions.as_mut().and_then(|picker| picker.open(&self.settings));
+        let Some(mut session) = opened.map(Session::of_build) else { return };
+        if let Screen::Debugger(old) = &mut self.screen {
+            // The old stops are places in another trace.
+            old.debugger.stops = std::mem::take(&mut session.debugger.stops);
+            session.debugger.take_over_from(&mut old.debugger);
+        }
+        self.screen = Screen::Debugger(Box::new(session));
+    }
+
     pub fn draw(&self, buffer: &mut Buffer) {
         let mut canvas = Canvas { buffer, theme: &self.theme };
         canvas.fill(self.area, Role::Text);
+        let functions = self.functions.as_ref().filter(|picker| picker.is_shown);
         match &self.screen {
+            screen if let Some(picker) = functions => {
+                picker.draw(&mut canvas, self.area, matches!(screen, Screen::Debugger(_)));
+            }
+            Screen::Empty => {}
             Screen::Samples(picker, help) => {
                 picker.draw(&mut canvas, self.area);
                 help.iter().for_each(|help| help.draw(&mut canvas));
@@ -114,16 +174,49 @@ impl App {
     }
 
     pub fn handle(&mut self, event: &Event) -> Option<Request> {
-        match *event {
-            Event::Key(key) if !key.is_release() => return self.guarded_key(key),
+        let request = match *event {
+            Event::Key(key) if !key.is_release() => self.guarded_key(key),
             Event::Mouse(mouse) => self.mouse(mouse),
-            _ => {}
+            _ => None,
+        };
+        if let (Screen::Debugger(session), Some(picker)) = (&mut self.screen, &mut self.functions) {
+            picker.is_shown |= session.take_request_for_build();
+        }
+        request
+    }
+
+    fn obey_picker(&mut self, verdict: Verdict) -> Option<Request> {
+        let picker = self.functions.as_mut()?;
+        match (verdict, &mut self.screen) {
+            (Verdict::Stay, _) => {}
+            (Verdict::Leave, Screen::Debugger(_)) => picker.hide(),
+            (Verdict::Leave, _) => return Some(Request::Quit),
+            (Verdict::Choose, Screen::Debugger(session))
+                if let Some(symbol) = picker.choice_if_open() =>
+            {
+                let navigator = &mut session.debugger.navigator;
+                navigator
+                    .follow(navigator.index().track_named(symbol).unwrap_or(navigator.track()));
+                picker.hide();
+            }
+            (Verdict::Choose, Screen::Debugger(session)) => {
+                picker.begin_opening(session.debugger.stops.unsaved())
+            }
+            (Verdict::Choose, _) => picker.begin_opening(0),
         }
         None
     }
 
     /// Holds back the first request to quit if it would lose stops.
     fn guarded_key(&mut self, key: KeyEvent) -> Option<Request> {
+        let area = self.area;
+        if let Some(picker) = self.shown_picker() {
+            if control(key).is_some() && action_of(key) == Some(Action::Suspend) {
+                return Some(Request::Suspend);
+            }
+            let verdict = picker.press(key, area);
+            return self.obey_picker(verdict);
+        }
         let request = self.key(key);
         let is_quitting = matches!(request, Some(Request::Quit));
         let Screen::Debugger(session) = &mut self.screen else { return request };
@@ -161,6 +254,7 @@ impl App {
         let (picker, help) = match &mut self.screen {
             Screen::Debugger(session) => return session.act(action, count, &self.theme, self.area),
             Screen::Samples(picker, help) => (picker, help),
+            Screen::Empty => return,
         };
         match action {
             _ if help.is_some() => {
@@ -174,26 +268,30 @@ impl App {
             Action::Start => picker.select_end(Direction::Back),
             Action::End => picker.select_end(Direction::Forward),
             Action::Open => {
-                let (present, autoplay) = (self.present, self.autoplay);
-                let opened = picker.open(Settings { present, autoplay, ..Settings::default() });
-                match opened.and_then(|(source, settings)| Screen::new(source, &settings)) {
-                    Ok(screen) => self.screen = screen,
-                    Err(error) => picker.error = Some(format!("{error:#}")),
+                let chosen = picker.open(self.settings.for_another_trace());
+                let opened = chosen.and_then(|(source, settings)| self.open(source, &settings));
+                if let (Err(error), Screen::Samples(picker, _)) = (opened, &mut self.screen) {
+                    picker.error = Some(format!("{error:#}"));
                 }
             }
             _ => {}
         }
     }
 
-    fn mouse(&mut self, mouse: MouseEvent) {
+    fn mouse(&mut self, mouse: MouseEvent) -> Option<Request> {
         let position = Position::new(mouse.column, mouse.row);
         let pointer = match mouse.kind {
             MouseEventKind::ScrollDown => Pointer::Wheel(Direction::Forward),
             MouseEventKind::ScrollUp => Pointer::Wheel(Direction::Back),
             MouseEventKind::Down(MouseButton::Left) => Pointer::Click,
             MouseEventKind::Drag(MouseButton::Left) => Pointer::Drag,
-            _ => return,
+            _ => return None,
         };
+        let area = self.area;
+        if let Some(picker) = self.shown_picker() {
+            let verdict = picker.point(pointer, position, area);
+            return self.obey_picker(verdict);
+        }
         match (&mut self.screen, pointer) {
             (Screen::Debugger(session), _) => {
                 session.point(pointer, position, &self.theme, self.area)
@@ -205,26 +303,8 @@ impl App {
                     self.act(Action::Open, None);
                 }
             }
-            (Screen::Samples(..), Pointer::Drag) => {}
+            (Screen::Samples(..), Pointer::Drag) | (Screen::Empty, _) => {}
         }
-    }
-}
-
-impl Screen {
-    fn new(source: Source, settings: &Settings) -> Result<Screen> {
-        Ok(match source {
-            Source::Picker(options) => {
-                Screen::Samples(Box::new(SamplePicker::new(*options)?), None)
-            }
-            Source::Saved(trace) => {
-                Screen::Debugger(Box::new(Session::saved(SharedTrace::new(*trace), settings)?))
-            }
-            Source::Watched(recording, later) => {
-                Screen::Debugger(Box::new(Session::live(recording, settings)?.followed_by(later)))
-            }
-            Source::Live(recording) => {
-                Screen::Debugger(Box::new(Session::live(recording, settings)?))
-            }
-        })
+        None
     }
 }

@@ -157,7 +157,7 @@ impl Debugger {
 
     pub fn subject(&self, trace: &Trace) -> Subject {
         let (place, cursor) = (self.navigator.shown(trace), self.ir.cursor_entity());
-        let (before, after) = place.moments(trace);
+        let (before, after) = self.navigator.moments(trace);
         // A declaration has no line but its own.
         let lines = self.ir.listing.rows.iter().filter_map(|row| row.entity());
         let mut listed = lines.filter_map(|id| trace.function_of(id).filter(|&owner| owner != id));
@@ -215,7 +215,7 @@ impl Debugger {
         let has_grown = self.navigator.catch_up(trace, progress);
         let shown = self.navigator.shown(trace);
         let is_open_ended = matches!(shown, Place::Result | Place::Run(_));
-        if has_grown && is_open_ended && shown.moments(trace).1 != self.ir.listing.after {
+        if has_grown && is_open_ended && self.navigator.moments(trace).1 != self.ir.listing.after {
             self.ir.outdate();
         }
         if trace.outcome().is_some() && !std::mem::replace(&mut self.has_ended, true) {

@@ -6,6 +6,7 @@
 mod abbreviate;
 mod actions;
 mod app;
+mod build_picker;
 mod canvas;
 mod command_line;
 mod controls;
@@ -38,7 +39,7 @@ mod wrap;
 use anyhow::Result;
 
 use crate::record::Recording;
-use crate::trace::{Options, Step, Trace};
+use crate::trace::{Build, BuildFunction, Options, Step, Trace};
 use crate::view::slide::Talk;
 use crate::view::theme::TerminalCapabilities;
 pub use present::{parse_pace, render};
@@ -50,6 +51,16 @@ pub enum Source {
     Watched(Recording, std::sync::mpsc::Receiver<Result<Recording>>),
     /// Offer the samples, to be recorded with these options.
     Picker(Box<Options>),
+    Build(Box<BuildSource>),
+}
+
+pub struct BuildSource {
+    pub build: Build,
+    /// What `--function` names, in rising order.
+    pub named: Vec<BuildFunction>,
+    /// What to show first, in place of the list of functions.
+    pub opened: Option<Trace>,
+    pub prepare: build_picker::Prepare,
 }
 
 #[derive(Default)]
@@ -72,6 +83,14 @@ pub struct Settings {
     pub talk: Option<Talk>,
     /// Start playing, with this long for each step.
     pub autoplay: Option<std::time::Duration>,
+}
+
+impl Settings {
+    /// Those that hold for whatever is picked later.
+    fn for_another_trace(&self) -> Settings {
+        let Settings { present, autoplay, .. } = *self;
+        Settings { present, autoplay, llvm: self.llvm.clone(), ..Settings::default() }
+    }
 }
 
 pub fn run(source: Source, settings: Settings) -> Result<()> {

@@ -40,6 +40,8 @@ pub struct Session {
     later: Option<Receiver<Result<Recording>>>,
     /// It takes over once it is finished, so that the place can be found in it.
     next: Option<Recording>,
+    /// `Some` in a build, where functions are picked from all of it: whether that was asked for.
+    asks_for_build: Option<bool>,
 }
 
 impl Session {
@@ -64,11 +66,20 @@ impl Session {
             llvm: settings.llvm.clone(),
             later: None,
             next: None,
+            asks_for_build: None,
         }
     }
 
     pub fn followed_by(self, later: Receiver<Result<Recording>>) -> Session {
         Session { later: Some(later), ..self }
+    }
+
+    pub fn of_build(self) -> Session {
+        Session { asks_for_build: Some(false), ..self }
+    }
+
+    pub fn take_request_for_build(&mut self) -> bool {
+        self.asks_for_build.as_mut().is_some_and(std::mem::take)
     }
 
     /// Those for a debugger that takes over from this one.
@@ -123,6 +134,9 @@ impl Session {
             || self.act_on_what_if(action, count, theme, screen)
         {
             return;
+        }
+        if let (Action::PickFunction, Some(asks)) = (action, &mut self.asks_for_build) {
+            return *asks = true;
         }
         let trace = self.trace.read();
         self.debugger.act(&trace, action, count);

@@ -42,6 +42,10 @@ impl Stops {
         index + 1
     }
 
+    pub fn unsaved(&self) -> usize {
+        self.marked.iter().filter(|stop| !self.saved.contains(stop)).count()
+    }
+
     /// Hears of every key, and answers the first that would lose stops with a warning.
     /// `is_typing` covers the keys that spell a second `:quit`, which do not withdraw the first.
     pub fn warning(
@@ -50,7 +54,7 @@ impl Stops {
         is_typing: bool,
         is_presenting: bool,
     ) -> Option<String> {
-        let unsaved = self.marked.iter().filter(|stop| !self.saved.contains(stop)).count();
+        let unsaved = self.unsaved();
         if !is_quitting || unsaved == 0 || self.has_warned {
             self.has_warned &= is_typing;
             return None;

@@ -1,18 +1,20 @@
 //! Screens, from keys pressed on traces of real LLVM.
 
-use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use insta::assert_snapshot;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
-use super::app::App;
+use super::app::{App, Request};
 use super::session::is_large;
-use super::{Settings, Source};
+use super::{BuildSource, Settings, Source};
 use crate::samples::Sample;
-use crate::testing::record;
+use crate::testing::{build, record};
 use crate::trace::wire::Record;
-use crate::trace::{Header, Outcome, Status, Step, Trace};
+use crate::trace::{Build, BuildStage, Header, Outcome, Status, Step, Trace};
 use crate::view::theme::Theme;
 
 const FOLDS: &str = "
@@ -123,7 +125,7 @@ fn samples() {
 #[test]
 fn a_function_is_picked_by_fuzzy_demangled_name() {
     let mut screen = folds();
-    screen.press("fmpl7").shows("▸ @math::plus7(int)").press("\nn").shows("step 2/2");
+    screen.press("fmpl7").shows("▸ @math::plus7 ").press("\nn").shows("step 2/2");
     screen.press("p").shows("step 0/2").lacks("times8").press("D").shows("@_ZN4math5plus7Ei(");
 }
 
@@ -295,4 +297,83 @@ fn a_pane_of_a_large_trace_is_current_or_says_that_it_is_not() {
     screen.press("ivh").finish().shows("▸ 2 InstCombine").shows("20008 instr");
     screen.press("hl").finish().shows("no lens has anything to show");
     screen.press("\\nowhere\n").finish().shows("no step adds or removes `nowhere`");
+}
+
+const COMPILED: &str = "
+    define i32 @scale(i32 %a) { %r = mul i32 %a, 8 \n ret i32 %r }
+    define i32 @_Z5twiceIiET_S0_(i32 %a) { %r = mul i32 %a, 2 \n ret i32 %r }
+    define i64 @_Z5twiceIlET_S0_(i64 %a) { %r = mul i64 %a, 2 \n ret i64 %r }";
+const MERGED: &str = "
+    define i32 @scale(i32 %a) { %r = shl i32 %a, 3 \n ret i32 %r }
+    define i32 @prebuilt(i32 %a) { %late = xor i32 %a, 5 \n ret i32 %late }";
+
+fn build_folder() -> tempfile::TempDir {
+    build(&[
+        ("a.cc", BuildStage::Compile, COMPILED, "instcombine"),
+        ("merged", BuildStage::Link, MERGED, "function-attrs"),
+    ])
+}
+
+fn pick_from(folder: &tempfile::TempDir, names: &[String]) -> Screen {
+    let build = Build::open(folder.path(), &[]).unwrap();
+    let named = build.select_all(names).unwrap();
+    let source = BuildSource { build, named, opened: None, prepare: Box::new(|_| None) };
+    Screen::of(Source::Build(Box::new(source)), &Settings::default())
+}
+
+#[test]
+fn a_function_of_a_build_is_picked_and_followed_through_its_stages() {
+    let folder = build_folder();
+    let mut screen = pick_from(&folder, &[]);
+    screen.shows("4 of 4 functions").shows("twice<int>").shows("twice<long>");
+    screen.press("scl").shows("1 of 4").shows("compile  1 step by cc").shows("link  ");
+    screen.press("\n").shows("opening scale").finish().shows("%r = mul i32 %a, 8");
+    screen.press("n").shows(" compile  step 1/");
+    let is_ruled = |row| screen.buffer[(1, row)].modifier.contains(Modifier::UNDERLINED);
+    assert_eq!([2, 3].map(is_ruled), [true, false]);
+    screen.press("n").shows(" link  step ").shows("%r = shl i32 %a, 3");
+    screen.press("f").shows("1 of 4").press("\x1b").shows(" link  step ");
+    screen.press(":stop\nf");
+    screen.app.handle(&Event::Key(KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL)));
+    screen.press("twice long\n").shows("1 stop not saved");
+    screen.press("\n").finish().shows("mul i64 %a, 2").lacks("compile  step");
+}
+
+#[test]
+fn each_function_of_joined_traces_has_its_own_input_and_result() {
+    let folder = build_folder();
+    let mut screen = pick_from(&folder, &[]);
+    screen.press("scale\n").finish();
+    screen.press(":follow prebuilt\ng").shows("%late = xor").shows("merged before cc");
+    screen.press(":follow twice<long>\nG").shows("shl i64 %a, 1").shows("a.cc after cc");
+}
+
+#[test]
+fn the_picker_offers_what_a_name_fits_and_survives_a_missing_trace() {
+    let folder = build_folder();
+    let mut screen = pick_from(&folder, &["twice".to_owned()]);
+    screen.shows("2 of 4").shows("--function fits these").lacks("scale");
+    std::fs::remove_file(folder.path().join("a.cc.compile.irtrace")).unwrap();
+    screen.press("\n").finish().shows("cannot open");
+    screen.press("q").shows("no function matches").press("\n").shows("0 of 4");
+    for (width, height) in [(0, 0), (1, 1), (7, 3), (200, 2)] {
+        screen.buffer = Buffer::empty(Rect::new(0, 0, width, height));
+        screen.draw();
+    }
+    assert!(matches!(screen.app.handle(&Event::Key(KeyCode::Esc.into())), Some(Request::Quit)));
+}
+
+#[test]
+fn a_difference_from_the_compilers_result_is_on_every_screen() {
+    let mut trace = record(FOLDS, "instcombine");
+    let difference = Some("the compiler made another @times8".to_owned());
+    let outcome = Outcome { difference, ..trace.outcome().unwrap().clone() };
+    trace.push(Record::End(Box::new(outcome))).unwrap();
+    Screen::open(trace).press("n").shows("the compiler made another @times8");
+}
+
+#[test]
+fn a_pipeline_that_is_spelled_out_opens_on_one_function() {
+    Screen::open(record(FOLDS, "instcombine")).shows(" all functions  input");
+    Screen::open(record(FOLDS, &["instcombine"; 40].join(","))).shows(" @times8  input");
 }

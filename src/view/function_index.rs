@@ -5,11 +5,14 @@ use rustc_hash::FxHashMap;
 use super::names::symbol_name;
 use super::place::Place;
 use crate::ir::name::{matches_function, select_functions};
-use crate::trace::{Id, Ids, Numbered, Remark, RemarkKind, RewriteId, RunId, Trace, is_number};
+use crate::trace::{
+    Id, Ids, Numbered, Remark, RemarkKind, RewriteId, RunId, Section, Step, Trace, is_number,
+};
 
 pub struct FunctionIndex {
     pub tracks: Vec<Track>,
-    by_name: FxHashMap<String, usize>,
+    /// By the section and the name of a function's first stage.
+    by_name: FxHashMap<(usize, String), usize>,
     by_id: FxHashMap<Id, usize>,
     seen: Option<Extent>,
 }
@@ -26,7 +29,7 @@ struct Extent {
 pub struct Track {
     /// The lasting name, as LLVM spells it.
     pub name: String,
-    /// More than one where a pass replaced the function by another of the same name.
+    /// More than one where a pass replaced the function by another of the same name, or it has stages.
     pub functions: Vec<Id>,
     pub runs: Indexes<RunId>,
     /// Indexes in the trace's remarks.
@@ -35,6 +38,8 @@ pub struct Track {
     rewrites: [Indexes<RewriteId>; 2],
     busy_runs: [Indexes<RunId>; 2],
     label: String,
+    /// The trace was opened for this function, and not for a namesake.
+    is_followed: bool,
 }
 
 /// Some of the ids of one of the trace's tables, in rising order.
@@ -68,7 +73,7 @@ impl FunctionIndex {
         }
         let known = self.tracks.len();
         let seen = self.seen.replace(now).unwrap_or_else(|| {
-            for function in definitions(trace) {
+            for function in trace.sections().flat_map(definitions) {
                 self.track_of(trace, Some(function));
             }
             Extent::default()
@@ -107,7 +112,8 @@ impl FunctionIndex {
     /// `name` may be mangled or demangled.
     pub fn track_named(&self, name: &str) -> Option<usize> {
         let names = self.tracks.iter().map(|track| &*track.name).enumerate();
-        select_functions(name, names.skip(Self::GLOBALS + 1)).first().copied()
+        let named = select_functions(name, names.skip(Self::GLOBALS + 1));
+        named.into_iter().min_by_key(|&track| !self.tracks[track].is_followed)
     }
 
     fn note(&mut self, trace: &Trace, function: Option<Id>, add: impl Fn(&mut Track)) {
@@ -121,10 +127,15 @@ impl FunctionIndex {
         if let Some(&track) = self.by_id.get(&function) {
             return track;
         }
-        let name = trace.lasting_name(function);
-        let track = *self.by_name.entry(name.to_owned()).or_insert_with(|| {
-            let label = symbol_name(trace, name);
-            self.tracks.push(Track { name: name.to_owned(), label, ..Track::default() });
+        let (section, name) = trace.identity(function);
+        let track = *self.by_name.entry((section, name.to_owned())).or_insert_with(|| {
+            let (label, is_followed) = (symbol_name(trace, name), trace.is_followed(function));
+            self.tracks.push(Track {
+                name: name.to_owned(),
+                label,
+                is_followed,
+                ..Track::default()
+            });
             self.tracks.len() - 1
         });
         if !self.tracks[track].functions.contains(&function) {
@@ -150,6 +161,13 @@ impl Track {
     /// The runs that rewrote something or missed a chance to.
     pub fn busy_runs(&self, with_noise: bool) -> &Indexes<RunId> {
         &self.busy_runs[usize::from(with_noise)]
+    }
+
+    /// The first and the last section that it passes through.
+    pub fn sections<'a>(&self, trace: &'a Trace) -> [Section<'a>; 2] {
+        let own = || self.functions.iter().copied();
+        let first = own().min().map_or(trace.section_at(Step::INPUT), |id| trace.section_of(id));
+        [first, own().max().map_or(trace.last_section(), |id| trace.section_of(id))]
     }
 
     /// The input and the result are on every track.
@@ -210,19 +228,20 @@ fn is_missed(remark: &Remark) -> bool {
     matches!(remark.kind, RemarkKind::Missed | RemarkKind::Warning)
 }
 
-fn definitions(trace: &Trace) -> impl Iterator<Item = Id> {
-    let input = trace.at(trace.start());
+fn definitions(section: Section) -> impl Iterator<Item = Id> {
+    let input = section.trace.at(section.start());
     input.children(Id::FUNCTIONS).filter(move |&function| input.children(function).next().is_some())
 }
 
 /// The function that a module is most likely about: the largest that it exports.
 pub fn main_function(trace: &Trace) -> Option<Id> {
-    let input = trace.at(trace.start());
     let recorded = &trace.header().functions;
-    definitions(trace).max_by_key(|&function| {
+    trace.sections().flat_map(definitions).max_by_key(|&function| {
+        let input = trace.at(trace.section_of(function).start());
         let linkage = input.template(function).split(' ').nth(1).unwrap_or_default();
         let helpers = ["internal", "private", "linkonce", "available_externally"];
         (
+            trace.is_followed(function),
             recorded.iter().any(|name| matches_function(name, input.name(function))),
             !helpers.iter().any(|helper| linkage.starts_with(helper)),
             input.lines(function).count(),

@@ -11,7 +11,8 @@ pub const LARGEST_WHOLE_MODULE: usize = 50_000;
 impl Request {
     pub fn at(trace: &Trace, navigator: &Navigator) -> Request {
         let place = navigator.shown(trace);
-        let (before, after) = place.moments(trace);
+        let (before, after) = navigator.moments(trace);
+        let section = navigator.section(trace);
         let route = navigator.route(trace);
         let changes = match place {
             Place::Run(run) => (route.track.rewrites(true))
@@ -26,14 +27,16 @@ impl Request {
             _ => place.innermost(trace).and_then(|rewrite| rewrite.function),
         };
         let is_whole = navigator.follows_all() && before == after;
-        let functions = match own {
+        let mut functions = match own {
             Some(function) => vec![function],
             None if !is_whole => route.track.functions.clone(),
-            None if trace.start().index() > LARGEST_WHOLE_MODULE => {
-                Vec::from_iter(navigator.main_function())
+            None if section.input_size() > LARGEST_WHOLE_MODULE => {
+                let main = navigator.main_function();
+                main.into_iter().chain(main.and_then(|id| trace.later_self(id))).collect()
             }
             None => trace.at(after).children(Id::FUNCTIONS).collect(),
         };
+        functions.retain(|&id| section.entities().contains(id));
         let mut request = Request {
             before,
             after,

@@ -1,6 +1,7 @@
 //! What a person sees, as plain data. The terminal and the exports both draw from here.
 
 pub mod bookmark;
+pub mod catalogue;
 pub mod findings;
 pub mod function_index;
 pub mod keymap;

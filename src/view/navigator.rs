@@ -8,7 +8,9 @@ use super::place::{Place, Route};
 use crate::query::overview::RunningStats;
 use crate::record::Progress;
 use crate::text::counted;
-use crate::trace::{Id, Ids, RewriteId, Step, Trace};
+use crate::trace::{Header, Id, Ids, Moment, RewriteId, Section, Step, Trace};
+
+const MANY_PASSES: usize = 30;
 
 pub struct Navigator {
     pub show: Show,
@@ -70,7 +72,7 @@ impl Navigator {
                 .track_named(wanted)
                 .with_context(|| format!("the module defines no function `{wanted}`"))?,
             // A few passes are short enough to watch on every function.
-            None if main_function.is_none() || !trace.header().pipeline.has_level() => {
+            None if main_function.is_none() || !has_many_passes(trace.header()) => {
                 FunctionIndex::ALL
             }
             None => index.track_of(trace, main_function),
@@ -96,6 +98,26 @@ impl Navigator {
     /// The place, widened to its run if that is to be shown whole.
     pub fn shown(&self, trace: &Trace) -> Place {
         self.place.run(trace).filter(|_| self.show.whole_run).map_or(self.place, Place::Run)
+    }
+
+    /// The moments before and after what is shown. A track of a build has an input and a result of its own.
+    pub fn moments(&self, trace: &Trace) -> (Moment, Moment) {
+        let section = self.section(trace);
+        match self.shown(trace) {
+            Place::Input => (section.start(), section.start()),
+            Place::Result => (section.end(), section.end()),
+            place => place.moments(trace),
+        }
+    }
+
+    /// The one that the place lies in.
+    pub fn section<'a>(&self, trace: &'a Trace) -> Section<'a> {
+        let [first, last] = self.index.tracks[self.track].sections(trace);
+        match self.place.run(trace) {
+            Some(run) => trace.section_of_run(run),
+            None if self.place == Place::Input => first,
+            None => last,
+        }
     }
 
     pub fn track(&self) -> usize {
@@ -271,6 +293,11 @@ impl Navigator {
             None => Ok(()),
         }
     }
+}
+
+/// A compiler prints its level spelled out, pass by pass.
+fn has_many_passes(header: &Header) -> bool {
+    header.pipeline.has_level() || header.pipeline.as_str().split(',').count() > MANY_PASSES
 }
 
 pub fn at_edge(direction: Direction) -> String {

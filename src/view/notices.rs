@@ -8,6 +8,8 @@ use crate::query::lineage::fixpoint::{self, MissedFixpoint};
 use crate::text::{counted, one_line};
 use crate::trace::{Header, Status, Trace};
 
+const CUT_OFF: &str = "this trace is cut off: it ends at its last whole step";
+
 pub struct Notice {
     pub role: Role,
     pub text: String,
@@ -28,8 +30,9 @@ pub fn notices(
 ) -> Vec<Notice> {
     let mut notices = Vec::new();
     let mut add = |role, text: String| notices.push(Notice { role, text: one_line(&text) });
-    let header = trace.header();
+    let header = navigator.section(trace).header();
     let finished = trace.outcome().is_some_and(|outcome| outcome.status == Status::Finished);
+    let last = trace.last_section();
     match trace.outcome() {
         Some(outcome) if let Some(findings) = findings => {
             let count = counted(findings.count(), "finding");
@@ -42,11 +45,20 @@ pub fn notices(
                 add(Role::Warning, "--strip-debug runs the passes anyway".to_owned());
             }
         }
-        Some(outcome) if !finished => add(Role::Error, outcome.headline()),
-        None if navigator.progress().is_none() => {
-            add(Role::Warning, "this trace is cut off: it ends at its last whole step".to_owned());
-        }
+        Some(outcome) if !finished => add(Role::Error, last.about(&outcome.headline())),
+        None if navigator.progress().is_none() => add(Role::Warning, last.about(CUT_OFF)),
         _ => {}
+    }
+    for section in trace.sections().filter(|it| it.index < last.index && !it.is_finished()) {
+        match section.outcome() {
+            Some(outcome) => add(Role::Error, section.about(&outcome.headline())),
+            None => add(Role::Warning, section.about(CUT_OFF)),
+        }
+    }
+    for section in trace.sections() {
+        if let Some(difference) = section.outcome().and_then(|it| it.difference.as_ref()) {
+            add(Role::Warning, section.about(difference));
+        }
     }
     if let Some(MissedFixpoint { iteration, step }) = MissedFixpoint::of(trace) {
         add(Role::Warning, format!("not the input's fault: {}", fixpoint::REMEDY));

@@ -179,16 +179,17 @@ impl<'a> Story<'a> {
     fn edge(&mut self, place: Place) {
         let Story { trace, navigator, .. } = *self;
         let route = self.route();
-        let failure = trace.outcome().filter(|outcome| outcome.status != Status::Finished);
+        let section = navigator.section(trace);
+        let failure = section.outcome().filter(|outcome| outcome.status != Status::Finished);
         if place == Place::Result {
             self.failure(failure);
         }
-        let header = trace.header();
+        let header = section.header();
         let rewrites = counted(route.rewrites().len(), "rewrite");
         let so_far = if navigator.progress().is_some() { " so far" } else { "" };
         let (when, direction, way) = match place {
             Place::Input => ("before", Direction::Forward, "steps to the first"),
-            _ if failure.is_none() && trace.outcome().is_some() => {
+            _ if failure.is_none() && section.outcome().is_some() => {
                 ("after", Direction::Back, "steps back")
             }
             _ => ("part of the way through", Direction::Back, "steps back"),
@@ -222,7 +223,12 @@ impl<'a> Story<'a> {
             self.failure(failure);
         }
         // The banner has room for only the start of a few.
-        for line in caveats(header).flat_map(|caveat| caveat.lines().take(MOST)) {
+        let difference = section.outcome().and_then(|outcome| outcome.difference.as_ref());
+        for line in difference
+            .into_iter()
+            .chain(caveats(header))
+            .flat_map(|caveat| caveat.lines().take(MOST))
+        {
             self.say(&[(Role::Warning, line)]);
         }
         self.folded(trace.rewrites().ids(), "in all");
@@ -234,7 +240,7 @@ impl<'a> Story<'a> {
         for line in outcome.message.lines().take(MOST) {
             self.say(&[(Role::Text, line)]);
         }
-        for (heading, lines) in fault::describe(self.trace) {
+        for (heading, lines) in fault::describe(self.navigator.section(self.trace)) {
             self.say(&[(Role::Dim, &format!("{heading}:"))]);
             lines.iter().for_each(|line| self.say(&[(Role::Text, &format!("  {line}"))]));
         }

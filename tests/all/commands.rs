@@ -162,7 +162,7 @@ fn wrong_usage_exits_2_and_names_the_cause() {
     for (words, cause) in [
         ("log", "no input"),
         ("log absent.ll", "cannot read absent.ll"),
-        ("log .", "directory"),
+        ("log .", "holds no recorded build"),
         ("log f.ll -p instcombin", "instcombine"),
         ("log f.ll -O4", "possible values"),
         ("log f.ll -O2 -p sroa", "cannot be used with"),

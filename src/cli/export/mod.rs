@@ -176,8 +176,10 @@ impl Args {
     }
 
     fn tour(&self) -> Option<&Path> {
-        let is_tour =
-            |path: &&Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        let is_tour = |path: &&Path| {
+            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"))
+                && !path.ends_with("Cargo.toml")
+        };
         self.tour.as_deref().or(self.input.path.as_deref().filter(is_tour))
     }
 
@@ -253,7 +255,10 @@ fn mention_cut(steps: &[Step]) {
 }
 
 fn usual_title(trace: &Trace) -> String {
-    format!("{} through {}", trace.header().input, trace.header().pipeline_label())
+    match trace.is_joined() {
+        true => format!("{} of a build", counted(trace.sections().len(), "pipeline")),
+        false => format!("{} through {}", trace.header().input, trace.header().pipeline_label()),
+    }
 }
 
 fn size(text: &str) -> Result<Size> {

@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::trace::{ChangeKind, Id, Kind, Moment, RewriteId, Table, Trace};
+use crate::trace::{ChangeKind, Id, Kind, Moment, RewriteId, Section, Table, Trace};
 
 #[derive(Default)]
 pub struct Sizes {
     input: Option<Census>,
+    /// Of a joined trace, where `now` holds only the last module.
+    result: Option<Census>,
     now: Census,
     counted: Moment,
     steps: Table<RewriteId, Size>,
@@ -29,6 +31,26 @@ struct Census {
 }
 
 impl Census {
+    /// Counts each function at one `edge` of its section, unless another stage lies `beyond` that.
+    fn across<'a>(
+        trace: &'a Trace,
+        edge: fn(Section<'a>) -> Moment,
+        beyond: fn(&Trace, Id) -> Option<Id>,
+    ) -> Census {
+        let mut census = Census::default();
+        for view in trace.sections().map(|section| trace.at(edge(section))) {
+            let counts = |&id: &Id| beyond(trace, id).is_none() && view.has_own_body(id);
+            for function in view.children(Id::FUNCTIONS).filter(counts) {
+                let size =
+                    view.lines(function).filter(|&id| trace.kind(id) == Kind::Instruction).count()
+                        as u32;
+                census.functions.insert(function, size);
+                census.module += size;
+            }
+        }
+        census
+    }
+
     fn of(&self, functions: &[Id]) -> u32 {
         if functions.is_empty() {
             return self.module;
@@ -41,6 +63,10 @@ impl Sizes {
     pub fn catch_up(&mut self, trace: &Trace) {
         if !trace.has_started() {
             return;
+        }
+        if self.input.is_none() && trace.is_joined() {
+            self.input = Some(Census::across(trace, Section::start, Trace::earlier_self));
+            self.result = Some(Census::across(trace, Section::end, Trace::later_self));
         }
         if self.input.is_none() {
             self.count_until(trace, trace.start());
@@ -69,7 +95,7 @@ impl Sizes {
     }
 
     pub fn at_end(&self, functions: &[Id]) -> u32 {
-        self.now.of(functions)
+        self.result.as_ref().unwrap_or(&self.now).of(functions)
     }
 
     fn count_until(&mut self, trace: &Trace, moment: Moment) {

@@ -9,28 +9,28 @@ use crate::ir::name::spell;
 use crate::ir::{Entry, Source, Text};
 use crate::trace::{Id, Kind, Trace, View};
 
-/// The types, attribute groups and metadata nodes among the first `indexed` entities, by name.
+/// The types, attribute groups and metadata nodes among the first `indexed` entities, by section and name.
 #[derive(Default)]
 pub struct Definitions {
     indexed: u32,
-    numbered: FxHashMap<(Kind, u32), Id>,
-    types: FxHashMap<String, Id>,
+    numbered: FxHashMap<(usize, Kind, u32), Id>,
+    types: FxHashMap<(usize, String), Id>,
 }
 
 impl Definitions {
     fn catch_up(&mut self, trace: &Trace) {
         let view = trace.at(trace.end());
         for id in (self.indexed..trace.entity_count()).map(Id) {
-            let kind = trace.kind(id);
+            let (kind, section) = (trace.kind(id), trace.section_of(id).index);
             let is_definition = matches!(kind, Kind::Metadata | Kind::Attributes | Kind::Type);
             match (kind, if is_definition { view.name(id) } else { "" }) {
                 // While a recording goes on, its definition may not have come yet.
-                (_, "") if is_definition && trace.outcome().is_none() => {
+                (_, "") if is_definition && !trace.is_joined() && trace.outcome().is_none() => {
                     return;
                 }
-                (Kind::Type, name) => _ = self.types.insert(name.to_owned(), id),
+                (Kind::Type, name) => _ = self.types.insert((section, name.to_owned()), id),
                 (kind @ (Kind::Metadata | Kind::Attributes), name) => {
-                    self.numbered.extend(name.parse().map(|number| ((kind, number), id)))
+                    self.numbered.extend(name.parse().map(|number| ((section, kind, number), id)))
                 }
                 _ => {}
             }
@@ -68,14 +68,17 @@ impl Source for TraceSource<'_> {
                 .copied()
                 .filter(|&id| view.trace.kind(id) == kind)
         };
+        let section = view.section().index;
         let id = match entry {
-            Entry::Type(name) => definitions.types.get(spell(name).as_ref()).copied(),
+            Entry::Type(name) => definitions.types.get(&(section, spell(name).into())).copied(),
             Entry::Global(name) => global(name, Kind::Global),
             Entry::Function(name) => global(name, Kind::Function),
             Entry::AttributeGroup(number) => {
-                definitions.numbered.get(&(Kind::Attributes, number)).copied()
+                definitions.numbered.get(&(section, Kind::Attributes, number)).copied()
             }
-            Entry::Node(number) => definitions.numbered.get(&(Kind::Metadata, number)).copied(),
+            Entry::Node(number) => {
+                definitions.numbered.get(&(section, Kind::Metadata, number)).copied()
+            }
             Entry::NamedMetadata(name) => {
                 view.children(Id::NAMED_METADATA).find(|&id| view.name(id) == name)
             }

@@ -1,9 +1,11 @@
 //! The pass runs, each with its count of rewrites.
 
 use ratatui::layout::Rect;
+use ratatui::style::Modifier;
 use ratatui::text::Span;
 
 use super::DrawContext;
+use crate::trace::Numbered;
 use crate::tui::canvas::Canvas;
 use crate::tui::layout::{Pane, below, indented};
 use crate::view::keys::{Action, key_for};
@@ -55,6 +57,12 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
             theme.span(Role::Warning, if missed > 0 { "!" } else { " " }),
         ];
         canvas.ends(row, left, right);
+        // A rule would take a row, and each row is a run.
+        let section = |run| trace.section_of_run(run).index;
+        if route.runs().first_from(index.next()).is_some_and(|next| section(next) != section(index))
+        {
+            canvas.buffer.set_style(row, Modifier::UNDERLINED);
+        }
     }
     if hidden > 0 && route.runs().len() < usize::from(list.height) {
         let hint = format!(" {} shows quiet runs", key_for(Action::QuietRuns));

@@ -34,13 +34,15 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         theme.span(Role::Text, position(context)),
     ];
     let mut right = Vec::new();
+    let header = debugger.navigator.section(trace).header();
     if area.width >= 130 {
-        let header = trace.header();
         let about =
             clipped(&one_line(&format!("{}  {}", header.input, header.pipeline_label())), 45);
         let version = one_line(header.llvm_version.as_str());
         right.push(theme.span(Role::Dim, format!(" {about}  LLVM {version}  ")));
     }
+    let staged = header.compiler.as_ref().filter(|_| trace.is_joined());
+    right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage.name()))));
     let more = if debugger.navigator.progress().is_some() { "+" } else { "" };
     let step = format!(" step {}/{}{more} ", place.step(trace), trace.rewrites().len());
     right.push(theme.span(Role::Text, step));
