@@ -11,7 +11,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::job::Job;
 use super::options::{RecordingArgs, defaults};
-use super::{progress, selection, source, unbuilt};
+use super::{progress, report, selection, source, unbuilt};
 use crate::files::Language;
 use crate::files::output_file::is_dash;
 use crate::samples::Sample;
@@ -141,7 +141,15 @@ impl InputArgs {
 
     fn read_as_given(&self) -> Result<Opened> {
         if let Some(build) = self.build()? {
-            return Ok(Opened::Saved(Box::new(build.trace(&self.recording.functions)?)));
+            let functions = &self.recording.functions;
+            if let Some(link) = build.left_out_link().filter(|_| functions.is_empty()) {
+                report::note(&format!(
+                    "this code goes on in {}, which --only leaves out\n\
+                     --function NAME follows a function there",
+                    link.label()
+                ));
+            }
+            return Ok(Opened::Saved(Box::new(build.trace(functions)?)));
         }
         if let Some((path, language)) =
             self.path.as_deref().and_then(|path| Some((path, Language::of(path)?)))

@@ -108,6 +108,12 @@ impl Build {
         self.follow(&self.select_all(names)?)
     }
 
+    /// A link that `--only` leaves out, though a chosen module goes on in it, as in full LTO.
+    pub fn left_out_link(&self) -> Option<&CompilerRun> {
+        let mut later = self.histories.iter().flat_map(|history| &history[1..]);
+        later.find(|listing| !self.is_chosen[listing.0]).map(|listing| &self.entries[listing.0].run)
+    }
+
     /// Reads the traces that `functions` pass through.
     pub fn follow(&self, functions: &[BuildFunction]) -> Result<Trace> {
         let listings = || functions.iter().flat_map(|function| &self.histories[function.0]);

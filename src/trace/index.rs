@@ -13,6 +13,7 @@ use crate::text::one_line;
 
 pub const FILE_NAME: &str = "index.json";
 const VERSION: u32 = 1;
+const DAMAGED: &str = "it is damaged";
 const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,14 +74,14 @@ impl Index {
         // Another version may have other fields.
         let version = match &index {
             Ok(index) => Some(index.irstep_build),
-            Err(_) => serde_json::from_str::<Versioned>(text)?.irstep_build,
+            Err(_) => serde_json::from_str::<Versioned>(text).context(DAMAGED)?.irstep_build,
         };
         let version = version.context("it is not the index of an `irstep build`")?;
         ensure!(
             version <= VERSION,
             "it has format version {version} and this irstep reads up to version {VERSION}: a newer irstep made it"
         );
-        let mut traces = index?.traces;
+        let mut traces = index.context(DAMAGED)?.traces;
         for entry in &mut traces {
             let names = entry.functions.iter_mut().map(|function| &mut function.name);
             for text in names.chain(entry.run.texts_mut()) {
@@ -200,6 +201,7 @@ mod tests {
             assert!(error(&naming(file)).contains("not the name of a file"), "{file}");
         }
         assert!(error(r#"{"irstep_build": 2, "traces": 0}"#).contains("a newer irstep"));
+        assert!(error(r#"{"irstep_build": 1, "tra"#).starts_with("it is damaged: "));
         assert!(error(r#"{"name": "a web site"}"#).contains("not the index"));
     }
 }
