@@ -389,3 +389,15 @@ fn an_abort_keeps_the_steps_before_it() {
     assert!(!folder.run("show t").exits(1).says(&failure).stdout.contains("alloca"));
     folder.run("show t --at 999").exits(1).says(&failure).says(&["no step 999"]);
 }
+
+#[test]
+fn a_step_has_one_number_in_bisect_and_in_the_log_of_its_function() {
+    let (folder, input) = (Folder::new(), "f.ll -p instcombine");
+    folder.write("f.ll", include_str!("../../samples/folds.ll"));
+    let mut bisect = folder.command(&format!("bisect {input} --json -- grep -q"));
+    let found = &run(bisect.arg("add i32 7, %a")).exits(0).json_lines()[0];
+    let logged = &folder.json(&format!("{input} --function constant_on_the_left"))[0];
+    assert_eq!((&found["step"], &logged["step"]), (&2.into(), &2.into()));
+    let shown = folder.output(&format!("show {input} --function constant_on_the_left --at 1"));
+    assert!(shown.contains("add i32 7, %a"), "{shown}");
+}

@@ -11,6 +11,7 @@ mod damaged_traces;
 mod debugger;
 mod export;
 mod faults;
+mod folders;
 mod gallery;
 mod gep;
 mod gep_passes;
