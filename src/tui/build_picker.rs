@@ -239,7 +239,9 @@ impl BuildPicker {
             let home = last_part(&item.home, width);
             let padding = " ".repeat(width.saturating_sub(home.width()));
             let facts = format!("  {home}{padding} {:>12} ", counted(item.steps, "step"));
-            let name = theme.span(role, format!(" {pointer} {}", item.label));
+            let label =
+                last_part(&item.label, usize::from(area.width).saturating_sub(facts.width() + 3));
+            let name = theme.span(role, format!(" {pointer} {label}"));
             canvas.ends(area, vec![name], vec![theme.span(Role::Dim, facts)]);
         }
     }
@@ -270,7 +272,7 @@ impl BuildPicker {
     }
 }
 
-/// The end of a path says most about it.
+/// The end of a path says most about it, and that of a label tells instances apart.
 fn last_part(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();

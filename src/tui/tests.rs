@@ -356,7 +356,10 @@ fn the_picker_offers_what_a_name_fits_and_survives_a_missing_trace() {
     std::fs::remove_file(folder.path().join("a.cc.compile.irtrace")).unwrap();
     screen.press("\n").finish().shows("cannot open");
     screen.press("q").shows("no function matches").press("\n").shows("0 of 4");
-    for (width, height) in [(0, 0), (1, 1), (7, 3), (200, 2)] {
+    screen.app.handle(&Event::Key(KeyCode::Backspace.into()));
+    screen.buffer = Buffer::empty(Rect::new(0, 0, 36, 12));
+    screen.press("w").shows("…<long>(long)");
+    for (width, height) in [(0, 0), (1, 1), (7, 3), (7, 20), (200, 2)] {
         screen.buffer = Buffer::empty(Rect::new(0, 0, width, height));
         screen.draw();
     }
