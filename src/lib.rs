@@ -39,7 +39,10 @@ mod verifier;
 mod view;
 
 #[doc(hidden)]
-pub use cli::same_module;
+pub use ir::same_module;
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+sys::define_attach!(capture::attach);
 
 pub fn main() -> std::process::ExitCode {
     #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

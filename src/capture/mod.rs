@@ -1,6 +1,7 @@
-//! The worker process, which is the only one that loads LLVM. It reads the module, drives the
-//! pipeline, and reports each change to its supervisor.
+//! The code that runs beside LLVM, and reports each change to its supervisor. It runs in a worker,
+//! which reads a module and drives a pipeline, or in a copy of the user's compiler.
 
+mod compiler;
 mod drive;
 mod hooks;
 mod llvm_options;
@@ -14,4 +15,5 @@ mod shadow;
 mod suggest;
 mod worker;
 
+pub use compiler::attach;
 pub use worker::serve_if_worker;

@@ -48,6 +48,18 @@ impl Recorder {
         Ok(result)
     }
 
+    /// The compiler starts its back end after irstep has returned to it. `finish` comes at the end.
+    pub fn watch_compilers_back_end(self, finish: impl FnOnce() + 'static) -> Result<()> {
+        llvm::compiler::at_end_of_back_end(move || {
+            self.shadow.borrow_mut().end_back_end();
+            finish();
+        })?;
+        log::hear_back_end()?;
+        self.shadow.borrow_mut().begin_back_end();
+        llvm::listen_from_now(self.shadow);
+        Ok(())
+    }
+
     /// Sends what the verifier says, and ends the process.
     pub fn report_invalid(self, status: Status, unknown_debug_version: Option<u32>) -> ! {
         self.shadow.borrow().report_invalid(status, unknown_debug_version)

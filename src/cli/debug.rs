@@ -97,7 +97,7 @@ pub fn run(
                 return Ok(report::conclusion(&recording.wait()?.trace));
             }
             match watch {
-                true => Source::Watched(recording, watch::watch(input.clone(), stamp)),
+                true => Source::Watched(recording, watch::watch(input.clone(), &job, stamp)),
                 false => Source::Live(recording),
             }
         }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::input::InputArgs;
-use super::job::Job;
-use super::same_module::{Likeness, compare};
+use super::job::{Job, Origin};
 use super::{Exit, output, report};
+use crate::ir::same_module::{Likeness, compare};
 use crate::record::{self, Finished};
 use crate::text::{counted, plain_lines};
 
@@ -20,6 +20,9 @@ type Verdict = Result<String, String>;
 
 pub fn run(Args { input }: Args) -> Result<Exit> {
     let job = input.is_given().then(|| input.job()).transpose()?;
+    if let Some(job) = job.clone().filter(|job| matches!(job.origin, Origin::Compiler(_))) {
+        return examine(job);
+    }
     let probe = match &job {
         Some(job) => record::probe_for(job.input.clone(), &job.options)?,
         None => record::probe(input.recording.without_input(&["--llvm"])?.llvm.as_deref())?,
@@ -43,8 +46,15 @@ fn examine(mut job: Job) -> Result<Exit> {
     if finished.trace.runs().is_empty() && exit == Exit::Failure {
         return Ok(exit);
     }
-    print_line(&format!("{} under {}", job.input.name, job.options.pipeline))?;
-    for verdict in [hooks_verdict(job, finished.ir.as_deref()), replay_verdict(&finished)] {
+    let header = finished.trace.header();
+    let result_verdict = if header.compiler.is_some() {
+        print_line(&format!("LLVM {} in {}", header.llvm_version, header.pipeline_label()))?;
+        compiler_verdict(&finished)
+    } else {
+        hooks_verdict(&job, finished.ir.as_deref())
+    };
+    print_line(&format!("{} under {}", job.input.name, header.pipeline_label()))?;
+    for verdict in [result_verdict, replay_verdict(&finished)] {
         if verdict.is_err() {
             exit = Exit::Failure;
         }
@@ -54,9 +64,19 @@ fn examine(mut job: Job) -> Result<Exit> {
     Ok(exit)
 }
 
-fn hooks_verdict(job: Job, with_hooks: Option<&str>) -> Verdict {
+fn compiler_verdict(finished: &Finished) -> Verdict {
+    match finished.trace.outcome().and_then(|outcome| outcome.difference.clone()) {
+        Some(difference) => Err(difference),
+        None if finished.ir.is_some() => {
+            Ok("the compiler's own run gives the same module".to_owned())
+        }
+        None => Ok("the compiler's own run does not finish either".to_owned()),
+    }
+}
+
+fn hooks_verdict(job: &Job, with_hooks: Option<&str>) -> Verdict {
     let same = "a run without hooks gives the same module";
-    match (with_hooks, record::run_without_hooks(job.input, &job.options)) {
+    match (with_hooks, record::run_without_hooks(job.input.clone(), &job.options)) {
         (Some(with), Ok(without)) => match compare(with, &without) {
             Likeness::Identical => Ok(same.to_owned()),
             Likeness::SameButForBpfOrder => {

@@ -1,7 +1,7 @@
 //! The command line: one file per command, and what they share.
 
 mod bisect;
-mod compile;
+mod build;
 mod completions;
 mod debug;
 mod diff;
@@ -11,6 +11,7 @@ mod export;
 mod extract;
 mod findings;
 mod input;
+mod interrupts;
 mod job;
 mod log;
 mod man;
@@ -23,7 +24,6 @@ mod record;
 #[cfg(test)]
 mod reference;
 mod report;
-pub mod same_module;
 mod samples;
 mod selection;
 mod show;
@@ -55,6 +55,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a build, and record what its own compilers and linkers do
+    Build(build::Args),
     /// Run the pipeline and save a trace, which opens with no LLVM installed
     Record(record::Args),
     /// Print a line for each rewrite
@@ -91,12 +93,26 @@ enum Command {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
-    Success = 0,
+    Success,
     /// The module is invalid, LLVM failed on it, or a check found a difference.
-    Failure = 1,
+    Failure,
     /// Wrong usage, or a file that cannot be read or written.
-    Usage = 2,
-    Interrupted = 130,
+    Usage,
+    Interrupted,
+    /// The status of the user's build.
+    AsCommand(u8),
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> ExitCode {
+        ExitCode::from(match exit {
+            Exit::Success => 0,
+            Exit::Failure => 1,
+            Exit::Usage => 2,
+            Exit::Interrupted => 130,
+            Exit::AsCommand(code) => code,
+        })
+    }
 }
 
 /// A complaint quotes arguments, and a file's name may hold control codes. So it is made from harmless copies.
@@ -112,10 +128,11 @@ pub fn main() -> ExitCode {
     let cli = parse_arguments();
     crate::sys::survive_file_size_limit();
     if let Err(error) = crate::config::load() {
-        return ExitCode::from(report::error(&error) as u8);
+        return report::error(&error).into();
     }
     let result = match cli.command {
         None => debug::run(cli.debug),
+        Some(Command::Build(args)) => build::run(args),
         Some(Command::Record(args)) => record::run(args),
         Some(Command::Log(args)) => log::run(args),
         Some(Command::Show(args)) => show::run(args),
@@ -133,5 +150,5 @@ pub fn main() -> ExitCode {
         Some(Command::Completions(args)) => completions::run(args),
         Some(Command::Man) => man::run(),
     };
-    ExitCode::from(result.unwrap_or_else(|error| report::error(&error)) as u8)
+    result.unwrap_or_else(|error| report::error(&error)).into()
 }

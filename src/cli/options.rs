@@ -9,7 +9,7 @@ use crate::config::{self, seconds};
 use crate::passes::Pipeline;
 use crate::trace::{Options, Tuning, flags};
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = RecordingArgs::HEADING)]
 pub struct RecordingArgs {
     /// The pipeline, as `opt -passes=` takes it, where irstep's own `scalarrepl` may stand too; the default is `default<O2>`
@@ -76,6 +76,11 @@ impl RecordingArgs {
 
     pub fn names_a_pipeline(&self) -> bool {
         self.passes.is_some() || self.level.is_some()
+    }
+
+    /// Either one takes a source file's pipeline out of its compiler's hands.
+    pub fn names_passes_or_library(&self) -> bool {
+        self.passes.is_some() || self.llvm.is_some()
     }
 
     /// The libLLVM that the user chose, if any.

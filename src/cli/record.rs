@@ -3,19 +3,12 @@
 use std::{
     io::{self, IsTerminal},
     path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
 };
 
 use anyhow::{Result, ensure};
-use signal_hook::{
-    consts::{SIGINT, SIGTERM},
-    flag,
-};
 
 use super::input::InputArgs;
+use super::interrupts::Interrupts;
 use super::{Exit, doctor, progress, report};
 use crate::files::output_file::{OutputFile, is_closed_pipe, is_same_file, spare};
 use crate::protocol::Refusal;
@@ -46,7 +39,8 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(!trace_file.file.is_terminal(), "a trace is binary: give -o a file, not the terminal");
     let ir_file = args.emit_ir.as_deref().map(OutputFile::create).transpose()?;
 
-    let is_interrupted = catch_interrupts()?;
+    let interrupts = Interrupts::catch()?;
+    let is_interrupted = || interrupts.caught().is_some();
     let mut was_killed = false;
     let started = job.start_unless(Some(trace_file.file.try_clone()?), &is_interrupted);
     let recorded = started.and_then(|recording| {
@@ -118,14 +112,4 @@ fn refuse_clashes(args: &Args) -> Result<()> {
     let is_shared = args.emit_ir.as_ref().is_some_and(|ir| is_same_file(ir, &args.output));
     ensure!(!is_shared, "-o and --emit-ir name the same file");
     Ok(())
-}
-
-/// The first signal asks for the recording to end in good order; a second one ends irstep at once.
-fn catch_interrupts() -> Result<impl Fn() -> bool> {
-    let caught = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, Arc::clone(&caught))?;
-        flag::register(signal, Arc::clone(&caught))?;
-    }
-    Ok(move || caught.load(Ordering::Relaxed))
 }

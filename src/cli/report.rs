@@ -33,6 +33,10 @@ pub fn failure(text: &str) -> Exit {
     Exit::Failure
 }
 
+pub fn warning(text: &str) {
+    say(Level::WARNING, text);
+}
+
 pub fn note(text: &str) {
     say(Level::NOTE, text);
 }
@@ -81,11 +85,10 @@ fn warnings(section: Section) -> Vec<String> {
 }
 
 fn ending(trace: &Trace) -> Exit {
-    let warn = |text: &str| say(Level::WARNING, text);
     let header = trace.header();
     let steps = counted(trace.rewrites().len(), "step");
     let Some(outcome) = trace.outcome() else {
-        warn(&format!("the trace is cut off after {steps}"));
+        warning(&format!("the trace is cut off after {steps}"));
         return Exit::Success;
     };
     match outcome.status {
@@ -94,7 +97,7 @@ fn ending(trace: &Trace) -> Exit {
             note(&format!("no steps: {} changed nothing{scope}", header.pipeline_label()));
         }
         Status::Finished => {}
-        Status::Cancelled => warn(&format!("{}, after {steps}", outcome.headline())),
+        Status::Cancelled => warning(&format!("{}, after {steps}", outcome.headline())),
         Status::InvalidInput | Status::InvalidOutput => {
             if let Some(report) = Report::of(trace) {
                 write_line(&findings::render(&report, trace, &renderer(io::stderr())));

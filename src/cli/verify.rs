@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::input::{InputArgs, Opened, sample_names};
+use super::job::Origin;
 use super::options::RecordingArgs;
 use super::parse_error::ParseError;
 use super::{Exit, findings, output, report};
@@ -89,7 +90,10 @@ fn record(input: &InputArgs) -> Result<Trace> {
         Opened::Saved(trace) => input.job_of(&trace)?,
         Opened::Module(mut job) if !names_a_pipeline => {
             job.options.pipeline = Pipeline::empty();
-            *job
+            match &job.origin {
+                Origin::Compiler(source) => source.front_end_job(job.options.clone())?,
+                _ => *job,
+            }
         }
         Opened::Module(job) => *job,
     };

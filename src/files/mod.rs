@@ -1,5 +1,6 @@
 //! Reads the small files that people write, and writes results without harming older files.
 
+pub mod cache;
 mod language;
 pub mod output_file;
 mod text_file;

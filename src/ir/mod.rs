@@ -7,6 +7,7 @@
 
 pub mod lexer;
 pub mod name;
+pub mod same_module;
 
 mod attribute;
 mod cfg;

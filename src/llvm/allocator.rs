@@ -7,7 +7,7 @@
 //! them has been found in a list.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -108,15 +108,24 @@ pub fn install(image: &Image) -> Result<()> {
     slots.sort_by_key(|&(_, import)| std::cmp::Reverse(import));
     for (slot, import) in slots {
         const PAGE: usize = 4096;
-        // SAFETY: the slot is bound, lies in the library's data, and gets a function of the same type.
+        let name = CString::new(IMPORTS[import])?;
+        // SAFETY: the slot lies in the library's data, and gets a function of the same type.
         unsafe {
+            // A compiler binds its slots only when they are first used.
+            let original = match field(slot, 0) {
+                own if (image.base..image.end()).contains(&own) => {
+                    libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) as usize
+                }
+                bound => bound,
+            };
+            ensure!(original != 0, "its allocator is not found");
             let unlocked = libc::mprotect(
                 (slot & !(PAGE - 1)) as *mut c_void,
                 PAGE,
                 libc::PROT_READ | libc::PROT_WRITE,
             );
             ensure!(unlocked == 0, "its import table cannot be written");
-            ORIGINALS[import].store(field(slot, 0), Ordering::Relaxed);
+            ORIGINALS[import].store(original, Ordering::Relaxed);
             (slot as *mut *const ()).write(hooks[import]);
         }
     }

@@ -43,6 +43,9 @@ macro_rules! functions {
 }
 
 functions! {
+    discards_names = "LLVMContextShouldDiscardValueNames"(Opaque) -> c_int;
+    set_discards_names = "LLVMContextSetDiscardValueNames"(Opaque, c_int);
+    reset_fatal_error_handler = "LLVMResetFatalErrorHandler"();
     dispose_message = "LLVMDisposeMessage"(*mut c_char);
     error_message = "LLVMGetErrorMessage"(Opaque) -> *mut c_char;
     dispose_error_message = "LLVMDisposeErrorMessage"(*mut c_char);
@@ -217,6 +220,13 @@ pub fn load(path: &Path) -> Result<()> {
     let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }
         .map_err(|error| anyhow!(open_error(&error)))?;
     super::loops::note_heap_start();
+    bind(library)?;
+    super::target::initialize_all();
+    super::hooks::install_fatal_error_handler();
+    Ok(())
+}
+
+pub(super) fn bind(library: Library) -> Result<()> {
     let mut version = [0; 3];
     let [major, minor, patch] = &mut version;
     type GetVersion = unsafe extern "C" fn(&mut u32, &mut u32, &mut u32);
@@ -232,8 +242,6 @@ pub fn load(path: &Path) -> Result<()> {
     );
     let api = Api::bind(library, version)?;
     ensure!(API.set(api).is_ok(), "a library is already loaded");
-    super::target::initialize_all();
-    super::hooks::install_fatal_error_handler();
     Ok(())
 }
 

@@ -52,6 +52,7 @@ struct Probe {
 /// The layout must be adopted, the log and the allocator hooks installed, and the log's options set.
 pub fn run(log_mode: PassLogMode) -> Result<HookSupport> {
     let module = Context::create().parse("check", MODULE.as_bytes())?;
+    module.context().never_skip_passes();
     let visited = module.function_named(b"visited").context("it lost a function")?;
     let mut instructions: Vec<Value> =
         visited.blocks().flat_map(Value::instructions).take(3).collect();

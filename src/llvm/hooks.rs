@@ -86,6 +86,11 @@ pub fn listen<R>(listener: &'static RefCell<dyn Listener>, work: impl FnOnce() -
     result
 }
 
+/// For what LLVM does after irstep has returned to it.
+pub fn listen_from_now(listener: &'static RefCell<dyn Listener>) {
+    LISTENER.set(Some(listener));
+}
+
 /// Returns whether anyone heard. What the listener itself makes LLVM do is not reported.
 pub(super) fn tell(message: impl FnOnce(&mut dyn Listener)) -> bool {
     let Some(Ok(mut listener)) = LISTENER.get().map(RefCell::try_borrow_mut) else {
@@ -101,28 +106,25 @@ pub(super) fn is_listener_at_work() -> Option<bool> {
     LISTENER.get().map(|listener| listener.try_borrow_mut().is_err())
 }
 
-/// Gives `object` a copy of its vtable in which the second of each pair stands for the first.
+/// Gives `object` a copy of its vtable, with each stand-in at its index.
 ///
 /// # Safety
 /// `object` must start with a vtable from which `slots` words can be read, and each stand-in must
 /// have the type of its method.
-pub(super) unsafe fn override_methods(
+pub(super) unsafe fn replace_methods(
     object: Opaque,
     slots: usize,
-    methods: &[(*const (), *const ())],
-) -> Option<()> {
+    stand_ins: &[(usize, *const ())],
+) {
     const BEFORE: usize = 2;
     let vtable = object.cast::<*const *const ()>();
     // SAFETY: as the caller promises. A vtable has two words before it, and the copy is never freed.
     unsafe {
         let copy =
             std::slice::from_raw_parts((*vtable).sub(BEFORE), BEFORE + slots).to_vec().leak();
-        for &(method, stand_in) in methods {
-            *copy.iter_mut().find(|slot| **slot == method)? = stand_in;
-        }
+        stand_ins.iter().for_each(|&(index, stand_in)| copy[BEFORE + index] = stand_in);
         *vtable = copy.as_ptr().add(BEFORE);
     }
-    Some(())
 }
 
 pub(super) fn install_fatal_error_handler() {
@@ -131,7 +133,10 @@ pub(super) fn install_fatal_error_handler() {
         fail(&format!("LLVM ERROR: {}", String::from_utf8_lossy(unsafe { c_bytes(reason) })));
     }
     // SAFETY: the handler never returns, as LLVM requires.
-    unsafe { (api().install_fatal_error_handler)(fatal_error) }
+    unsafe {
+        (api().reset_fatal_error_handler)();
+        (api().install_fatal_error_handler)(fatal_error);
+    }
 }
 
 /// The supervisor takes the message from standard error.

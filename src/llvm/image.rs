@@ -1,12 +1,12 @@
 //! A loaded library as a file: its import slots, unwind tables and symbols.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, c_int, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use memmap2::Mmap;
 use object::read::elf::{ElfFile64, Sym};
 use object::{Endianness, Object, ObjectSection, ObjectSegment, ObjectSymbol, elf};
@@ -43,12 +43,25 @@ impl Image {
     }
 
     pub(super) fn holding(function: *const ()) -> Result<Image> {
-        // SAFETY: `dladdr` fills in the record, whose name lives as long as the library.
-        let (path, base) = unsafe {
-            let mut info: libc::Dl_info = std::mem::zeroed();
-            ensure!(libc::dladdr(function.cast(), &mut info) != 0, "the library is not mapped");
-            (PathBuf::from(OsStr::from_bytes(c_bytes(info.dli_fname))), info.dli_fbase as usize)
-        };
+        let loaded = loaded().into_iter().find(|it| it.extent.contains(&(function as usize)));
+        Image::open(loaded.context("the library is not mapped")?)
+    }
+
+    /// The others that call LLVM: in a compiler, its own parts and its plugins.
+    pub fn of_clients() -> Result<Vec<Image>> {
+        let llvm = Image::of_llvm()?.base;
+        let others = loaded().into_iter().filter(|it| it.base != llvm);
+        Ok(others.filter_map(|it| Image::open(it).ok()).filter(Image::imports_llvm).collect())
+    }
+
+    fn imports_llvm(&self) -> bool {
+        self.file
+            .dynamic_symbols()
+            .take_while(|it| it.is_undefined() || it.is_local())
+            .any(|it| it.name_bytes().is_ok_and(|name| name.starts_with(b"_ZN4llvm")))
+    }
+
+    fn open(Loaded { path, base, .. }: Loaded) -> Result<Image> {
         let bytes: &'static Mmap = Box::leak(Box::new(map_library(&path)?));
         Ok(Image { path, base, file: ElfFile64::parse(&bytes[..])? })
     }
@@ -95,4 +108,35 @@ impl Image {
             })
             .collect()
     }
+}
+
+struct Loaded {
+    path: PathBuf,
+    base: usize,
+    extent: Range<usize>,
+}
+
+/// The program and its libraries.
+fn loaded() -> Vec<Loaded> {
+    unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a record that is good during the call, and the list that it was given.
+        let (name, base, segments, all) = unsafe {
+            let info = &*info;
+            let segments = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            let all = &mut *all.cast::<Vec<Loaded>>();
+            (c_bytes(info.dlpi_name), info.dlpi_addr as usize, segments, all)
+        };
+        let end = segments.iter().map(|it| (it.p_vaddr + it.p_memsz) as usize).max();
+        let path = match name {
+            [] => std::env::current_exe(),
+            name => std::path::absolute(OsStr::from_bytes(name)),
+        };
+        let extent = base..base + end.unwrap_or(0);
+        all.extend(path.map(|path| Loaded { path, base, extent }));
+        0
+    }
+    let mut all: Vec<Loaded> = Vec::new();
+    // SAFETY: the list outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut all).cast()) };
+    all
 }

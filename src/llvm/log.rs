@@ -1,11 +1,11 @@
 //! Hears all that LLVM writes to `errs()`, and picks out where passes begin and end.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use anyhow::{Context, Result};
 
 use super::api::{Opaque, address_of, api, bytes_at};
-use super::hooks::{override_methods, tell, trampoline};
+use super::hooks::{replace_methods, tell, trampoline};
 use super::{Caller, first_dump, injected_pass, release};
 use crate::sys;
 
@@ -35,6 +35,11 @@ pub enum BackEndUnit<'a> {
 pub fn hear_back_end() -> Result<()> {
     READER.with_borrow_mut(|reader| reader.in_back_end = true);
     super::set_options(&["-debug-pass=Executions".to_owned()])
+}
+
+/// For when passes are heard in another way, and a compiler may log them as well.
+pub(super) fn ignore_logged_passes() {
+    IGNORES_PASSES.set(true);
 }
 
 /// How LLVM is made to say that a pass begins.
@@ -67,6 +72,7 @@ pub type Diversion = Box<dyn FnMut(&[u8])>;
 
 thread_local! {
     static READER: RefCell<Reader> = RefCell::default();
+    static IGNORES_PASSES: Cell<bool> = const { Cell::new(false) };
     static DIVERSION: RefCell<Option<Diversion>> = const { RefCell::new(None) };
     static CAPTURED: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
 }
@@ -77,18 +83,27 @@ pub fn install() -> Result<()> {
     const SLOTS: usize = 24;
     let write = address_of("_ZN4llvm14raw_fd_ostream10write_implEPKcm")
         .context("it has no `raw_fd_ostream::write_impl`")?;
-    let methods = [(write as *const (), entry as *const ())];
     // SAFETY: the stream starts with its vtable, which lies among other readable data.
-    unsafe { override_methods((api().errs)(), SLOTS, &methods) }
-        .context("`errs()` is not a file stream")
+    unsafe {
+        let stream = (api().errs)();
+        let methods = &**stream.cast::<*const [usize; SLOTS]>();
+        let slot = methods.iter().position(|&method| method == write);
+        let slot = slot.context("`errs()` is not a file stream")?;
+        replace_methods(stream, SLOTS, &[(slot, entry as *const ())]);
+    }
+    Ok(())
 }
 
 /// What `print` writes to the stream that it is given.
 pub(super) fn capture(print: impl FnOnce(Opaque)) -> String {
+    String::from_utf8_lossy(&capture_bytes(print)).into_owned()
+}
+
+pub(super) fn capture_bytes(print: impl FnOnce(Opaque)) -> Vec<u8> {
     CAPTURED.set(Some(Vec::with_capacity(128)));
     // SAFETY: takes nothing, and returns a static object.
     print(unsafe { (api().errs)() });
-    String::from_utf8_lossy(&CAPTURED.take().unwrap_or_default()).into_owned()
+    CAPTURED.take().unwrap_or_default()
 }
 
 /// Hands each write during `work` to `hear` at once, so that a crash loses none.
@@ -118,6 +133,10 @@ unsafe extern "C" fn written(_: Opaque, data: *const u8, length: usize, caller: 
     READER.with(|reader| match reader.try_borrow_mut() {
         Ok(mut reader) => reader.read(bytes, &mut |line| {
             first_dump::prevent(caller);
+            let is_boundary = matches!(line, Line::PassBegins { .. } | Line::PassEnds { .. });
+            if is_boundary && IGNORES_PASSES.get() {
+                return;
+            }
             let Some(line) = injected_pass::translate_log(line, &mut due) else { return };
             let other = if let Line::Other(text) = line { text } else { &[] };
             if !tell(|listener| listener.logged(line, caller)) {

@@ -1,7 +1,7 @@
 //! Loads a stock libLLVM and listens to it.
 //!
 //! The wrappers are as safe as LLVM's own pointers allow: a [`Value`] is good until LLVM deletes it,
-//! which a [`ValueHandle`] reports. Only the worker process loads the library, so a mistake costs that
+//! which a [`ValueHandle`] reports. Hooks go only into a worker or a copy of a compiler, so a mistake costs that
 //! process and no more. None of the hooks is a public interface of LLVM, so [`check`] tries each
 //! of them on a tiny module first, and `layout` proves each field that is read in place.
 #![allow(unsafe_code)]
@@ -10,6 +10,7 @@ mod alias_analyses;
 pub mod allocator;
 mod api;
 pub mod check;
+pub mod compiler;
 mod detour;
 mod diagnostic;
 pub mod edit;
@@ -41,7 +42,7 @@ mod watchpoints;
 pub use alias_analyses::choose_alias_analyses;
 pub use api::{load, release, version};
 pub use diagnostic::{Diagnostic, DiagnosticKind};
-pub use hooks::{Caller, Listener, listen};
+pub use hooks::{Caller, Listener, listen, listen_from_now};
 pub use image::Image;
 pub use layout::adopt as adopt_layout;
 pub use loops::loops_at_hand;

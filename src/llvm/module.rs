@@ -5,7 +5,9 @@ use std::ptr::null_mut;
 
 use anyhow::{Result, bail, ensure};
 
-use super::api::{Opaque, api, c_bytes, counted_bytes, take_message, with_vector, zeroed_object};
+use super::api::{
+    Opaque, address_of, api, c_bytes, counted_bytes, take_message, with_vector, zeroed_object,
+};
 use super::layout::{Field, read};
 use super::{Metadata, TargetMachine, Type, Value, diagnostic, first_dump, log, plugin};
 
@@ -78,6 +80,41 @@ impl Context {
         context
     }
 
+    /// A compiler may save the time that names of local values take.
+    pub fn discards_names(self) -> bool {
+        // SAFETY: the context is live.
+        unsafe { (api().discards_names)(self.0) != 0 }
+    }
+
+    pub(super) fn keeping_names<R>(self, work: impl FnOnce() -> R) -> R {
+        let discards = self.discards_names();
+        // SAFETY: the context is live.
+        let set = |discards: bool| unsafe { (api().set_discards_names)(self.0, discards.into()) };
+        set(false);
+        let result = work();
+        set(discards);
+        result
+    }
+
+    /// Keeps this context's passes out of `-opt-bisect-limit`, which would count and skip them.
+    pub(super) fn never_skip_passes(self) {
+        extern "C" fn no() -> bool {
+            false
+        }
+        /// An `OptPassGate`, which is asked nothing once it has said that it is off.
+        static GATE: &[extern "C" fn() -> bool; 8] = &[no; 8];
+        if let Some(set) = address_of("_ZN4llvm11LLVMContext14setOptPassGateERNS_11OptPassGateE") {
+            type Set = unsafe extern "C" fn(Opaque, *const ());
+            // SAFETY: the method has that type, and the gate is static.
+            unsafe { std::mem::transmute::<usize, Set>(set)(self.0, (&raw const GATE).cast()) };
+        }
+    }
+
+    /// Takes a compiler's warnings and remarks for the listener.
+    pub fn hear_diagnostics(self) {
+        diagnostic::install(self);
+    }
+
     /// Reads text or bitcode. The error is LLVM's: `name:line:column: error: …`.
     pub fn parse(self, name: &str, bytes: &[u8]) -> Result<Module> {
         let name = CString::new(name)?;
@@ -138,6 +175,21 @@ impl Module {
         })
     }
 
+    /// Bitcode, or else text, with the order of each value's uses, on which some passes depend.
+    pub fn saved(self) -> Vec<u8> {
+        type Write = unsafe extern "C" fn(Opaque, Opaque, bool, Opaque, bool, Opaque);
+        let Some(write) = address_of(
+            "_ZN4llvm18WriteBitcodeToFileERKNS_6ModuleERNS_11raw_ostreamEbPKNS_18ModuleSummaryIndexEbPSt5arrayIjLm5EE",
+        ) else {
+            return self.print_with_use_order().into_bytes();
+        };
+        // SAFETY: the function has that type, and needs neither an index nor room for a hash.
+        log::capture_bytes(|stream| unsafe {
+            let write = std::mem::transmute::<usize, Write>(write);
+            write(self.0, stream, true, null_mut(), false, null_mut())
+        })
+    }
+
     /// 0 where there is none. LLVM's own getter crashes on malformed module flags.
     pub fn debug_info_version(self) -> u32 {
         let flags =
@@ -183,6 +235,21 @@ impl Module {
             }
         }
         Ok(())
+    }
+
+    /// The functions whose bodies are not merely borrowed. It reads no field in place.
+    pub fn own_function_names(self) -> Vec<String> {
+        const AVAILABLE_EXTERNALLY: i32 = 1;
+        let api = api();
+        // SAFETY: nothing edits the module while it is walked.
+        unsafe {
+            std::iter::successors((api.last_function)(self.0), |&it| (api.previous_function)(it))
+                .filter(|&it| (api.first_block)(it).is_some())
+                .filter(|&it| (api.linkage)(it) != AVAILABLE_EXTERNALLY)
+                .map(|it| counted_bytes(|length| (api.value_name)(it, length)))
+                .map(|name| String::from_utf8_lossy(name).into_owned())
+                .collect()
+        }
     }
 
     pub fn source_file_name(self) -> Vec<u8> {

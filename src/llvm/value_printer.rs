@@ -40,7 +40,7 @@ impl ValuePrinter {
     pub fn beside(original: Module) -> ValuePrinter {
         let (api, context) = (api(), original.context());
         // SAFETY: builds a new module with two functions in the live context.
-        let mut printer = unsafe {
+        let mut printer = context.keeping_names(|| unsafe {
             let module = Module((api.create_module)(c"".as_ptr(), context.0));
             (api.set_data_layout)(module.0, (api.data_layout)(original.0));
             let blocks = [0, 1].map(|variadic| {
@@ -61,7 +61,7 @@ impl ValuePrinter {
                 placeholders: FxHashMap::default(),
                 numbered_types: FxHashSet::default(),
             }
-        };
+        });
         printer.keep_numbers_of(original);
         printer
     }
@@ -123,11 +123,13 @@ impl ValuePrinter {
                 (place(twin.address(), Field::PreferredAlignment) as *mut [u8; 2]).write(alignment);
             }
             if function.has_body() {
-                (api.append_block)(self.context.0, twin, c"b".as_ptr());
-                for (index, argument) in twin.arguments().enumerate() {
-                    let name = format!("{PLACEHOLDER}{index}");
-                    (api.set_value_name)(argument, name.as_ptr(), name.len());
-                }
+                self.context.keeping_names(|| {
+                    (api.append_block)(self.context.0, twin, c"b".as_ptr());
+                    for (index, argument) in twin.arguments().enumerate() {
+                        let name = format!("{PLACEHOLDER}{index}");
+                        (api.set_value_name)(argument, name.as_ptr(), name.len());
+                    }
+                });
             }
             let mut printed = self
                 .print(|line| line.starts_with("define ") || line.starts_with("declare "), false);
@@ -240,13 +242,13 @@ impl ValuePrinter {
         *self.placeholders.entry((ty, index)).or_insert_with(|| {
             let name = CString::new(format!("{PLACEHOLDER}{index}")).unwrap_or_default();
             // SAFETY: makes a value that is in no function, so that names may repeat.
-            unsafe {
+            self.context.keeping_names(|| unsafe {
                 if ty.is_label() {
                     return (api.create_block)(self.context.0, name.as_ptr());
                 }
                 (api.clear_builder)(self.builder);
                 (api.build_freeze)(self.builder, (api.poison)(ty), name.as_ptr())
-            }
+            })
         })
     }
 

@@ -52,6 +52,18 @@ impl Pipeline {
         Pipeline(text)
     }
 
+    /// Without the passes at its end by which a compiler writes the module out.
+    pub fn without_writers(self) -> Pipeline {
+        let (rest, last) = self.0.rsplit_once(',').unwrap_or(("", &self.0));
+        match Pipeline::name_of(last) {
+            name if name == "print" || name.ends_with("BitcodeWriterPass") => {
+                Pipeline::from(rest).without_writers()
+            }
+            "" => Pipeline::empty(),
+            _ => self,
+        }
+    }
+
     /// Whether `opt` would refuse it for naming irstep's own pass.
     pub fn has_own_pass(&self) -> bool {
         self.pieces().any(|(word, _)| word == OWN_PASS)
@@ -102,6 +114,14 @@ impl fmt::Display for Pipeline {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn writers_at_the_end_are_dropped() {
+        let without = |text: &str| Pipeline::from(text).without_writers().0;
+        assert_eq!(without("function(a,print),verify,print"), "function(a,print),verify");
+        assert_eq!(without("a,ThinLTOBitcodeWriterPass"), "a");
+        assert_eq!(without("BitcodeWriterPass"), "no-op-module");
+    }
 
     #[test]
     fn adaptors_are_no_passes() {

@@ -2,12 +2,14 @@
 //! trace's records these may change freely.
 
 mod channel;
+pub mod compiler;
 mod refusal;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::passes::Pipeline;
 use crate::release::Version;
 use crate::trace::{Id, Input, Options, Status, TextId, wire};
 
@@ -49,6 +51,11 @@ pub enum Event {
         checks: Vec<Check>,
         /// There is no table for the release, so every pass run is held to the replay check.
         is_calibrated: bool,
+    },
+    /// A compiler is about to run this pipeline on this module, which is bitcode.
+    Entered {
+        pipeline: Pipeline,
+        module: Vec<u8>,
     },
     Parsed {
         functions: usize,

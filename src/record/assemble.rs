@@ -15,7 +15,9 @@ use super::{Finished, Progress};
 use crate::protocol::{DAMAGED_REPORT, Event, Job, Refusal};
 use crate::samples::Sample;
 use crate::trace::wire::{self, Edit, Record};
-use crate::trace::{Header, Id, Numbered, Outcome, SharedTrace, Status, TextId, Trace, file};
+use crate::trace::{
+    CompilerRun, Header, Id, Numbered, Outcome, SharedTrace, Status, TextId, Trace, file,
+};
 
 /// The worker's events for the input module are passed on in pieces of this many changes.
 const CONTEXT_PIECE: usize = 4096;
@@ -80,6 +82,7 @@ impl Assembler {
     pub fn new(
         job: Job,
         warnings: Vec<String>,
+        compiler: Option<CompilerRun>,
         output: Option<File>,
         trace: SharedTrace,
     ) -> Result<Assembler> {
@@ -88,7 +91,7 @@ impl Assembler {
         Ok(Assembler {
             trace,
             writer: output.map(file::Writer::new).transpose().context("cannot write the trace")?,
-            header: Header { warnings, ..Header::new(input.name, &options) },
+            header: Header { warnings, compiler, ..Header::new(input.name, &options) },
             source: input.bytes,
             out: Unpublished { records: Vec::new(), next_text, own_texts: FxHashMap::default() },
             worker_texts: vec![TextId::default()],
@@ -113,6 +116,11 @@ impl Assembler {
 
     pub fn has_begun(&self) -> bool {
         self.has_begun
+    }
+
+    /// LLVM's print of the result, if it has sent one.
+    pub fn ir(&mut self) -> &mut Option<String> {
+        &mut self.ir
     }
 
     /// Whether the replay check has caught a release without a table being misread.
@@ -143,6 +151,9 @@ impl Assembler {
                     .filter(|check| !check.works)
                     .map(|check| check.detail)
                     .collect();
+            }
+            Event::Entered { pipeline, module } => {
+                (self.header.pipeline, self.source) = (pipeline, module);
             }
             Event::Parsed { functions, optnone_functions, warnings, stripped } => {
                 stripped.into_iter().for_each(|text| self.source = text.into());

@@ -1,6 +1,8 @@
 //! Names the frames of a stack from the library's symbol table.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
@@ -19,7 +21,7 @@ pub struct Frames {
 struct Image {
     name: String,
     base: usize,
-    symbols: Option<Symbols>,
+    symbols: Option<Arc<Symbols>>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,11 +41,13 @@ impl Frames {
         let image = |(path, base): &(PathBuf, usize)| Image {
             name: path.file_prefix().unwrap_or_default().display().to_string(),
             base: *base,
-            // The first look-up sorts the table. Now that overlaps with the worker's parsing,
-            // where later it would hold up the first step.
-            symbols: Symbols::read(path).ok().inspect(|symbols| _ = symbols.name(0)),
+            symbols: symbols_of(path),
         };
-        Frames { images: images.iter().map(image).collect(), known: FxHashMap::default() }
+        let images: Vec<Image> = images.iter().map(image).collect();
+        // The first look-up sorts the table. Now that overlaps with the worker's parsing,
+        // where later it would hold up the first step.
+        images.first().and_then(|image| image.symbols.as_ref()?.name(0));
+        Frames { images, known: FxHashMap::default() }
     }
 
     pub fn check(&self) -> Check {
@@ -107,6 +111,18 @@ impl Frames {
             None => (format!("{}+{call:#x}", image.map_or("", |image| &image.name)), false),
         }
     }
+}
+
+/// Every pipeline of a build has the same few libraries.
+fn symbols_of(path: &Path) -> Option<Arc<Symbols>> {
+    type Known = Vec<((PathBuf, SystemTime), Arc<Symbols>)>;
+    static KNOWN: Mutex<Known> = Mutex::new(Vec::new());
+    let file = (path.to_owned(), path.metadata().ok()?.modified().ok()?);
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if !known.iter().any(|(it, _)| *it == file) {
+        known.push((file.clone(), Arc::new(Symbols::read(path).ok()?)));
+    }
+    known.iter().find(|(it, _)| *it == file).map(|(_, symbols)| symbols.clone())
 }
 
 /// Drops the suffixes that an optimizing linker adds, such as `.cold` and `.llvm.123`.

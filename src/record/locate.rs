@@ -18,6 +18,13 @@ pub fn named_library(path: &Path) -> PathBuf {
     inside.map_or_else(|| Path::new(".").join(path), |library| library.path)
 }
 
+/// An installed library of that release.
+pub fn library_of(major: u32) -> Option<PathBuf> {
+    let own = toolchain_library();
+    let mut all = own.clone().into_iter().chain(installed_libraries(own.as_ref()));
+    all.find(|library| library.major == major).map(|library| library.path)
+}
+
 /// rustc is asked from `/`, because rustup obeys a `rust-toolchain.toml` in the working directory,
 /// which could have it download a toolchain, or name any program and library as one.
 pub fn toolchain_library() -> Option<Library> {

@@ -1,9 +1,11 @@
-//! Records a pipeline. A worker process runs LLVM and reports what it hears; its supervisor, in
-//! this process, turns that into a trace, and outlives whatever happens to LLVM.
+//! Records a pipeline. A worker process, or a copy of the user's compiler, runs LLVM and reports
+//! what it hears. Its supervisor, in this process, turns that into a trace, and outlives whatever happens to LLVM.
 
 mod assemble;
+pub mod compiler;
 mod frames;
 mod group;
+mod host;
 mod libraries;
 mod locate;
 mod process;
@@ -22,6 +24,8 @@ use crate::protocol::{Check, Event, Job, Task};
 use crate::release::Version;
 use crate::samples::Sample;
 use crate::trace::{Input, Options, Trace};
+pub use host::{Host, Place};
+pub use locate::library_of;
 pub use replay_check::same_up_to_numbering;
 pub use supervise::Recording;
 

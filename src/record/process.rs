@@ -1,5 +1,6 @@
 //! The worker's events, as its supervisor reads them.
 
+use std::io;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -9,11 +10,39 @@ use crate::protocol::{DAMAGED_REPORT, Event, Job, take_events};
 use crate::sys::{Ring, WorkerProcess};
 
 pub struct Worker {
-    pub process: WorkerProcess,
+    pub process: Box<dyn Process>,
     ring: Ring,
     unread: Vec<u8>,
     put_back: Vec<Event>,
     pub started: Instant,
+}
+
+/// The process that runs LLVM. Dropping it ends it.
+pub trait Process {
+    fn ending(&mut self) -> io::Result<Option<ExitStatus>>;
+    /// Asks the process to say where LLVM is, and to end. It may need asking several times.
+    fn call_time(&mut self);
+    /// Events that it had already sent can still be polled.
+    fn kill(&mut self);
+    fn last_words(&self, status: ExitStatus) -> String;
+}
+
+impl Process for WorkerProcess {
+    fn ending(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.ending()
+    }
+
+    fn call_time(&mut self) {
+        self.call_time()
+    }
+
+    fn kill(&mut self) {
+        self.kill()
+    }
+
+    fn last_words(&self, status: ExitStatus) -> String {
+        self.last_words(status)
+    }
 }
 
 pub enum Poll {
@@ -26,13 +55,11 @@ pub enum Poll {
 impl Worker {
     pub fn start(job: &Job) -> Result<Worker> {
         let (process, ring) = WorkerProcess::start(&postcard::to_stdvec(job)?)?;
-        Ok(Worker {
-            process,
-            ring,
-            unread: Vec::new(),
-            put_back: Vec::new(),
-            started: Instant::now(),
-        })
+        Ok(Worker::of(Box::new(process), ring))
+    }
+
+    pub fn of(process: Box<dyn Process>, ring: Ring) -> Worker {
+        Worker { process, ring, unread: Vec::new(), put_back: Vec::new(), started: Instant::now() }
     }
 
     /// Waits a moment if there is nothing new.

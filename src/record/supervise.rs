@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow};
 
 use super::assemble::Assembler;
 use super::process::Poll;
-use super::{Finished, Progress, libraries};
+use super::{Finished, Host, Progress};
 use crate::protocol::{Event, Job, Task};
 use crate::sys::was_killed;
 use crate::trace::{Input, Options, Outcome, SharedTrace, Status};
@@ -25,11 +25,18 @@ pub struct Recording {
     thread: Option<JoinHandle<Result<Finished>>>,
 }
 
-struct State {
-    is_cancelled: AtomicBool,
+pub(super) struct State {
+    pub is_cancelled: AtomicBool,
     was_killed: AtomicBool,
     /// With the time at which the current pass run began.
     progress: Mutex<(Progress, Instant)>,
+}
+
+impl State {
+    pub fn new() -> State {
+        let progress = Mutex::new((Progress::default(), Instant::now()));
+        State { is_cancelled: false.into(), was_killed: false.into(), progress }
+    }
 }
 
 impl Recording {
@@ -46,17 +53,23 @@ impl Recording {
         output: Option<File>,
         should_stop: impl Fn() -> bool,
     ) -> Result<Recording> {
+        Self::start_in(Host::default(), input, options, output, should_stop)
+    }
+
+    pub fn start_in(
+        host: Host,
+        input: Input,
+        options: &Options,
+        output: Option<File>,
+        should_stop: impl Fn() -> bool,
+    ) -> Result<Recording> {
         let trace = SharedTrace::default();
-        let state = Arc::new(State {
-            is_cancelled: false.into(),
-            was_killed: false.into(),
-            progress: Mutex::new((Progress::default(), Instant::now())),
-        });
+        let state = Arc::new(State::new());
         let (started, has_started) = mpsc::channel();
         let job = Job::new(Task::Record, input, options);
         let thread = std::thread::spawn({
             let (trace, state) = (trace.clone(), state.clone());
-            move || supervise(job, output, trace, &state, started)
+            move || supervise(job, &host, output, trace, &state, Some(started))
         });
         let recording = Recording { trace, state, thread: Some(thread) };
         let started = loop {
@@ -116,27 +129,31 @@ impl Drop for Recording {
     }
 }
 
-fn supervise(
+/// The result has an empty trace: the real one is `trace`.
+pub(super) fn supervise(
     job: Job,
+    host: &Host,
     output: Option<File>,
     trace: SharedTrace,
     state: &State,
-    started: mpsc::Sender<()>,
+    mut started: Option<mpsc::Sender<()>>,
 ) -> Result<Finished> {
     let mut again = job.clone();
-    let mut started = Some(started);
-    let (assembler, mut outcome) = record(job, output, trace.clone(), state, &mut started)?;
+    let (mut assembler, mut outcome) =
+        record(job, host, output, trace.clone(), state, &mut started)?;
     if outcome.status == Status::InvalidOutput
         && !std::mem::replace(&mut again.options.verify_each, true)
     {
         // Verifying after every pass is slow, so it is done only once it is known to be needed.
-        let (_, blame) = record(again, None, SharedTrace::default(), state, &mut None)?;
+        let (_, blame) = record(again, host, None, SharedTrace::default(), state, &mut None)?;
         let trace = trace.read();
         let run = blame.verifier.as_ref().and_then(|log| trace.runs().get(log.run?));
         if run.is_some_and(|run| blame.pass.as_deref() == Some(trace.text(run.pass))) {
             outcome = blame;
         }
     }
+    let is_cancelled = || state.is_cancelled.load(Ordering::Relaxed);
+    host.conclude(&mut assembler, &trace, &mut outcome, &is_cancelled)?;
     let finished = assembler.finish(outcome)?;
     if let Some(started) = started {
         _ = started.send(());
@@ -146,15 +163,16 @@ fn supervise(
 
 fn record(
     mut job: Job,
+    host: &Host,
     output: Option<File>,
     trace: SharedTrace,
     state: &State,
     started: &mut Option<mpsc::Sender<()>>,
 ) -> Result<(Assembler, Outcome)> {
     let is_cancelled = || state.is_cancelled.load(Ordering::Relaxed);
-    let (mut worker, passed_over) = libraries::start(&mut job, &is_cancelled)?;
+    let (mut worker, warnings) = host.start(&mut job, &is_cancelled)?;
     let timeout = job.options.timeout;
-    let mut assembler = Assembler::new(job, passed_over, output, trace)?;
+    let mut assembler = Assembler::new(job, warnings, host.compiler(), output, trace)?;
     let mut stopped: Option<(Status, String)> = None;
     let mut last_boundary = worker.started;
     let mut deadline = None;

@@ -1,8 +1,8 @@
 //! Reads a library's file without loading it.
 
-use std::cell::OnceCell;
 use std::fs::File;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use memmap2::Mmap;
@@ -13,7 +13,7 @@ use object::{Endianness, elf};
 pub struct Symbols {
     file: Mmap,
     /// Start, size and the name's place in the file, by start. Sorted when first needed.
-    functions: OnceCell<Vec<(u64, u32, u32)>>,
+    functions: OnceLock<Vec<(u64, u32, u32)>>,
     /// Otherwise only exported functions have names.
     pub is_complete: bool,
 }
@@ -22,7 +22,7 @@ impl Symbols {
     pub fn read(path: &Path) -> Result<Symbols> {
         let file = map_library(path)?;
         let is_complete = !ElfFile64::<Endianness>::parse(&file[..])?.elf_symbol_table().is_empty();
-        Ok(Symbols { file, functions: OnceCell::new(), is_complete })
+        Ok(Symbols { file, functions: OnceLock::new(), is_complete })
     }
 
     /// The mangled name of the function that holds `address`; never a neighbour's.

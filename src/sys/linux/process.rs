@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::path::PathBuf;
 use std::process::{Child, Command};
 
 /// The supervisor repeats this signal once the time has run out.
@@ -60,4 +61,9 @@ pub fn memory_file() -> io::Result<File> {
             descriptor => Ok(File::from_raw_fd(descriptor)),
         }
     }
+}
+
+/// A name by which the user's other processes can open `file`, while this one holds it.
+pub fn shared_path(file: &File) -> PathBuf {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()
 }

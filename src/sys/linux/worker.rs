@@ -63,49 +63,50 @@ impl WorkerProcess {
         self.child.try_wait()
     }
 
-    /// Asks the process to say where LLVM is, and to end. It may need asking several times.
     pub fn call_time(&mut self) {
         if matches!(self.child.try_wait(), Ok(None)) {
             call_time(&self.child);
         }
     }
 
-    /// Events that it had already sent can still be polled.
     pub fn kill(&mut self) {
         // Failure means that it has already ended.
         _ = self.child.kill();
     }
 
-    /// The end of what the process printed, and how it ended if that says more.
     pub fn last_words(&self, status: ExitStatus) -> String {
-        let length = self.output.metadata().map_or(0, |metadata| metadata.len());
-        let start = length.saturating_sub(MOST_OUTPUT_BYTES);
-        let mut bytes = vec![0; (length - start) as usize];
-        let printed =
-            self.output.read_exact_at(&mut bytes, start).map(|()| String::from_utf8_lossy(&bytes));
-        let printed = printed.as_deref().unwrap_or_default().trim();
-        // Rust's handler reports an overflow in these words, and then aborts.
-        if status.signal() == Some(libc::SIGABRT) && printed.contains("has overflowed its stack") {
-            return STACK_OVERFLOW.to_owned();
-        }
-        let ending = match (status.signal(), status.code()) {
-            (Some(signal), _) => {
-                let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
-                let meaning = match signal {
-                    libc::SIGSEGV => " (segmentation fault)",
-                    libc::SIGABRT => " (abort)",
-                    libc::SIGKILL => " (killed, perhaps for lack of memory)",
-                    _ => "",
-                };
-                format!("LLVM's process was ended by {name}{meaning}")
-            }
-            (None, Some(1)) if !printed.is_empty() => String::new(),
-            (None, code) => {
-                format!("LLVM's process exited with status {}", code.unwrap_or_default())
-            }
-        };
-        format!("{printed}\n{ending}").trim().to_owned()
+        last_words(&self.output, status)
     }
+}
+
+/// The end of what a process printed to `output`, and how it ended if that says more.
+pub(super) fn last_words(output: &File, status: ExitStatus) -> String {
+    let length = output.metadata().map_or(0, |metadata| metadata.len());
+    let start = length.saturating_sub(MOST_OUTPUT_BYTES);
+    let mut bytes = vec![0; (length - start) as usize];
+    let printed = output.read_exact_at(&mut bytes, start).map(|()| String::from_utf8_lossy(&bytes));
+    let printed = printed.as_deref().unwrap_or_default().trim();
+    // Rust's handler reports an overflow in these words, and then aborts.
+    if status.signal() == Some(libc::SIGABRT) && printed.contains("has overflowed its stack") {
+        return STACK_OVERFLOW.to_owned();
+    }
+    let ending = match (status.signal(), status.code()) {
+        (Some(signal), _) => {
+            let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
+            let meaning = match signal {
+                libc::SIGSEGV => " (segmentation fault)",
+                libc::SIGABRT => " (abort)",
+                libc::SIGKILL => " (killed, perhaps for lack of memory)",
+                _ => "",
+            };
+            format!("LLVM's process was ended by {name}{meaning}")
+        }
+        (None, Some(1)) if !printed.is_empty() => String::new(),
+        (None, code) => {
+            format!("LLVM's process exited with status {}", code.unwrap_or_default())
+        }
+    };
+    format!("{printed}\n{ending}").trim().to_owned()
 }
 
 /// In the worker: what [`WorkerProcess::start`] handed over.

@@ -1,0 +1,69 @@
+//! Works out what part of a build a pipeline is.
+
+use rustc_hash::FxHashSet;
+
+use crate::protocol::compiler::Offer;
+use crate::text::one_line;
+use crate::trace::{BuildStage, CompilerRun};
+
+/// lld's name for the module of a full LTO.
+const MERGED: &str = "ld-temp.o";
+
+#[derive(Default)]
+pub struct Origins {
+    /// The modules that each rustc has offered.
+    seen: FxHashSet<(u32, String)>,
+}
+
+impl Origins {
+    pub fn of(&mut self, offer: &Offer) -> CompilerRun {
+        let Offer { program, module, crate_name, .. } = offer;
+        // rustc names a codegen unit `CRATE.HASH-cgu.N`, or else by a hash alone.
+        let unit_crate = module.split_once('.').filter(|_| module.contains("-cgu."));
+        let unit_crate = unit_crate.map(|(name, _)| name);
+        let owner = unit_crate.or(crate_name.as_deref()).unwrap_or(module);
+        let is_rustc = crate_name.is_some() || unit_crate.is_some();
+        let is_again = is_rustc && !self.seen.insert((offer.process, module.clone()));
+        let is_foreign = crate_name.as_ref().is_some_and(|own| own != owner);
+        let is_link = is_linker(program) || offer.has_link_index || is_again || is_foreign;
+        CompilerRun {
+            program: one_line(program),
+            module: one_line(module),
+            owner: one_line(owner),
+            stage: if is_link { BuildStage::Link } else { BuildStage::Compile },
+            discards_names: offer.discards_names,
+        }
+    }
+}
+
+fn is_linker(program: &str) -> bool {
+    program.split(['-', '.']).any(|word| matches!(word, "ld" | "lld" | "ld64" | "lto" | "lto2"))
+}
+
+/// Whether the module may hold the functions of other sources or crates than its owner.
+pub fn may_be_merged(run: &CompilerRun) -> bool {
+    run.stage == BuildStage::Link && (run.module == MERGED || !is_linker(&run.program))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_owner_and_stage() {
+        let mut origins = Origins::default();
+        let mut of = |program: &str, process, module: &str, crate_name: Option<&str>| {
+            let (program, module) = (program.to_owned(), module.to_owned());
+            let crate_name = crate_name.map(str::to_owned);
+            let run =
+                origins.of(&Offer { program, process, module, crate_name, ..Offer::default() });
+            format!("{} {}", run.owner, run.stage.name())
+        };
+        assert_eq!(of("clang-22", 1, "src/a.c", None), "src/a.c compile");
+        assert_eq!(of("x86_64-linux-gnu-ld.lld", 2, "src/a.c", None), "src/a.c link");
+        assert_eq!(of("rustc", 3, "app.1f-cgu.0", Some("app")), "app compile");
+        assert_eq!(of("rustc", 3, "app.1f-cgu.0", Some("app")), "app link");
+        assert_eq!(of("rustc", 3, "dep.2e-cgu.1", Some("app")), "dep link");
+        assert_eq!(of("rustc", 4, "5kq0w3", Some("app")), "app compile");
+    }
+}

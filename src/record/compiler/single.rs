@@ -1,0 +1,91 @@
+//! Runs a compiler on one source file, for the sake of its pipeline.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::Entrance;
+use super::session::{Next, Session};
+use crate::protocol::Event;
+use crate::record::assemble::Assembler;
+use crate::text::counted;
+use crate::trace::Outcome;
+
+pub struct Compilation {
+    session: Mutex<Session>,
+    assembly: Option<PathBuf>,
+    _folder: Arc<TempDir>,
+}
+
+pub enum Compiled {
+    Entered(Box<Entrance>),
+    /// The compiler has ended with no pipeline to record.
+    Missed,
+}
+
+/// Runs `command` up to its first pipeline. It writes into `folder`, and any `assembly` there.
+pub fn enter(
+    command: &mut Command,
+    folder: Arc<TempDir>,
+    assembly: Option<PathBuf>,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<Compiled> {
+    let mut session = Session::start(command)?;
+    loop {
+        ensure!(!should_stop(), "the compiler was stopped");
+        match session.poll()? {
+            Next::Pipeline(mut entrance) if !is_allocator_shim(&entrance) => {
+                let session = Mutex::new(session);
+                entrance.compilation = Some(Compilation { session, assembly, _folder: folder });
+                return Ok(Compiled::Entered(entrance));
+            }
+            Next::Ended(_) => return Ok(Compiled::Missed),
+            Next::Pipeline(_) | Next::Idle => {}
+        }
+    }
+}
+
+/// rustc adds a module of its own to a program.
+fn is_allocator_shim(entrance: &Entrance) -> bool {
+    !entrance.functions.is_empty()
+        && entrance.functions.iter().all(|name| name.contains("7___rustc"))
+}
+
+impl Compilation {
+    /// Waits for the compiler's end, and adds what only that tells.
+    pub(super) fn conclude(
+        &self,
+        assembler: &mut Assembler,
+        outcome: &mut Outcome,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Result<()> {
+        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut others = 0;
+        let status = loop {
+            match session.poll()? {
+                _ if is_cancelled() => return Ok(()),
+                Next::Pipeline(entrance) => others += usize::from(!is_allocator_shim(&entrance)),
+                Next::Idle => {}
+                Next::Ended(status) => break status,
+            }
+        };
+        let caveat = match &self.assembly {
+            _ if !status.success() => Some("the compiler failed after this pipeline".to_owned()),
+            _ if others > 0 => Some(format!(
+                "the compiler ran {}, which `irstep build` records too",
+                counted(others, "other pipeline")
+            )),
+            Some(path) => {
+                let bytes = std::fs::read(path).context("the compiler wrote no assembly")?;
+                assembler.add(Event::Assembly(String::from_utf8_lossy(&bytes).into_owned()))?;
+                None
+            }
+            None => None,
+        };
+        outcome.difference = outcome.difference.take().or(caveat);
+        Ok(())
+    }
+}
