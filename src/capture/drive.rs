@@ -60,5 +60,12 @@ pub fn back_end(loaded: &Loaded, options: &Options) -> Result<Option<TargetMachi
         .into());
     }
     let level = options.pipeline.back_end_level();
+    let tuning = options.tuning.clone().or_flags(|name| loaded.module.flag(name));
+    let options = &Options { tuning, ..options.clone() };
     TargetMachine::new(&loaded.module.triple(), &machine_settings(options, level)?).map(Some)
+}
+
+/// Readies the machine for what the pipeline left, which may have gained constructors.
+pub fn prepare_back_end(machine: TargetMachine, loaded: &Loaded, options: &Options) -> Result<()> {
+    machine.use_init_array_for(loaded.module, options.pipeline.back_end_level())
 }

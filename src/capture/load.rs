@@ -48,7 +48,7 @@ pub fn load(input: &Input, options: &Options) -> Result<Loaded> {
         return Ok(Loaded { stripped: Some(text), ..loaded });
     }
     let mut loaded = read(input, options)?;
-    let version = loaded.module.debug_info_version();
+    let version = loaded.module.flag("Debug Info Version").unwrap_or(0);
     if version != DEBUG_INFO_VERSION && has_debug_info(loaded.module) {
         if options.is_strict {
             return Ok(Loaded { unknown_debug_version: Some(version), ..loaded });

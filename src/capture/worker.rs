@@ -97,7 +97,10 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
         Task::RunWithoutHooks => {
             anyhow::ensure!(loaded.is_valid, "the input fails LLVM's verifier");
             drive::run_passes(&loaded, options, None)?;
-            back_end.map(|machine| machine.compile(loaded.module)).transpose()?;
+            if let Some(machine) = back_end {
+                drive::prepare_back_end(machine, &loaded, options)?;
+                machine.compile(loaded.module)?;
+            }
             send(Event::Ir(loaded.module.print()));
         }
         Task::Record => record(loaded, back_end, support, options, sender)?,
@@ -124,6 +127,7 @@ fn record(
         recorder.report_invalid(Status::InvalidOutput, None);
     }
     if let Some(machine) = back_end {
+        drive::prepare_back_end(machine, &loaded, options)?;
         send(Event::Assembly(recorder.watch_back_end(|| machine.compile(loaded.module))?));
     }
     if options.keep_ir {

@@ -20,6 +20,7 @@ pub mod fault;
 mod first_dump;
 mod hooks;
 mod image;
+mod init_array;
 pub mod injected_pass;
 mod layout;
 pub mod log;

@@ -190,16 +190,16 @@ impl Module {
         })
     }
 
-    /// 0 where there is none. LLVM's own getter crashes on malformed module flags.
-    pub fn debug_info_version(self) -> u32 {
+    /// A module flag that is a number. LLVM's own getters crash on malformed flags.
+    pub fn flag(self, name: &str) -> Option<u32> {
+        let wanted = format!("!\"{name}\"");
         let flags =
             self.named_metadata().into_iter().find(|(name, _)| name == b"llvm.module.flags");
-        let version = flags.into_iter().flat_map(|(_, flags)| flags).find_map(|flag| {
+        flags.into_iter().flat_map(|(_, flags)| flags).find_map(|flag| {
             let [_, Some(key), Some(value)] = flag.operands()[..] else { return None };
-            let value = value.value().filter(|_| key.print() == r#"!"Debug Info Version""#)?;
+            let value = value.value().filter(|_| key.print() == wanted)?;
             value.print().split_once(' ')?.1.parse().ok()
-        });
-        version.unwrap_or(0)
+        })
     }
 
     /// Returns whether there was any.

@@ -60,6 +60,17 @@ impl Tuning {
         ["static", "pic", "dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"];
     /// In the order of `LLVMCodeModel`, from 2.
     pub const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
+
+    /// Takes the models that were not chosen from a module's flags, where its compiler left them.
+    pub fn or_flags(self, flag: impl Fn(&str) -> Option<u32>) -> Tuning {
+        let pic = flag("PIC Level").filter(|&level| level > 0).map(|_| "pic");
+        let code_model = flag("Code Model").and_then(|it| Self::CODE_MODELS.get(it as usize));
+        Tuning {
+            relocation_model: self.relocation_model.or(pic.map(str::to_owned)),
+            code_model: self.code_model.or(code_model.map(|name| name.to_string())),
+            ..self
+        }
+    }
 }
 
 impl Header {

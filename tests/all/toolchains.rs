@@ -3,6 +3,7 @@
 use crate::support;
 use std::process::Command;
 
+use crate::support::folder::Folder;
 use crate::support::{in_crate, irstep, run};
 
 fn with_plugin(command: &str, pipeline: &str) -> Option<Command> {
@@ -115,4 +116,30 @@ fn an_unsupported_library_is_refused_by_name() {
     run(Command::new("cc").arg("-shared").arg(source).arg("-o").arg(&library)).exits(0);
     let log = run(irstep().args(["log", "--sample", "folds", "--llvm"]).arg(library));
     log.exits(2).says(&["libLLVM.so.17", "LLVM 17.0.6", "19 or later"]);
+}
+
+#[test]
+fn a_modules_assembly_links_as_pie_and_runs_its_constructor() {
+    const MODULE: &str = r#"target triple = "x86_64-unknown-linux-gnu"
+        @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }]
+          [{ i32, ptr, ptr } { i32 65535, ptr @greet, ptr null }]
+        @text = private constant [6 x i8] c"early\00"
+        declare i32 @puts(ptr)
+        define internal void @greet() { call i32 @puts(ptr @text) ret void }
+        define i32 @main() { ret i32 0 }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 8, !"PIC Level", i32 2}"#;
+    // The system's assembler may not know the newest release's directives.
+    let Some(clang) = support::tool_of(23, "clang-23") else { return };
+    for folder in support::RELEASES.filter_map(|release| Folder::new().on(release)) {
+        folder.write("f.ll", MODULE);
+        let assembly = folder.output("show f.ll --codegen --assembly");
+        assert!(assembly.contains(".init_array") && !assembly.contains(".ctors"), "{assembly}");
+        folder.write("f.s", assembly);
+        run(Command::new(&clang).args(["-c", "f.s"]).current_dir(&folder.0)).exits(0);
+        run(Command::new("cc").args(["-pie", "f.o", "-o", "f"]).current_dir(&folder.0)).exits(0);
+        assert_eq!(run(&mut Command::new(folder.path("f"))).exits(0).stdout, "early\n");
+        let chosen = folder.output("show f.ll --codegen --assembly --relocation-model static");
+        assert!(chosen.contains("$.Ltext"), "{chosen}");
+    }
 }
