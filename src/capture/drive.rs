@@ -17,6 +17,9 @@ pub fn run_passes(loaded: &Loaded, options: &Options, recorder: Option<Recorder>
         llvm::choose_alias_analyses(analyses)
             .map_err(|error| Refusal::Usage(format!("--aa-pipeline: {error}")))?;
     }
+    if options.discards_names {
+        loaded.module.context().discard_names();
+    }
     let pipeline = options.pipeline.for_release(llvm::release()).0;
     let own = ScalarreplPipeline::of(&pipeline)?;
     let with_debug_log = match recorder {

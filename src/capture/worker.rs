@@ -101,7 +101,10 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
                 drive::prepare_back_end(machine, &loaded, options)?;
                 machine.compile(loaded.module)?;
             }
-            send(Event::Ir(loaded.module.print()));
+            send(Event::Ir(match options.prints_use_order {
+                true => loaded.module.print_with_use_order(),
+                false => loaded.module.print(),
+            }));
         }
         Task::Record => record(loaded, back_end, support, options, sender)?,
     }

@@ -129,6 +129,12 @@ impl Context {
         Ok(Module(module))
     }
 
+    /// From now on, local values get no names. The context can then read no text.
+    pub fn discard_names(self) {
+        // SAFETY: the context is live.
+        unsafe { (api().set_discards_names)(self.0, 1) }
+    }
+
     /// Registers `name` if it is new.
     pub(super) fn attachment_kind(self, name: &str) -> u32 {
         // SAFETY: the name is passed with its length.

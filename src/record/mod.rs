@@ -62,6 +62,21 @@ pub fn probe(llvm: Option<&Path>) -> Result<Probe> {
     probe_for(Input::default(), &Options { llvm: llvm.map(Path::to_owned), ..Options::default() })
 }
 
+/// An installed library of that version or, failing that, of that release.
+pub fn installed_like(version: &Version) -> Option<PathBuf> {
+    let own = locate::toolchain_library();
+    let all = own.clone().into_iter().chain(locate::installed_libraries(own.as_ref()));
+    let mut nearest = None;
+    for library in all.filter(|library| library.major == version.major()) {
+        match probe(Some(&library.path)) {
+            Ok(probe) if probe.version == *version => return Some(library.path),
+            Ok(_) => nearest = nearest.or(Some(library.path)),
+            Err(_) => {}
+        }
+    }
+    nearest
+}
+
 /// The library that would record `input`.
 pub fn probe_for(input: Input, options: &Options) -> Result<Probe> {
     let mut job = Job::new(Task::Probe, input, options);

@@ -51,6 +51,10 @@ pub struct Options {
     pub timeout: Duration,
     /// Return LLVM's print of the result.
     pub keep_ir: bool,
+    /// A print made without hooks lists the order of each value's uses.
+    pub prints_use_order: bool,
+    /// Passes give their new values no names, as in most compilers.
+    pub discards_names: bool,
     /// After every pass run, compare the trace with LLVM's own print.
     pub check_replay: bool,
     /// The options come from someone's file, so LLVM may not open any.
@@ -77,6 +81,8 @@ impl Default for Options {
             verify_each: false,
             timeout: Duration::from_secs(300),
             keep_ir: false,
+            prints_use_order: false,
+            discards_names: false,
             check_replay: false,
             is_confined: false,
             shows_any_source: false,
