@@ -8,21 +8,26 @@ use serde_json::json;
 
 use super::input::InputArgs;
 use super::options::RecordingArgs;
+use super::whole::{self, Whole};
 use super::{Exit, output, report};
 use crate::ir::name::{demangle_embedded, unquote};
 use crate::query::caption::caption;
 use crate::rerun::bisect::{Bisection, Outcome, Verdict};
+use crate::rerun::imitation::like_compiler;
 use crate::text::{counted, plain_lines};
-use crate::trace::{Ids, Moment, Numbered, Status, Trace};
+use crate::trace::{Glob, Ids, Moment, Numbered, Options, Status, Step};
 
 const SKIP: i32 = 125;
 const MOST_STEPS_LISTED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A module, a source file or a saved trace
+    /// A module, a source file, a saved trace, or the folder of an `irstep build`
     #[arg(value_name = "FILE")]
     path: PathBuf,
+    /// Of a build's folder, search only this source file or crate; a pattern, repeatable
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<Glob>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -33,51 +38,73 @@ pub struct Args {
     recording: RecordingArgs,
 }
 
-pub fn run(Args { path, json, command, recording }: Args) -> Result<Exit> {
-    ensure!(
-        recording.functions.is_empty(),
-        "--function cannot apply: the command needs whole modules"
-    );
+pub fn run(Args { path, only, json, command, recording }: Args) -> Result<Exit> {
     let (compiler_flags, command) = split_off_flags(&command)?;
     let mut input = InputArgs::of(Some(path), None, recording);
-    input.compiler_flags = compiler_flags.to_vec();
-    let mut job = input.job()?;
-    job.options.functions.clear();
-    let trace = job.record()?.trace;
-    report::conclusion(&trace);
-    if trace.outcome().is_some_and(|outcome| outcome.status == Status::InvalidInput) {
-        return Ok(Exit::Failure);
+    (input.compiler_flags, input.only) = (compiler_flags.to_vec(), only);
+    ensure!(
+        input.recording.functions.is_empty() || input.build()?.is_some(),
+        "--function cannot apply: the command needs whole modules"
+    );
+    let (trace, fresh) = whole::open(&input)?;
+    let mut misses = Vec::new();
+    for section in trace.sections() {
+        let heading = if trace.is_joined() { format!("{}: ", section.label()) } else { "".into() };
+        let whole = match fresh {
+            Some(_) => Whole::as_saved(section)?,
+            None => Whole::under_flags(section, &input)?,
+        };
+        let (options, caveat) = match &fresh {
+            _ if section.header().compiler.is_some() && !whole.is_rerun() => {
+                whole::for_verifying(section, &input)
+            }
+            Some(options) => (options.clone(), None),
+            None => (like_compiler(&*section.alone()?, &whole.options(&input)?), None),
+        };
+        report::conclusion(whole.trace());
+        if whole.trace().outcome().is_some_and(|it| it.status == Status::InvalidInput) {
+            return Ok(Exit::Failure);
+        }
+        whole.caveats.iter().chain(&caveat).for_each(|it| report::note(&format!("{heading}{it}")));
+        match search(&whole, &options, command, &heading)? {
+            Outcome::InputIs(verdict) => misses.push(format!(
+                "{heading}the input is already {}, so no rewrite is to blame",
+                word(verdict)
+            )),
+            Outcome::ResultIs(verdict) => misses.push(format!(
+                "{heading}the result is {}, so there is nothing to find",
+                word(verdict)
+            )),
+            Outcome::Flaky(moment, [first, again]) => {
+                return Ok(report::failure(&format!(
+                    "{heading}the test is flaky: it called the same module, {}, {} and then {}",
+                    place(&whole, moment),
+                    word(first),
+                    word(again)
+                )));
+            }
+            Outcome::Between(good, bad) => {
+                misses.iter().for_each(|miss| report::note(miss));
+                let text = describe(&whole, good, bad, json)
+                    .context("no step lies between the good state and the bad one")?;
+                output::print(|out| writeln!(out, "{}", plain_lines(&text)))?;
+                return Ok(Exit::Success);
+            }
+        }
     }
+    Ok(report::failure(&misses.join("\n")))
+}
+
+fn search(whole: &Whole, options: &Options, command: &[String], heading: &str) -> Result<Outcome> {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("state.ll");
     let test = |moment: Moment, module: &str| {
         std::fs::write(&file, module).context("cannot write the module for the command")?;
         let verdict = judge(command, &file)?;
-        report::note(&format!("{}: {}", place(&trace, moment), word(verdict)));
+        report::note(&format!("{heading}{}: {}", place(whole, moment), word(verdict)));
         Ok(verdict)
     };
-    match Bisection::new(&trace, &job.options, test).run()? {
-        Outcome::InputIs(verdict) => Ok(report::failure(&format!(
-            "the input is already {}, so no rewrite is to blame",
-            word(verdict)
-        ))),
-        Outcome::ResultIs(verdict) => Ok(report::failure(&format!(
-            "the result is {}, so there is nothing to find",
-            word(verdict)
-        ))),
-        Outcome::Flaky(moment, [first, again]) => Ok(report::failure(&format!(
-            "the test is flaky: it called the same module, {}, {} and then {}",
-            place(&trace, moment),
-            word(first),
-            word(again)
-        ))),
-        Outcome::Between(good, bad) => {
-            let text = describe(&trace, good, bad, json)
-                .context("no step lies between the good state and the bad one")?;
-            output::print(|out| writeln!(out, "{}", plain_lines(&text)))?;
-            Ok(Exit::Success)
-        }
-    }
+    Bisection::new(whole.trace(), options, test).run()
 }
 
 /// No command starts with a dash, so words that do are for the compiler.
@@ -90,10 +117,16 @@ fn split_off_flags(words: &[String]) -> Result<(&[String], &[String])> {
     Ok((&words[..end], &words[end + 1..]))
 }
 
-fn place(trace: &Trace, moment: Moment) -> String {
+fn place(whole: &Whole, moment: Moment) -> String {
+    let trace = whole.trace();
     let step = trace.rewrites().first_where_not(|rewrite| rewrite.before < moment).step_before();
     let is_inside = trace.after_step(step).is_some_and(|after| moment < after);
-    format!("{} step {step}", if is_inside { "inside" } else { "after" })
+    let side = if is_inside { "inside" } else { "after" };
+    let input = whole.section.joined_step(Step::INPUT);
+    match step.rewrite().map_or(Some(input), |rewrite| whole.number(rewrite)) {
+        Some(number) => format!("{side} step {number}"),
+        None => format!("{side} step {step} of the rerun"),
+    }
 }
 
 fn word(verdict: Verdict) -> &'static str {
@@ -123,26 +156,43 @@ fn judge(command: &[String], file: &Path) -> Result<Verdict> {
     })
 }
 
-fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<String> {
+fn describe(whole: &Whole, good: Moment, bad: Moment, as_json: bool) -> Option<String> {
+    let (trace, compiler) = (whole.trace(), whole.section.header().compiler.as_ref());
     let (first, last) =
         (trace.step_of(good.next_change())?, trace.step_of(bad.next_change().previous()?)?);
     let rewrite = &trace.rewrites()[last];
     let is_one_run = trace.rewrites()[first].run == rewrite.run;
     let part = trace.parts(rewrite).iter().find(|part| (part.before, part.after) == (good, bad));
+    let steps = || Ids::new(first, last.next());
+    let saved_number = |step: Step| whole.number(step.rewrite()?);
+    let is_saved = steps().all(|step| saved_number(step).is_some());
+    let number = |step| saved_number(step).filter(|_| is_saved).unwrap_or(step);
+    let (from, to) = (number(first), number(last));
+    let mut caveats = whole.caveats.clone();
+    if !is_saved {
+        let caveat = "the saved trace lacks this step, so the numbers are those of a rerun of every function";
+        report::note(caveat);
+        caveats.push(caveat.to_owned());
+    }
     if as_json {
         let object = json!({
-            "step": (first == last).then_some(last),
-            "first_step": first,
-            "last_step": last,
+            "step": (first == last).then_some(to),
+            "first_step": from,
+            "last_step": to,
             "pass": is_one_run.then(|| trace.pass(rewrite)),
             "function": rewrite.function.filter(|_| first == last).map(|function| unquote(trace.lasting_name(function))),
             "summary": (first == last).then(|| caption(trace, rewrite)),
             "author": trace.author(rewrite).filter(|_| first == last),
             "part": part.map(|part| caption(trace, part)),
+            "module": compiler.map(|run| &run.module),
+            "stage": compiler.map(|run| run.stage),
+            "caveats": caveats,
         });
         return output::json(&object).ok();
     }
-    let mut lines = Vec::new();
+    let pipeline =
+        compiler.map(|run| format!("first bad pipeline: {} on {}", run.program, run.label()));
+    let mut lines = Vec::from_iter(pipeline);
     if is_one_run {
         let run = &trace.runs()[rewrite.run];
         let unit = trace.text(run.unit);
@@ -153,18 +203,19 @@ fn describe(trace: &Trace, good: Moment, bad: Moment, as_json: bool) -> Option<S
         lines.push(format!("first bad pass run: {} on {unit}", trace.pass(rewrite)));
     }
     lines.push(match last.0 - first.0 {
-        0 => format!("first bad rewrite: step {last}"),
+        0 => format!("first bad rewrite: step {to}"),
         more => format!(
-            "first bad rewrite: one of steps {first} to {last}; {} between could not be tested",
+            "first bad rewrite: one of steps {from} to {to}; {} between could not be tested",
             counted(more, "state")
         ),
     });
-    for step in Ids::new(first, last.next()).take(MOST_STEPS_LISTED) {
+    for step in steps().take(MOST_STEPS_LISTED) {
         let rewrite = &trace.rewrites()[step];
         let author =
             trace.author(rewrite).map(|author| format!("  [{author}]")).unwrap_or_default();
         lines.push(format!(
-            "{step:>5}  {}  {}{author}",
+            "{:>5}  {}  {}{author}",
+            number(step),
             trace.pass(rewrite),
             caption(trace, rewrite)
         ));

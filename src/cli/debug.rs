@@ -3,6 +3,7 @@
 use std::{
     fs::File,
     io::{self, IsTerminal},
+    sync::Arc,
     time::Duration,
 };
 
@@ -10,6 +11,7 @@ use anyhow::{Result, ensure};
 
 use super::input::{InputArgs, Opened};
 use super::{Exit, report, selection, show, watch};
+use crate::tour::Compile;
 use crate::trace::{Build, Options, Step, Trace};
 use crate::tui::{self, BuildSource, Settings, Source};
 use crate::view::theme::TerminalCapabilities;
@@ -67,6 +69,7 @@ pub fn run(
          in a script or a pipe, use `irstep log`, `irstep show` or `irstep record`"
     );
     let (mut options, mut function) = (None, functions.first().cloned());
+    let mut compile: Option<Compile> = None;
     let source = match opened {
         None if let Some(mut source) = build => {
             ensure!(!watch, "--watch cannot apply to a saved trace");
@@ -92,6 +95,9 @@ pub fn run(
         Some(Opened::Module(mut job)) => {
             (job.options.is_strict, job.options.shows_any_source) = (true, true);
             options = Some(job.options.clone());
+            compile = job.source().map(|_| job.clone()).map(|job| {
+                Arc::new(move |file| job.start_quietly(Some(file), || false)) as Compile
+            });
             let recording = job.start()?;
             if never_ran(&recording.trace().read()) {
                 return Ok(report::conclusion(&recording.wait()?.trace));
@@ -103,7 +109,7 @@ pub fn run(
         }
     };
     let llvm = input.recording.library();
-    let path = input.path.clone().filter(|_| is_file);
+    let path = input.path.clone().filter(|path| is_file || path.is_dir());
     tui::run(
         source,
         Settings {
@@ -113,6 +119,7 @@ pub fn run(
             at,
             options,
             path,
+            compile,
             llvm,
             present,
             autoplay,

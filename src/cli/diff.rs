@@ -9,13 +9,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::input::read_bytes;
+use super::input::{open_build, read_bytes};
 use super::{Exit, output, report};
 use crate::ir::name::{Labels, matches_function, select_functions, unquote};
 use crate::query::caption::caption;
 use crate::query::divergence::{self, Side, assembly};
 use crate::text::{counted, plain_lines};
-use crate::trace::{Status, Step, Trace, file};
+use crate::trace::{Section, Status, Step, Trace, file};
 
 /// How many differing lines of each side the text shows.
 const MOST: usize = 12;
@@ -24,9 +24,9 @@ const MODULE: &str = "[module]";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A saved trace
+    /// A saved trace, or the folder of an `irstep build`
     a: PathBuf,
-    /// The trace to compare it with
+    /// The trace or folder to compare it with
     b: PathBuf,
     /// Compare only this function; mangled or demangled, repeatable
     #[arg(long = "function", value_name = "NAME")]
@@ -37,28 +37,28 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (a, b) = (open(&args.a)?, open(&args.b)?);
+    let (a, b) = (open(&args.a, &args.functions)?, open(&args.b, &args.functions)?);
     let mut paths = divergence::paths([&a, &b]);
     let is_among = |names: &[String], name: &str| {
         names.is_empty() || names.iter().any(|wanted| matches_function(wanted, name))
     };
     let had_functions = !paths.is_empty();
-    let mut labels = Labels::of(paths.keys().copied());
-    paths.retain(|name, _| [&a, &b].iter().all(|it| is_among(&it.header().functions, name)));
+    let mut labels = Labels::of(paths.keys().map(|subject| subject.name));
+    paths.retain(|own, _| [&a, &b].iter().all(|it| is_among(&it.header().functions, own.name)));
     let mut chosen = BTreeSet::new();
     for wanted in &args.functions {
-        let found = select_functions(wanted, paths.keys().map(|&name| (name, name)));
+        let found = select_functions(wanted, paths.keys().map(|own| (own.name, own.name)));
         ensure!(!found.is_empty(), "no function named `{wanted}` is recorded in both traces");
         chosen.extend(found);
     }
-    paths.retain(|name, _| chosen.is_empty() || chosen.contains(name));
+    paths.retain(|own, _| chosen.is_empty() || chosen.contains(own.name));
     ensure!(!had_functions || !paths.is_empty(), "no function is recorded in both traces");
-    let texts = a.assembly().zip(b.assembly());
+    let texts = a.assembly().zip(b.assembly()).filter(|_| !a.is_joined() && !b.is_joined());
     let mut assembly = texts.map(|(a, b)| assembly::differences([a, b])).unwrap_or_default();
     let mut entries: Vec<Entry> = (paths.iter())
-        .map(|(name, paths)| {
+        .map(|(subject, paths)| {
             let parting = divergence::parting(paths);
-            let function = unquote(name).into_owned();
+            let function = unquote(subject.name).into_owned();
             // Some targets put an underscore before each name.
             let is_own =
                 |label: &&str| *label == function || label.strip_prefix('_') == Some(&function);
@@ -70,7 +70,8 @@ pub fn run(args: Args) -> Result<Exit> {
             }
             let sides = parting.map(|parting| parting.sides);
             let (a, b) = sides.map(|[x, y]| (Turn::new(&a, x), Turn::new(&b, y))).unzip();
-            Entry { function, parts: a.is_some(), ends_equal, a, b }
+            let owner = subject.home.map(|(owner, _)| owner);
+            Entry { function, owner, parts: a.is_some(), ends_equal, a, b }
         })
         .collect();
     let parted = entries.iter().filter(|entry| entry.parts).count();
@@ -89,10 +90,13 @@ pub fn run(args: Args) -> Result<Exit> {
             let mut entries = entries.iter();
             return entries.try_for_each(|entry| writeln!(out, "{}", output::json(entry)?));
         }
-        for (label, header) in [('A', a.header()), ('B', b.header())] {
-            let (input, pipeline, llvm) =
-                (&header.input, header.pipeline_label(), &header.llvm_version);
-            say(out, &format!("{label}: {input}, {pipeline}, LLVM {llvm}"))?;
+        for (label, path, trace) in [('A', &args.a, &a), ('B', &args.b, &b)] {
+            let header = trace.header();
+            let what = match trace.sections().len() {
+                1 => format!("{}, {}", header.input, header.pipeline_label()),
+                count => format!("{}, {count} pipelines", path.display()),
+            };
+            say(out, &format!("{label}: {what}, LLVM {}", header.llvm_version))?;
         }
         entries.iter().try_for_each(|entry| entry.write(out, &mut labels))?;
         match parted {
@@ -113,11 +117,18 @@ fn outside_functions<'a>(
     is_whole: bool,
     assembly: Option<[Vec<String>; 2]>,
 ) -> Option<Entry<'a>> {
-    let endings = traces.map(|trace| {
-        let outcome = trace.outcome().map_or("the trace is cut off".to_owned(), |it| it.headline());
-        vec![outcome + if trace.assembly().is_some() { ", with assembly" } else { "" }]
+    let ending = |section: Section| {
+        let run = section.header().compiler.as_ref().filter(|_| section.trace.is_joined());
+        let of = run.map(|run| format!("{} ({}): ", run.owner, run.stage.name()));
+        let outcome = section.outcome().map_or("the trace is cut off".into(), |it| it.headline());
+        let assembly = if section.assembly().is_some() { ", with assembly" } else { "" };
+        format!("{}{outcome}{assembly}", of.unwrap_or_default())
+    };
+    let endings = traces.map(|trace| trace.sections().map(ending).collect());
+    let mut pairs = traces[0].sections().zip(traces[1].sections()).filter(|_| is_whole);
+    let globals = pairs.find_map(|(ours, theirs)| {
+        Some(divergence::differing_globals([ours, theirs])).filter(|[a, b]| a != b)
     });
-    let globals = is_whole.then(|| divergence::differing_globals(traces));
     let all = [
         ("the end of the run", Some(endings)),
         ("the globals", globals),
@@ -128,19 +139,29 @@ fn outside_functions<'a>(
     })
 }
 
-fn open(path: &Path) -> Result<Trace> {
+/// Of a build, only the traces that `functions` pass through.
+fn open(path: &Path, functions: &[String]) -> Result<Trace> {
     let name = path.display();
-    let bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
-    ensure!(
-        file::is_trace(&bytes),
-        "{name} is not a trace\n`irstep record INPUT -o TRACE` makes one"
-    );
-    let trace = file::read(&bytes).with_context(|| format!("cannot open {name}"))?;
+    let trace = match open_build(path, &[])? {
+        Some(build) => build.trace(functions).with_context(|| format!("in {name}"))?,
+        None => {
+            let bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
+            ensure!(
+                file::is_trace(&bytes),
+                "{name} is not a trace\n`irstep record INPUT -o TRACE` makes one"
+            );
+            file::read(&bytes).with_context(|| format!("cannot open {name}"))?
+        }
+    };
     ensure!(trace.has_started(), "{name} is cut off before the end of its input");
-    match trace.outcome() {
-        Some(outcome) if outcome.status == Status::Finished => {}
-        Some(outcome) => report::note(&format!("{name} ends early: {}", outcome.headline())),
-        None => report::note(&format!("{name} ends early: the trace is cut off")),
+    for section in trace.sections() {
+        let name = section.file_name().map_or(path.to_owned(), |file| path.join(file));
+        let name = name.display();
+        match section.outcome() {
+            Some(outcome) if outcome.status == Status::Finished => {}
+            Some(outcome) => report::note(&format!("{name} ends early: {}", outcome.headline())),
+            None => report::note(&format!("{name} ends early: the trace is cut off")),
+        }
     }
     Ok(trace)
 }
@@ -148,6 +169,9 @@ fn open(path: &Path) -> Result<Trace> {
 #[derive(Serialize)]
 struct Entry<'a> {
     function: String,
+    /// Its source file or crate, where a build has several functions of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    owner: Option<&'a str>,
     parts: bool,
     ends_equal: bool,
     a: Option<Turn<'a>>,
@@ -184,7 +208,7 @@ impl Entry<'_> {
         let turn =
             |lines| Turn { step: None, pass: None, author: None, summary: what.to_owned(), lines };
         let [a, b] = lines.map(turn).map(Some);
-        Entry { function: function.to_owned(), parts: true, ends_equal: false, a, b }
+        Entry { function: function.to_owned(), owner: None, parts: true, ends_equal: false, a, b }
     }
 
     fn write(&self, out: &mut dyn Write, labels: &mut Labels) -> io::Result<()> {
@@ -193,7 +217,10 @@ impl Entry<'_> {
         writeln!(out)?;
         match self.function.as_str() {
             MODULE => writeln!(out, "the two differ outside their functions")?,
-            name => say(out, &format!("@{} parts, {end}", labels.label(name)))?,
+            name => {
+                let owner = self.owner.map(|owner| format!(" of {owner}")).unwrap_or_default();
+                say(out, &format!("@{}{owner} parts, {end}", labels.label(name)))?
+            }
         }
         for (label, turn) in [('A', a), ('B', b)] {
             let place =

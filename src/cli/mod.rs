@@ -33,6 +33,7 @@ mod tour;
 mod unbuilt;
 mod verify;
 mod watch;
+mod whole;
 mod why;
 
 use std::process::ExitCode;

@@ -10,7 +10,7 @@ use super::options::chosen_library;
 use super::{Exit, debug, output, report};
 use crate::text::{counted, one_line};
 use crate::tour::{BUILT_IN, Found, Origin, Subject, Tour};
-use crate::trace::{Input, Options, Status, Trace, file};
+use crate::trace::{Build, Input, Options, Status, Trace, file};
 use crate::tui::{self, Settings, Source};
 use crate::view::slide::Talk;
 use crate::view::theme::TerminalCapabilities;
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<Exit> {
         debug::has_terminal(),
         "playing a tour needs a terminal\nin a script or a pipe, use --check or `irstep export`"
     );
-    let Origin { path, options } = Origin::of(&tour.subject, &trace);
+    let Origin { path, options, .. } = Origin::of(&tour.subject, &trace);
     let options = options.map(|options| as_chosen(&options, llvm.as_deref(), args.trust));
     let Args { theme, capabilities, .. } = args;
     let settings = Settings { theme, capabilities, options, llvm, path, ..Settings::default() };
@@ -104,6 +104,7 @@ fn trace_of(tour: &Tour, llvm: Option<&Path>, is_trusted: bool) -> Result<Trace>
             return file::read(&read(path)?)
                 .with_context(|| format!("cannot open {}", path.display()));
         }
+        Subject::Build(path, follow) => return Build::open(path, &[])?.trace(follow),
         Subject::Sample(sample, options) => (sample.input(), options),
         Subject::Module(path, options) => {
             let (name, bytes) = (path.display().to_string(), read(path)?);

@@ -1,6 +1,7 @@
 //! `irstep why`: the lineage of a value, as `log` lines.
 
 use anyhow::{Result, bail, ensure};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::input::InputArgs;
@@ -27,8 +28,11 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
-    // A lineage may start in any function, so all are recorded.
-    let functions = std::mem::take(&mut args.input.recording.functions);
+    let functions = args.input.recording.functions.clone();
+    // A pass may make the function, so a module's input need not have it.
+    if args.input.build()?.is_none() {
+        args.input.recording.functions.clear();
+    }
     let trace = args.input.trace()?;
     if !trace.has_started() {
         return Ok(report::conclusion(&trace));
@@ -59,7 +63,9 @@ pub fn run(mut args: Args) -> Result<Exit> {
 fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
     let chosen = selection::choose(trace, functions)?;
     let is_chosen = |function| chosen.has(Some(function));
-    let values = named(trace, wanted, &is_chosen);
+    let mut values = named(trace, wanted, &is_chosen);
+    let all: FxHashSet<Id> = values.iter().copied().collect();
+    values.retain(|&id| trace.earlier_self(id).is_none_or(|earlier| !all.contains(&earlier)));
     if values.is_empty() {
         let scope = if chosen.0.is_some() { functions.join(" or ") } else { "the module".into() };
         let near = near_names(trace, wanted, &is_chosen).join("` or `");
@@ -67,7 +73,8 @@ fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
         bail!("no value in {scope} was ever named `{wanted}`{hint}");
     }
     let holders = values.iter().filter_map(|&id| trace.function_of(id));
-    let mut holders: Vec<&str> = holders.map(|id| trace.lasting_name(id)).collect();
+    let mut holders: Vec<&str> =
+        holders.map(|id| trace.lasting_name(trace.first_self(id))).collect();
     holders.sort_unstable();
     holders.dedup();
     let listed = holders.iter().take(MOST_LISTED);
@@ -82,20 +89,28 @@ fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
 
 /// A value's life in one sentence.
 fn fate(trace: &Trace, kin: &mut Kin, value: Id) -> String {
+    let of_section = |id: Id| match trace.is_joined() {
+        true => format!(" of {}", trace.section_of(id).label()),
+        false => String::new(),
+    };
     let when = |change: ChangeId| match Origin::of(trace, change) {
-        Origin::Input => "in the input".to_owned(),
+        Origin::Input => format!("in the input{}", of_section(value)),
         Origin::Step(step) => format!("at step {step}"),
         Origin::Unrecorded => "in a step that was not recorded".to_owned(),
     };
-    let born = birth(trace, value).unwrap_or_default();
-    let first = trace.at(born.after().max(trace.start()));
+    let (born, input) = (birth(trace, value).unwrap_or_default(), trace.section_of(value).start());
+    let first = trace.at(born.after().max(input));
     let kind = if trace.kind(value) == Kind::Argument { "argument " } else { "" };
-    let verb = if born.before() < trace.start() { "is" } else { "is made" };
+    let verb = if born.before() < input { "is" } else { "is made" };
     let start = format!("{kind}{} {verb} {}", statement(first, value), when(born));
-    let Some(died) = death(trace, value) else { return format!("{start}, and stays to the end") };
+    let last = trace.last_self(value);
+    let Some(died) = death(trace, last) else {
+        return format!("{start}, and stays to the end{}", of_section(last));
+    };
     let bearer = kin.bearer(trace, value, trace.end());
+    let end = trace.at(trace.section_of(bearer).end().max(trace.section_of(last).end()));
     let heir = match death(trace, bearer) {
-        None => format!("; it ends as {}", name(trace.at(trace.end()), bearer)),
+        None => format!("; it ends as {}", name(end, bearer)),
         Some(_) => String::new(),
     };
     format!("{start}, and is erased {}{heir}", when(died))

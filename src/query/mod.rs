@@ -8,6 +8,8 @@ pub mod filter;
 mod lens_input;
 pub mod lineage;
 pub mod overview;
+mod twin;
 
 pub use act::Act;
 pub use lens_input::Span;
+pub use twin::Twin;

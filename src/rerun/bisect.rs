@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::{module_at, reprint};
+use super::verified_at;
 use crate::trace::{Moment, Options, Trace};
 
 /// How many more times each state that an answer rests on is tested.
@@ -98,7 +98,7 @@ impl<'a, F: FnMut(Moment, &str) -> Result<Verdict>> Bisection<'a, F> {
     }
 
     fn module(&self, moment: Moment) -> Result<Option<String>> {
-        reprint(&module_at(self.trace, moment), self.options)
+        verified_at(self.trace, moment, self.options)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::imitation::{library_like, module_flag};
 use crate::lens::Costs;
 use crate::protocol::Refusal;
 use crate::record::Recording;
@@ -22,6 +23,7 @@ pub struct Inquiry {
     cpu: Option<String>,
     tuning: Tuning,
     recorded_version: Version,
+    is_compilers: bool,
 }
 
 /// The answer where there is no target to ask about. It is quick to find.
@@ -35,19 +37,27 @@ pub fn has_gep(view: View, function: Id) -> bool {
 
 impl Inquiry {
     pub fn new(view: View, functions: &[Id]) -> Inquiry {
-        let header = view.trace.header();
+        let header = view.section().header();
+        let mut tuning = header.tuning.clone();
+        if header.compiler.is_some() {
+            tuning = tuning.or_flags(|name| module_flag(view, name));
+        }
         Inquiry {
             module: view.excerpt(functions),
             triple: target(view, "triple"),
             cpu: header.cpu.clone(),
             // The excerpt has its own layout, and the cost model asks no alias analysis.
-            tuning: Tuning { data_layout: None, aa_pipeline: None, ..header.tuning.clone() },
+            tuning: Tuning { data_layout: None, aa_pipeline: None, ..tuning },
+            is_compilers: header.compiler.is_some(),
             recorded_version: header.llvm_version.clone(),
         }
     }
 
     /// Runs a worker, with no LLVM options and no plugins. `None` once `should_stop` says so.
     pub fn ask(self, llvm: Option<&Path>, should_stop: impl Fn() -> bool) -> Option<Costs> {
+        let is_sought = self.is_compilers && llvm.is_none();
+        let nearest = is_sought.then(|| library_like(&self.recorded_version)).flatten();
+        let llvm = llvm.or(nearest.as_deref());
         let options = Options {
             llvm: llvm.map(Path::to_owned),
             pipeline: "print<cost-model>".into(),

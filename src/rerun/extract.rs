@@ -2,20 +2,22 @@
 
 use anyhow::{Context, Result};
 
-use super::{module_at, pass_names, reprint, run};
+use super::imitation::{like_compiler, module_flag, other_llvm};
+use super::{pass_names, run, verified_at};
 use crate::passes::Pipeline;
 use crate::query::Act;
 use crate::record::same_up_to_numbering;
 use crate::trace::{Id, Moment, Numbering, Options, PrintOptions, Rewrite, Stage, Trace};
 
 pub struct Extract {
-    /// Printed by LLVM.
     pub module: String,
     /// The program and its arguments, but for the file.
     pub command: Vec<String>,
     pub fidelity: Fidelity,
     /// The command needs a pass that `opt` does not have, so it runs irstep.
     pub needs_irstep: bool,
+    /// Says so if another LLVM than the trace's tried the command.
+    pub other_llvm: Option<String>,
 }
 
 /// What the command did when it was tried.
@@ -48,7 +50,9 @@ impl Fidelity {
 /// `trace` must have every function's steps.
 pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Extract> {
     let recorded = &trace.runs()[rewrite.run];
-    let module = reprint(&module_at(trace, recorded.before), options)?
+    let with = |pipeline| like_compiler(trace, &Options { pipeline, ..options.clone() });
+    let plain = with(options.pipeline.clone());
+    let module = verified_at(trace, recorded.before, &plain)?
         .context("the module is already invalid before that pass")?;
     let release = trace.header().llvm_version.release();
     let function =
@@ -56,8 +60,10 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
     let expected = print(trace, recorded.after, function);
     let wanted = Act::of(trace, rewrite);
     let mut best: Option<(Fidelity, Pipeline)> = None;
-    for pipeline in pass_names::pipelines_for(trace.pass(rewrite), options, release)? {
-        let rerun = run(&module, pipeline.clone(), options)?.trace;
+    let mut tried_on = None;
+    for pipeline in pass_names::pipelines_for(trace.pass(rewrite), &plain, release)? {
+        let rerun = run(&module, pipeline.clone(), &with(pipeline.clone()))?.trace;
+        tried_on = Some(rerun.header().llvm_version.clone());
         let fidelity =
             if same_up_to_numbering(&expected, &print(&rerun, rerun.end(), function)).is_ok() {
                 Fidelity::SameResult
@@ -77,8 +83,14 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
     let (fidelity, pipeline) =
         best.unwrap_or((Fidelity::Unnamed, options.pipeline.for_release(release).0));
     let needs_irstep = !is_back_end && pipeline.has_own_pass();
-    let command = command(pipeline.as_str(), options, is_back_end, needs_irstep);
-    Ok(Extract { module, command, fidelity, needs_irstep })
+    let mut options = with(if is_back_end { Pipeline::empty() } else { pipeline.clone() });
+    if is_back_end {
+        let input = trace.at(trace.start());
+        options.tuning = options.tuning.or_flags(|name| module_flag(input, name));
+    }
+    let command = command(pipeline.as_str(), &options, is_back_end, needs_irstep);
+    let other_llvm = tried_on.and_then(|version| other_llvm(trace.header(), &version));
+    Ok(Extract { module, command, fidelity, needs_irstep, other_llvm })
 }
 
 fn command(

@@ -3,6 +3,7 @@
 pub mod bisect;
 pub mod cost;
 pub mod extract;
+pub mod imitation;
 mod pass_names;
 pub mod what_if;
 
@@ -10,6 +11,7 @@ use anyhow::Result;
 
 use crate::passes::Pipeline;
 use crate::record::{Finished, Recording};
+use crate::release::Version;
 use crate::trace::{Input, Moment, Numbering, Options, PrintOptions, Trace, Tuning};
 
 /// The whole module at `moment`, as text that LLVM reads.
@@ -36,16 +38,27 @@ fn run(module: &str, pipeline: Pipeline, base: &Options) -> Result<Finished> {
     .wait()
 }
 
-/// LLVM's own print of `module`, or `None` if its parser or its verifier refuses it.
-fn reprint(module: &str, base: &Options) -> Result<Option<String>> {
+/// LLVM's own print of `module` and its version, or `None` if its parser or its verifier refuses it.
+fn reprint(module: &str, base: &Options) -> Result<Option<(String, Version)>> {
     match run(module, Pipeline::empty(), &for_printing(base)) {
         Err(error)
             if error.downcast_ref().is_some_and(crate::protocol::Refusal::is_unreadable_module) =>
         {
             Ok(None)
         }
-        finished => Ok(finished?.ir),
+        finished => {
+            let Finished { ir, trace, .. } = finished?;
+            Ok(ir.map(|text| (text, trace.header().llvm_version.clone())))
+        }
     }
+}
+
+/// The module at `moment` if it verifies. LLVM prints it, unless that is another release than the
+/// trace's, whose tools might not read such a print.
+fn verified_at(trace: &Trace, moment: Moment, base: &Options) -> Result<Option<String>> {
+    let module = module_at(trace, moment);
+    let major = trace.header().llvm_version.major();
+    Ok(reprint(&module, base)?.map(|(text, by)| if by.major() == major { text } else { module }))
 }
 
 /// Each load appends `--features` to every function's own, so a load that only prints leaves them out.
@@ -62,7 +75,8 @@ mod tests {
         let tuning = Tuning { features: Some("+avx2".to_owned()), ..Tuning::default() };
         let module =
             r#"target triple = "x86_64" define void @f() "target-features"="+avx2" { ret void }"#;
-        let text = reprint(module, &Options { tuning, ..Options::default() }).unwrap().unwrap();
+        let (text, _) =
+            reprint(module, &Options { tuning, ..Options::default() }).unwrap().unwrap();
         assert_eq!(text.matches("+avx2").count(), 1, "{text}");
     }
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::run;
 use crate::passes::{Pass, Pipeline, Role};
 use crate::release::Release;
-use crate::trace::{Options, Tuning};
+use crate::trace::{Options, Run, Tuning};
 
 /// The passes of the default pipelines that edit IR, in each form in which they appear there.
 /// LLVM says which class each one is.
@@ -40,37 +40,35 @@ pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Resul
     let newer = release.newer_default_passes.iter().flat_map(|words| words.split_whitespace());
     // The probe names no target, and no setting of one changes a pass's class.
     let options = &Options { cpu: None, tuning: Tuning::default(), ..options.clone() };
-    let mut found = Vec::new();
-    for words in
-        [single_passes(&options.pipeline), DEFAULT_PASSES.split(' ').chain(newer).collect()]
-    {
-        let wrapped = |word: &str| {
-            if word.starts_with("licm") || word.starts_with("lnicm") {
-                format!("function(loop-mssa({word}))")
-            } else {
-                word.to_owned()
-            }
+    let words = single_passes(&options.pipeline).into_iter();
+    let words = words.chain(DEFAULT_PASSES.split_whitespace()).chain(newer);
+    let mut pipelines: Vec<Pipeline> = Vec::new();
+    for word in words {
+        let needs_memory_ssa = word.starts_with("licm") || word.starts_with("lnicm");
+        let pipeline = match needs_memory_ssa {
+            true => Pipeline::from(format!("function(loop-mssa({word}))")),
+            false => Pipeline::from(word),
         };
-        let pipelines: Vec<Pipeline> = words.into_iter().map(wrapped).map(Pipeline::from).collect();
+        if !pipelines.contains(&pipeline) {
+            pipelines.push(pipeline);
+        }
+    }
+    let (mut found, mut untried) = (Vec::new(), pipelines.as_slice());
+    // A pass that fails on the probe, as a sanitizer may, keeps those after it from running.
+    while !untried.is_empty() {
         let probe: String =
-            pipelines.iter().map(|pipeline| format!(",{pipeline},{SEPARATOR}")).collect();
+            untried.iter().map(|pipeline| format!(",{pipeline},{SEPARATOR}")).collect();
         let trace = run(PROBE, format!("{SEPARATOR}{probe}").into(), options)?.trace;
+        let is_separator = |run: &Run| Pass::named(trace.text(run.pass)).role == Role::Separator;
+        let own_runs: Vec<&[Run]> = trace.runs().split(is_separator).skip(1).collect();
         // A loop pass is preceded by those that give loops their form.
-        let own_runs = trace
-            .runs()
-            .split(|run| Pass::named(trace.text(run.pass)).role == Role::Separator)
-            .skip(1);
-        let is_class = |runs: &[crate::trace::Run]| {
+        let is_class = |runs: &[Run]| {
             runs.iter().map(|run| trace.text(run.pass)).rfind(|pass| !pass.contains("Adaptor"))
                 == Some(class)
         };
-        found.extend(
-            pipelines
-                .into_iter()
-                .zip(own_runs)
-                .filter(|(_, runs)| is_class(runs))
-                .map(|(pipeline, _)| pipeline),
-        );
+        let tried = untried.iter().zip(&own_runs);
+        found.extend(tried.filter(|(_, runs)| is_class(runs)).map(|(it, _)| it.clone()));
+        untried = untried.get(own_runs.len()..).filter(|_| !own_runs.is_empty()).unwrap_or(&[]);
     }
     Ok(found)
 }
@@ -79,5 +77,10 @@ pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Resul
 fn single_passes(pipeline: &Pipeline) -> Vec<&str> {
     let is_single =
         |pass: &&str| !Pipeline::from(*pass).has_level() || pass.starts_with("loop-unroll");
-    pipeline.passes().filter(|pass| *pass != SEPARATOR).filter(is_single).collect()
+    // A compiler prints the class of a pass that has no name.
+    let is_name = |pass: &&str| !pass.starts_with(char::is_uppercase) && !pass.contains("::");
+    // These edit nothing, and only their own level takes them.
+    let is_analysis = |pass: &str| matches!(Pipeline::name_of(pass), "require" | "invalidate");
+    let passes = pipeline.passes().filter(|pass| *pass != SEPARATOR && !is_analysis(pass));
+    passes.filter(is_single).filter(is_name).collect()
 }

@@ -29,6 +29,8 @@ struct TourTable {
     module: Key,
     sample: Key,
     trace: Key,
+    build: Key,
+    follow: Key<Vec<String>>,
     passes: Key,
     triple: Key,
     cpu: Key,
@@ -121,15 +123,18 @@ fn read_stops(tables: Vec<Spanned<StopTable>>, text: &str) -> Result<Vec<Stop>, 
 
 impl TourTable {
     fn subject(&self, folder: &Path) -> Result<Subject, Mistake> {
-        match (&self.module, &self.sample, &self.trace) {
-            (Some(module), None, None) => {
+        if let Some(follow) = self.follow.as_ref().filter(|_| self.build.is_none()) {
+            return Err(wrong(follow, "`follow` needs `build`"));
+        }
+        match (&self.module, &self.sample, &self.trace, &self.build) {
+            (Some(module), None, None, None) => {
                 if Language::of(module.get_ref().as_ref()).is_some() {
                     let message = "a tour runs no compiler: name the source's IR, or a trace of it";
                     return Err(wrong(module, message));
                 }
                 Ok(Subject::Module(file_in(folder, module)?, self.over(Options::default())))
             }
-            (None, Some(name), None) => {
+            (None, Some(name), None, None) => {
                 let sample = Sample::find(name.get_ref()).ok_or_else(|| {
                     let names: Vec<_> = Sample::all().map(|sample| sample.name).collect();
                     let near = did_you_mean(name.get_ref(), &names);
@@ -137,18 +142,27 @@ impl TourTable {
                 })?;
                 Ok(Subject::Sample(sample, self.over(sample.options(&Options::default()))))
             }
-            (None, None, Some(trace)) => {
-                let texts = [&self.passes, &self.triple, &self.cpu].into_iter().flatten();
-                let spans = texts.map(Spanned::span);
-                match spans.chain(self.strip_optnone.as_ref().map(Spanned::span)).next() {
-                    Some(span) => Err(Mistake::new(span, "this cannot apply to a saved trace")),
-                    None => Ok(Subject::Trace(file_in(folder, trace)?)),
-                }
+            (None, None, Some(trace), None) => {
+                self.refuse_options()?;
+                Ok(Subject::Trace(file_in(folder, trace)?))
             }
-            (module, sample, trace) => Err(Mistake::new(
-                last_span([module, sample, trace].map(span_of)).unwrap_or(0..0),
-                "a tour names exactly one of `module`, `sample` and `trace`",
+            (None, None, None, Some(build)) => {
+                self.refuse_options()?;
+                let follow = self.follow.clone().map(Spanned::into_inner).unwrap_or_default();
+                Ok(Subject::Build(folder.join(build.get_ref()), follow))
+            }
+            (module, sample, trace, build) => Err(Mistake::new(
+                last_span([module, sample, trace, build].map(span_of)).unwrap_or(0..0),
+                "a tour names exactly one of `module`, `sample`, `trace` and `build`",
             )),
+        }
+    }
+
+    fn refuse_options(&self) -> Result<(), Mistake> {
+        let texts = [&self.passes, &self.triple, &self.cpu].into_iter().flatten();
+        match texts.map(Spanned::span).chain(span_of(&self.strip_optnone)).next() {
+            Some(span) => Err(Mistake::new(span, "this cannot apply to a saved trace")),
+            None => Ok(()),
         }
     }
 
@@ -187,7 +201,7 @@ fn span_of<T>(key: &Key<T>) -> Option<Range<usize>> {
     key.as_ref().map(Spanned::span)
 }
 
-fn last_span(spans: [Option<Range<usize>>; 3]) -> Option<Range<usize>> {
+fn last_span<const N: usize>(spans: [Option<Range<usize>>; N]) -> Option<Range<usize>> {
     spans.into_iter().flatten().max_by_key(|span| span.start)
 }
 
@@ -290,6 +304,10 @@ pub fn print(title: &str, subject: &Subject, stops: &[Stop]) -> Result<String> {
             with(options, TourTable { sample: key(sample.name.to_owned()), ..base })
         }
         Subject::Trace(path) => TourTable { trace: named(path), ..base },
+        Subject::Build(path, follow) => {
+            let follow = key(follow.clone()).filter(|_| !follow.is_empty());
+            TourTable { build: named(path), follow, ..base }
+        }
         Subject::Stored(_) => base,
     })?)
 }

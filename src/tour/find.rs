@@ -7,7 +7,7 @@ use crate::ir::name::matches_function;
 use crate::query::caption::caption;
 use crate::query::filter::{Matcher, Vocabulary};
 use crate::text::{counted, did_you_mean};
-use crate::trace::{Id, Moment, Status, Trace};
+use crate::trace::{Id, Moment, Section, Status, Trace};
 use crate::verifier::Report;
 use crate::view::slide::{Slide, Talk};
 
@@ -61,8 +61,11 @@ impl Stop {
             ..Slide::default()
         };
         let (found, moments) = match &self.place {
-            Place::Input => (Found { slide, caption: "the input".to_owned() }, [trace.start(); 2]),
-            Place::Result => (result(trace, slide)?, [trace.end(); 2]),
+            Place::Input => {
+                let starts = trace.sections().map(Section::start).collect();
+                (Found { slide, caption: "the input".to_owned() }, starts)
+            }
+            Place::Result => (result(trace, slide)?, trace.sections().map(Section::end).collect()),
             Place::Step(filter, nth) => step(trace, filter, *nth, slide)?,
             Place::Finding(code, nth) => finding(trace, code, *nth, slide)?,
         };
@@ -70,22 +73,17 @@ impl Stop {
             Place::Step(..) => trace.rewrites()[found.slide.step].function,
             _ => None,
         };
-        self.check_names(trace, rewritten, moments)?;
+        self.check_names(trace, rewritten, &moments)?;
         Ok(found)
     }
 
     /// The function and the value must be there at one of `moments`.
-    fn check_names(
-        &self,
-        trace: &Trace,
-        rewritten: Option<Id>,
-        moments: [Moment; 2],
-    ) -> Result<()> {
-        let views = moments.map(|moment| trace.at(moment));
+    fn check_names(&self, trace: &Trace, rewritten: Option<Id>, moments: &[Moment]) -> Result<()> {
+        let views = || moments.iter().map(|&moment| trace.at(moment));
         let is_named = |id: Id| {
             self.function.as_ref().is_none_or(|name| matches_function(name, trace.lasting_name(id)))
         };
-        let defined = views.into_iter().flat_map(|view| {
+        let defined = views().flat_map(|view| {
             view.children(Id::FUNCTIONS).filter(move |&id| view.children(id).next().is_some())
         });
         let functions: Vec<Id> = match rewritten {
@@ -94,13 +92,13 @@ impl Stop {
         };
         if let Some(name) = self.function.as_ref().filter(|_| functions.is_empty()) {
             match rewritten {
-                Some(other) => bail!("its step is in @{}, not `{name}`", trace.lasting_name(other)),
+                Some(other) => bail!("its step is in @{}, not `{name}`", trace.label(other)),
                 None => bail!("the module defines no function `{name}` there"),
             }
         }
         let Some(value) = &self.value else { return Ok(()) };
         let holds_value = |&function: &Id| {
-            views.iter().any(|view| {
+            views().any(|view| {
                 let mut members = view.lines(function).chain(view.children(function));
                 members.any(|id| view.reference(id) == *value)
             })
@@ -118,7 +116,7 @@ fn result(trace: &Trace, slide: Slide) -> Result<Found> {
     Ok(Found { slide, caption: "the result".to_owned() })
 }
 
-fn step(trace: &Trace, text: &str, nth: Nth, slide: Slide) -> Result<(Found, [Moment; 2])> {
+fn step(trace: &Trace, text: &str, nth: Nth, slide: Slide) -> Result<(Found, Vec<Moment>)> {
     let why_short = match trace.outcome().filter(|outcome| outcome.status != Status::Finished) {
         Some(outcome) => format!("; {}", outcome.headline()),
         None => String::new(),
@@ -141,10 +139,10 @@ fn step(trace: &Trace, text: &str, nth: Nth, slide: Slide) -> Result<(Found, [Mo
         }
         false => (caption(trace, rewrite), [rewrite.before, rewrite.after]),
     };
-    Ok((Found { slide: Slide { step, ..slide }, caption }, moments))
+    Ok((Found { slide: Slide { step, ..slide }, caption }, moments.into()))
 }
 
-fn finding(trace: &Trace, code: &str, nth: Nth, slide: Slide) -> Result<(Found, [Moment; 2])> {
+fn finding(trace: &Trace, code: &str, nth: Nth, slide: Slide) -> Result<(Found, Vec<Moment>)> {
     let report = Report::of(trace).context("the verifier finds nothing")?;
     let codes = codes(&report);
     let alike = (0..codes.len()).filter(|&index| codes[index] == code);
@@ -155,7 +153,7 @@ fn finding(trace: &Trace, code: &str, nth: Nth, slide: Slide) -> Result<(Found, 
     let caption = report.causes()[index][0].explanation.title.clone();
     let step = report.culprit.map_or(trace.last_step(), |culprit| culprit.step);
     let moment = report.culprit.map_or(trace.end(), |culprit| trace.runs()[culprit.run].after);
-    Ok((Found { slide: Slide { step, finding: Some(index), ..slide }, caption }, [moment; 2]))
+    Ok((Found { slide: Slide { step, finding: Some(index), ..slide }, caption }, vec![moment]))
 }
 
 /// The code of each cause, in order.

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use built_in::BUILT_IN;
 pub use describe::describe;
 pub use find::Found;
-pub use save::{Origin, save};
+pub use save::{Compile, Origin, save};
 
 use crate::files::TextFile;
 use crate::samples::Sample;
@@ -37,6 +37,8 @@ pub enum Subject {
     Module(PathBuf, Options),
     Sample(&'static Sample, Options),
     Trace(PathBuf),
+    /// A build's folder, and the functions whose traces are opened; none for all.
+    Build(PathBuf, Vec<String>),
     /// A trace in the binary.
     Stored(&'static [u8]),
 }
@@ -94,7 +96,7 @@ impl Tour {
 impl Subject {
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Subject::Module(path, _) | Subject::Trace(path) => Some(path),
+            Subject::Module(path, _) | Subject::Trace(path) | Subject::Build(path, _) => Some(path),
             Subject::Sample(..) | Subject::Stored(_) => None,
         }
     }

@@ -1,35 +1,45 @@
 //! Writes stops as a tour, with a trace beside it where the tour cannot name its input.
 
-use std::fs;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Stop, Subject, file};
+use crate::files::cache::cache_folder;
 use crate::files::output_file::{OutputFile, is_dash, spare};
 use crate::record::Recording;
 use crate::samples::Sample;
-use crate::trace::{self, Header, Input, Options, Trace, flags};
+use crate::trace::{self, Build, Header, Id, Input, Options, Section, Trace, flags, index};
 
 /// Where a trace came from.
 #[derive(Clone, Default)]
 pub struct Origin {
-    /// INPUT, if it was a file.
+    /// INPUT, if it was a file or a folder.
     pub path: Option<PathBuf>,
     /// How to record its module again.
     pub options: Option<Options>,
+    /// For a source file, which only its compiler can record again.
+    pub compile: Option<Compile>,
 }
+
+/// Starts a recording that is written to the file.
+pub type Compile = Arc<dyn Fn(File) -> Result<Recording> + Send + Sync>;
 
 impl Origin {
     /// That of a tour's trace. A saved one may be recorded again only as a tour could ask.
     pub fn of(subject: &Subject, trace: &Trace) -> Origin {
         let options = match subject {
             Subject::Module(_, options) | Subject::Sample(_, options) => Some(options.clone()),
-            Subject::Trace(_) => options_of(trace.header(), Options::default()),
+            Subject::Trace(_) | Subject::Build(..) => {
+                options_of(trace.header(), Options::default())
+            }
             Subject::Stored(_) => options_of(trace.header(), Options::default())
                 .map(|options| Options { is_confined: false, ..options }),
         };
-        Origin { path: subject.path().map(Path::to_owned), options }
+        Origin { path: subject.path().map(Path::to_owned), options, compile: None }
     }
 }
 
@@ -67,11 +77,17 @@ pub fn save(
     };
     let title = path.file_stem().unwrap_or_default().to_string_lossy();
     let text = file::print(&title, &subject, stops)?;
-    let played = recorded.as_ref().map_or(trace, |(_, trace)| trace);
+    let reopened = match &subject {
+        Subject::Build(name, follow) => Some(Build::open(&folder.join(name), &[])?.trace(follow)?),
+        _ => None,
+    };
+    let played = recorded.as_ref().map(|(_, trace)| trace).or(reopened.as_ref()).unwrap_or(trace);
     for (index, (stop, written)) in stops.iter().zip(file::stops_of(&text)?).enumerate() {
-        let place = |stop: &Stop, trace| {
+        let place = |stop: &Stop, trace: &Trace| {
             let found = stop.find(trace).with_context(|| format!("stop {}", index + 1))?;
-            anyhow::Ok((found.slide.step, found.slide.finding))
+            let section = trace.section_at(found.slide.step);
+            let run = section.header().compiler.clone().filter(|_| reopened.is_some());
+            anyhow::Ok((run, section.own_step(found.slide.step), found.slide.finding))
         };
         let is_same = place(stop, trace)? == place(&written, played)?;
         ensure!(is_same, "stop {} is at another step when recorded again", index + 1);
@@ -90,15 +106,32 @@ fn nameable(trace: &Trace, origin: &Origin, folder: &Path) -> Option<Subject> {
         let sample = Sample::of(trace.source())?;
         return Some(Subject::Sample(sample, options(sample.options(&Options::default()))?));
     };
-    let (bytes, name) =
-        (fs::read(path).ok()?, pathdiff::diff_paths(path.canonicalize().ok()?, folder)?);
-    name.to_str()?;
+    let is_index = path.file_name().is_some_and(|name| name == index::FILE_NAME);
+    let real = path.canonicalize().ok()?;
+    let name = pathdiff::diff_paths(real.parent().filter(|_| is_index).unwrap_or(&real), folder)?;
+    let name = if name.to_str()?.is_empty() { PathBuf::from(".") } else { name };
+    if is_index || path.is_dir() {
+        // The next build replaces the one in the cache.
+        let cache = cache_folder().and_then(|it| it.canonicalize().ok());
+        let is_kept = cache.is_none_or(|cache| !real.starts_with(cache));
+        return is_kept.then(|| Subject::Build(name, followed(trace)));
+    }
+    let bytes = fs::read(path).ok()?;
     if trace::file::is_trace(&bytes) {
         return Some(Subject::Trace(name));
     }
     // A source file is not its IR, and a module may have been edited since.
     let is_same = Input::of_file(String::new(), bytes).bytes == trace.source();
     Some(Subject::Module(name, options(Options::default()).filter(|_| is_same)?))
+}
+
+/// The symbols that a build was opened for; none if it was opened for all.
+fn followed(trace: &Trace) -> Vec<String> {
+    let functions = trace.sections().flat_map(Section::functions);
+    let (followed, others): (Vec<Id>, Vec<Id>) = functions.partition(|&id| trace.is_followed(id));
+    let symbol = |id| index::listed_name(trace, trace.first_self(id));
+    let symbols: BTreeSet<String> = followed.into_iter().map(symbol).collect();
+    if others.is_empty() { Vec::new() } else { symbols.into_iter().collect() }
 }
 
 /// `base` with what a tour may choose, if the recording had no other option.
@@ -114,10 +147,20 @@ fn options_of(header: &Header, base: Options) -> Option<Options> {
 
 /// A trace in memory is not the bytes of its file, so LLVM runs once more.
 fn record_again(trace: &Trace, origin: &Origin, path: &Path) -> Result<(OutputFile, Trace)> {
-    let options =
-        origin.options.as_ref().context("open the trace from a file to make a tour of it")?;
-    let input = Input { name: trace.header().input.clone(), bytes: trace.source().to_vec() };
     let file = OutputFile::create(path)?;
-    let recording = Recording::start(input, options, Some(file.file.try_clone()?))?;
+    let output = file.file.try_clone()?;
+    let recording = match (&trace.header().compiler, &origin.compile) {
+        (Some(_), Some(compile)) => compile(output)?,
+        (Some(_), None) => bail!("a tour needs traces that last: save them with `irstep build -o`"),
+        (None, _) => {
+            let why = "open the trace from a file to make a tour of it";
+            let (name, bytes) = (trace.header().input.clone(), trace.source().to_vec());
+            Recording::start(
+                Input { name, bytes },
+                origin.options.as_ref().context(why)?,
+                Some(output),
+            )?
+        }
+    };
     Ok((file, recording.wait()?.trace))
 }

@@ -47,7 +47,7 @@ pub use header::{Header, Outcome, Status, Tuning, VerifierLog};
 pub use ids::{ChangeId, Id, Moment, RewriteId, RunId, SlotId, StackId, Step, TextId};
 pub use options::{Input, Options};
 pub use print::{Numbering, PrintOptions};
-pub use section::Section;
+pub use section::{Alone, Section};
 pub use seek_check::check_seeking;
 pub use shared::SharedTrace;
 pub use table::{Ids, Numbered, Table};

@@ -75,6 +75,8 @@ pub struct Settings {
     pub options: Option<Options>,
     /// The input's file, for a tour to name.
     pub path: Option<std::path::PathBuf>,
+    /// Has the compiler of a source file record it again.
+    pub compile: Option<crate::tour::Compile>,
     /// The library to ask for costs.
     pub llvm: Option<std::path::PathBuf>,
     /// Open in presentation mode.

@@ -26,7 +26,9 @@ pub struct Stops {
 
 impl Stops {
     pub fn new(settings: &Settings) -> Stops {
-        let origin = Origin { path: settings.path.clone(), options: settings.options.clone() };
+        let Settings { path, options, compile, .. } = settings;
+        let origin =
+            Origin { path: path.clone(), options: options.clone(), compile: compile.clone() };
         Stops { origin, ..Stops::default() }
     }
 

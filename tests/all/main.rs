@@ -24,6 +24,7 @@ mod packaging;
 mod panels;
 mod present;
 mod releases;
+mod reruns;
 mod run_lines;
 mod scalarrepl;
 mod sources;

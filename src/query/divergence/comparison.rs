@@ -1,10 +1,10 @@
 //! Two runs of nearly the same pipeline: where they part, in order of time, and how they end.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Path, parting, paths};
 use crate::ir::name::matches_function;
-use crate::trace::{Id, Kind, RewriteId, RunId, Step, Trace};
+use crate::trace::{Id, Kind, Numbered, RewriteId, RunId, Section, Step, Trace};
 
 pub struct Comparison {
     /// The earliest comes first.
@@ -51,7 +51,7 @@ impl Comparison {
         let twins = [twins(traces[0], traces[1]), twins(traces[1], traces[0])];
         let mut comparison = Comparison { forks: Vec::new(), endings: Vec::new(), twins };
         for (function, mut paths) in subjects(traces) {
-            let [a, b] = paths.each_ref().map(|path| path.at(path.trace.end()));
+            let [a, b] = paths.each_ref().map(|path| path.last_state());
             if a != b {
                 let (sizes, lines) = ([a.size(), b.size()], a.interleaved(&b));
                 comparison.endings.push(Ending { function: function.clone(), sizes, lines });
@@ -87,6 +87,28 @@ impl Comparison {
             self.forks.extend(later.map(|fork| Fork { is_second: true, ..fork }));
         }
         self.sort();
+    }
+
+    /// Drops the functions in which the two sides of `other` never differ.
+    pub fn keep_only_subjects_of(&mut self, other: &Comparison) {
+        let parted = other.forks.iter().map(|fork| &fork.function);
+        let kept: FxHashSet<_> =
+            parted.chain(other.endings.iter().map(|it| &it.function)).collect();
+        self.forks.retain(|fork| kept.contains(&fork.function));
+        self.endings.retain(|ending| kept.contains(&ending.function));
+    }
+
+    /// The first side was `section` alone, and becomes the trace that holds it.
+    pub fn renumber_within(&mut self, section: Section) {
+        let runs_before = section.runs().start.index();
+        let joined = |run: &mut RunId| *run = RunId::at(run.index() + runs_before);
+        for Turn { step, run, .. } in self.forks.iter_mut().map(|fork| &mut fork.turns[0]) {
+            *step = step.map(|own| if own == Step::INPUT { own } else { section.joined_step(own) });
+            run.iter_mut().for_each(joined);
+        }
+        self.twins[1].iter_mut().flatten().for_each(joined);
+        self.twins[0].splice(0..0, vec![None; runs_before]);
+        self.twins[0].resize(section.trace.runs().len(), None);
     }
 
     fn sort(&mut self) {
@@ -129,9 +151,12 @@ impl Comparison {
 fn subjects(traces: [&Trace; 2]) -> Vec<(Option<String>, [Path<'_>; 2])> {
     let kept = &traces[0].header().functions;
     let is_kept = |name| kept.is_empty() || kept.iter().any(|it| matches_function(it, name));
-    let functions = paths(traces).into_iter().filter(|(name, _)| is_kept(name));
+    let functions = paths(traces).into_iter().filter(|(subject, _)| is_kept(subject.name));
     let globals = kept.is_empty().then(|| (None, traces.map(path_of_globals)));
-    functions.map(|(name, paths)| (Some(name.to_owned()), paths)).chain(globals).collect()
+    functions
+        .map(|(subject, paths)| (Some(subject.name.to_owned()), paths))
+        .chain(globals)
+        .collect()
 }
 
 fn path_of_globals(trace: &Trace) -> Path<'_> {

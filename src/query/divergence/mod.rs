@@ -5,12 +5,13 @@ mod comparison;
 mod state;
 
 use std::collections::BTreeMap;
+use std::ops::RangeFrom;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use comparison::{Comparison, Ending, Fork};
 
-use crate::trace::{Id, Moment, RewriteId, Step, Trace};
+use crate::trace::{Id, Moment, RewriteId, Section, Step, Trace};
 use state::State;
 
 /// How many steps of one trace may match a single step of the other.
@@ -43,53 +44,92 @@ pub struct Side {
     pub lines: Vec<String>,
 }
 
-/// The two paths of each function that either trace ever defines, by name as LLVM spells it.
-pub fn paths(traces: [&Trace; 2]) -> BTreeMap<&str, [Path<'_>; 2]> {
-    let mut paths = BTreeMap::new();
-    let empty = || traces.map(Path::empty);
-    for (side, trace) in traces.into_iter().enumerate() {
-        let mut touches: FxHashMap<Id, Vec<RewriteId>> = FxHashMap::default();
-        for (index, rewrite) in trace.rewrites().with_ids() {
-            let changes = trace.changes_of(rewrite).iter();
-            for function in changes.filter_map(|change| trace.function_of(change.entity)) {
-                let list = touches.entry(function).or_default();
-                if list.last() != Some(&index) {
-                    list.push(index);
-                }
+/// A function that two traces are compared in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subject<'a> {
+    /// As LLVM spells it, in its first stage.
+    pub name: &'a str,
+    /// Where a build has several of that name: its source file or crate, and its rank there.
+    pub home: Option<(&'a str, usize)>,
+}
+
+/// The two paths of each function that either trace ever defines.
+pub fn paths(traces: [&Trace; 2]) -> BTreeMap<Subject<'_>, [Path<'_>; 2]> {
+    let sides = traces.map(paths_by_name);
+    let has_namesakes = sides.iter().flatten().filter(|(_, paths)| paths.len() > 1);
+    let has_namesakes: FxHashSet<&str> = has_namesakes.map(|(&name, _)| name).collect();
+    let mut pairs = BTreeMap::new();
+    for (side, by_name) in sides.into_iter().enumerate() {
+        for (name, paths) in by_name {
+            let mut ranks: FxHashMap<&str, RangeFrom<usize>> = FxHashMap::default();
+            for (index, path) in paths {
+                let run = Section { trace: path.trace, index }.header().compiler.as_ref();
+                let owner = run.map_or("", |run| &run.owner);
+                let rank = ranks.entry(owner).or_insert(0..).next().unwrap_or_default();
+                let home = has_namesakes.contains(name).then_some((owner, rank));
+                let empty = || traces.map(Path::empty);
+                pairs.entry(Subject { name, home }).or_insert_with(empty)[side] = path;
             }
         }
-        let functions = trace.slots(Id::FUNCTIONS).map(|slot| slot.entity);
-        for function in functions.filter(|&id| trace.slots(id).next().is_some()) {
-            let path = &mut paths.entry(trace.lasting_name(function)).or_insert_with(empty)[side];
-            path.functions.push(function);
-            path.rewrites.extend(touches.remove(&function).unwrap_or_default());
-            path.rewrites.sort_unstable();
-            path.rewrites.dedup();
+    }
+    pairs
+}
+
+/// By name, and then by the section that each function begins in.
+fn paths_by_name(trace: &Trace) -> FxHashMap<&str, BTreeMap<usize, Path<'_>>> {
+    let mut touches: FxHashMap<Id, Vec<RewriteId>> = FxHashMap::default();
+    for (index, rewrite) in trace.rewrites().with_ids() {
+        let changes = trace.changes_of(rewrite).iter();
+        for function in changes.filter_map(|change| trace.function_of(change.entity)) {
+            let list = touches.entry(function).or_default();
+            if list.last() != Some(&index) {
+                list.push(index);
+            }
         }
+    }
+    // In a build, the module that owns a function has its history.
+    let is_borrowed = |id: Id| {
+        trace.is_joined()
+            && trace.at(trace.section_of(id).start()).linkage(id) == "available_externally"
+    };
+    let mut paths: FxHashMap<&str, BTreeMap<usize, Path>> = FxHashMap::default();
+    let functions = trace.slots(Id::FUNCTIONS).map(|slot| slot.entity);
+    for function in functions.filter(|&id| trace.slots(id).next().is_some() && !is_borrowed(id)) {
+        let (section, name) = trace.identity(function);
+        let path = paths.entry(name).or_default().entry(section);
+        let path = path.or_insert_with(|| Path::empty(trace));
+        path.functions.push(function);
+        path.rewrites.extend(touches.remove(&function).unwrap_or_default());
+        path.rewrites.sort_unstable();
+        path.rewrites.dedup();
     }
     paths
 }
 
-/// For each trace, the variables and aliases that it ends with and the other does not.
+/// For each section, the variables and aliases that it ends with and the other does not.
 /// Declarations are left out: they come and go with the code that calls them.
-pub fn differing_globals(traces: [&Trace; 2]) -> [Vec<String>; 2] {
-    let [a, b] = traces.map(|trace| State::of_globals(trace.at(trace.end()), &[]));
+pub fn differing_globals(sections: [Section; 2]) -> [Vec<String>; 2] {
+    let [a, b] = sections.map(|it| State::of_globals(it.trace.at(it.end()), &[]));
     a.differences(&b).map(|lines| lines.into_iter().filter(|it| it.starts_with('@')).collect())
 }
 
 /// `None` if the two go through the same states.
 pub fn parting([a, b]: &[Path; 2]) -> Option<Parting> {
-    let (steps, positions) = if a.state(0) == b.state(0) {
-        let [i, j] = last_meeting(a, b)?;
+    let (steps, states) = if a.state(0) != b.state(0) {
+        ([Some(Step::INPUT); 2], [a.state(0), b.state(0)])
+    } else if let Some([i, j]) = last_meeting(a, b) {
         let step = |path: &Path, at: usize| path.rewrites.get(at).map(|id| id.step());
-        ([step(a, i), step(b, j)], [i + 1, j + 1])
+        ([step(a, i), step(b, j)], [a.state(i + 1), b.state(j + 1)])
+    } else if (a.trace.is_joined() || b.trace.is_joined()) && a.last_state() != b.last_state() {
+        // Between two stages, the linker edits a function in no step.
+        ([None; 2], [a.last_state(), b.last_state()])
     } else {
-        ([Some(Step::INPUT); 2], [0; 2])
+        return None;
     };
-    let [ours, theirs] = a.state(positions[0]).differences(&b.state(positions[1]));
+    let [ours, theirs] = states[0].differences(&states[1]);
     Some(Parting {
         sides: [Side { step: steps[0], lines: ours }, Side { step: steps[1], lines: theirs }],
-        ends_equal: a.at(a.trace.end()) == b.at(b.trace.end()),
+        ends_equal: a.last_state() == b.last_state(),
     })
 }
 
@@ -152,7 +192,16 @@ impl<'a> Path<'a> {
 
     fn state(&self, position: usize) -> State<'a> {
         let last = self.rewrites[..position.min(self.rewrites.len())].last();
-        self.at(last.map_or(self.trace.start(), |&index| self.trace.rewrites()[index].after))
+        let start = || self.section_of(self.functions.iter().min()).start();
+        self.at(last.map_or_else(start, |&index| self.trace.rewrites()[index].after))
+    }
+
+    fn last_state(&self) -> State<'a> {
+        self.at(self.section_of(self.functions.iter().max()).end())
+    }
+
+    fn section_of(&self, function: Option<&Id>) -> Section<'a> {
+        function.map_or(self.trace.last_section(), |&id| self.trace.section_of(id))
     }
 
     fn ahead(&self, position: usize, end: usize) -> Vec<State<'a>> {

@@ -3,9 +3,11 @@
 //! A step matches if one of its changes meets the whole filter, so `op:mul kind:erase` means an
 //! erased `mul`. `not` looks at the whole step: `not op:mul` means that no change is to a `mul`.
 
+use std::cell::OnceCell;
+
 use super::needle::grown;
 use super::{Condition, Filter, Needle, kind_name, location, names};
-use crate::ir::name::matches_function;
+use crate::ir::name::{matches_function, select_functions};
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View, is_number};
 
 /// Serves one trace, which may grow meanwhile.
@@ -27,6 +29,8 @@ struct Probe {
     /// By text, stack or entity, as the condition needs.
     verdicts: Vec<Option<bool>>,
     needle: Needle,
+    /// For `fn:`, a symbol that the name fits best.
+    best_fit: OnceCell<Option<String>>,
 }
 
 impl Matcher {
@@ -44,7 +48,8 @@ impl Matcher {
                     _ => "",
                 });
                 let condition = condition.clone();
-                Node::Holds(Box::new(Probe { condition, verdicts: Vec::new(), needle }))
+                let (verdicts, best_fit) = Default::default();
+                Node::Holds(Box::new(Probe { condition, verdicts, needle, best_fit }))
             }
         };
         Matcher { node, decided: None }
@@ -108,7 +113,8 @@ impl Probe {
             Condition::Function(wanted) => rewrite.function.is_some_and(|function| {
                 let verdict = grown(&mut self.verdicts, function.index());
                 verdict.unwrap_or_else(|| {
-                    let holds = is_function(trace, wanted, function);
+                    let best = || self.best_fit.get_or_init(|| best_fit(trace, wanted)).as_deref();
+                    let holds = is_function_beside(trace, wanted, function, best);
                     // One without a name may be about to take another's.
                     *verdict = Some(holds).filter(|_| !is_number(trace.lasting_name(function)));
                     holds
@@ -177,9 +183,32 @@ impl Probe {
 }
 
 pub fn is_function(trace: &Trace, wanted: &str, function: Id) -> bool {
-    let (last, first) = (trace.lasting_name(function), trace.at(trace.start()).name(function));
-    let is_named = |name| names::is_symbol(wanted, name) || matches_function(wanted, name);
+    is_function_beside(trace, wanted, function, || None)
+}
+
+/// As for `--function`, the end of a path does not count where `rival` fits better.
+fn is_function_beside<'a>(
+    trace: &Trace,
+    wanted: &str,
+    function: Id,
+    rival: impl Fn() -> Option<&'a str>,
+) -> bool {
+    let input = trace.at(trace.section_of(function).start());
+    let (last, first) = (trace.lasting_name(function), input.name(function));
+    let is_best = |name| {
+        let both = [(true, name)].into_iter().chain(rival().map(|rival| (false, rival)));
+        select_functions(wanted, both).contains(&true)
+    };
+    let is_named =
+        |name| names::is_symbol(wanted, name) || matches_function(wanted, name) && is_best(name);
     is_named(last) || first != last && is_named(first)
+}
+
+fn best_fit(trace: &Trace, wanted: &str) -> Option<String> {
+    let defined =
+        trace.slots(Id::FUNCTIONS).filter(|slot| trace.slots(slot.entity).next().is_some());
+    let names = defined.map(|slot| trace.lasting_name(slot.entity));
+    select_functions(wanted, names.map(|name| (name, name))).first().map(|&name| name.to_owned())
 }
 
 fn takes_sigil(kind: Kind, wanted: &str) -> bool {

@@ -92,7 +92,7 @@ impl Event {
     }
 
     fn views(self, trace: &Trace) -> (View<'_>, View<'_>) {
-        let at = |moment: Moment| trace.at(moment.max(trace.start()));
+        let at = |moment: Moment| trace.at(moment.max(trace.section_of(self.value).start()));
         (at(self.change.before()), at(self.change.after()))
     }
 }

@@ -131,7 +131,11 @@ impl Kin {
         let mut bearer = id;
         loop {
             let next = if !goes_back {
-                self.successor(trace, bearer).filter(|_| death(trace, bearer).is_some_and(is_past))
+                match death(trace, bearer) {
+                    Some(died) => self.successor(trace, bearer).filter(|_| is_past(died)),
+                    None => (trace.later_self(bearer))
+                        .filter(|&later| trace.section_of(later).start() <= moment),
+                }
             } else if birth(trace, bearer).is_none_or(is_past) {
                 None
             } else {

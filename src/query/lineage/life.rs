@@ -15,7 +15,9 @@ impl Origin {
     pub fn of(trace: &Trace, change: ChangeId) -> Origin {
         match trace.step_of(change) {
             Some(step) => Origin::Step(step),
-            None if change.before() < trace.start() => Origin::Input,
+            None if change.before() < trace.section_at_moment(change.after()).start() => {
+                Origin::Input
+            }
             None => Origin::Unrecorded,
         }
     }
@@ -37,12 +39,13 @@ pub fn death(trace: &Trace, id: Id) -> Option<ChangeId> {
         matches!(
             trace.changes()[at].kind,
             ChangeKind::Insert | ChangeKind::Move | ChangeKind::Erase
-        )
+        ) && !trace.is_clearing(at)
     };
     match trace.history(id).find(is_placing) {
         Some(at) if trace.changes()[at].kind == ChangeKind::Erase => Some(at),
         Some(_) => {
-            death(trace, trace.at(trace.end()).parent(id).filter(|it| it.0 >= Id::RESERVED)?)
+            let end = trace.at(trace.section_of(id).end());
+            death(trace, end.parent(id).filter(|it| it.0 >= Id::RESERVED)?)
         }
         None if trace.kind(id) == Kind::Argument => death(trace, trace.function_of(id)?),
         None => None,

@@ -129,6 +129,8 @@ impl Walk<'_> {
     fn add(&mut self, change: ChangeId, value: Id, what: What) {
         let step = match Origin::of(self.trace, change) {
             Origin::Step(step) => step,
+            // What a later stage takes over is no new beginning.
+            Origin::Input if self.trace.earlier_self(value).is_some() => return,
             Origin::Input if what == What::Input => Step::INPUT,
             _ => return,
         };

@@ -14,12 +14,13 @@ pub use module::Site;
 pub use passes::Pass;
 
 use super::for_printing;
+use super::imitation::{difference, left_out, like_compiler, other_llvm};
 use crate::ir::is_bitcode;
 use crate::passes::Pipeline;
 use crate::query::divergence::Comparison;
 use crate::record::{Recording, run_without_hooks};
 use crate::text::counted;
-use crate::trace::{Input, Options, Status, Trace};
+use crate::trace::{Input, Options, Section, Status, Trace};
 use crate::verifier::Report;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,14 +53,17 @@ pub struct Headway {
     pub is_comparing: AtomicBool,
 }
 
-/// `options` are those that made `original`, which must be complete.
+/// `options` are those that made `section`, which must be complete. The comparison's first side
+/// is the trace that holds it.
 pub fn try_edits(
-    original: &Trace,
+    section: Section,
     options: &Options,
     edits: &[Edit],
     headway: &Headway,
     is_stopped: &dyn Fn() -> bool,
 ) -> Result<Tried> {
+    let original = &*section.alone()?;
+    let options = &like_compiler(original, options);
     let (mut markings, mut passes) = (Vec::new(), Vec::new());
     for edit in edits {
         match edit {
@@ -70,44 +74,58 @@ pub fn try_edits(
     let input = |bytes: &[u8]| Input { name: original.header().input.clone(), bytes: bytes.into() };
     let source = original.source();
     let text = str::from_utf8(source).ok().filter(|_| !is_bitcode(source));
-    let mut caveats = Vec::new();
+    let compiler = original.header().compiler.as_ref();
+    // The input before any edit, where a run of it may differ from the original.
+    let mut doubted = compiler.map(|_| input(source));
     let edited = if markings.is_empty() {
         input(source)
     } else if let Some(text) = text.and_then(|text| module::edited(text, original, &markings)) {
         input(text.as_bytes())
     } else {
-        let unchanged =
-            Options { pipeline: Pipeline::empty(), codegen: false, ..for_printing(options) };
+        let unchanged = Options {
+            pipeline: Pipeline::empty(),
+            codegen: false,
+            prints_use_order: true,
+            ..for_printing(options)
+        };
         let text = run_without_hooks(input(source), &unchanged)?;
-        // A print loses the order of each value's uses, which some passes follow.
-        let reread = record(input(text.as_bytes()), options, headway, is_stopped)?;
-        if let Some(fork) = Comparison::of([original, &reread], &[]).forks.first() {
-            let place = fork.turns[0].step.map(|step| format!(", from step {step}"));
-            let place = place.unwrap_or_default();
-            caveats.push(format!("reading the input as text changes the run even unedited{place}"));
-        }
+        doubted = Some(input(text.as_bytes()));
         let text = module::edited(&text, original, &markings);
         input(text.context("this LLVM reads the input differently")?.as_bytes())
     };
+    let unedited = doubted.map(|it| record(it, options, headway, is_stopped)).transpose();
+    let unedited = unedited.context("cannot repeat the original run")?;
 
     let trace = record(edited, &passes::switched_off(&passes, options)?, headway, is_stopped)?;
+    let mut caveats = Vec::new();
+    let difference = unedited.as_ref().and_then(|it| difference(section, original, it));
+    if let Some(difference) = &difference {
+        let real = compiler.map_or("the original".to_owned(), |it| format!("{}'s run", it.program));
+        caveats.push(format!("even unedited, a rerun differs from {real} {difference}"));
+    }
     for pass in passes {
         let (left, class) = (pass.count_runs(&trace), &pass.class);
         ensure!(
-            left == 0 || left != pass.count_runs(original),
+            left == 0 || left != pass.count_runs(unedited.as_ref().unwrap_or(original)),
             "LLVM runs {class} regardless: it is required, or has no switch"
         );
         caveats.extend((left > 0).then(|| format!("{class} still has {}", counted(left, "run"))));
     }
-    let [old, new] = [original, &trace].map(|trace| &trace.header().llvm_version);
-    caveats
-        .extend((old != new).then(|| format!("the original is LLVM {old}'s, the what-if {new}'s")));
+    caveats.extend(other_llvm(original.header(), &trace.header().llvm_version));
+    caveats.extend(left_out(original.header(), options));
+    if section.is_continued() {
+        caveats.push(format!("only {} runs again, and no later stage", section.label()));
+    }
     headway.is_comparing.store(true, Ordering::Relaxed);
     let toggled: Vec<&str> =
         markings.iter().flat_map(|edit| edit.was.words_between(&edit.now)).collect();
     let mut comparison = Comparison::of([original, &trace], &toggled);
     let all: Vec<&str> = MARKS.iter().map(|&(mark, _)| mark).collect();
     comparison.add_forks_beyond([original, &trace], &all);
+    if let Some(unedited) = unedited.filter(|_| difference.is_some()) {
+        comparison.keep_only_subjects_of(&Comparison::of([&unedited, &trace], &[]));
+    }
+    comparison.renumber_within(section);
     Ok(Tried { trace, comparison, caveats })
 }
 
@@ -165,7 +183,8 @@ mod tests {
             was: Marks::of(&Instruction::parse(view.line(load))),
             now: Marks::default(),
         });
-        let tried = try_edits(&original, &options, &[edit], &headway, &|| false).unwrap();
+        let tried =
+            try_edits(original.last_section(), &options, &[edit], &headway, &|| false).unwrap();
         assert!(tried.caveats.is_empty(), "{:?}", tried.caveats);
     }
 }

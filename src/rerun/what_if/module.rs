@@ -3,7 +3,7 @@
 use super::Marking;
 use crate::ir::name::unquote;
 use crate::ir::{Instruction, Module, Opcode};
-use crate::trace::{Id, Kind, Trace};
+use crate::trace::{Id, Kind, Section, Trace, View};
 
 /// An instruction of the input. No edit adds or removes one, so this holds in every run.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,19 +15,20 @@ pub struct Site {
 impl Site {
     pub fn of(trace: &Trace, id: Id) -> Option<Site> {
         let function = trace.function_of(id)?;
-        let index = instructions(trace, function).position(|other| other == id)?;
-        Some(Site { function: unquote(trace.at(trace.start()).name(function)).into(), index })
+        let input = trace.at(trace.section_of(id).start());
+        let index = instructions(input, function).position(|other| other == id)?;
+        Some(Site { function: unquote(input.name(function)).into(), index })
     }
 
-    pub fn find(&self, trace: &Trace) -> Option<Id> {
-        let view = trace.at(trace.start());
+    pub fn find(&self, section: Section) -> Option<Id> {
+        let view = section.trace.at(section.start());
         let is_named = |&id: &Id| unquote(view.name(id)) == self.function;
-        instructions(trace, view.children(Id::FUNCTIONS).find(is_named)?).nth(self.index)
+        instructions(view, view.children(Id::FUNCTIONS).find(is_named)?).nth(self.index)
     }
 }
 
-fn instructions(trace: &Trace, function: Id) -> impl Iterator<Item = Id> {
-    trace.at(trace.start()).lines(function).filter(|&id| trace.kind(id) == Kind::Instruction)
+fn instructions(input: View<'_>, function: Id) -> impl Iterator<Item = Id> {
+    input.lines(function).filter(move |&id| input.trace.kind(id) == Kind::Instruction)
 }
 
 /// `None` where `text` and the trace's input disagree, as when LLVM upgraded an old intrinsic.
@@ -41,7 +42,7 @@ pub fn edited(text: &str, original: &Trace, edits: &[&Marking]) -> Option<String
     for Marking { site, now, .. } in edits {
         let written = module.function(&site.function)?.instructions().map(|(_, placed)| placed);
         let written: Vec<_> = written.filter(|it| !becomes_record(&it.instruction)).collect();
-        let loaded = instructions(original, original.function_of(site.find(original)?)?);
+        let loaded = instructions(view, original.function_of(site.find(view.section())?)?);
         if !loaded.map(|id| view.opcode(id)).eq(written.iter().map(|it| it.instruction.opcode)) {
             return None;
         }

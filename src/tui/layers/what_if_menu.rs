@@ -11,7 +11,7 @@ use crate::query::caption::{name, statement};
 use crate::query::lineage::{Kin, Origin, birth};
 use crate::rerun::what_if::{Edit, MARKS, Marking, Marks, Pass, Site, applicable};
 use crate::text::{clipped, one_line};
-use crate::trace::{Id, Kind, Trace};
+use crate::trace::{Id, Kind, Section, Trace};
 use crate::tui::canvas::Canvas;
 use crate::tui::debugger::Debugger;
 use crate::tui::ir_line::highlighted;
@@ -47,7 +47,7 @@ impl Menu {
     pub fn new(
         debugger: &mut Debugger,
         trace: &Trace,
-        original: &Trace,
+        original: Section,
         edits: &[Edit],
     ) -> Result<Menu, String> {
         let mut menu = Menu { line: None, note: String::new(), choices: Vec::new(), selected: 0 };
@@ -74,9 +74,9 @@ impl Menu {
         if menu.choices.is_empty() { Err(menu.note) } else { Ok(menu) }
     }
 
-    fn offer_marks(&mut self, original: &Trace, site: &Site, note: &str, edits: &[Edit]) {
+    fn offer_marks(&mut self, original: Section, site: &Site, note: &str, edits: &[Edit]) {
         let Some(id) = site.find(original) else { return };
-        let view = original.at(original.start());
+        let view = original.trace.at(original.start());
         let instruction = Instruction::parse(view.line(id));
         let label = if view.name(id).is_empty() { statement(view, id) } else { name(view, id) };
         let was = Marks::of(&instruction);
@@ -190,7 +190,7 @@ fn site_at_cursor(debugger: &mut Debugger, trace: &Trace) -> Result<(Site, Strin
         });
         return Err(format!("{own} is not in the input{}", maker.unwrap_or_default()));
     };
-    let view = trace.at(trace.start());
+    let view = trace.at(trace.section_of(ancestor).start());
     let function = trace.function_of(ancestor).map(|id| name(view, id)).unwrap_or_default();
     let relation = match ancestor == id {
         true => String::new(),
@@ -216,6 +216,6 @@ fn ancestor_in_input(trace: &Trace, kin: &mut Kin, id: Id) -> Option<Id> {
             }
         }
     }
-    let view = trace.at(trace.start());
+    let view = trace.at(trace.section_of(id).start());
     found.into_iter().min_by_key(|&other| view.opcode(other) != view.opcode(id))
 }

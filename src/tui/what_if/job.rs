@@ -6,24 +6,27 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 
 use crate::rerun::what_if::{Edit, Headway, Tried, try_edits};
-use crate::trace::{Options, SharedTrace};
+use crate::trace::{Options, Section, SharedTrace};
 use crate::tui::latest::Latest;
 
 /// Dropping it stops the work.
 pub struct Job {
     pub edits: Vec<Edit>,
+    /// Which of the original's sections they are for.
+    pub section: usize,
     headway: Arc<Headway>,
     work: Latest<Vec<Edit>, Result<Tried>>,
 }
 
 impl Job {
-    pub fn new(edits: Vec<Edit>, original: SharedTrace, options: Options) -> Job {
+    pub fn new(edits: Vec<Edit>, original: SharedTrace, section: usize, options: Options) -> Job {
         let headway = Arc::<Headway>::default();
         let shared = headway.clone();
         let work = Latest::new(move |edits: Vec<Edit>, is_stale| {
-            Some(try_edits(&original.read(), &options, &edits, &shared, is_stale))
+            let trace = &*original.read();
+            Some(try_edits(Section { trace, index: section }, &options, &edits, &shared, is_stale))
         });
-        Job { edits, headway, work }
+        Job { edits, section, headway, work }
     }
 
     /// Starts, unless it has. The original must be complete.

@@ -5,6 +5,7 @@ mod draw;
 mod job;
 mod places;
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use ratatui::layout::Rect;
@@ -16,8 +17,10 @@ use super::debugger::Debugger;
 use super::layers::{Layer, Menu, with_pass_toggled};
 use super::session::Session;
 use crate::query::divergence::Comparison;
+use crate::rerun::imitation::as_printed;
 use crate::rerun::what_if::{Edit, Pass, Tried};
-use crate::trace::{Options, SharedTrace};
+use crate::text::one_line;
+use crate::trace::{Header, Options, Section, SharedTrace};
 use crate::view::keys::{Action, WhatIfAction, key_for};
 use crate::view::names::pass_name;
 use crate::view::place::Place;
@@ -33,6 +36,7 @@ const EDITED: usize = 1;
 pub struct WhatIf {
     /// Those of the original; `None` if it cannot be recorded again.
     options: Option<Options>,
+    llvm: Option<PathBuf>,
     job: Option<Job>,
     /// The run that is not shown.
     hidden: Option<(SharedTrace, Debugger)>,
@@ -54,6 +58,8 @@ pub struct Shown {
 
 struct Runs {
     traces: [SharedTrace; 2],
+    /// The section of the original that ran again.
+    section: usize,
     edits: Vec<Edit>,
     comparison: Comparison,
     caveats: Vec<String>,
@@ -61,7 +67,18 @@ struct Runs {
 
 impl WhatIf {
     pub fn new(settings: &Settings) -> WhatIf {
-        WhatIf { options: settings.options.clone(), ..WhatIf::default() }
+        WhatIf {
+            options: settings.options.clone(),
+            llvm: settings.llvm.clone(),
+            ..WhatIf::default()
+        }
+    }
+
+    /// Each of a compiler's pipelines has its own.
+    fn options_for(&self, header: &Header) -> Option<Options> {
+        let own = |_| Options { llvm: self.llvm.clone(), is_confined: true, ..Options::default() };
+        let given = self.options.clone().or_else(|| header.compiler.as_ref().map(own))?;
+        Some(as_printed(header, given))
     }
 
     pub fn is_recording(&self) -> bool {
@@ -104,9 +121,8 @@ impl Session {
         self.debugger.begin_action();
         let has_runs = self.debugger.what_if.runs.is_some();
         let done = match action {
-            WhatIfAction::Menu | WhatIfAction::SwitchPass if self.what_if.options.is_none() => {
-                Err("a trace may not choose LLVM options or plugins: open its module with them"
-                    .into())
+            WhatIfAction::Menu | WhatIfAction::SwitchPass if let Some(why) = self.obstacle() => {
+                Err(why)
             }
             WhatIfAction::Menu => self.open_menu(),
             WhatIfAction::SwitchPass => self.switch_pass(theme, screen),
@@ -147,13 +163,43 @@ impl Session {
             .clone()
     }
 
+    /// The section that the edits in force are for or, with none, the one in view.
+    fn section_to_edit(&self) -> usize {
+        let in_force = self.debugger.what_if.runs.as_ref().map(|runs| runs.section);
+        let pending = self.what_if.job.as_ref().map(|job| job.section);
+        pending.or(in_force).unwrap_or_else(|| self.section_in_view())
+    }
+
+    fn section_in_view(&self) -> usize {
+        let trace = self.trace.read();
+        match self.debugger.navigator.place().run(&trace) {
+            Some(run) => trace.section_of_run(run).index,
+            None => trace.section_at_moment(self.debugger.ir.listing.after).index,
+        }
+    }
+
+    /// Why nothing can be edited here.
+    fn obstacle(&self) -> Option<String> {
+        let index = self.section_to_edit();
+        let is_elsewhere = !self.debugger.what_if.is_edited() && index != self.section_in_view();
+        let original = self.original();
+        let section = Section { trace: &original.read(), index };
+        if is_elsewhere {
+            let (label, drop) = (one_line(&section.label()), key(WhatIfAction::Drop));
+            return Some(format!("the what-if is of {label}: {drop} drops it"));
+        }
+        let why = "a trace may not choose LLVM options or plugins: open its module with them";
+        self.what_if.options_for(section.header()).is_none().then(|| why.to_owned())
+    }
+
     fn open_menu(&mut self) -> Result<(), String> {
+        let index = self.section_to_edit();
         let (edits, trace) = (self.edits(), self.trace.read());
         // A second guard on a trace that still grows could wait for ever.
         let original = self.debugger.what_if.is_edited().then(|| self.original());
         let original = original.as_ref().map(SharedTrace::read);
-        let menu =
-            Menu::new(&mut self.debugger, &trace, original.as_ref().unwrap_or(&trace), &edits);
+        let original = Section { trace: original.as_ref().unwrap_or(&trace), index };
+        let menu = Menu::new(&mut self.debugger, &trace, original, &edits);
         self.layers.push(Layer::WhatIfMenu(menu?));
         Ok(())
     }
@@ -174,11 +220,10 @@ impl Session {
             self.drop_what_if(theme, screen);
             self.debugger.message.say("back to the original");
         } else {
-            self.what_if.job = self
-                .what_if
-                .options
-                .clone()
-                .map(|options| Job::new(edits, self.original(), options));
+            let (original, index) = (self.original(), self.section_to_edit());
+            let options =
+                self.what_if.options_for(Section { trace: &original.read(), index }.header());
+            self.what_if.job = options.map(|options| Job::new(edits, original, index, options));
         }
     }
 
@@ -188,7 +233,7 @@ impl Session {
             self.flip(theme, screen);
         }
         self.debugger.what_if = Shown::default();
-        self.what_if = WhatIf { options: self.what_if.options.take(), ..WhatIf::default() };
+        (self.what_if.job, self.what_if.hidden, self.what_if.landing) = (None, None, None);
     }
 
     /// Starts the job once it can, and shows its result once no window or autoplay is in the way.
@@ -202,8 +247,10 @@ impl Session {
             self.debugger.what_if.pending = Some((describe_all(&job.edits), job.status()));
             return;
         };
+        let section = job.section;
         (self.what_if.job, self.debugger.what_if.pending) = (None, None);
-        if let Err(error) = result.and_then(|tried| self.show_tried(tried, edits, theme, screen)) {
+        let shown = result.and_then(|tried| self.show_tried(tried, section, edits, theme, screen));
+        if let Err(error) = shown {
             self.debugger.message.say(format!("not changed: {error:#}"));
         }
     }
@@ -211,6 +258,7 @@ impl Session {
     fn show_tried(
         &mut self,
         Tried { trace, comparison, caveats }: Tried,
+        section: usize,
         edits: Vec<Edit>,
         theme: &Theme,
         screen: Rect,
@@ -220,7 +268,8 @@ impl Session {
         self.drop_what_if(theme, screen);
         let (traces, has_fork) =
             ([self.trace.clone(), trace.clone()], !comparison.forks.is_empty());
-        self.debugger.what_if.runs = Some(Rc::new(Runs { traces, edits, comparison, caveats }));
+        self.debugger.what_if.runs =
+            Some(Rc::new(Runs { traces, section, edits, comparison, caveats }));
         self.what_if.hidden = Some((trace, debugger));
         self.flip(theme, screen);
         if has_fork {
