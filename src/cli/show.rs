@@ -8,8 +8,8 @@ use super::{Exit, output, pane, report};
 use crate::lens::Lens;
 use crate::text::{counted, one_line, plain_code, plain_lines};
 use crate::trace::{
-    ChangeKind, Id, Moment, Numbering, PrintOptions, Rewrite, RewriteId, Section, Status, Step,
-    Trace, View,
+    ChangeKind, Id, Ids, Moment, Numbering, PrintOptions, Rewrite, RewriteId, Section, Status,
+    Step, Trace, View,
 };
 
 #[derive(clap::Args)]
@@ -133,18 +133,27 @@ fn parts<'a>(trace: &'a Trace, at: Position, chosen: &Chosen) -> Result<Vec<Part
 
 /// A compiler often erases a function once it is inlined, so this says how to see it last.
 fn fate(trace: &Trace, chosen: &Chosen, at: Position) -> String {
-    let is_erasure = |rewrite: &Rewrite| {
-        let mut changes = trace.changes()[rewrite.changes()].iter();
-        changes.any(|change| change.kind == ChangeKind::Erase && chosen.has(Some(change.entity)))
+    let erased = |id: RewriteId| {
+        let mut changes = trace.changes()[trace.rewrites()[id].changes()].iter();
+        let erasure =
+            changes.find(|it| it.kind == ChangeKind::Erase && chosen.has(Some(it.entity)))?;
+        Some((id.step(), trace.identity(erasure.entity)))
     };
     let applies = matches!(at, Position::End) && trace.header().compiler.is_some();
-    let last =
-        trace.rewrites().ids().rev().find(|&id| applies && is_erasure(&trace.rewrites()[id]));
-    let words = |id: RewriteId| {
-        let (step, pass) = (id.step(), trace.pass(&trace.rewrites()[id]));
-        format!("\n{pass} erased it in step {step}; `irstep log` lists the steps before")
+    let Some((step, function)) =
+        applies.then(|| trace.rewrites().ids().rev().find_map(erased)).flatten()
+    else {
+        return String::new();
     };
-    last.map(words).unwrap_or_default()
+    // Emptying a dead function's body is noise.
+    let is_own = |it: &Rewrite| {
+        it.noise.is_none() && it.function.is_some_and(|id| trace.identity(id) == function)
+    };
+    let last = Ids::new(Step::FIRST, step).rev().find(|&step| is_own(&trace.rewrites()[step]));
+    format!(
+        "\nstep {step} erased it; --at {} shows it after its last rewrite",
+        last.unwrap_or(Step::INPUT)
+    )
 }
 
 impl Args {

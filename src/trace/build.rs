@@ -72,6 +72,11 @@ impl Build {
         &self.listed(self.histories[function.0][0]).name
     }
 
+    /// Its LLVM type as it enters its first stage; empty if a pass made it.
+    pub fn signature(&self, function: BuildFunction) -> &str {
+        &self.listed(self.histories[function.0][0]).signature
+    }
+
     /// They tell the instances of a template apart, but not one symbol in several modules.
     pub fn labels(&self) -> Labels {
         Labels::of(self.functions().map(|function| self.symbol(function)))
@@ -93,7 +98,8 @@ impl Build {
         let scope = if self.is_chosen.contains(&false) { " in what --only chooses" } else { "" };
         ensure!(
             !found.is_empty(),
-            "the build recorded no function named `{wanted}`{scope}{}",
+            "the build recorded no function named `{wanted}`{scope}{}\n\
+             a function that the compiler's front end inlines or leaves out never reaches LLVM",
             hint()
         );
         Ok(found)
@@ -248,7 +254,7 @@ mod tests {
         assert!(
             error(&[], &["other"]).contains("b.c.compile.irtrace: this is not an irstep trace")
         );
-        assert!(error(&[], &["helpr"]).ends_with("named `helpr`; did you mean `helper`?"));
+        assert!(error(&[], &["helpr"]).contains("named `helpr`; did you mean `helper`?"));
         assert!(error(&["a.c"], &["other"]).contains("`other` in what --only chooses"));
         assert!(error(&["z*"], &[]).ends_with("of the build; choose from a.c, b.c"));
 

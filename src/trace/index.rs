@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::shape::fingerprint;
+use super::to_ir::Snapshots;
 use super::{ChangeId, CompilerRun, Id, Trace};
 use crate::ir::name::{matches_function, unquote};
+use crate::ir::{FunctionType, Module};
 use crate::text::one_line;
 
 pub const FILE_NAME: &str = "index.json";
@@ -39,6 +41,9 @@ pub struct Entry {
 pub struct ListedFunction {
     /// The symbol.
     pub name: String,
+    /// Its LLVM type in the input. A Rust symbol may not say which instance of a generic it is.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub signature: String,
     pub steps: usize,
     /// It ends private to its module, so another module's function of this name is another function.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -83,7 +88,7 @@ impl Index {
         );
         let mut traces = index.context(DAMAGED)?.traces;
         for entry in &mut traces {
-            let names = entry.functions.iter_mut().map(|function| &mut function.name);
+            let names = entry.functions.iter_mut().flat_map(|it| [&mut it.name, &mut it.signature]);
             for text in names.chain(entry.run.texts_mut()) {
                 *text = one_line(text);
             }
@@ -134,6 +139,8 @@ fn listed_functions(trace: &Trace) -> Vec<ListedFunction> {
         *steps.entry(function).or_default() += 1;
     }
     let (input, result) = (trace.at(trace.start()), trace.at(trace.end()));
+    let snapshots = Snapshots::default();
+    let module = snapshots.module(input, &[]);
     let kept = &trace.header().functions;
     let (mut listed, mut by_name) = (Vec::new(), FxHashMap::default());
     for id in trace.slots(Id::FUNCTIONS).map(|slot| slot.entity) {
@@ -153,6 +160,7 @@ fn listed_functions(trace: &Trace) -> Vec<ListedFunction> {
         function.steps += steps.remove(&id).unwrap_or(0);
         if input.has_own_body(id) {
             function.enters = Some(fingerprint(input, id));
+            function.signature = signature(&module, input.name(id)).unwrap_or_default();
         }
         if result.has_own_body(id) {
             function.leaves = Some(fingerprint(result, id));
@@ -160,6 +168,13 @@ fn listed_functions(trace: &Trace) -> Vec<ListedFunction> {
         }
     }
     listed
+}
+
+fn signature(module: &Module, llvm_spelling: &str) -> Option<String> {
+    let header = module.header(&unquote(llvm_spelling))?;
+    let parameters = header.parameters.iter().map(|parameter| parameter.ty.clone()).collect();
+    let (result, variadic) = (header.return_type.clone(), header.variadic);
+    Some(FunctionType { result, parameters, variadic }.to_string())
 }
 
 #[cfg(test)]
@@ -187,6 +202,8 @@ mod tests {
         });
         let expected = [("kept", true, true), ("small", false, false), ("a b", true, false)];
         assert_eq!(facts.collect::<Vec<_>>(), expected);
+        let signatures: Vec<_> = entry.functions.iter().map(|it| &*it.signature).collect();
+        assert_eq!(signatures, ["i32 (i32, i32)", "i32 (i32)", "i32 (i32)"]);
     }
 
     #[test]

@@ -242,7 +242,11 @@ impl BuildPicker {
             let label =
                 last_part(&item.label, usize::from(area.width).saturating_sub(facts.width() + 3));
             let name = theme.span(role, format!(" {pointer} {label}"));
-            canvas.ends(area, vec![name], vec![theme.span(Role::Dim, facts)]);
+            // A hash tells instances apart, but not which is which.
+            let signature =
+                if item.label.contains('#') { self.build.signature(item.function) } else { "" };
+            let signature = theme.span(Role::Dim, format!("  {signature}").trim_end().to_owned());
+            canvas.ends(area, vec![name, signature], vec![theme.span(Role::Dim, facts)]);
         }
     }
 

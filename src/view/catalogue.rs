@@ -45,7 +45,7 @@ impl Catalogue {
     }
 
     /// Those of `among` that every word of `query` fits, best first. A word fits a label loosely,
-    /// and a home or a symbol as it is.
+    /// and a home, a symbol or a signature as it is.
     pub fn search(
         &self,
         build: &Build,
@@ -57,8 +57,9 @@ impl Catalogue {
             let Item { function, label, home, .. } = &self.items[index];
             let (mut score, mut loose_words, mut is_named) = (0, 0, false);
             for word in query.split_whitespace() {
-                let is_inside =
-                    [label, home, build.symbol(*function)].iter().any(|it| it.contains(word));
+                let is_inside = [label, home, build.symbol(*function), build.signature(*function)]
+                    .iter()
+                    .any(|it| it.contains(word));
                 score += matcher.fuzzy_match(label, word).or(is_inside.then_some(0))?;
                 loose_words += usize::from(!is_inside);
                 is_named |= label.rsplit("::").next() == Some(word);

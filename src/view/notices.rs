@@ -57,7 +57,7 @@ pub fn notices(
     }
     for section in trace.sections() {
         if let Some(difference) = section.outcome().and_then(|it| it.difference.as_ref()) {
-            add(Role::Warning, section.about(difference));
+            add(Role::Warning, section.about(difference.lines().next().unwrap_or_default()));
         }
     }
     if let Some(MissedFixpoint { iteration, step }) = MissedFixpoint::of(trace) {

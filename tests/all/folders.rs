@@ -5,6 +5,94 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::folder::Folder;
+use crate::support::terminal::Terminal;
+use crate::support::{run, tool};
+
+const MAIN: &str = "
+    int scale(int, int);
+    static int once(int x) { return x * 4; }
+    static __attribute__((noinline)) int helper(int x) { return x * 16; }
+    int main(int count, char **words) { return scale(once(count), 8) + helper(count); }";
+const SCALE: &str = "
+    static __attribute__((noinline)) int helper(int x) { return x ^ 21; }
+    __attribute__((noinline)) int scale(int x, int by) { return helper(x) * by * 2; }";
+
+/// `t` holds the traces of a program of two files, which both have a `helper`.
+fn linked(lto: &str) -> Option<Folder> {
+    let (clang, lld) = tool("clang-22").zip(tool("ld.lld"))?;
+    let folder = Folder::new();
+    folder.write("main.c", MAIN);
+    folder.write("scale.c", SCALE);
+    let mut build = folder.command("build -o t --");
+    build.arg(clang).args(["-O2", &format!("-flto={lto}"), "-fuse-ld=lld", "main.c", "scale.c"]);
+    run(build.arg(format!("--ld-path={}", lld.display()))).exits(0);
+    Some(folder)
+}
+
+#[test]
+fn a_function_is_followed_from_its_compilation_through_the_link() {
+    for (lto, merged) in [("thin", "scale.c"), ("full", "ld-temp.o")] {
+        let Some(folder) = linked(lto) else { return };
+        let steps = folder.json("t --function scale");
+        let mut stages: Vec<_> =
+            steps.iter().map(|it| json!([it["module"], it["stage"]])).collect();
+        stages.dedup();
+        assert_eq!(stages, [json!(["scale.c", "compile"]), json!([merged, "link"])]);
+        let headings = folder.output("log t --function scale");
+        let headings: Vec<_> = headings.lines().filter(|line| !line.starts_with(' ')).collect();
+        assert_eq!(headings, ["scale.c (compile)", &format!("{merged} (link)")]);
+
+        let show = |words: &str| folder.output(&format!("show t {words}"));
+        let (input, result) = (show("--function scale --at 0"), show("--function scale"));
+        assert!(input.contains("alloca") && input.matches("define").count() == 1, "{input}");
+        let last = folder.output(&format!("show t/{merged}.link.irtrace --function scale"));
+        assert_eq!(result, last);
+        assert_eq!(show("").matches("\ndefine ").count(), 4, "{}", show(""));
+
+        assert_eq!(show("--function helper").matches("define ").count(), 2);
+        let own = show("--function helper --only scale.c");
+        assert!(own.contains("xor") && !own.contains("shl"), "{own}");
+
+        let stats = &folder.run("stats t --json --function scale").exits(0).json_lines()[0];
+        let size = |text: &str| text.lines().filter(|line| line.starts_with("  ")).count();
+        assert_eq!(stats["instructions_before"], size(&input));
+        assert_eq!(stats["instructions_after"], size(&result));
+    }
+}
+
+#[test]
+fn what_is_not_shown_of_a_build_is_said() {
+    let Some(folder) = linked("full") else { return };
+    folder.run("show t --only scale.c").exits(0).says(&["goes on in ld-temp.o (link)"]);
+    folder.run("record t -o again").exits(2).says(&["takes one pipeline, and 3 were chosen"]);
+
+    let gone = folder.run("show t --function once").exits(0).says(&["erased it"]);
+    let step = gone.stderr.split("--at ").nth(1).unwrap().split(' ').next().unwrap();
+    assert!(folder.output(&format!("show t --function once --at {step}")).contains("shl"));
+
+    let whole = folder.read("t/scale.c.irtrace");
+    folder.write("t/scale.c.irtrace", &whole[..whole.len() - 1]);
+    let log = folder.run("log t --function scale").exits(0);
+    let log = log.says(&["scale.c (compile): what follows is about scale.c.irtrace", "cut off"]);
+    assert!(log.stdout.contains("ld-temp.o (link)"), "{}", log.stdout);
+}
+
+#[test]
+fn the_debugger_picks_from_the_whole_build() {
+    let Some(folder) = linked("thin") else { return };
+    let mut terminal = Terminal::spawn(&folder.command("t"), 100, 30);
+    terminal.shows("5 of 5 functions").press("helper scale.c").shows("1 of 5").press("\r");
+    terminal.shows("compile  step 0/").press("G").shows("link  step").shows("xor i32");
+    terminal.press("f").shows("Esc back").press("\x15once\r").shows("@once  input").press("q");
+    assert!(terminal.ends().success());
+
+    let mut terminal = Terminal::spawn(&folder.command("t --function scale"), 100, 30);
+    terminal.shows("@scale  input");
+    let step = &folder.json("t --function scale").pop().unwrap()["step"];
+    let mut terminal =
+        Terminal::spawn(&folder.command(&format!("t --function scale --at {step}")), 100, 30);
+    terminal.shows(&format!("link  step {step}/"));
+}
 
 #[test]
 fn a_project_gets_the_command_that_records_it() {
@@ -25,7 +113,7 @@ fn a_project_gets_the_command_that_records_it() {
     ] {
         folder.run(words).exits(2).says(&[command]);
     }
-    let spaced = crate::support::run(folder.command("show").arg("my crate"));
+    let spaced = run(folder.command("show").arg("my crate"));
     spaced.exits(2).says(&["--manifest-path 'my crate/Cargo.toml'"]);
 }
 
