@@ -61,11 +61,11 @@ pub fn run(Args { path, only, json, command, recording }: Args) -> Result<Exit> 
             Some(options) => (options.clone(), None),
             None => (like_compiler(&*section.alone()?, &whole.options(&input)?), None),
         };
+        whole.caveats.iter().chain(&caveat).for_each(|it| report::note(&format!("{heading}{it}")));
         report::conclusion(whole.trace());
         if whole.trace().outcome().is_some_and(|it| it.status == Status::InvalidInput) {
             return Ok(Exit::Failure);
         }
-        whole.caveats.iter().chain(&caveat).for_each(|it| report::note(&format!("{heading}{it}")));
         match search(&whole, &options, command, &heading)? {
             Outcome::InputIs(verdict) => misses.push(format!(
                 "{heading}the input is already {}, so no rewrite is to blame",

@@ -81,7 +81,7 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
     }
     let is_back_end = recorded.stage == Stage::BackEnd;
     let (fidelity, pipeline) =
-        best.unwrap_or((Fidelity::Unnamed, options.pipeline.for_release(release).0));
+        best.unwrap_or((Fidelity::Unnamed, plain.pipeline.for_release(release).0));
     let needs_irstep = !is_back_end && pipeline.has_own_pass();
     let mut options = with(if is_back_end { Pipeline::empty() } else { pipeline.clone() });
     if is_back_end {

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use super::pass_names::is_class;
 use crate::ir::name::matches_function;
+use crate::passes::Pipeline;
 use crate::query::divergence::{Comparison, assembly};
 use crate::record::installed_like;
 use crate::release::Version;
@@ -34,9 +36,14 @@ pub fn like_compiler(original: &Trace, base: &Options) -> Options {
     let header = original.header();
     let Some(compiler) = &header.compiler else { return base.clone() };
     let is_o3 = SIGNS_OF_O3.iter().any(|sign| header.pipeline.as_str().contains(sign));
+    let is_unreadable = base.pipeline.passes().any(is_class);
+    let pipeline = match base.pipeline == header.pipeline && is_unreadable {
+        true => by_level(&header.pipeline, is_o3),
+        false => base.pipeline.clone(),
+    };
     let unprinted = (UNPRINTED_AT_O3.into_iter().filter(|_| is_o3))
         .chain(compiler.program.starts_with("rustc").then_some(SET_BY_RUSTC))
-        .filter(|(pass, _)| base.pipeline.pass_names().any(|name| name == *pass))
+        .filter(|(pass, _)| pipeline.pass_names().any(|name| name == *pass))
         .map(|(_, argument)| argument.to_owned());
     let input = original.at(original.start());
     // A build's `--function` may name what only its other modules have.
@@ -50,8 +57,16 @@ pub fn like_compiler(original: &Trace, base: &Options) -> Options {
         tuning: base.tuning.clone().or_flags(|name| module_flag(input, name)),
         llvm_args: unprinted.chain(base.llvm_args.clone()).collect(),
         discards_names: compiler.discards_names,
+        pipeline,
         ..base.clone()
     }
+}
+
+/// Stands for a printed pipeline that LLVM cannot read. It brings a target's own passes, as BPF's.
+fn by_level(printed: &Pipeline, is_o3: bool) -> Pipeline {
+    let has = |pass| printed.pass_names().any(|name| name == pass);
+    let level = [(is_o3, 3), (has("gvn"), 2), (has("instcombine"), 1)].into_iter().find(|it| it.0);
+    format!("default<O{}>", level.map_or(0, |(_, level)| level)).into()
 }
 
 /// The installed library that is closest to a compiler's. A trace gives a version, never a path.

@@ -62,12 +62,12 @@ pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Resul
         let is_separator = |run: &Run| Pass::named(trace.text(run.pass)).role == Role::Separator;
         let own_runs: Vec<&[Run]> = trace.runs().split(is_separator).skip(1).collect();
         // A loop pass is preceded by those that give loops their form.
-        let is_class = |runs: &[Run]| {
+        let is_wanted = |runs: &[Run]| {
             runs.iter().map(|run| trace.text(run.pass)).rfind(|pass| !pass.contains("Adaptor"))
                 == Some(class)
         };
         let tried = untried.iter().zip(&own_runs);
-        found.extend(tried.filter(|(_, runs)| is_class(runs)).map(|(it, _)| it.clone()));
+        found.extend(tried.filter(|(_, runs)| is_wanted(runs)).map(|(it, _)| it.clone()));
         untried = untried.get(own_runs.len()..).filter(|_| !own_runs.is_empty()).unwrap_or(&[]);
     }
     Ok(found)
@@ -77,10 +77,13 @@ pub fn pipelines_for(class: &str, options: &Options, release: &Release) -> Resul
 fn single_passes(pipeline: &Pipeline) -> Vec<&str> {
     let is_single =
         |pass: &&str| !Pipeline::from(*pass).has_level() || pass.starts_with("loop-unroll");
-    // A compiler prints the class of a pass that has no name.
-    let is_name = |pass: &&str| !pass.starts_with(char::is_uppercase) && !pass.contains("::");
     // These edit nothing, and only their own level takes them.
     let is_analysis = |pass: &str| matches!(Pipeline::name_of(pass), "require" | "invalidate");
     let passes = pipeline.passes().filter(|pass| *pass != SEPARATOR && !is_analysis(pass));
-    passes.filter(is_single).filter(is_name).collect()
+    passes.filter(is_single).filter(|pass| !is_class(pass)).collect()
+}
+
+/// A compiler prints the class of a pass that has no name.
+pub fn is_class(pass: &str) -> bool {
+    pass.starts_with(char::is_uppercase) || pass.contains("::")
 }

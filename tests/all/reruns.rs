@@ -95,6 +95,36 @@ fn bisect_says_when_flags_or_llvm_make_another_run() {
 }
 
 #[test]
+fn a_rerun_has_what_a_printed_pipeline_leaves_out() {
+    let Some(folder) = sources().on(22) else { return };
+    // Some of these callees and loops are small enough for level 3 alone.
+    let sizes = || (30..70).step_by(2);
+    let stores = |count: usize| "v = x;".repeat(count);
+    let callees = sizes().map(|size| format!("void g{size}(int x) {{ {} }}\n", stores(size)));
+    let calls = sizes().map(|size| format!("g{size}(x);")).collect::<String>();
+    let unrolled = format!("for (int i = 0; i < 20; i++) {{ {} }}", stores(10));
+    let callees: String = callees.collect();
+    folder
+        .write("t.c", format!("volatile int v; {callees} void f(int x) {{ {calls} {unrolled} }}"));
+    for words in ["-O3 -c t.c", "-O2 -target bpf -c t.c"] {
+        let Some(()) = build(&folder, 22, "-o traces --function f", words) else { return };
+        folder.run("bisect traces -- true").exits(1).says(&["it agrees in those"]);
+    }
+}
+
+#[test]
+fn costs_are_asked_with_the_compilers_relocation_model() {
+    let Some(folder) = sources().on(22) else { return };
+    folder.write("t.c", "static int table[8]; int *f(long i) { return table + i; }");
+    let mut panes = Vec::new();
+    for words in ["-O1 -fPIE -c t.c", "-O1 -fno-pic -c t.c"] {
+        let Some(()) = build(&folder, 22, "-o traces", words) else { return };
+        panes.push(folder.output("show traces --function f --at end --pane gep"));
+    }
+    assert!(panes[0].contains("cost 1") && panes[1].contains("cost 0"), "{panes:#?}");
+}
+
+#[test]
 fn opt_repeats_a_step_of_the_linker() {
     let Some((folder, opt)) = built("", THIN_LTO).zip(tool("opt")) else { return };
     let step = &bisect(&folder, "traces --function scale", "shl.*, 5")["step"];
