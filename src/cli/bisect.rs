@@ -122,8 +122,10 @@ fn place(whole: &Whole, moment: Moment) -> String {
     let step = trace.rewrites().first_where_not(|rewrite| rewrite.before < moment).step_before();
     let is_inside = trace.after_step(step).is_some_and(|after| moment < after);
     let side = if is_inside { "inside" } else { "after" };
-    let input = whole.section.joined_step(Step::INPUT);
-    match step.rewrite().map_or(Some(input), |rewrite| whole.number(rewrite)) {
+    if step == Step::INPUT && whole.section.index > 0 {
+        return "the input".to_owned();
+    }
+    match step.rewrite().map_or(Some(step), |rewrite| whole.number(rewrite)) {
         Some(number) => format!("{side} step {number}"),
         None => format!("{side} step {step} of the rerun"),
     }

@@ -274,7 +274,7 @@ impl Session {
         self.recording = Some(recording);
         let mut fresh = Debugger::new(&self.trace, &self.settings_for_another_run())?;
         let trace = self.trace.read();
-        bookmark.restore(&mut fresh.navigator, &trace);
+        bookmark.restore(&mut fresh.navigator, trace.last_section());
         fresh.take_over_from(&mut self.debugger);
         fresh.message.say(format!("recorded again{dropped}"));
         self.debugger = fresh;

@@ -4,7 +4,7 @@ use super::function_index::FunctionIndex;
 use super::navigator::Navigator;
 use super::place::Place;
 use crate::query::Act;
-use crate::trace::{RunId, Trace};
+use crate::trace::{RunId, Section, Trace};
 
 pub struct Bookmark {
     /// `None` for all functions.
@@ -16,21 +16,22 @@ pub struct Bookmark {
 struct RunMark {
     pass: String,
     unit: String,
-    /// How many runs of that pass on that unit come before it.
+    /// How many runs of that pass on that unit come before it in its section.
     nth: usize,
     /// The rewrite's position in the run, and what it does.
     rewrite: Option<(usize, Act)>,
 }
 
 fn runs_of<'a>(
-    trace: &'a Trace,
+    section: Section<'a>,
     pass: &'a str,
     unit: &'a str,
 ) -> impl Iterator<Item = RunId> + Clone {
+    let trace = section.trace;
     let is_alike = move |&run: &RunId| {
         trace.text(trace.runs()[run].pass) == pass && trace.text(trace.runs()[run].unit) == unit
     };
-    trace.runs().ids().filter(is_alike)
+    section.runs().filter(is_alike)
 }
 
 impl Bookmark {
@@ -42,7 +43,9 @@ impl Bookmark {
             RunMark {
                 pass: pass.to_owned(),
                 unit: unit.to_owned(),
-                nth: runs_of(trace, pass, unit).take_while(|&other| other < index).count(),
+                nth: runs_of(trace.section_of_run(index), pass, unit)
+                    .take_while(|&other| other < index)
+                    .count(),
                 rewrite: place.rewrite().map(|at| {
                     (at.index() - run.rewrites.start.index(), Act::of(trace, &trace.rewrites()[at]))
                 }),
@@ -53,14 +56,12 @@ impl Bookmark {
     }
 
     /// Goes to the same rewrite or, failing that, to the one in its position, or to its run.
-    pub fn restore(&self, navigator: &mut Navigator, trace: &Trace) {
-        let mut tracks = navigator.index().tracks.iter().enumerate();
-        let track = tracks.rfind(|(index, track)| {
-            *index != FunctionIndex::ALL && Some(&track.name) == self.track.as_ref()
-        });
-        let track = track.map_or(FunctionIndex::ALL, |(index, _)| index);
+    pub fn restore(&self, navigator: &mut Navigator, section: Section) {
+        let (trace, index) = (section.trace, navigator.index());
+        let track = self.track.as_ref().and_then(|name| index.track_in(section, name));
+        let track = track.unwrap_or(FunctionIndex::ALL);
         let place = self.run.as_ref().and_then(|mark| {
-            let run = runs_of(trace, &mark.pass, &mark.unit).take(mark.nth + 1).last()?;
+            let run = runs_of(section, &mark.pass, &mark.unit).take(mark.nth + 1).last()?;
             let rewrites = trace.runs()[run].rewrites.clone();
             let rewrite = mark.rewrite.as_ref().and_then(|(position, act)| {
                 let same = rewrites
@@ -70,7 +71,15 @@ impl Bookmark {
             });
             Some(rewrite.map_or(Place::Run(run), Place::Rewrite))
         });
-        let edge = if self.is_at_result { Place::Result } else { Place::Input };
+        // Only the first section has a place for its input, and only the last for its result.
+        let runs = &index.tracks[track].runs;
+        let [first, last] = index.tracks[track].sections(trace).map(|it| it.index);
+        let edge = match self.is_at_result {
+            true if section.index >= last => Place::Result,
+            true => runs.last_before(section.runs().end).map_or(Place::Result, Place::Run),
+            false if section.index <= first => Place::Input,
+            false => runs.first_from(section.runs().start).map_or(Place::Input, Place::Run),
+        };
         navigator.go_on(track, place.unwrap_or(edge));
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::symbol_name;
 use super::place::Place;
-use crate::ir::name::{matches_function, select_functions};
+use crate::ir::name::{matches_function, select_functions, without_promotion};
 use crate::trace::{
     Id, Ids, Numbered, Remark, RemarkKind, RewriteId, RunId, Section, Step, Trace, is_number,
 };
@@ -114,6 +114,17 @@ impl FunctionIndex {
         let names = self.tracks.iter().map(|track| &*track.name).enumerate();
         let named = select_functions(name, names.skip(Self::GLOBALS + 1));
         named.into_iter().min_by_key(|&track| !self.tracks[track].is_followed)
+    }
+
+    /// The track of the function that `section` spells so. No spelling stands for the globals.
+    pub fn track_in(&self, section: Section, spelling: &str) -> Option<usize> {
+        let trace = section.trace;
+        let is_its = |&id: &Id| {
+            trace.section_of(id).index == section.index
+                && without_promotion(trace.lasting_name(id)) == without_promotion(spelling)
+        };
+        let found = self.tracks.iter().rposition(|track| track.functions.iter().any(is_its));
+        if spelling.is_empty() { Some(Self::GLOBALS) } else { found }
     }
 
     fn note(&mut self, trace: &Trace, function: Option<Id>, add: impl Fn(&mut Track)) {

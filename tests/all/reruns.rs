@@ -98,7 +98,7 @@ fn bisect_says_when_flags_or_llvm_make_another_run() {
 fn a_rerun_has_what_a_printed_pipeline_leaves_out() {
     let Some(folder) = sources().on(22) else { return };
     // Some of these callees and loops are small enough for level 3 alone.
-    let sizes = || (30..70).step_by(2);
+    let sizes = || (72..88).step_by(4);
     let stores = |count: usize| "v = x;".repeat(count);
     let callees = sizes().map(|size| format!("void g{size}(int x) {{ {} }}\n", stores(size)));
     let calls = sizes().map(|size| format!("g{size}(x);")).collect::<String>();
@@ -190,7 +190,9 @@ fn what_if_reruns_one_stage_from_its_own_input() {
     let mut terminal = open(&folder, &format!("traces --function scale --at {step}"));
     terminal.press("O").shows("[WHAT IF] InstCombine off").shows("The runs part");
     assert!(!terminal.screen().contents().contains("even unedited"));
-    terminal.press("t").shows("[ORIGINAL]").press("g").press("W").shows("is of a.c (link)");
+    terminal.press("gn").shows("inline @factor").press("t").shows("[ORIGINAL]");
+    terminal.shows("link  step").shows("inline @factor");
+    terminal.press("g").press("W").shows("is of a.c (link)");
 }
 
 #[test]

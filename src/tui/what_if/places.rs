@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use super::Shown;
 use crate::query::divergence::Fork;
-use crate::trace::{RunId, Trace};
+use crate::trace::{RunId, Section, Trace};
 use crate::tui::debugger::Debugger;
 use crate::tui::session::Session;
 use crate::view::bookmark::Bookmark;
@@ -25,6 +25,12 @@ fn place_of(fork: &Fork, side: usize) -> Place {
 }
 
 impl Shown {
+    /// The part of the shown run's `trace` that the other run has too.
+    fn section<'a>(&self, trace: &'a Trace) -> Section<'a> {
+        let runs = self.runs.as_ref().filter(|_| !self.is_edited());
+        Section { trace, index: runs.map_or(0, |runs| runs.section) }
+    }
+
     /// The index of the fork at `place`, if there is one; the chosen one where there are several.
     pub(super) fn fork_at(&self, place: Place) -> Option<usize> {
         let forks = &self.runs.as_ref()?.comparison.forks;
@@ -56,9 +62,9 @@ impl Session {
         let Some(runs) = debugger.what_if.runs.clone() else { return };
         let fork = &runs.comparison.forks[index];
         let place = place_of(fork, debugger.what_if.side);
-        let is_its_track = |name: &String| fork.function.as_ref() == Some(name);
-        let track =
-            debugger.navigator.index().tracks.iter().position(|track| is_its_track(&track.name));
+        let track = fork.function.as_ref().and_then(|name| {
+            debugger.navigator.index().track_in(debugger.what_if.section(&self.trace.read()), name)
+        });
         // A step of another function, or of none, may be what touches this one.
         let is_on = |&track: &usize| debugger.navigator.index().tracks[track].holds(place);
         debugger.navigator.go_on(track.filter(is_on).unwrap_or(FunctionIndex::ALL), place);
@@ -82,7 +88,8 @@ impl Session {
             new.catch_up(&trace, None, false);
             new.take_over_from(old);
             if has_moved {
-                Bookmark::of(&old.navigator, &old_trace).restore(&mut new.navigator, &trace);
+                let section = new.what_if.section(&trace);
+                Bookmark::of(&old.navigator, &old_trace).restore(&mut new.navigator, section);
                 let twins = new.what_if.runs.as_ref().map(|runs| &runs.comparison.twins);
                 if let Some((run, twins)) = old.navigator.place().run(&old_trace).zip(twins)
                     && let twins @ [None, ..] = &twins[new.what_if.side ^ 1][run.index()..]
