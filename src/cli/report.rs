@@ -45,12 +45,11 @@ pub fn note(text: &str) {
 pub fn conclusion(trace: &Trace) -> Exit {
     let mut said = FxHashSet::default();
     for section in trace.sections() {
-        let mut warnings = warnings(section);
-        // What one compiler cannot tell, it cannot tell of any module.
-        warnings.retain(|warning| {
-            !section.header().lost.contains(warning) || said.insert(warning.clone())
-        });
-        warnings.iter().for_each(|warning| say(Level::WARNING, &section.about(warning)));
+        let header = section.header();
+        header.warnings.iter().for_each(|text| warning(&section.about(text)));
+        // What is lost is seldom one module's alone.
+        header.lost.iter().filter(|text| said.insert(*text)).for_each(|text| warning(text));
+        warnings(section).iter().for_each(|text| warning(&section.about(text)));
     }
     if !trace.is_joined() {
         return ending(trace);
@@ -69,7 +68,7 @@ pub fn conclusion(trace: &Trace) -> Exit {
 
 fn warnings(section: Section) -> Vec<String> {
     let header = section.header();
-    let mut warnings: Vec<String> = header.warnings.iter().chain(&header.lost).cloned().collect();
+    let mut warnings = Vec::new();
     for remark in section.remarks().iter().filter(|remark| remark.kind == RemarkKind::Warning) {
         warnings.push(format!("LLVM: {}", section.trace.text(remark.message)));
     }

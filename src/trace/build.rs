@@ -22,6 +22,8 @@ pub struct Build {
     is_chosen: Vec<bool>,
     /// Of the functions that pass through a chosen entry.
     histories: Vec<History>,
+    /// Says which pipelines ran and have no trace, if any did.
+    loss: Option<String>,
 }
 
 /// One function of a build, through all its stages.
@@ -30,7 +32,7 @@ pub struct BuildFunction(usize);
 
 impl Build {
     pub fn open(folder: &Path, only: &[Glob]) -> Result<Build> {
-        let entries = Index::read(folder)?.traces;
+        let Index { traces: entries, lost, .. } = Index::read(folder)?;
         ensure!(!entries.is_empty(), "the build in {} recorded nothing", folder.display());
         for glob in only {
             let owners: BTreeSet<_> = entries.iter().map(|entry| &entry.run.owner).collect();
@@ -43,7 +45,7 @@ impl Build {
         let is_chosen: Vec<_> = entries.iter().map(|entry| entry.run.is_chosen_by(only)).collect();
         let mut histories = histories(&entries);
         histories.retain(|history| history.iter().any(|&(trace, _)| is_chosen[trace]));
-        Ok(Build { folder: folder.to_owned(), entries, is_chosen, histories })
+        Ok(Build { folder: folder.to_owned(), entries, is_chosen, histories, loss: loss(&lost) })
     }
 
     pub fn folder(&self) -> &Path {
@@ -99,8 +101,9 @@ impl Build {
         ensure!(
             !found.is_empty(),
             "the build recorded no function named `{wanted}`{scope}{}\n\
-             a function that the compiler's front end inlines or leaves out never reaches LLVM",
-            hint()
+             a function that the compiler's front end inlines or leaves out never reaches LLVM{}",
+            hint(),
+            self.loss.as_ref().map(|loss| format!("\n{loss}")).unwrap_or_default()
         );
         Ok(found)
     }
@@ -158,6 +161,7 @@ impl Build {
             let added = read_member(&self.folder, file).and_then(|it| joiner.add(trace, file, it));
             added.with_context(|| cannot_open(file))?;
         }
+        self.loss.iter().for_each(|loss| joiner.add_caveat(loss));
         let named = |listing: Listing| (listing.0, &*self.listed(listing).name);
         for history in &self.histories {
             history[1..].iter().for_each(|&later| joiner.tie(named(history[0]), named(later)));
@@ -168,6 +172,16 @@ impl Build {
     fn listed(&self, (trace, position): Listing) -> &ListedFunction {
         &self.entries[trace].functions[position]
     }
+}
+
+/// Without this, a stage that is lost would make the one before it seem the last.
+fn loss(lost: &[CompilerRun]) -> Option<String> {
+    let (first, others) = lost.split_first()?;
+    let others = match others.len() {
+        0 => String::new(),
+        count => format!(" and {}", counted(count, "other")),
+    };
+    Some(format!("a stage may be missing: the build lost the trace of {}{others}", first.label()))
 }
 
 #[cfg(test)]
@@ -211,7 +225,7 @@ mod tests {
         for section in trace.sections() {
             let bytes = std::fs::read(folder.path().join(section.file_name().unwrap())).unwrap();
             let own = file::read(&bytes).unwrap();
-            assert_eq!((section.source(), section.outcome()), (own.source(), own.outcome()));
+            assert_eq!((section.header(), section.outcome()), (own.header(), own.outcome()));
             assert_eq!(print(&trace, section.start()), print(&own, own.start()));
             assert_eq!(print(&trace, section.end()), print(&own, own.end()));
             assert!(!own.rewrites().is_empty());

@@ -24,6 +24,9 @@ pub struct Index {
     pub irstep_build: u32,
     /// Earlier stages come first.
     pub traces: Vec<Entry>,
+    /// The pipelines that ran and whose recording failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lost: Vec<CompilerRun>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,7 +63,7 @@ impl Index {
     /// Orders the entries so that a parallel build gives the same index every time.
     pub fn new(mut traces: Vec<Entry>) -> Index {
         traces.sort_by(|a, b| (a.run.stage, &a.run.module).cmp(&(b.run.stage, &b.run.module)));
-        Index { irstep_build: VERSION, traces }
+        Index { irstep_build: VERSION, traces, lost: Vec::new() }
     }
 
     pub fn read(folder: &Path) -> Result<Index> {
@@ -86,7 +89,8 @@ impl Index {
             version <= VERSION,
             "it has format version {version} and this irstep reads up to version {VERSION}: a newer irstep made it"
         );
-        let mut traces = index.context(DAMAGED)?.traces;
+        let Index { mut traces, mut lost, .. } = index.context(DAMAGED)?;
+        lost.iter_mut().flat_map(CompilerRun::texts_mut).for_each(|text| *text = one_line(text));
         for entry in &mut traces {
             let names = entry.functions.iter_mut().flat_map(|it| [&mut it.name, &mut it.signature]);
             for text in names.chain(entry.run.texts_mut()) {
@@ -96,7 +100,7 @@ impl Index {
             ensure!(is_file_name(file), "`{file}` is not the name of a file in the folder");
         }
         traces.sort_by_key(|entry| entry.run.stage);
-        Ok(Index { irstep_build: version, traces })
+        Ok(Index { irstep_build: version, traces, lost })
     }
 }
 

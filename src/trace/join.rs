@@ -72,6 +72,11 @@ impl Joiner {
         Ok(())
     }
 
+    /// It holds for every section.
+    pub fn add_caveat(&mut self, sentence: &str) {
+        self.trace.sections.iter_mut().for_each(|it| it.header.lost.push(sentence.to_owned()));
+    }
+
     fn functions_named(&self, (entry, name): Listed) -> &[Id] {
         self.functions.get(&entry).and_then(|names| names.get(name)).map_or(&[], Vec::as_slice)
     }

@@ -7,8 +7,8 @@ use std::ops::Deref;
 use anyhow::Result;
 
 use super::{
-    ChangeId, Header, Id, Ids, Kind, Moment, Numbered, Outcome, Remark, RewriteId, RunId, Status,
-    Step, Trace, file,
+    ChangeId, Header, Id, Ids, Kind, Moment, Outcome, Remark, RewriteId, RunId, Status, Step,
+    Trace, file,
 };
 
 #[derive(Default)]
@@ -128,11 +128,6 @@ impl<'a> Section<'a> {
         &self.stored().header
     }
 
-    /// The input file: text or bitcode.
-    pub fn source(self) -> &'a [u8] {
-        &self.stored().source
-    }
-
     /// `None` while the recording goes on, and for a file that is cut off.
     pub fn outcome(self) -> Option<&'a Outcome> {
         self.stored().outcome.as_ref()
@@ -240,14 +235,5 @@ impl<'a> Section<'a> {
     /// The reverse of [`Section::own_step`].
     pub fn joined_step(self, own: Step) -> Step {
         Step(own.0 + self.stored().before.rewrites.index())
-    }
-
-    /// The id that one of its entities has in [`Section::alone`].
-    pub fn own_id(self, id: Id) -> Id {
-        if id.0 < Id::RESERVED { id } else { Id(id.0 - self.stored().before.entities) }
-    }
-
-    pub fn own_run(self, run: RunId) -> RunId {
-        RunId::at(run.index() - self.stored().before.runs.index())
     }
 }

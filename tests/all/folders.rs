@@ -70,6 +70,14 @@ fn what_is_not_shown_of_a_build_is_said() {
     let step = gone.stderr.split("--at ").nth(1).unwrap().split(' ').next().unwrap();
     assert!(folder.output(&format!("show t --function once --at {step}")).contains("shl"));
 
+    let mut index: serde_json::Value =
+        serde_json::from_slice(&folder.read("t/index.json")).unwrap();
+    index["lost"] = json!([{ "module": "late.c", "stage": "link" }]);
+    folder.write("t/index.json", index.to_string());
+    let loss = "lost the trace of late.c (link)";
+    assert_eq!(folder.run("show t --function scale").exits(0).stderr.matches(loss).count(), 1);
+    folder.run("show t --function late").exits(2).says(&[loss]);
+
     let whole = folder.read("t/scale.c.irtrace");
     folder.write("t/scale.c.irtrace", &whole[..whole.len() - 1]);
     let log = folder.run("log t --function scale").exits(0);
