@@ -22,6 +22,7 @@ path = 'none.rs'
 [dependencies]
 libsqlite3-sys = '=0.35.0'
 regex-syntax = '=0.8.12'
+zstd-sys = '=2.0.16'
 [workspace]
 ";
 
@@ -59,7 +60,7 @@ impl Bench {
     }
 
     /// The folder of one of [`SOURCES`].
-    fn package(&self, name: &str) -> PathBuf {
+    pub fn package(&self, name: &str) -> PathBuf {
         let manifest = self.file("Cargo", "toml");
         fs::write(&manifest, SOURCES).unwrap();
         let mut cargo = command(env!("CARGO").as_ref(), "metadata --format-version=1");

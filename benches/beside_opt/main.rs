@@ -3,6 +3,7 @@
 //! Needs what `.ci/install-tools` installs. `cargo bench -- NAME...` keeps the measurements whose
 //! name holds a NAME; `oracles` runs only when it is named in full.
 
+mod builds;
 mod generated;
 mod inputs;
 mod keys;
@@ -38,6 +39,9 @@ fn main() {
     bench.scaling(&chosen(SCALING));
     if is_chosen(&"sqlite") {
         bench.shares("sqlite");
+    }
+    if is_chosen(&"builds") {
+        bench.builds();
     }
     if is_chosen(&"keys") {
         let trace = bench.file("sqlite", "irtrace");

@@ -11,7 +11,7 @@ use crate::support::run;
 /// `-print-changed` is stopped after this many times `opt`'s own time.
 const PRINT_CHANGED_CAP: f64 = 3.0;
 
-fn heading(columns: &[&str]) {
+pub fn heading(columns: &[&str]) {
     println!("\n| {} |\n|{}", columns.join(" | "), " --- |".repeat(columns.len()));
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::input::InputArgs;
 use super::interrupts::Interrupts;
-use super::options::{RecordingArgs, defaults};
+use super::options::{RecordingArgs, chosen_library, defaults};
 use super::{Exit, debug, report, source};
 use crate::config::seconds;
 use crate::files::cache::cache_folder;
@@ -46,7 +46,12 @@ pub fn run(Args { output, functions, only, timeout, command }: Args) -> Result<E
     let path = output.clone().or_else(last_build).context("name a folder with -o")?;
     let folder = BuildFolder::open(&path)?;
     let timeout = timeout.unwrap_or(defaults().timeout);
-    let options = Options { functions: functions.clone(), timeout, ..Options::default() };
+    let options = Options {
+        functions: functions.clone(),
+        timeout,
+        llvm: chosen_library(None),
+        ..Options::default()
+    };
     let selection = Selection::new(only, functions.clone());
 
     let interrupts = Interrupts::catch()?;
@@ -105,7 +110,7 @@ fn save(built: &mut Built, folder: &BuildFolder) -> Result<bool> {
     for trace in &built.recorded {
         let (file, outcome) = (folder.path.join(&trace.entry.file), &trace.outcome);
         let ending = (outcome.status != Status::Finished).then(|| outcome.headline());
-        for caveat in ending.iter().chain(&outcome.difference) {
+        for caveat in trace.warnings.iter().chain(&ending).chain(&outcome.difference) {
             report::warning(&format!("{}: {caveat}", file.display()));
         }
     }

@@ -75,8 +75,13 @@ fn warnings(section: Section) -> Vec<String> {
     if header.optnone_functions > 0 && !header.strip_optnone {
         warnings.push(format!(
             "most passes skip {} marked `optnone`, as `clang -O0` marks them all\n\
-             record with --strip-optnone to remove the mark",
-            counted(header.optnone_functions, "function")
+             {} to remove the mark",
+            counted(header.optnone_functions, "function"),
+            if header.compiler.is_some() {
+                "compile with -O1 or more"
+            } else {
+                "record with --strip-optnone"
+            }
         ));
     }
     warnings.extend(section.outcome().and_then(|outcome| outcome.difference.clone()));

@@ -66,6 +66,9 @@ pub fn run(log_mode: PassLogMode) -> Result<HookSupport> {
     side_tables::calibrate(module.context(), described);
     probe.borrow_mut().support.side_tables = SideTables::of(module.context()).are_recognized();
     allocator::track(Some(module.context()));
+    if log_mode == PassLogMode::Callbacks {
+        super::compiler::try_on_next_pipeline();
+    }
     let ran = listen(probe, || {
         let pipeline = "always-inline,instcombine<no-verify-fixpoint>";
         module.run_passes(pipeline, None, log_mode == PassLogMode::Debug)

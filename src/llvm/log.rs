@@ -49,15 +49,18 @@ pub enum PassLogMode {
     Numbered,
     /// The pass managers' debug log, which is slower: it counts the instructions before each pass.
     Debug,
+    /// Not at all: inside a compiler, irstep's own callbacks say it.
+    Callbacks,
 }
 
 /// The options that make LLVM log its passes and InstCombine's visits.
 pub fn options(log_mode: PassLogMode) -> Vec<String> {
-    let always = "-print-changed -filter-passes=none";
+    let ends = "-print-changed -filter-passes=none";
     let counters = "-print-debug-counter-queries -debug-counter=instcombine-visit=0-999999999999";
     let counters = counters.split(' ').filter(|_| release().logs_visits);
     let numbers = (log_mode == PassLogMode::Numbered).then_some("-print-pass-numbers");
-    always.split(' ').chain(counters).chain(numbers).map(str::to_owned).collect()
+    let ends = ends.split(' ').filter(|_| log_mode != PassLogMode::Callbacks);
+    ends.chain(counters).chain(numbers).map(str::to_owned).collect()
 }
 
 #[derive(Default)]

@@ -6,12 +6,11 @@ use anyhow::Result;
 
 use super::assemble::Assembler;
 use super::compiler::Entrance;
+use super::libraries;
 use super::process::Worker;
-use super::{libraries, same_up_to_numbering};
-use crate::ir::same_module::{Likeness, compare};
-use crate::passes::BACK_END_START;
+use super::real_result::Replayed;
 use crate::protocol::{Event, Job};
-use crate::trace::{CompilerRun, Numbering, Outcome, PrintOptions, SharedTrace, Status, Trace};
+use crate::trace::{CompilerRun, Outcome, SharedTrace, Status};
 
 #[derive(Default)]
 pub struct Host {
@@ -64,7 +63,7 @@ impl Host {
             return Ok(());
         }
         // This is done while the compiler works.
-        let replayed = (outcome.status == Status::Finished).then(|| optimized(&trace.read()));
+        let replayed = (outcome.status == Status::Finished).then(|| Replayed::of(&trace.read()));
         let result = match &self.place {
             Place::Compiler(entrance) => entrance.result(is_cancelled),
             Place::StandIn { result, .. } => Some(result.clone()),
@@ -72,7 +71,8 @@ impl Host {
         };
         let is_at_fault = matches!(outcome.status, Status::Failed | Status::TimedOut);
         outcome.difference = match (&result, replayed) {
-            (Some(real), Some(replayed)) => difference(real, assembler.ir().as_deref(), &replayed)
+            (Some(real), Some(replayed)) => replayed
+                .difference(real, assembler.ir().as_deref())
                 .map(|it| format!("the trace does not end as {program}'s own run did\n{it}")),
             (None, Some(_)) => Some(format!(
                 "{program} did not finish its own run of the pipeline, so the trace is unchecked"
@@ -92,17 +92,4 @@ impl Host {
             _ => Ok(()),
         }
     }
-}
-
-/// `own` is LLVM's print at the end of the recording, which may order BPF relocations otherwise.
-fn difference(real: &str, own: Option<&str>, replayed: &str) -> Option<String> {
-    let is_alike = |own: &&str| !matches!(compare(real, own), Likeness::Different { .. });
-    same_up_to_numbering(own.filter(is_alike).unwrap_or(real), replayed).err()
-}
-
-/// The module as it leaves the pipeline, before any back end.
-fn optimized(trace: &Trace) -> String {
-    let back_end = trace.runs().iter().find(|run| trace.text(run.pass) == BACK_END_START);
-    let moment = back_end.map_or(trace.end(), |run| run.before);
-    trace.at(moment).print(PrintOptions { numbering: Numbering::Fresh, only: None })
 }

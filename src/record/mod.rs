@@ -10,6 +10,7 @@ mod libraries;
 mod locate;
 mod process;
 mod quarantine;
+mod real_result;
 mod replay_check;
 mod stacks;
 mod supervise;

@@ -80,6 +80,16 @@ pub fn corpus() -> Option<PathBuf> {
     require(folder, "set IRSTEP_TEST_CORPUS")
 }
 
+/// A file among the cases with known answers, which lie beside the corpus.
+pub fn shared_case(path: &str) -> Option<PathBuf> {
+    require(corpus()?.join("../cases").join(path), "set IRSTEP_TEST_CORPUS")
+}
+
+/// A compiler that is linked statically, with LLVM within it.
+pub fn sealed_compiler() -> Option<PathBuf> {
+    require(tools().join("zig/ziglang/zig"), INSTALL)
+}
+
 const INSTALL: &str = "run .ci/install-tools, or set IRSTEP_TEST_TOOLS";
 
 fn tools() -> PathBuf {

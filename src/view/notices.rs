@@ -68,7 +68,8 @@ pub fn notices(
     }
     if header.optnone_functions > 0 && !header.strip_optnone {
         let functions = counted(header.optnone_functions, "optnone function");
-        add(Role::Warning, format!("most passes skip the {functions}: try --strip-optnone"));
+        let remedy = if header.compiler.is_some() { "-O1" } else { "--strip-optnone" };
+        add(Role::Warning, format!("most passes skip the {functions}: try {remedy}"));
     }
     if finished && trace.rewrites().is_empty() {
         // A what-if's pipeline holds stand-ins that nobody typed.

@@ -4,6 +4,7 @@ mod alloca;
 mod bisect;
 mod bpf;
 mod breakpoints;
+mod builds;
 mod commands;
 mod config;
 mod confinement;

@@ -41,9 +41,9 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
     compiler::take_over().map_err(unfit)?;
     let clients = Image::of_clients().map_err(unfit)?;
     let images: Vec<&Image> = [Image::of_llvm()?].into_iter().chain(&clients).collect();
-    hooks::set_options(Some(PassLogMode::Numbered))?;
+    hooks::set_options(Some(PassLogMode::Callbacks))?;
     llvm::adopt_layout().map_err(unfit)?;
-    let support = hooks::install(&images, PassLogMode::Numbered).map_err(unfit)?;
+    let support = hooks::install(&images, PassLogMode::Callbacks).map_err(unfit)?;
     let is_calibrated = Layout::of(llvm::version()[0]).is_none();
     send(Event::Library {
         images: images.iter().map(|image| (image.path.clone(), image.base)).collect(),

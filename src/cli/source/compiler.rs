@@ -112,7 +112,7 @@ impl Source {
             (Emit::Dependencies | Emit::Check, false) => ("files.d", "-M -MG"),
         };
         let output = folder.join(name);
-        command.args(&self.flags).args(flags.split(' ')).arg(&self.path).arg("-o").arg(&output);
+        command.args(&self.flags).args(flags.split(' '));
         if !self.is_rust() {
             command.arg("-fno-crash-diagnostics");
         }
@@ -123,6 +123,7 @@ impl Source {
         if self.keeps_small_functions {
             rust::keep_small_functions(&mut command);
         }
+        command.arg(&self.path).arg("-o").arg(&output);
         (command, output)
     }
 

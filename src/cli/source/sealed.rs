@@ -12,9 +12,9 @@ use crate::cli::job::Job;
 use crate::files::Language;
 use crate::passes::Pipeline;
 use crate::record::compiler::{BuildFolder, Recorded};
-use crate::record::{Place, library_of};
+use crate::record::{Place, library_of, run_without_hooks};
 use crate::text::one_line;
-use crate::trace::{CompilerRun, Options};
+use crate::trace::{CompilerRun, Input, Options};
 
 impl Source {
     pub(super) fn stand_in(&self, options: Options) -> Result<(Job, Place)> {
@@ -30,9 +30,22 @@ impl Source {
             "irstep cannot get inside {program}, so these steps are a rerun of {pipeline} on its \
              front end's module"
         ));
+        let major = self.compiler.llvm_major();
+        let llvm = job.options.llvm.take().or_else(|| library_of(major?));
+        if let (None, Some(major)) = (&llvm, major) {
+            job.warnings.push(format!(
+                "no library of its LLVM {major} is installed, so another release stands in; \
+                 IRSTEP_LLVM names one"
+            ));
+        }
+        // Another release spells some things in another way.
+        let reading =
+            Options { llvm: llvm.clone(), pipeline: Pipeline::empty(), ..Options::default() };
+        let real = Input { name: job.input.name.clone(), bytes: result.clone().into_bytes() };
+        let result = run_without_hooks(real, &reading).unwrap_or(result);
         let given = self.flags.windows(2).filter(|pair| pair[0] == "-mllvm");
         job.options = Options {
-            llvm: job.options.llvm.take().or_else(|| library_of(self.compiler.llvm_major()?)),
+            llvm,
             pipeline: printed.unwrap_or(job.options.pipeline.clone()),
             llvm_args: given.map(|pair| pair[1].display().to_string()).collect(),
             // The module has these from the compiler.

@@ -18,6 +18,7 @@ static HOOK: OnceLock<(Run, fn(&PipelineRun))> = OnceLock::new();
 thread_local! {
     /// Passes run managers of their own, which are part of the outer pipeline.
     static IS_IN_PIPELINE: Cell<bool> = const { Cell::new(false) };
+    static IS_TRIAL_NEXT: Cell<bool> = const { Cell::new(false) };
 }
 
 /// A pipeline that the compiler has asked for.
@@ -40,6 +41,11 @@ pub fn intercept(entry: usize, hear: fn(&PipelineRun)) -> Result<()> {
     Ok(())
 }
 
+/// In a copy: the next pipeline, which is the start-up check's, is heard as the compiler's will be.
+pub(in crate::llvm) fn try_on_next_pipeline() {
+    IS_TRIAL_NEXT.set(true);
+}
+
 unsafe extern "C-unwind" fn entered(
     result: Opaque,
     manager: Opaque,
@@ -51,6 +57,9 @@ unsafe extern "C-unwind" fn entered(
     let is_outermost = !IS_IN_PIPELINE.replace(true);
     if is_outermost {
         HOOK.wait().1(&run);
+    } else if IS_TRIAL_NEXT.take() {
+        // The check notices if it has heard nothing.
+        _ = run.run_aloud();
     }
     run.run();
     IS_IN_PIPELINE.set(!is_outermost);

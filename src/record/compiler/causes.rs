@@ -109,7 +109,7 @@ impl fmt::Display for Cause {
                  if the objects were up to date, clean first, or touch a source file"
             ),
             Cause::NoCompiler => out.write_str(
-                "nothing was compiled: the build was up to date, or needs no LLVM\n\
+                "the build was up to date, or it runs no compiler that has LLVM\n\
                  clean first (`cargo clean -p CRATE`, `make clean`), or touch a source file",
             ),
         }

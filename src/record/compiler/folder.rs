@@ -27,12 +27,14 @@ pub struct Recorded {
     path: TempPath,
     pub entry: Entry,
     pub outcome: Outcome,
+    pub warnings: Vec<String>,
 }
 
 impl Recorded {
     pub fn new(path: TempPath, trace: &Trace) -> Recorded {
         let outcome = trace.outcome().cloned().unwrap_or_default();
-        Recorded { path, entry: Entry::of(String::new(), trace), outcome }
+        let warnings = trace.header().warnings.clone();
+        Recorded { path, entry: Entry::of(String::new(), trace), outcome, warnings }
     }
 }
 

@@ -23,11 +23,15 @@ pub fn irstep_22() -> Command {
 
 /// The passes of `tests/plugin`, built the first time that they are needed. Only LLVM 22 loads them.
 pub fn plugin() -> Option<std::path::PathBuf> {
+    plugin_named("plugin")
+}
+
+pub fn plugin_named(name: &str) -> Option<std::path::PathBuf> {
     static BUILDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let (headers, source) = (headers()?, in_crate("tests/plugin/plugin.cpp"));
+    let (headers, source) = (headers()?, in_crate(&format!("tests/plugin/{name}.cpp")));
     let version = crc32fast::hash(&std::fs::read(&source).unwrap());
     let library =
-        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("plugin-{version:x}.so"));
+        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{version:x}.so"));
     let _only_one = BUILDING.lock().unwrap();
     if !library.exists() {
         let partial = library.with_extension(std::process::id().to_string());
