@@ -1,6 +1,6 @@
 //! Tells a trace's functions apart by name.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{ChangeId, Id, Kind, Trace};
 use crate::ir::name::Labels;
@@ -22,6 +22,15 @@ impl Trace {
     }
 
     pub fn label_of_symbol(&self, llvm_spelling: &str) -> String {
+        self.current_labels().labels.label(llvm_spelling)
+    }
+
+    /// For a line of IR: `None` unless it is a function that its short name does not tell apart.
+    pub fn label_in_code(&self, llvm_spelling: &str) -> Option<String> {
+        self.current_labels().labels.in_code(llvm_spelling)
+    }
+
+    fn current_labels(&self) -> MutexGuard<'_, Cached> {
         let mut cached = self.labels.0.lock().unwrap_or_else(PoisonError::into_inner);
         let unseen = self.changes.ids_from(cached.next);
         cached.next = unseen.end;
@@ -30,6 +39,6 @@ impl Trace {
         {
             cached.labels.add(self.text(self.contents[change.content as usize].name));
         }
-        cached.labels.label(llvm_spelling)
+        cached
     }
 }

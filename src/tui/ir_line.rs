@@ -9,6 +9,7 @@ use super::highlight::Highlights;
 use super::wrap::wrap;
 use crate::ir::lexer::{Token, TokenKind, tokens};
 use crate::ir::name::demangle_embedded;
+use crate::text::one_line;
 use crate::trace::{Kind, Trace};
 use crate::view::listing::{Listing, Mark, Row, Source};
 use crate::view::names::readable;
@@ -107,6 +108,12 @@ impl IrLines<'_> {
     fn spelling(self, token: &Token) -> String {
         let text = token.text;
         match token.kind {
+            TokenKind::Global
+                if self.demangled
+                    && let Some(label) = self.trace.label_in_code(&text[1..]) =>
+            {
+                format!("@{}", one_line(&label))
+            }
             TokenKind::Global | TokenKind::Local | TokenKind::Comdat if self.demangled => {
                 format!("{}{}", &text[..1], readable(&text[1..], demangle_embedded))
             }

@@ -262,3 +262,13 @@ fn an_exact_name_beats_the_end_of_a_path_in_a_filter() {
     assert_eq!(matched("a::parse"), [names[0], names[2]]);
     assert_eq!(matched("\"a::parse(int)\""), [names[0]]);
 }
+
+#[test]
+fn instances_are_told_apart_in_captions_and_in_code() {
+    let folder = Folder::new();
+    let define = |ty| format!("define i32 @_Z3oneI{ty}Eiv() {{ ret i32 1 }}\n");
+    folder.write("f.ll", define('i') + &define('j'));
+    let log = folder.output("log f.ll -p function-attrs");
+    assert!(log.contains("@one<int> gains") && log.contains("@one<unsigned int> gains"), "{log}");
+    open(&folder, "f.ll -p function-attrs --at 1").shows("define noundef i32 @one<int>()");
+}

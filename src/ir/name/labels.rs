@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::forms::{hash, signature, variant, without_promotion};
+use super::forms::{hash, instance, signature, variant, without_promotion};
 use super::{demangle_short, unquote};
 
 /// A longer signature gives way to the short name and a hash.
@@ -74,6 +74,16 @@ impl Labels {
         }
         let promotion = if known.promotions.len() > 1 { &symbol[stem.len()..] } else { "" };
         format!("{}{promotion}", family.labels[known.member])
+    }
+
+    /// A label without parameters, since arguments follow it. `None` unless the symbol is a
+    /// function's and another has its short name.
+    pub fn in_code(&mut self, llvm_spelling: &str) -> Option<String> {
+        let symbol = unquote(llvm_spelling);
+        let stem = without_promotion(&symbol);
+        self.known.get(stem).filter(|known| self.families[known.family].symbols.len() > 1)?;
+        let label = self.label(llvm_spelling);
+        Some(if label.contains('(') { instance(stem).into_owned() } else { label })
     }
 }
 

@@ -31,7 +31,9 @@ pub fn name(view: View, id: Id) -> String {
                 .unwrap_or_else(|| on_one_line(text, CONSTANT_LIMIT));
         }
     };
-    format!("{sigil}{}", readable(view.name(id)))
+    let is_function = view.trace.kind(id) == Kind::Function;
+    let label = is_function.then(|| view.trace.label_in_code(view.name(id))).flatten();
+    format!("{sigil}{}", readable(label.as_deref().unwrap_or(view.name(id))))
 }
 
 /// `%sum: `, to start a caption; nothing for an instruction that has no name.
