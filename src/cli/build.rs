@@ -106,7 +106,7 @@ fn save(built: &mut Built, folder: &BuildFolder) -> Result<bool> {
         }
         return Ok(false);
     }
-    folder.keep(&mut built.recorded)?;
+    folder.keep(&mut built.recorded, built.lost.iter().map(|(run, _)| run.clone()).collect())?;
     for trace in &built.recorded {
         let (file, outcome) = (folder.path.join(&trace.entry.file), &trace.outcome);
         let ending = (outcome.status != Status::Finished).then(|| outcome.headline());

@@ -61,9 +61,10 @@ pub struct ListedFunction {
 
 impl Index {
     /// Orders the entries so that a parallel build gives the same index every time.
-    pub fn new(mut traces: Vec<Entry>) -> Index {
+    pub fn new(mut traces: Vec<Entry>, mut lost: Vec<CompilerRun>) -> Index {
+        lost.sort_by_key(CompilerRun::label);
         traces.sort_by(|a, b| (a.run.stage, &a.run.module).cmp(&(b.run.stage, &b.run.module)));
-        Index { irstep_build: VERSION, traces, lost: Vec::new() }
+        Index { irstep_build: VERSION, traces, lost }
     }
 
     pub fn read(folder: &Path) -> Result<Index> {

@@ -63,7 +63,7 @@ impl BuildFolder {
     }
 
     /// Names the traces, and puts them in place of the older ones.
-    pub fn keep(&self, recorded: &mut [Recorded]) -> Result<()> {
+    pub fn keep(&self, recorded: &mut [Recorded], lost: Vec<CompilerRun>) -> Result<()> {
         recorded.sort_by_cached_key(|Recorded { entry, .. }| {
             (entry.run.stage, entry.run.module.clone(), entry.steps)
         });
@@ -80,7 +80,7 @@ impl BuildFolder {
             };
             entry.file = names.find(is_free).expect("the numbers have no end");
         }
-        let index = Index::new(recorded.iter().map(|it| it.entry.clone()).collect());
+        let index = Index::new(recorded.iter().map(|it| it.entry.clone()).collect(), lost);
         let index_file = OutputFile::create(&self.path.join(index::FILE_NAME))?;
         let index_file = index_file.with(&(serde_json::to_string(&index)? + "\n"))?;
         older.iter().for_each(|name| _ = fs::remove_file(self.path.join(name)));

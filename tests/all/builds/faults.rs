@@ -29,6 +29,7 @@ fn a_fault_in_the_recorder_loses_only_that_trace() {
         let ran = project.run(&format!("{line} && {sums}")).exits(0);
         assert_eq!(ran.says(&["the trace of a.c", "is lost", words]).stdout, plain);
         assert_eq!(project.traces(), ["b.c compile"]);
+        project.run("irstep stats traces").exits(0).says(&["lost the trace of a.c (compile)"]);
     }
 }
 
