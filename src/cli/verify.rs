@@ -15,7 +15,7 @@ use super::{Exit, findings, output, report};
 use crate::passes::Pipeline;
 use crate::text::counted;
 use crate::trace::{Status, Step, Trace};
-use crate::verifier::{Finding, Report};
+use crate::verifier::{Finding, PlacedEdit, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,6 +43,8 @@ struct JsonFinding {
     line: Option<usize>,
     explanation: String,
     help: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    edits: Vec<PlacedEdit>,
     /// The index of the first finding with the same cause.
     cause: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,6 +111,9 @@ fn has_finished(trace: &Trace) -> bool {
 fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
     let explained = error.explained();
     let finding = explained.as_ref().map(|(_, finding)| finding);
+    let labelled_line = explained.as_ref().and_then(|(document, finding)| {
+        Some(document.line_of(finding.explanation.labels.first()?.0.start))
+    });
     let fatal = error.is_fatal.then_some(
         "LLVM gave up without naming a line, as it does when it cannot upgrade an old intrinsic, or runs out of stack or time.",
     );
@@ -120,10 +125,13 @@ fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exi
             message: error.message.clone(),
             code: Some("parse"),
             function: error.function.clone(),
-            line: error.line(),
+            line: labelled_line.or(error.line()),
             block: finding.and_then(|finding| Some(finding.block.as_ref()?.to_string())),
             explanation: finding.map_or(unexplained.to_owned(), in_full),
             help: finding.map(|finding| finding.explanation.help.clone()).unwrap_or_default(),
+            edits: explained.as_ref().map_or_else(Vec::new, |(document, finding)| {
+                document.place_edits(&finding.explanation.edits)
+            }),
             cause: all.len(),
             ..JsonFinding::default()
         }),
@@ -171,6 +179,7 @@ fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> 
             line: report.line(finding),
             explanation: in_full(finding),
             help: explanation.help.clone(),
+            edits: report.document.place_edits(&explanation.edits),
             cause: first + finding.cause,
             pass: report
                 .culprit

@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 
 use crate::ir::name::{demangle_embedded, spell};
-use crate::ir::{Block, Entry, Function, Module, Placed, Position, Text};
+use crate::ir::{Block, Entry, Function, Module, Placed, Position, Span, Text};
 
 pub struct Case<'a> {
     pub module: &'a Module<'static>,
@@ -104,6 +104,35 @@ impl<'a> Case<'a> {
             }
         }
     }
+}
+
+/// Code after a terminator, which the parser reads as a block that has no label and no way in.
+pub fn is_stray(function: &Function, index: usize) -> bool {
+    let start = |span: Option<Span>| span.map(|span| span.start);
+    let is_unlabelled = |block: &Block| {
+        block.instructions.first().is_some_and(|first| start(first.span) == start(block.span))
+    };
+    index > 0
+        && function.blocks().get(index).is_some_and(is_unlabelled)
+        && function.cfg().predecessors(index).is_empty()
+}
+
+/// The block that the author wrote, of which the parser may have made several.
+pub fn written_index(function: &Function, index: usize) -> usize {
+    (0..=index).rfind(|&index| !is_stray(function, index)).unwrap_or(0)
+}
+
+pub fn written_block(function: &Function, index: usize) -> &Block {
+    &function.blocks()[written_index(function, index)]
+}
+
+/// The same for a byte between the function's first label and its last line.
+pub fn written_block_at(function: &Function, offset: usize) -> Option<&Block> {
+    let last = function.blocks().last()?;
+    let end = last.instructions.last().map_or(last.span, |placed| placed.span)?.end;
+    let has_begun = |block: &Block| block.span.is_some_and(|span| span.start <= offset);
+    let index = function.blocks().iter().rposition(has_begun).filter(|_| offset < end)?;
+    Some(written_block(function, index))
 }
 
 /// `` `%x` ``, for a sentence.

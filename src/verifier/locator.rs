@@ -241,7 +241,7 @@ fn holds(span: Option<Span>, offset: usize) -> bool {
 }
 
 /// The block that holds a byte of the document.
-pub fn block_at(function: &Function, offset: usize) -> Option<&Block> {
+fn block_at(function: &Function, offset: usize) -> Option<&Block> {
     let end = function.blocks().last()?.instructions.last()?.span?.end;
     let has_begun =
         |block: &&Block| starts_by(block.span.or_else(|| block.instructions.first()?.span), offset);

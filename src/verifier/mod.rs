@@ -9,6 +9,7 @@ mod case;
 mod complaint;
 mod document;
 mod fallback;
+mod fix;
 mod guess_location;
 mod locator;
 mod refusal;
@@ -23,14 +24,16 @@ use rustc_hash::FxHashMap;
 
 pub use blame::Culprit;
 pub use document::Document;
+pub use fix::PlacedEdit;
 pub use refusal::explain_refusal;
 pub use rules::{Rule, all_rules, rule_named};
 
 use crate::ir::Text;
 use crate::text::Picture;
 use crate::trace::{Id, Moment, Trace, VerifierLog, View};
-use case::{Case, Subject};
-use locator::{Locator, block_at};
+use case::{Case, Subject, written_block, written_block_at};
+use fix::{Edit, Fix};
+use locator::Locator;
 
 /// The width of evidence, which fits 80 columns beside a snippet's gutter.
 pub const WIDTH: usize = 72;
@@ -73,6 +76,8 @@ pub struct Explanation {
     /// Computed from this module.
     pub evidence: Picture,
     pub help: String,
+    /// Carry out `help`, in the order of the text. Empty where the author has to choose.
+    pub edits: Vec<Edit>,
     /// Findings of one rule with the same cause are shown together. The default is the primary label.
     pub cause: Option<Range<usize>>,
 }
@@ -139,11 +144,14 @@ impl Finding {
         let labelled: Vec<_> = starts().map(|start| locator.entity_at(start)).collect();
         let home = starts().next().and_then(|start| locator.function_at(start));
         let function = case.function.or(home);
-        let labelled_block = function.zip(starts().next()).and_then(|(f, at)| block_at(f, at));
+        let labelled_block =
+            function.zip(starts().next()).and_then(|(f, at)| written_block_at(f, at));
         let block = labelled_block.or_else(|| {
             case.subjects.iter().find_map(|subject| match *subject {
-                Subject::Instruction(site) => Some(site.block()),
-                Subject::Block(function, index) => Some(&function.blocks()[index]),
+                Subject::Instruction(site) => {
+                    Some(written_block(site.function, site.position.block))
+                }
+                Subject::Block(function, index) => Some(written_block(function, index)),
                 _ => None,
             })
         });
@@ -198,6 +206,10 @@ impl Explanation {
 
     pub fn help(self, help: impl Into<String>) -> Explanation {
         Explanation { help: help.into(), ..self }
+    }
+
+    pub fn fix(self, Fix { help, edits }: Fix) -> Explanation {
+        Explanation { help, edits, ..self }
     }
 
     pub fn caused_by(self, cause: Option<Range<usize>>) -> Explanation {

@@ -1,6 +1,6 @@
 //! Explains what LLVM's parser refuses, with the rules that explain the verifier.
 
-use super::case::{Case, Site, Subject};
+use super::case::{Case, Site, Subject, written_block, written_block_at};
 use super::{Document, Finding, rules};
 use crate::ir::Function;
 
@@ -30,11 +30,15 @@ pub fn explain_refusal(
     let subjects = site.map(Subject::Instruction).into_iter().collect();
     let (rule, explanation) =
         rules::explain(&Case { module, text, message, subjects, function, caret: Some(caret) })?;
+    let labelled = function.zip(explanation.labels.first());
+    let block = (labelled
+        .and_then(|(function, (range, _))| written_block_at(function, range.start)))
+    .or(site.map(|site| written_block(site.function, site.position.block)));
     Some(Finding {
         message: message.to_owned(),
         rule: Some(rule),
         function: function.map(|function| function.header.name.clone()),
-        block: site.map(|site| site.block().name.clone()),
+        block: block.map(|block| block.name.clone()),
         entity: None,
         labelled: Vec::new(),
         is_about_debug_info: false,

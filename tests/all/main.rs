@@ -12,6 +12,7 @@ mod damaged_traces;
 mod debugger;
 mod export;
 mod faults;
+mod fixes;
 mod folders;
 mod gallery;
 mod gep;

@@ -1,11 +1,13 @@
 //! Landing pads and funclets.
 
 use super::Rule;
+use super::edits::{fresh_name, insert, insert_before};
 use super::macros::rule;
 use super::places::{first_after_phis, last_of, sites, word_in};
-use crate::ir::{Opcode, Type, Value};
+use crate::ir::{Function, Opcode, Type, Value};
 use crate::verifier::Explanation;
 use crate::verifier::case::{Case, Site, global, local};
+use crate::verifier::fix::Fix;
 
 pub const RULES: &[Rule] = &[
     rule!("personality", personality,
@@ -63,18 +65,39 @@ pub const RULES: &[Rule] = &[
 
 fn personality(case: &Case) -> Option<Explanation> {
     let site = case.site()?;
-    let used = case.module.functions.iter().find_map(|other| other.header.personality.as_ref());
-    let routine = used.map_or("@__gxx_personality_v0", |routine| &routine.text);
-    let source =
-        if used.is_some() { "as elsewhere in this module" } else { "or your language's routine" };
     let (name, header) = (global(site.function.name()), site.function.header_range());
     Some(
         Explanation::new(format!("{name} has a `{}` but no personality", site.opcode.keyword()))
             .label(site.range(), "needs a personality")
             .label(header.clone(), "none is named here")
-            .help(format!("add `personality ptr {routine}` before the `{{`, {source}"))
+            .fix(add_personality(case, site.function)?)
             .caused_by(header),
     )
+}
+
+fn add_personality(case: &Case, function: &Function) -> Option<Fix> {
+    let used = case.module.functions.iter().find_map(|other| other.header.personality.as_ref());
+    let has_funclets =
+        sites(function).any(|each| matches!(each.opcode, Opcode::CatchSwitch | Opcode::CleanupPad));
+    let of_cpp = if has_funclets { "__CxxFrameHandler3" } else { "__gxx_personality_v0" };
+    let routine = used.map_or(format!("@{of_cpp}"), Value::to_string);
+    let (header, clause) = (function.header_range()?, format!("personality ptr {routine}"));
+    // The clause goes before the attachments.
+    let attachment =
+        function.header.attachments.first().and_then(|first| case.range_of(&first.text));
+    let written = &case.text[..attachment.map_or(header.end, |first| first.start)];
+    let mut edits =
+        vec![insert(written.trim_end_matches('{').trim_end().len(), format!(" {clause}"))];
+    let mut help = format!("add `{clause}` to the `define`");
+    if used.is_some() {
+        return Some(Fix::new(help + ", as elsewhere in this module", edits));
+    }
+    if case.module.header(of_cpp).is_none() {
+        let declaration = format!("declare i32 {routine}(...)");
+        help += &format!(", and `{declaration}` to the module");
+        edits.push(insert(header.start, declaration + "\n\n"));
+    }
+    Some(Fix::new(help + "; that is C++'s routine, so name your language's if it has one", edits))
 }
 
 fn labels(site: Site<'_>) -> impl DoubleEndedIterator<Item = &Value> {
@@ -104,17 +127,38 @@ fn destination(case: &Case) -> Option<Explanation> {
     {
         let other = sites(site.function).find(|each| each.opcode == Opcode::LandingPad);
         let ty = other.map_or("{ ptr, i32 }".to_owned(), |pad| pad.ty.to_string());
-        (unwind_label(site)?, format!("`landingpad {ty} cleanup`"))
+        (unwind_label(site)?, format!("`landingpad {ty} catch ptr null`"))
     } else {
         (unwind_label(site)?, "a `cleanuppad` or `catchswitch`".to_owned())
     };
     let (first, block) = (start(label)?, local(label.local()?));
-    let opcode = first.opcode.keyword();
+    let (function, opcode) = (site.function, first.opcode.keyword());
+    let unwinds = |&from: &usize| {
+        last_of(function, from).and_then(unwind_label).is_some_and(|to| to.text == label.text)
+    };
+    let is_shared = !function.cfg().predecessors(first.position.block).iter().all(unwinds);
+    let mut fix = match wanted.strip_prefix("`landingpad") {
+        Some(_) if is_shared => Fix::advice(format!(
+            "unwind to a new block that starts with {wanted} and then branches to {block}"
+        )),
+        Some(_) => {
+            let line =
+                format!("%{} = {}", fresh_name(function, "caught"), wanted.trim_matches('`'));
+            Fix::new(format!("start {block} with {wanted}"), [insert_before(&first, &line)])
+        }
+        None => Fix::advice(format!("start {block} with {wanted}, or name a new block that does")),
+    };
+    if function.header.personality.is_none() {
+        let Fix { help, edits } = add_personality(case, function)?;
+        let edits = edits.into_iter().filter(|_| !fix.edits.is_empty()).chain(fix.edits.clone());
+        fix = Fix::new(format!("{}. Also {help}", fix.help), edits.map(Some));
+    }
     Some(
         Explanation::new(format!("an exception goes to {block}, which starts with `{opcode}`"))
             .label(case.range_of(&label.text), "exceptions go here")
             .label(first.range(), "not a pad that can take them")
-            .help(format!("start {block} with {wanted}, or name a new block that does")),
+            .fix(fix)
+            .caused_by(first.range()),
     )
 }
 

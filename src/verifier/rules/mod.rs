@@ -4,6 +4,7 @@ mod attributes;
 mod calls;
 mod control_flow;
 mod debug_info;
+mod edits;
 mod evidence;
 mod exceptions;
 mod globals;

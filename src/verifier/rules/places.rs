@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::ir::lexer::{Token, tokens};
-use crate::ir::{Definition, Function, Opcode, Position, Value};
+use crate::ir::name::spell;
+use crate::ir::{Definition, Function, Opcode, Position, Type, Value};
 use crate::verifier::case::{Case, Site, Subject};
 
 /// The first of `words` in `range`, or else all of `range`.
@@ -61,6 +62,31 @@ pub fn last_of(function: &Function, block: usize) -> Option<Site<'_>> {
 pub fn defining_site<'a>(function: &'a Function, value: &Value) -> Option<Site<'a>> {
     match function.def_use().definition(value.local()?)? {
         Definition::Instruction(position) => Some(Site { function, position }),
+        _ => None,
+    }
+}
+
+pub fn phis_of(function: &Function, block: usize) -> impl Iterator<Item = Site<'_>> {
+    let count = function.blocks()[block].instructions.len();
+    let all = (0..count).map(move |index| Site { function, position: Position { block, index } });
+    all.filter(|site| site.opcode == Opcode::Phi)
+}
+
+/// Whether `value` is defined on every path to the end of `block`.
+pub fn is_available(function: &Function, value: &Value, block: usize) -> bool {
+    defining_site(function, value)
+        .is_none_or(|site| function.dominators().dominates(site.position.block, block))
+}
+
+/// The one result of type `ty` in `block` that nothing uses, which a phi probably lacks.
+pub fn unused_result(case: &Case, function: &Function, block: usize, ty: &Type) -> Option<String> {
+    let results = function.blocks()[block].instructions.iter().filter_map(|placed| {
+        let name = placed.name.as_ref().filter(|name| function.def_use().uses(name).is_empty())?;
+        // A call may be there for its effect, as one of `printf` is.
+        (placed.call().is_none() && case.module.result_type(placed) == *ty).then_some(name)
+    });
+    match results.collect::<Vec<_>>()[..] {
+        [only] => Some(format!("%{}", spell(only))),
         _ => None,
     }
 }

@@ -54,10 +54,10 @@ fn foreign(case: &Case) -> Option<Explanation> {
             value.local().filter(|name| site.function.def_use().definition(name).is_none())?,
         ))
     })?;
-    // In a file, a number or a label that another function also has is only chance.
-    if case.caret.is_some()
-        && (is_number(name) || value.ty == Type::Label || nearest(case, name).is_some())
-    {
+    // A number that another function also has is only chance, and so is a label written by hand.
+    let is_chance =
+        is_number(name) || value.ty == Type::Label && !case.text.starts_with("; ModuleID");
+    if case.caret.is_some() && (is_chance || nearest(case, name).is_some()) {
         return None;
     }
     let mut owners =
@@ -87,7 +87,8 @@ fn foreign(case: &Case) -> Option<Explanation> {
 /// A defined name of the same kind as the one at the caret, and much like it.
 fn nearest(case: &Case, name: &str) -> Option<Text> {
     let names: Vec<Text> = match (caret(case)?.kind, case.function) {
-        _ if is_number(name) => return None,
+        // A builder that quotes every name makes no slips of the pen.
+        _ if is_number(name) || caret(case)?.text.ends_with('"') => return None,
         (TokenKind::Global, _) => {
             let functions = case.module.functions.iter().map(|each| each.header.name.clone());
             functions.chain(case.module.source().global_names()).collect()

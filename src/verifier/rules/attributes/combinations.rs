@@ -81,7 +81,14 @@ pub const REQUIRES: Rule = Rule {
             holder.attributes.find(name)?,
             format!("needs `{needed}`"),
         );
-        Some(explanation.help(format!("add `{needed}` to {}, or remove `{name}`", holder.name)))
+        let rivals = ["alwaysinline", "optsize", "minsize", "optdebug"].into_iter();
+        let rivals: Vec<_> =
+            rivals.filter(|it| name == "optnone" && holder.attributes.has(it)).collect();
+        let step = match rivals.is_empty() {
+            true => format!("add `{needed}` to {}", holder.name),
+            false => format!("write `{needed}` in place of `{}`", rivals.join("` and `")),
+        };
+        Some(explanation.help(format!("{step}, or remove `{name}`")))
     },
 };
 

@@ -4,7 +4,9 @@ use super::parts::{arguments, callee, declaration, declared, declared_at, printe
 use crate::ir::Function;
 use crate::verifier::Explanation;
 use crate::verifier::case::{Case, global};
+use crate::verifier::fix::Fix;
 use crate::verifier::rules::Rule;
+use crate::verifier::rules::edits::insert;
 use crate::verifier::rules::evidence::marked_table;
 
 pub const PROMISE: Rule = Rule {
@@ -106,6 +108,7 @@ fn location(case: &Case) -> Option<Explanation> {
     let subprogram = |function: &Function| function.header.attachment("dbg")?.id();
     let (name, caller) = (callee(call), global(site.function.name()));
     let (outer, inner) = (subprogram(site.function)?, subprogram(declaration(case, call)?)?);
+    let attachment = format!(", !dbg !DILocation(line: 0, scope: !{outer})");
     let rows = [
         (false, [format!("caller {caller}"), format!("DISubprogram !{outer}")]),
         (false, [format!("callee {name}"), format!("DISubprogram !{inner}")]),
@@ -116,8 +119,9 @@ fn location(case: &Case) -> Option<Explanation> {
             .label(site.range(), "could be inlined")
             .label(declared_at(case, call), "defined with debug info")
             .evidence(marked_table(["", "!dbg"], rows))
-            .help(format!(
-                "add `, !dbg !DILocation(line: 0, scope: !{outer})`, with the call's line if it has one"
+            .fix(Fix::new(
+                format!("add `{attachment}`, with the call's line if it has one"),
+                [insert(site.range()?.end, &attachment)],
             )),
     )
 }

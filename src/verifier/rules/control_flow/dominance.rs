@@ -1,10 +1,14 @@
 //! Uses that can run before their definition.
 
-use crate::ir::name::{demangle_embedded, spell};
+use super::reach;
+use crate::ir::name::demangle_embedded;
 use crate::ir::{Function, Opcode, Value};
 use crate::verifier::case::{Case, Site, local};
+use crate::verifier::fix::Fix;
+use crate::verifier::rules::edits::replace;
 use crate::verifier::rules::evidence::sentence;
 use crate::verifier::rules::macros::rule;
+use crate::verifier::rules::places::is_available;
 use crate::verifier::{Explanation, Rule};
 
 pub const DOMINANCE: Rule = rule!("dominance", dominance,
@@ -23,8 +27,6 @@ pub const SELF_REFERENCE: Rule = rule!("self-reference", self_reference,
 
 /// A longer path loses its middle.
 const MOST_STEPS: usize = 10;
-/// A longer phi is not spelled out.
-const MOST_ENTRIES: usize = 8;
 
 fn dominance(case: &Case) -> Option<Explanation> {
     let (definition, user) = (case.site()?, case.sites().nth(1)?);
@@ -33,6 +35,9 @@ fn dominance(case: &Case) -> Option<Explanation> {
         return None;
     }
     let (operand, at) = offending_use(definition, user)?;
+    if let Some(explanation) = crossed_entries(case, user, operand, at) {
+        return Some(explanation);
+    }
     let (value, home) = (local(name), local(&definition.block().name));
     let (there, is_phi) = (local(&function.blocks()[at].name), user.opcode == Opcode::Phi);
     let used = match is_phi {
@@ -46,24 +51,20 @@ fn dominance(case: &Case) -> Option<Explanation> {
     };
     let path = function.cfg().path_avoiding(at, definition.position.block);
     Some(if let Some(mut path) = path {
-        path.extend(is_phi.then_some(user.position.block));
-        let help = match is_phi {
-            true => {
-                format!("for {there}, give the phi a value that is defined on every path to it")
-            }
-            false => merging_help(case, definition, at)?,
+        let is_edge = function.cfg().successors(at).contains(&user.position.block);
+        path.extend((is_phi && is_edge).then_some(user.position.block));
+        let runs = match function.dominators().is_reachable(definition.position.block) {
+            true => format!("defined only when {home} runs"),
+            false => format!("defined in {home}, which never runs"),
         };
         start(format!("{value} is used on a path that never defines it"))
-            .label(definition.range(), format!("defined only when {home} runs"))
+            .label(definition.range(), runs)
             .evidence(sentence(&format!("the path {} skips {home}", route(function, &path))))
-            .help(help)
+            .fix(reach::repair(case, definition, user, at)?)
     } else if at == definition.position.block && !is_phi {
         start(format!("{value} is used before it is defined"))
             .label(definition.range(), "defined later in the same block")
-            .help(format!(
-                "move the definition of {value} above this use; for the value of a loop's \
-                 previous iteration, use a `phi`"
-            ))
+            .fix(reach::repair(case, definition, user, at)?)
     } else {
         let mut edges = definition.successors().map(local);
         let (normal, other) = (edges.next()?, edges.next()?);
@@ -80,7 +81,7 @@ fn dominance(case: &Case) -> Option<Explanation> {
 }
 
 /// The operand, and the block in which it counts as used.
-fn offending_use<'a>(definition: Site<'a>, user: Site<'a>) -> Option<(&'a Value, usize)> {
+pub fn offending_use<'a>(definition: Site<'a>, user: Site<'a>) -> Option<(&'a Value, usize)> {
     let is_it = |value: &Value| value.local() == definition.name.as_deref();
     if user.opcode != Opcode::Phi {
         return Some((
@@ -102,38 +103,27 @@ fn offending_use<'a>(definition: Site<'a>, user: Site<'a>) -> Option<(&'a Value,
     })
 }
 
-/// Spells the phi for the nearest block above the use where paths with and without the value meet.
-fn merging_help(case: &Case, definition: Site, at: usize) -> Option<String> {
-    let (function, name) = (definition.function, definition.name.as_deref()?);
-    let (cfg, dominators, home) =
-        (function.cfg(), function.dominators(), definition.position.block);
-    let has_value = |block| dominators.is_reachable(block) && dominators.dominates(home, block);
-    let above = || std::iter::successors(Some(at), |&block| dominators.immediate(block));
-    let label = |block: usize| &function.blocks()[block].name;
-    let Some(join) = above().find(|&block| cfg.predecessors(block).iter().any(|&p| has_value(p)))
-    else {
-        let common = local(label(above().find(|&block| dominators.dominates(block, home))?));
-        return Some(format!(
-            "define {} in {common}, which runs before both blocks, or carry it here with a `phi` \
-             wherever paths meet",
-            local(name)
-        ));
-    };
-    let (predecessors, place) = (cfg.predecessors(join), local(label(join)));
-    if predecessors.len() > MOST_ENTRIES {
-        let count = predecessors.len();
-        return Some(format!("in {place}, add a `phi` for its {count} edges and use that"));
-    }
-    let entry = |&from: &usize| {
-        let value =
-            if has_value(from) { format!("%{}", spell(name)) } else { "<value>".to_owned() };
-        format!("[ {value}, %{} ]", spell(label(from)))
-    };
-    let mut predecessors = predecessors.to_vec();
-    predecessors.sort_by_key(|&from| !has_value(from));
-    let entries = predecessors.iter().map(entry).collect::<Vec<_>>().join(", ");
-    let ty = case.module.result_type(&definition);
-    Some(format!("in {place}, add `phi {ty} {entries}` and use that"))
+/// Two entries of a phi, each with the value of the other's block.
+fn crossed_entries(case: &Case, phi: Site, value: &Value, from: usize) -> Option<Explanation> {
+    let function = phi.function;
+    let (other, _) = phi.incoming().find(|(other, block)| {
+        block.local().and_then(|name| function.block_named(name)).is_some_and(|block| {
+            !is_available(function, other, block)
+                && is_available(function, other, from)
+                && is_available(function, value, block)
+        })
+    })?;
+    let edits = [replace(case, value, other.to_string()), replace(case, other, value.to_string())];
+    Some(
+        Explanation::new(format!(
+            "{} has two values on each other's edges",
+            local(phi.name.as_ref()?)
+        ))
+        .label(case.range_of(&value.text), "not defined on this edge")
+        .label(case.range_of(&other.text), "not defined on this edge")
+        .fix(Fix::new(format!("swap `{value}` and `{other}`"), edits))
+        .caused_by(phi.range()),
+    )
 }
 
 fn route(function: &Function, path: &[usize]) -> String {

@@ -3,17 +3,20 @@
 mod blocks;
 mod dominance;
 mod phis;
+mod reach;
+mod terminators;
 #[cfg(test)]
 mod tests;
 
 use super::Rule;
 
+/// A broken block or phi also breaks dominance, so those rules come first.
 pub const RULES: &[Rule] = &[
-    dominance::DOMINANCE,
-    dominance::SELF_REFERENCE,
+    terminators::TERMINATOR,
     phis::PREDECESSORS,
     phis::POSITION,
-    blocks::TERMINATOR,
+    dominance::DOMINANCE,
+    dominance::SELF_REFERENCE,
     blocks::ENTRY,
     blocks::SWITCH,
 ];

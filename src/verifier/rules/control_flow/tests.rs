@@ -41,7 +41,7 @@ fn a_stale_entry_is_paired_with_the_edge_that_lacks_one() {
     ✗ %entry   0      0       not a predecessor
       %member  1      %cut
     ✗ %guest   1      -       missing
-    if the edge has moved, name `%guest` in place of `%entry`
+    name `%guest` in place of `%entry`
     "#);
 }
 

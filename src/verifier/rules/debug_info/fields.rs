@@ -222,6 +222,13 @@ pub fn wrong_kind(case: &Case, node: &NodeRef, field: &str, class: Class) -> Opt
         Some(target) if target.is("DISubroutineType") && class.0 == VARIABLE_TYPE.0 => {
             format!("use a `DW_TAG_pointer_type` whose base type is {}", target.name())
         }
+        _ if class.0 == LOCAL_SCOPE.0 => {
+            let own = case.function.and_then(|function| function.header.attachment("dbg")?.id());
+            let own = own.map(|id| format!(", `!{id}`")).unwrap_or_default();
+            format!(
+                "point `{field}:` to the function's subprogram{own}, or to a lexical block in it"
+            )
+        }
         _ => format!("point `{field}:` to {}", class.0),
     };
     Some(

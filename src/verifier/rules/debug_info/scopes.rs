@@ -2,10 +2,13 @@
 
 use super::Rule;
 use super::records::{find_record, record_node};
+use crate::ir::Metadata;
 use crate::text::{Ink, Picture};
 use crate::verifier::Explanation;
 use crate::verifier::case::{Case, Site, global};
+use crate::verifier::fix::Fix;
 use crate::verifier::rules::metadata::nodes::{NodeRef, printed};
+use crate::verifier::rules::places::sites;
 
 pub const SUBPROGRAM: Rule = Rule {
     code: "dbg-wrong-subprogram",
@@ -113,17 +116,47 @@ fn subprogram(case: &Case) -> Option<Explanation> {
     chain.draw(&mut evidence);
     evidence.row(None).cell(Ink::Dim, "must reach", 13).add(Ink::Good, own.summary());
     Some(
-        Explanation::new(format!("a location in {function} belongs to another subprogram, {}", other.name()))
-            .label(place, format!("leads to {}, not {}", other.name(), own.name()))
-            .label(outermost.field_range(case, "scope"), format!("outside {function}"))
-            .evidence(evidence)
-            .help(format!(
-                "scope {} within {}; or, if the code was inlined, give it an `inlinedAt:` location there",
-                outermost.name(),
-                own.name()
-            ))
-            .caused_by(other.range(case)),
+        Explanation::new(format!(
+            "a location in {function} belongs to another subprogram, {}",
+            other.name()
+        ))
+        .label(place, format!("leads to {}, not {}", other.name(), own.name()))
+        .label(outermost.field_range(case, "scope"), format!("outside {function}"))
+        .evidence(evidence)
+        .fix(own_location(case, site, outermost, &own)?)
+        .caused_by(other.range(case)),
     )
+}
+
+/// Other functions may share the node, so each instruction gets a new one.
+fn own_location(case: &Case, site: Site, location: &NodeRef, own: &NodeRef) -> Option<Fix> {
+    let is_here = |site: &Site| {
+        let attached = site.attachment("dbg").and_then(|value| NodeRef::of(case, value));
+        attached.is_some_and(|node| node.id == location.id && node.text == location.text)
+    };
+    let inlined = "if the code was inlined, give it an `inlinedAt:` location there instead";
+    if !is_here(&site) {
+        return Some(Fix::advice(format!("use a location scoped in {}; {inlined}", own.name())));
+    }
+    let mut others =
+        case.module.functions.iter().filter(|other| other.name() != site.function.name());
+    let sharer = others.find(|other| sites(other).any(|each| is_here(&each)));
+    let line = if sharer.is_some() { own } else { location }.field("line").and_then(Metadata::int);
+    let attachment = format!("!dbg !DILocation(line: {}, scope: !{})", line.unwrap_or(0), own.id?);
+    let help = match sharer {
+        Some(other) => format!(
+            "give it a location of its own, such as `{attachment}`; {} also uses {}, so leave that as it is",
+            global(other.name()),
+            location.name()
+        ),
+        None => format!("write `{attachment}`; {inlined}"),
+    };
+    let edits = sites(site.function).filter(is_here).map(|each| {
+        let old =
+            each.attachments.iter().find(|it| it.kind == "dbg" && each.debug_record().is_none())?;
+        Some((case.range_of(&old.text)?, attachment.clone()))
+    });
+    Some(Fix::new(help, edits))
 }
 
 fn record(case: &Case, site: Site) -> Option<Explanation> {

@@ -31,7 +31,7 @@ fn the_scope_chain_is_drawn_up_to_the_wrong_subprogram() {
     └ scope      !5 DILexicalBlock
     └ scope      !4 DISubprogram "g"
     must reach   !3 DISubprogram "f"
-    scope `!6` within `!3`; or, if the code was inlined, give it an `inlinedAt:` location there
+    write `!dbg !DILocation(line: 2, scope: !3)`; if the code was inlined, give it an `inlinedAt:` location there instead
     "#);
 }
 

@@ -1,5 +1,6 @@
 //! The operands of instructions. In a text file, the parser refuses most of these faults first.
 
+pub(super) mod conversion;
 mod memory;
 mod types;
 

@@ -1,7 +1,9 @@
 //! Values of the wrong type.
 
+use super::conversion::{cast_between, conversion, held_type, other_sign};
 use crate::ir::{Definition, Function, Header, Opcode, Type, Value};
 use crate::verifier::case::{Case, Site, global, local};
+use crate::verifier::fix::Fix;
 use crate::verifier::rules::evidence::marked_table;
 use crate::verifier::rules::macros::rule;
 use crate::verifier::rules::places::{caret, definition_range, may_be_meant, sites, word_in};
@@ -47,45 +49,6 @@ pub const TOKEN_SIGNATURE: Rule = rule!("token-signature", token_signature,
     ["Function takes token but isn't", "Function returns a token but isn't", "Function takes metadata but isn't"],
     "declare void @f(" ["token" => "ptr"] ")");
 
-/// The cast that turns one type into the other, if one does.
-fn cast_between(case: &Case, from: &Type, to: &Type) -> Option<&'static str> {
-    let bits = |ty: &Type| case.module.layout(ty).map(|layout| (layout.bits, layout.scalable));
-    if from.with_scalar(Type::Void) != to.with_scalar(Type::Void) {
-        let is_number = |ty: &Type| matches!(ty.scalar(), Type::Int(_) | Type::Float(_));
-        return (is_number(from) && is_number(to) && bits(from) == bits(to)).then_some("bitcast");
-    }
-    Some(match (from.scalar(), to.scalar()) {
-        (Type::Int(from), Type::Int(to)) if from > to => "trunc",
-        (Type::Int(from), Type::Int(to)) if from < to => "zext",
-        (Type::Float(from), Type::Float(to)) if from.bits() > to.bits() => "fptrunc",
-        (Type::Float(from), Type::Float(to)) if from.bits() < to.bits() => "fpext",
-        (Type::Int(_), Type::Float(_)) => "sitofp",
-        (Type::Float(_), Type::Int(_)) => "fptosi",
-        (Type::Ptr(_), Type::Int(_)) => "ptrtoint",
-        (Type::Int(_), Type::Ptr(_)) => "inttoptr",
-        (Type::Ptr(from), Type::Ptr(to)) if from != to => "addrspacecast",
-        _ => return None,
-    })
-}
-
-fn other_sign(cast: &str) -> &'static str {
-    match cast {
-        "zext" => " (`sext` if it is signed)",
-        "sitofp" => " (`uitofp` if it is unsigned)",
-        "fptosi" => " (`fptoui` if it is unsigned)",
-        _ => "",
-    }
-}
-
-fn conversion(case: &Case, value: &Value, from: &Type, to: &Type) -> String {
-    match cast_between(case, from, to) {
-        Some(cast) => {
-            format!("convert it first with `{cast} {from} {value} to {to}`{}", other_sign(cast))
-        }
-        None => format!("use a value of type `{to}`"),
-    }
-}
-
 /// The type that a value is defined with, whatever its use says.
 fn true_type(case: &Case, function: &Function, value: &Value) -> Option<Type> {
     let Some(name) = value.local() else { return Some(value.ty.clone()) };
@@ -101,17 +64,23 @@ fn returned(case: &Case) -> Option<Explanation> {
     let site = case.site().filter(|site| site.opcode == Opcode::Ret && !site.opaque)?;
     let (wanted, name) = (&site.function.header.return_type, global(site.function.name()));
     let found = site.operands.first().map_or(&Type::Void, |value| &value.ty);
-    let fix = match site.operands.first() {
-        _ if *wanted == Type::Void => "write `ret void`".to_owned(),
-        Some(value) => conversion(case, value, found, wanted),
-        None => format!("write `ret {wanted} <value>`"),
+    let mut fix = match site.operands.first() {
+        _ if *wanted == Type::Void => Fix::advice("write `ret void`"),
+        Some(value) => conversion(case, site, value, found, wanted),
+        None => Fix::advice(format!("write `ret {wanted} <value>`")),
     };
+    let agrees = |other: Site| other.operands.first().map_or(&Type::Void, |it| &it.ty) == found;
+    let is_slot =
+        site.operands.first().is_some_and(|it| held_type(case, site, it).as_ref() == Some(wanted));
+    if !is_slot && sites(site.function).filter(|other| other.opcode == Opcode::Ret).all(agrees) {
+        fix.help += &format!(", or declare {name} to return `{found}`");
+    }
     let declared = word_in(case, site.function.header_range(), &[&wanted.to_string()]);
     Some(
         Explanation::new(format!("{name} is declared to return `{wanted}`, but returns `{found}`"))
             .label(site.range(), format!("returns `{found}`"))
             .label(declared, "declared here")
-            .help(format!("{fix}, or declare {name} to return `{found}`")),
+            .fix(fix),
     )
 }
 
@@ -128,16 +97,16 @@ fn operand(case: &Case) -> Option<Explanation> {
             };
         (found != *wanted && *wanted != Type::Unknown).then(|| {
             let defined = value.local().and_then(|name| definition_range(case, function, name));
-            let help = match (&found, wanted) {
+            let fix = match (&found, wanted) {
                 (Type::Label, _) | (_, Type::Label) => {
-                    "blocks and values share one set of names: check this one".to_owned()
+                    Fix::advice("blocks and values share one set of names: check this one")
                 }
-                _ => format!("{}, or use it as `{found}`", conversion(case, value, &found, wanted)),
+                _ => conversion(case, user, value, &found, wanted),
             };
             Explanation::new(format!("`{value}` has type `{found}`, but is used as `{wanted}`"))
                 .label(case.range_of(&value.text), format!("used as `{wanted}`"))
                 .label(defined, format!("defined as `{found}`"))
-                .help(help)
+                .fix(fix)
         })
     };
     if case.says("forward referenced") {
@@ -155,13 +124,25 @@ fn operand_kind(case: &Case) -> Option<Explanation> {
     let (value, opcode) = (site.operands.first()?, site.opcode.keyword());
     let ty = &value.ty;
     let is_test = matches!(site.opcode, Opcode::Br | Opcode::Select);
+    let refuse = |wanted: &str| {
+        Explanation::new(format!("`{opcode}` takes {wanted}, but `{value}` has type `{ty}`"))
+            .label(case.range_of(&value.text), format!("of type `{ty}`"))
+    };
+    let is_number = |held: &Type| matches!(held, Type::Int(_) | Type::Float(_));
+    if let Some(held) = held_type(case, site, value).filter(is_number)
+        && (!is_test || held != Type::Int(1))
+    {
+        let help = format!("it is an address, so read it first with `load {held}, {ty} {value}`");
+        return Some(match is_test {
+            true => refuse("an `i1`").help(help + ", and compare that with zero"),
+            false => refuse("numbers").help(help + ", and likewise any other address here"),
+        });
+    }
+    if is_test {
+        return Some(refuse("an `i1`").fix(conversion(case, site, value, ty, &Type::Int(1))));
+    }
     let (wanted, help) = match (ty.scalar(), opcode) {
-        (Type::Int(_), _) if is_test => {
-            ("an `i1`", format!("test it with `icmp ne {ty} {value}, 0`"))
-        }
-        (Type::Ptr(_), _) if is_test => {
-            ("an `i1`", format!("test it with `icmp ne {ty} {value}, null`"))
-        }
+        (Type::Int(_), "fneg") => ("floating-point values", format!("use `sub {ty} 0, {value}`")),
         (Type::Float(_), "add" | "sub" | "mul") => ("integers", format!("use `f{opcode}`")),
         (Type::Float(_), "sdiv" | "udiv" | "srem" | "urem" | "icmp") => {
             ("integers", format!("use `f{}`", &opcode[1..]))
@@ -179,11 +160,7 @@ fn operand_kind(case: &Case) -> Option<Explanation> {
         ),
         _ => return None,
     };
-    Some(
-        Explanation::new(format!("`{opcode}` takes {wanted}, but `{value}` has type `{ty}`"))
-            .label(case.range_of(&value.text), format!("of type `{ty}`"))
-            .help(help),
-    )
+    Some(refuse(wanted).help(help))
 }
 
 fn cast(case: &Case) -> Option<Explanation> {
