@@ -42,9 +42,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let interrupts = Interrupts::catch()?;
     let is_interrupted = || interrupts.caught().is_some();
     let mut was_killed = false;
-    let started = job.start_unless(Some(trace_file.file.try_clone()?), &is_interrupted);
+    let started = job.start_unless(Some(trace_file.file.try_clone()?), is_interrupted);
     let recorded = started.and_then(|recording| {
-        progress::follow(&recording, &is_interrupted)?;
+        progress::follow(&recording, is_interrupted)?;
         was_killed = recording.was_killed();
         recording.wait()
     });

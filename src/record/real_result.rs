@@ -54,9 +54,10 @@ impl Replayed {
     }
 }
 
+/// A trace prints a function whose body it lacks with no brace.
 fn defined_name(line: &str) -> Option<&str> {
-    let name = tokens(line.strip_prefix("define ")?).find(|it| it.kind == TokenKind::Global);
-    Some(name?.text)
+    let header = line.strip_prefix("define ")?.trim_end().strip_suffix('{')?;
+    Some(tokens(header).find(|token| token.kind == TokenKind::Global)?.text)
 }
 
 #[cfg(test)]
@@ -67,7 +68,8 @@ mod tests {
     fn only_the_chosen_functions_are_compared() {
         let function =
             |name: &str, result: u32| format!("define i8 @{name}() {{\n  ret i8 {result}\n}}\n");
-        let replayed = Replayed { print: function("f", 1), wanted: vec!["f".into(), "h".into()] };
+        let print = format!("define i8 @g()\n{}", function("f", 1));
+        let replayed = Replayed { print, wanted: vec!["f".into(), "h".into()] };
         let differs = |parts: &[String]| replayed.difference(&parts.concat(), None).is_some();
         assert!(!differs(&[function("g", 2), function("f", 1)]));
         assert!(differs(&[function("g", 1), function("f", 2)]));

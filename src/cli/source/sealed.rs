@@ -61,8 +61,9 @@ impl Source {
 
     fn printed_pipeline(&self) -> Option<Pipeline> {
         let folder = tempfile::tempdir().ok().filter(|_| !self.is_rust())?;
-        let (mut command, _) = self.command(Emit::Optimized, folder.path());
-        let printed = command.args(["-mllvm", "-print-pipeline-passes"]).output().ok()?.stdout;
+        let mut printing = self.clone();
+        printing.flags.extend(["-mllvm", "-print-pipeline-passes"].map(OsString::from));
+        let printed = printing.command(Emit::Optimized, folder.path()).0.output().ok()?.stdout;
         let printed = str::from_utf8(&printed).ok()?.lines().find(|line| line.contains(','))?;
         Some(Pipeline::from(printed).without_writers())
     }

@@ -13,7 +13,9 @@ use crate::llvm::{Module, log};
 /// `PassManager<Module>::run`: the room for its result, the manager, the module and the analyses.
 type Run = unsafe extern "C-unwind" fn(Opaque, Opaque, Opaque, Opaque) -> Opaque;
 
-static HOOK: OnceLock<(Run, fn(&PipelineRun))> = OnceLock::new();
+type Hear = fn(&PipelineRun);
+
+static HOOK: OnceLock<(Run, Hear)> = OnceLock::new();
 
 thread_local! {
     /// Passes run managers of their own, which are part of the outer pipeline.
@@ -32,7 +34,7 @@ pub struct PipelineRun {
 
 /// From now on `hear` gets each pipeline first. What it leaves unrun is run after it.
 /// `entry` comes from the shim, before the program has threads.
-pub fn intercept(entry: usize, hear: fn(&PipelineRun)) -> Result<()> {
+pub fn intercept(entry: usize, hear: Hear) -> Result<()> {
     // SAFETY: `entry` is the address of the function whose type `Run` is.
     let original = unsafe {
         std::mem::transmute::<usize, Run>(jump::redirect(entry, entered as Run as usize)?)

@@ -215,6 +215,8 @@ impl Value {
     /// Where the allocation that holds this instruction or block starts.
     pub(super) fn allocation(self) -> usize {
         match self.header() {
+            // LLVM leaves a block's bits for uses as the allocator gave them.
+            _ if self.class() == Class::Block => self.address(),
             header if header & bit(Field::HasHungOffUses) != 0 => self.address() - 8,
             header if header & bit(Field::HasBundles) != 0 => self.descriptor().0,
             _ => self.first_use(),

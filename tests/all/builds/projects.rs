@@ -86,7 +86,7 @@ fn a_cargo_project_is_recorded_with_its_dependencies() {
     assert!(project.output("irstep show traces --function double").contains("shl i32"));
     project.output("rm -r target");
     assert_eq!(
-        traces("--function parse", "CARGO_PROFILE_RELEASE_LTO=thin"),
+        traces("--function app::parse", "CARGO_PROFILE_RELEASE_LTO=thin"),
         "app compile, app link"
     );
     project.output("rm -r target");

@@ -52,7 +52,7 @@ fn clang_agrees(major: u32) {
     let llvm = format!("IRSTEP_LLVM={}", crate::support::library(major).unwrap().display());
     let check = |source: &std::path::Path, flags: &str| {
         let (source, clang) = (source.display(), format!("clang-{major}"));
-        let own = if flags.contains("-g") { "" } else { "-g0" };
+        let own = if flags.ends_with(" -g") { "" } else { "-g0" };
         project.replays_as(
             &format!("IRSTEP_CLANG={clang} irstep show {source} --renumber -- {own} {flags}"),
             &format!("{clang} -fno-discard-value-names {flags} -S -emit-llvm {source}"),
@@ -113,7 +113,7 @@ fn the_assembly_is_the_compilers_own_and_links() {
     let real = project.output(&format!("clang-22 -O2 -fno-discard-value-names -S {table} -o -"));
     let shown = project.output("irstep show t --assembly | tee t.s");
     assert!(shown.split_whitespace().eq(real.split_whitespace()), "{shown}\n{real}");
-    project.output("cc -pie -fPIE main.c t.s && ./a.out");
+    project.output("clang-22 -c t.s && cc -pie -fPIE main.c t.o && ./a.out");
     assert!(project.output("irstep log t").contains("Pre-ISel Intrinsic Lowering"));
 }
 
