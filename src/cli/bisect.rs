@@ -59,7 +59,7 @@ pub fn run(Args { path, only, json, command, recording }: Args) -> Result<Exit> 
                 whole::for_verifying(section, &input)
             }
             Some(options) => (options.clone(), None),
-            None => (like_compiler(&*section.alone()?, &whole.options(&input)?), None),
+            None => (like_compiler(&whole.saved, &whole.options(&input)?), None),
         };
         whole.caveats.iter().chain(&caveat).for_each(|it| report::note(&format!("{heading}{it}")));
         report::conclusion(whole.trace());

@@ -42,7 +42,7 @@ pub fn run(Args { at, output, input }: Args) -> Result<Exit> {
         bail!([&lines, &*whole.caveats].concat().join("\n"));
     };
     let Extract { module, mut command, fidelity, needs_irstep, other_llvm } =
-        extract(whole.trace(), &whole.trace().rewrites()[twin], &options)?;
+        extract(whole.trace(), &whole.trace().rewrites()[twin], &whole.saved, &options)?;
     command.push(output.display().to_string());
     let command = shlex::try_join(command.iter().map(String::as_str))?;
     let version = &section.header().llvm_version;
@@ -50,7 +50,8 @@ pub fn run(Args { at, output, input }: Args) -> Result<Exit> {
         format!("`opt` has no `{OWN_PASS}`: that pass is irstep's own, so the command runs irstep");
     let own = needs_irstep.then_some(own);
     let notes: Vec<&str> = own.as_deref().into_iter().chain([fidelity.describe()]).collect();
-    let caveats = whole.caveats.iter().chain(other_llvm.iter().filter(|_| !whole.is_rerun()));
+    let other_llvm = other_llvm.filter(|caveat| !whole.caveats.contains(caveat));
+    let caveats = whole.caveats.iter().chain(&other_llvm);
     let notes: Vec<String> =
         notes.into_iter().chain(caveats.map(|it| &**it)).map(one_line).collect();
     let head = format!(

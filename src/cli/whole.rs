@@ -26,7 +26,8 @@ pub fn open(input: &InputArgs) -> Result<(Trace, Option<Options>)> {
 
 pub struct Whole<'a> {
     pub section: Section<'a>,
-    saved: Alone<'a>,
+    /// The section alone.
+    pub saved: Alone<'a>,
     rerun: Option<Trace>,
     /// Flags changed the rerun, so its steps have numbers of their own.
     is_another_run: bool,

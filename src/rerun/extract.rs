@@ -47,10 +47,15 @@ impl Fidelity {
     }
 }
 
-/// `trace` must have every function's steps.
-pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Extract> {
+/// `trace` must have every function's steps. It is `original`, or a rerun of it.
+pub fn extract(
+    trace: &Trace,
+    rewrite: &Rewrite,
+    original: &Trace,
+    options: &Options,
+) -> Result<Extract> {
     let recorded = &trace.runs()[rewrite.run];
-    let with = |pipeline| like_compiler(trace, &Options { pipeline, ..options.clone() });
+    let with = |pipeline| like_compiler(original, &Options { pipeline, ..options.clone() });
     let plain = with(options.pipeline.clone());
     let module = verified_at(trace, recorded.before, &plain)?
         .context("the module is already invalid before that pass")?;
@@ -89,7 +94,7 @@ pub fn extract(trace: &Trace, rewrite: &Rewrite, options: &Options) -> Result<Ex
         options.tuning = options.tuning.or_flags(|name| module_flag(input, name));
     }
     let command = command(pipeline.as_str(), &options, is_back_end, needs_irstep);
-    let other_llvm = tried_on.and_then(|version| other_llvm(trace.header(), &version));
+    let other_llvm = tried_on.and_then(|version| other_llvm(original.header(), &version));
     Ok(Extract { module, command, fidelity, needs_irstep, other_llvm })
 }
 

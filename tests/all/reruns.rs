@@ -67,6 +67,7 @@ fn bisect_goes_on_to_the_link_and_numbers_steps_as_log_does() {
 #[test]
 fn a_trace_of_some_functions_is_rerun_and_keeps_its_numbers() {
     let Some(folder) = built("--function again", "-O2 -c b.c") else { return };
+    assert_eq!(folder.run("log traces").exits(0).stderr, "");
     let found = bisect(&folder, "traces", "tail call");
     let caveat = found["caveats"][0].as_str().unwrap();
     assert!(caveat.contains("but a rerun") && caveat.contains("it agrees"), "{caveat}");
@@ -141,11 +142,13 @@ fn an_extracted_step_has_the_compilers_relocation_model() {
     let Some(folder) = sources().on(22) else { return };
     let table = r#"const char *f(int k) { switch (k) { case 0: return "x"; case 1: return "y"; case 2: return "z"; } return ""; }"#;
     folder.write("t.c", table);
-    let Some(()) = build(&folder, 22, "-o traces", "-O2 -fPIE -c t.c") else { return };
-    let step = &bisect(&folder, "traces", "call ptr @llvm.load.relative")["last_step"];
-    let extract = folder.run(&format!("extract traces --at {step} -o x.ll")).exits(0);
-    let command = extract.says(&["it leaves the same IR"]).stdout;
-    assert!(command.contains("-relocation-model=pic"), "{command}");
+    for flags in ["-o traces", "-o traces --function f"] {
+        let Some(()) = build(&folder, 22, flags, "-O2 -fPIE -c t.c") else { return };
+        let step = &bisect(&folder, "traces", "call ptr @llvm.load.relative")["last_step"];
+        let extract = folder.run(&format!("extract traces --at {step} -o x.ll")).exits(0);
+        let command = extract.says(&["it leaves the same IR"]).stdout;
+        assert!(command.contains("-relocation-model=pic"), "{command}");
+    }
 }
 
 #[test]
