@@ -72,7 +72,9 @@ impl Worker {
             return Ok(Poll::Events(take_events(&mut self.unread).context(DAMAGED_REPORT)?));
         }
         Ok(ended.map(Poll::Ended).unwrap_or_else(|| {
-            std::thread::sleep(Duration::from_millis(1));
+            // A short recording must not wait, and a long one need not wake so often.
+            let [shortest, longest] = [1, 5].map(Duration::from_millis);
+            std::thread::sleep((self.started.elapsed() / 32).clamp(shortest, longest));
             Poll::Idle
         }))
     }

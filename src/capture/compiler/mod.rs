@@ -7,15 +7,15 @@ mod offer;
 use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::llvm::compiler::{self, PipelineRun};
 use crate::protocol::compiler::{Message, Order, Report};
 use crate::sys::{self, Fork, Forked, Link};
 
-/// How often the compiler looks whether its copy has ended, and whether it is stuck.
-const ENDING_INTERVAL: Duration = Duration::from_millis(1);
-const STUCK_INTERVAL: Duration = Duration::from_millis(100);
+/// How often the compiler looks after its copy: while that runs, and once it has been killed.
+const RUNNING_INTERVAL: Duration = Duration::from_millis(50);
+const DYING_INTERVAL: Duration = Duration::from_millis(1);
 
 static SESSION: OnceLock<PathBuf> = OnceLock::new();
 
@@ -63,18 +63,19 @@ fn serve(run: &PipelineRun) -> io::Result<()> {
 
 /// The copy may write files by name, so it must be gone before the compiler writes the real ones.
 fn wait_for(fork: &Fork, link: &Link) -> Report {
-    let (mut looked, mut was_stuck) = (Instant::now(), false);
+    let (mut interval, mut was_stuck) = (RUNNING_INTERVAL, false);
     loop {
         if let Some(status) = fork.ending() {
             return Report::Ended { status, was_stuck };
         }
-        if looked.elapsed() > STUCK_INTERVAL {
-            (looked, was_stuck) = (Instant::now(), was_stuck || fork.is_stuck());
-        }
-        match Order::receive(link, ENDING_INTERVAL) {
-            Ok(None) if !was_stuck => {}
+        match Order::receive(link, interval) {
+            Ok(None) if was_stuck || !fork.is_stuck() => {}
             Ok(Some(Order::CallTime)) => fork.call_time(),
-            _ => fork.kill(),
+            order => {
+                was_stuck |= matches!(order, Ok(None));
+                interval = DYING_INTERVAL;
+                fork.kill();
+            }
         }
     }
 }

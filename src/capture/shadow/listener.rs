@@ -21,6 +21,7 @@ use crate::trace::{Id, Kind, RemarkKind, TextId};
 
 /// The budget for extra comparisons of whole functions, in lines: at the start, and for each hook.
 const FIRST_CREDIT: usize = 4_000_000;
+const FIRST_CREDIT_AMONG_MANY: usize = 200_000;
 const CREDIT_PER_HOOK: usize = 2;
 const LARGEST_EXTRA_SCAN: usize = 1000;
 /// How many instructions that are in no block yet each hook tries again.
@@ -51,10 +52,10 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(support: HookSupport) -> State {
+    pub fn new(support: HookSupport, is_one_of_many: bool) -> State {
         State {
             support,
-            credit: FIRST_CREDIT,
+            credit: if is_one_of_many { FIRST_CREDIT_AMONG_MANY } else { FIRST_CREDIT },
             suspects: Vec::new(),
             announced: FxHashMap::default(),
             announced_move: None,

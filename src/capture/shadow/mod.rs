@@ -121,7 +121,7 @@ impl Shadow {
             editable: constants::Editable::default(),
             spelling: template::Cache::new(module),
             metadata: metadata::Table::new(numbers),
-            hooks: listener::State::new(support),
+            hooks: listener::State::new(support, options.is_one_of_many),
             passes: passes::Passes::new(options),
             verified_at: options.verify_each.then_some(0),
         };
