@@ -76,6 +76,9 @@ functions! {
     print_module = "LLVMPrintModuleToString"(Opaque) -> *mut c_char;
     print_module_to = "_ZNK4llvm6Module5printERNS_11raw_ostreamEPNS_24AssemblyAnnotationWriterEbb"(Opaque, Opaque, Opaque, bool, bool);
     verify_module = "LLVMVerifyModule"(Opaque, c_int, *mut *mut c_char) -> c_int;
+    intrinsic_named = "LLVMLookupIntrinsicID"(*const u8, usize) -> c_uint;
+    // What the three words mean depends on the release.
+    intrinsic_descriptors = "_ZN4llvm9Intrinsic28getIntrinsicInfoTableEntriesEjRNS_15SmallVectorImplINS0_13IITDescriptorEEE"(usize, usize, usize);
     verify_function = "LLVMVerifyFunction"(Value, c_int) -> c_int;
     create_slot_tracker = "_ZN4llvm17ModuleSlotTrackerC1EPKNS_6ModuleEb"(Opaque, Opaque, bool);
     print_metadata_reference = "_ZNK4llvm8Metadata14printAsOperandERNS_11raw_ostreamERNS_17ModuleSlotTrackerEPKNS_6ModuleE"(Metadata, Opaque, Opaque, Opaque);

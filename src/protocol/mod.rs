@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::passes::Pipeline;
 use crate::release::Version;
-use crate::trace::{Id, Input, Options, Status, TextId, wire};
+use crate::trace::{Id, Input, Options, Status, TextId, TypePattern, wire};
 
 pub use channel::{Sender, take_events};
 pub use refusal::Refusal;
@@ -98,6 +98,8 @@ pub enum Event {
     Invalid(Status, Vec<(u32, u32)>),
     /// The verifier's next words, on the module or on the function of this index.
     Complaint(Option<usize>, Vec<u8>),
+    /// What LLVM requires of the intrinsic of this name.
+    Signature(String, Vec<TypePattern>),
     /// LLVM has crashed, given up or run out of time.
     Fault {
         /// Return addresses, innermost first.

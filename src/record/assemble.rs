@@ -239,6 +239,11 @@ impl Assembler {
                 let frames = self.frames.iter().flat_map(|frames| frames.names(&stack));
                 self.fault = (frames.collect(), instruction);
             }
+            Event::Signature(name, types) => {
+                if let Some(verifier_log) = &mut self.verifier_log {
+                    verifier_log.add_signature(name, types);
+                }
+            }
             Event::Complaint(function, words) => self
                 .verifier_log
                 .iter_mut()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::ir::lexer::{TokenKind, tokens};
-use crate::trace::{Outcome, RunId, Status, VerifierLog};
+use crate::trace::{Outcome, RunId, Status, TypePattern, VerifierLog};
 
 pub struct VerifierLogBuilder {
     status: Status,
@@ -13,15 +13,21 @@ pub struct VerifierLogBuilder {
     numbers: FxHashMap<u32, u32>,
     /// By function index; `None` for the module.
     said: BTreeMap<Option<usize>, Vec<u8>>,
+    signatures: BTreeMap<String, Vec<TypePattern>>,
 }
 
 impl VerifierLogBuilder {
     pub fn new(status: Status, numbers: Vec<(u32, u32)>) -> VerifierLogBuilder {
-        VerifierLogBuilder { status, numbers: numbers.into_iter().collect(), said: BTreeMap::new() }
+        let numbers = numbers.into_iter().collect();
+        VerifierLogBuilder { status, numbers, said: BTreeMap::new(), signatures: BTreeMap::new() }
     }
 
     pub fn add(&mut self, function: Option<usize>, words: &[u8]) {
         self.said.entry(function).or_default().extend_from_slice(words);
+    }
+
+    pub fn add_signature(&mut self, name: String, types: Vec<TypePattern>) {
+        self.signatures.insert(name, types);
     }
 
     /// `outcome` is how the worker ended, which is a crash if the verifier could not print the module.
@@ -41,6 +47,8 @@ impl VerifierLogBuilder {
                 None => log.module = text,
             }
         }
+        log.signatures = self.signatures;
+        log.signatures.retain(|name, _| log.module.contains(name));
         let tag = format!(", !{}", VerifierLog::TAG);
         let untagged =
             log.module.lines().map(|line| line.split_once(&tag).map_or(line, |(line, _)| line));

@@ -22,10 +22,22 @@ pub struct Release {
     pub remarks_mark_loops: bool,
     /// `icmp` takes `samesign`.
     pub has_same_sign: bool,
+    /// How `IITDescriptor`, a part of an intrinsic's signature, is encoded.
+    pub descriptors: Descriptors,
     /// The casts that take fast-math flags.
     pub fast_math_casts: &'static [&'static str],
     /// Passes of the default pipelines that the oldest release lacks, in each form that they have there.
     pub newer_default_passes: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Descriptors {
+    /// The kind of an open type is packed with its number, and a part of a vector is its half.
+    PackedWithHalves,
+    /// A part of a vector has a divisor.
+    Packed,
+    /// An open type has its number, its class of element and its shape in fields of their own.
+    Separate,
 }
 
 const LLVM_19: Release = Release {
@@ -37,6 +49,7 @@ const LLVM_19: Release = Release {
     has_libcall_analysis: false,
     remarks_mark_loops: false,
     has_same_sign: false,
+    descriptors: Descriptors::PackedWithHalves,
     fast_math_casts: &[],
     newer_default_passes: &[],
 };
@@ -44,7 +57,7 @@ const LLVM_19: Release = Release {
 const LLVM_20: Release =
     Release { major: 20, has_same_sign: true, fast_math_casts: &["fptrunc", "fpext"], ..LLVM_19 };
 
-const LLVM_21: Release = Release { major: 21, ..LLVM_20 };
+const LLVM_21: Release = Release { major: 21, descriptors: Descriptors::Packed, ..LLVM_20 };
 
 const PASSES_OF_22: &str = "drop-unnecessary-assumes \
     simplifycfg<switch-range-to-icmp;switch-to-arithmetic> \
@@ -66,6 +79,7 @@ const LLVM_23: Release = Release {
     major: 23,
     has_size_pipelines: false,
     remarks_mark_loops: true,
+    descriptors: Descriptors::Separate,
     newer_default_passes: &[
         PASSES_OF_22,
         "mergeicmps expand-memcmp loop-interchange dfa-jump-threading jump-table-to-switch",

@@ -1,8 +1,10 @@
 //! How a recording was made and how it ended. Both are JSON in the file, so fields can be added.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{CompilerRun, Options, RunId};
+use super::{CompilerRun, Options, RunId, TypePattern};
 use crate::passes::{OWN_PASS, Pipeline};
 use crate::release::Version;
 use crate::text::plain_lines;
@@ -162,6 +164,8 @@ pub struct VerifierLog {
     pub run: Option<RunId>,
     /// The verifier crashed while printing.
     pub is_cut_short: bool,
+    /// What LLVM requires of each intrinsic that it names: the result, then the parameters.
+    pub signatures: BTreeMap<String, Vec<TypePattern>>,
 }
 
 impl VerifierLog {

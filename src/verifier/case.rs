@@ -4,6 +4,7 @@ use std::ops::{Deref, Range};
 
 use crate::ir::name::{demangle_embedded, spell};
 use crate::ir::{Block, Entry, Function, Module, Placed, Position, Span, Text};
+use crate::trace::TypePattern;
 
 pub struct Case<'a> {
     pub module: &'a Module<'static>,
@@ -16,6 +17,8 @@ pub struct Case<'a> {
     pub function: Option<&'a Function>,
     /// The byte at which the parser stopped, where the message is the parser's.
     pub caret: Option<usize>,
+    /// What LLVM requires of the intrinsic that it printed, where the trace has that.
+    pub signature: Option<&'a [TypePattern]>,
 }
 
 #[derive(Clone)]
@@ -60,8 +63,9 @@ impl Deref for Site<'_> {
 }
 
 impl<'a> Case<'a> {
+    /// `|` parts alternatives.
     pub fn says(&self, words: &str) -> bool {
-        self.message.contains(words)
+        words.split('|').any(|words| self.message.contains(words))
     }
 
     /// The instructions that LLVM printed.

@@ -2,7 +2,7 @@
 
 use crate::ir::lexer::{Token, TokenKind, tokens};
 use crate::text::plain_lines;
-use crate::trace::VerifierLog;
+use crate::trace::{TypePattern, VerifierLog};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Complaint {
@@ -10,6 +10,8 @@ pub struct Complaint {
     pub printed: Vec<Printed>,
     /// The index of the function whose check raised it.
     pub function: Option<usize>,
+    /// What LLVM requires of the intrinsic that it printed.
+    pub signature: Option<Vec<TypePattern>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,12 @@ pub enum Printed {
 
 pub fn split(log: &VerifierLog) -> Vec<Complaint> {
     let mut complaints = split_text(&log.module);
+    for complaint in &mut complaints {
+        complaint.signature = complaint.printed.iter().find_map(|printed| match printed {
+            Printed::Text(text) => log.signatures.get(&*tokens(text).last()?.name()).cloned(),
+            Printed::Instruction(..) => None,
+        });
+    }
     // The module's complaints come function by function, so the two lists are in one order.
     let mut next = 0;
     for (function, text) in &log.functions {

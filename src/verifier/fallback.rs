@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::case::{Case, Subject};
-use super::{Explanation, WIDTH, guess_location};
+use super::{Explanation, WIDTH, guess_location, manual};
 use crate::ir::Function;
 use crate::text::Ink;
 
@@ -24,7 +24,7 @@ pub fn explain(case: &Case) -> Explanation {
         let sentence = format!("LLVM's message goes on with {}", printed.join(", "));
         explanation.evidence.say(None, Ink::Plain, 0, WIDTH, &sentence);
     }
-    explanation
+    explanation.help(format!("the rule is described at {}", manual::link(case)))
 }
 
 /// Labels what LLVM names or, failing that, what its words point to.

@@ -75,7 +75,15 @@ impl<'a> Locator<'a> {
         entities.extend(function.and_then(|function| self.function_id(function)));
         let (module, text) = (self.document.module(), &self.document.text);
         (
-            Case { module, text, message: &complaint.message, subjects, function, caret: None },
+            Case {
+                module,
+                text,
+                message: &complaint.message,
+                subjects,
+                function,
+                caret: None,
+                signature: complaint.signature.as_deref(),
+            },
             entities,
         )
     }

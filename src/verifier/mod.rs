@@ -12,6 +12,7 @@ mod fallback;
 mod fix;
 mod guess_location;
 mod locator;
+mod manual;
 mod refusal;
 mod rules;
 #[cfg(test)]

@@ -28,8 +28,15 @@ pub fn explain_refusal(
         Some(Site { function, position: before.last()?.0 })
     });
     let subjects = site.map(Subject::Instruction).into_iter().collect();
-    let (rule, explanation) =
-        rules::explain(&Case { module, text, message, subjects, function, caret: Some(caret) })?;
+    let (rule, explanation) = rules::explain(&Case {
+        module,
+        text,
+        message,
+        subjects,
+        function,
+        caret: Some(caret),
+        signature: None,
+    })?;
     let labelled = function.zip(explanation.labels.first());
     let block = (labelled
         .and_then(|(function, (range, _))| written_block_at(function, range.start)))

@@ -1,8 +1,9 @@
 //! A saved trace may pair any text of the verifier with any file.
 
 use super::locator::Locator;
-use super::{Document, Report, all_rules, explain_refusal};
+use super::{Document, Report, all_rules, explain_refusal, rule_named};
 use crate::testing::{mutated, verify};
+use crate::trace::VerifierLog;
 
 #[test]
 fn damaged_complaints_and_files_give_labels_inside_the_file() {
@@ -50,4 +51,39 @@ fn a_file_that_defines_a_function_twice_is_still_located() {
     let line_at = |words| locator.entity_at(text.find(words).unwrap()).map(|id| view.line(id));
     assert_eq!(line_at("%b = add").unwrap(), "%b = add i32 %a, 2");
     assert!(line_at("ret i32 %x").is_some_and(|line| long.contains(&line)));
+}
+
+/// The first finding's fix, once `change` has edited what LLVM said about a rule's example.
+fn help_after(code: &str, change: impl Fn(&mut VerifierLog)) -> String {
+    let failing = rule_named(code).unwrap().failing;
+    let trace = verify(failing).unwrap();
+    let mut log = trace.outcome().unwrap().verifier.clone().unwrap();
+    change(&mut log);
+    let document = Document::new(String::new(), failing.into(), true);
+    Report::read(&log, document, trace.at(trace.end())).findings.remove(0).explanation.help
+}
+
+#[test]
+fn a_message_without_a_rule_links_to_its_section() {
+    for (code, anchor) in [
+        ("atomic-type", "store-instruction"),
+        ("intrinsic-constant", "llvm-invariant-start-intrinsic"),
+        ("di-node-form", "dibasictype"),
+        ("alias-target", "aliases"),
+    ] {
+        let help = help_after(code, |log| {
+            log.module = format!("A new demand\n{}", log.module.split_once('\n').unwrap().1);
+        });
+        assert!(help.ends_with(&format!("https://llvm.org/docs/LangRef.html#{anchor}")), "{help}");
+    }
+}
+
+#[test]
+fn a_trace_without_signatures_links_to_the_intrinsic() {
+    let help = help_after("intrinsic-signature", |log| {
+        let mut json = serde_json::to_value(&*log).unwrap();
+        json.as_object_mut().unwrap().remove("signatures").unwrap();
+        *log = serde_json::from_value(json).unwrap();
+    });
+    assert!(help.ends_with("#llvm-smax-intrinsic"), "{help}");
 }

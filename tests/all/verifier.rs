@@ -261,3 +261,65 @@ fn a_message_that_names_no_place_is_traced_by_its_words() {
         assert!(located(source, found).starts_with(expected), "{found:#}");
     }
 }
+
+/// Each declaration is wrong, and becomes valid with the type that its fix names.
+#[test]
+fn signatures_come_from_each_release_of_llvm() {
+    let cases = [
+        ("i64 @llvm.ctpop.i32(i32)", "i32 (i32)"),
+        ("double @llvm.ldexp.f64.i32(double, double)", "double (double, i32)"),
+        ("i32 @llvm.sqrt.i32(i32)", "double (double)"),
+        ("i8 @llvm.sadd.with.overflow.i8(i8, i8)", "{ i8, i1 } (i8, i8)"),
+        ("i64 @llvm.vector.reduce.add.v4i32(<4 x i32>)", "i32 (<4 x i32>)"),
+        (
+            "<4 x i8> @llvm.vector.interleave2.v4i8(<4 x i8>, <2 x i8>)",
+            "<4 x i8> (<2 x i8>, <2 x i8>)",
+        ),
+        (
+            "<2 x i8> @llvm.vp.gather.v2i8.v2p1(ptr addrspace(1), i1, i32)",
+            "<2 x i8> (<2 x ptr addrspace(1)>, <2 x i1>, i32)",
+        ),
+        (
+            "<8 x i8> @llvm.aarch64.neon.addhn.v8i8(<8 x i8>, <8 x i8>)",
+            "<8 x i8> (<8 x i16>, <8 x i16>)",
+        ),
+        ("float @llvm.x86.sse.max.ps(float)", "<4 x float> (<4 x float>, <4 x float>)"),
+        ("void @llvm.experimental.stackmap(i64, i32)", "void (i64, i32, ...)"),
+    ];
+    let module = |headers: Vec<String>| {
+        let each = headers.iter().enumerate().map(|(at, header)| {
+            let (result, rest) = header.split_once(" @").unwrap();
+            let (name, types) = rest.strip_suffix(')').unwrap().split_once('(').unwrap();
+            let arguments: Vec<_> = types
+                .split(", ")
+                .filter(|ty| *ty != "...")
+                .map(|ty| format!("{ty} zeroinitializer"))
+                .collect();
+            let call = format!("call {result} ({types}) @{name}({})", arguments.join(", "));
+            format!("declare {header}\ndefine void @f{at}() {{\n  {call}\n  ret void\n}}\n")
+        });
+        each.collect::<String>()
+    };
+    let repaired = cases.map(|(header, ty)| {
+        let (result, types) = ty.split_once(" (").unwrap();
+        format!("{result} @{}({types}", header.split(['@', '(']).nth(1).unwrap())
+    });
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("bad.ll"), module(cases.map(|it| it.0.to_owned()).into()))
+        .unwrap();
+    std::fs::write(folder.path().join("good.ll"), module(repaired.into())).unwrap();
+    for release in (19..=23).filter(|&release| support::library(release).is_some()) {
+        let verify = |file| {
+            run(support::irstep_on(release)
+                .unwrap()
+                .current_dir(&folder)
+                .args(["verify", "--json", file]))
+        };
+        let found = findings(&verify("bad.ll").exits(1));
+        for (header, ty) in cases {
+            let helps = |it: &Value| it["help"].as_str().unwrap().ends_with(&format!("`{ty}`"));
+            assert!(found.iter().any(helps), "{header} on {release}: {found:#?}");
+        }
+        verify("good.ll").exits(0);
+    }
+}

@@ -1,7 +1,7 @@
 //! Asks LLVM's verifier, and passes on its complaints in a form that can be located.
 
 use super::Shadow;
-use crate::llvm::{GlobalList, Value, verifier};
+use crate::llvm::{GlobalList, Value, required_signature, verifier};
 use crate::protocol::Event;
 use crate::sys::exit_now;
 use crate::trace::{Id, Status, VerifierLog};
@@ -72,6 +72,11 @@ impl Shadow {
             .filter(is_broken)
             .take(MOST_SINGLE_FUNCTIONS)
             .for_each(|index| complain(Some(index)));
+        for &function in &functions {
+            if let Some(types) = required_signature(function) {
+                send(Event::Signature(String::from_utf8_lossy(&function.name()).into(), types));
+            }
+        }
         send(Event::Done(status, String::new()));
         exit_now(0)
     }

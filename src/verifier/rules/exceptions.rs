@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::edits::{fresh_name, insert, insert_before};
-use super::macros::rule;
+use super::macros::{rule, table_rule};
 use super::places::{first_after_phis, last_of, sites, word_in};
 use crate::ir::{Function, Opcode, Type, Value};
 use crate::verifier::Explanation;
@@ -61,6 +61,20 @@ pub const RULES: &[Rule] = &[
         "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\n\
          ok:\n  ret void\npad:\n  %p = cleanuppad within none []\n  cleanupret from %p unwind "
         ["label %pad" => "to caller"] "\n}"),
+    table_rule!("funclet-nesting",
+        "Funclets form a tree. An unwind edge may leave several of them, but enters only one.",
+        "define void @f() personality ptr null {\n  invoke void @f() to label %ok unwind label %pad\nok:\n  ret void\n\
+         pad:\n  %s = catchswitch within none [label %handler] unwind " ["label %handler" => "to caller"]
+        "\nhandler:\n  %p = catchpad within %s []\n  catchret from %p to label %ok\n}",
+        ("Catchswitch cannot unwind to one of its", Whole, "unwinds to one of its own handlers", "unwind to an outer pad, or to the caller"),
+        ("jumps through a cycle of pads|must not be nested within itself|Parent pad must be", Whole, "has a chain of parents that does not end in `none`", "write `within none` on the outermost pad"),
+        ("may only enter one EH pad", Whole, "unwinds into a pad whose parent it is not in", "unwind to a pad that is a child of this funclet, or of one around it"),
+        ("A cleanupret must exit its cleanup", Whole, "unwinds to a pad inside the cleanup that it ends", "unwind to a pad outside the cleanup, or to the caller"),
+        ("Bogus funclet pad use", Whole, "takes a funclet's token, but is no pad, return or call", "use the token only after `within` or `from`, or in a `\"funclet\"` bundle"),
+        ("Unwind edges out of a catch must|Unwind edges out of a funclet", Whole, "is left by exceptions that go to different places", "give all edges that leave it one destination; for a `catchpad`, that of its `catchswitch`"),
+        ("cannot have empty handler list", Whole, "has no handler", "add a block that starts with a `catchpad`"),
+        ("Missing funclet token", Whole, "is in a funclet, but does not say which", "add `[ \"funclet\"(token %pad) ]`, with the pad that it is in"),
+    ),
 ];
 
 fn personality(case: &Case) -> Option<Explanation> {

@@ -29,3 +29,22 @@ macro_rules! messages {
     }};
 }
 pub(super) use messages;
+
+/// A rule that is a table of [`Row`](super::table::Row)s, with examples as for [`rule`].
+macro_rules! table_rule {
+    ($code:literal, $text:literal, $before:literal [$failing:literal => $repaired:literal] $after:literal,
+     $(($words:literal, $spot:expr, $fault:literal, $fix:literal),)+) => {
+        $crate::verifier::Rule {
+            code: $code,
+            text: $text,
+            messages: &[$($words),+],
+            failing: concat!($before, $failing, $after),
+            repaired: concat!($before, $repaired, $after),
+            explain: |case| {
+                use $crate::verifier::rules::table::{Spot::*, explain};
+                explain(case, &[$(($words, $spot, $fault, $fix)),+])
+            },
+        }
+    };
+}
+pub(super) use table_rule;

@@ -3,6 +3,7 @@
 mod attributes;
 mod calls;
 mod control_flow;
+mod convergence;
 mod debug_info;
 mod edits;
 mod evidence;
@@ -15,6 +16,7 @@ mod metadata;
 mod places;
 mod statepoints;
 mod syntax;
+mod table;
 mod tbaa;
 #[cfg(test)]
 mod tests;
@@ -42,6 +44,7 @@ pub const FAMILIES: &[(&str, &[Rule])] = &[
     ("Intrinsics", intrinsics::RULES),
     ("Call sites", calls::RULES),
     ("Control flow", control_flow::RULES),
+    ("Convergence", convergence::RULES),
     ("Exception handling", exceptions::RULES),
     ("Instructions", instructions::RULES),
     ("Names and syntax", syntax::RULES),

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod combinations;
+mod forms;
 mod types;
 mod values;
 
@@ -30,6 +31,7 @@ pub const RULES: &[Rule] = &[
     allocation::SIZE,
     allocation::KIND,
     allocation::ZEROED,
+    forms::ARGUMENT,
 ];
 
 /// Something that carries attributes: a function or call, its result, or one of its parameters.

@@ -115,8 +115,8 @@ pub const CALLBR: Rule = Rule {
     text: "`callbr` calls inline assembly that does not unwind, or one of a few target intrinsics.",
     messages: &[
         "Unwinding from Callbr",
-        "Callbr currently only supports",
-        "Callbr: indirect function",
+        "Callbr currently only supports|callbr currently only supports",
+        "Callbr: indirect function|callbr: indirect function",
     ],
     failing: jumping!("unwind \"\", \"=r,!i\"", "  ret i32 0"),
     repaired: jumping!("\"\", \"=r,!i\"", "  ret i32 0"),

@@ -37,6 +37,7 @@ macro_rules! node {
 mod attachments;
 mod expressions;
 mod fields;
+mod forms;
 mod records;
 mod scopes;
 #[cfg(test)]
@@ -72,4 +73,6 @@ pub const RULES: &[Rule] = &[
     types::VECTOR,
     types::SET,
     types::FLAGS,
+    forms::NODE,
+    forms::RECORD,
 ];

@@ -1,6 +1,7 @@
 //! Functions, variables, aliases and ifuncs as symbols.
 
 mod aliases;
+mod forms;
 mod linkage;
 mod lists;
 
@@ -22,6 +23,8 @@ pub const RULES: &[Rule] = &[
     lists::USED,
     lists::CONSTRUCTORS,
     lists::SPECIAL,
+    forms::FUNCTION,
+    forms::VARIABLE,
 ];
 
 /// What functions and other globals have in common.

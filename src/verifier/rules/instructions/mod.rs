@@ -1,6 +1,7 @@
 //! The operands of instructions. In a text file, the parser refuses most of these faults first.
 
 pub(super) mod conversion;
+mod forms;
 mod memory;
 mod types;
 
@@ -20,4 +21,6 @@ pub const RULES: &[Rule] = &[
     memory::ALIGNMENT,
     memory::STACK_SPACE,
     memory::TARGET_TYPE,
+    forms::OPERANDS,
+    forms::REFERENCE,
 ];

@@ -35,7 +35,9 @@ pub const OPERAND_KIND: Rule = rule!("operand-kind", operand_kind,
 pub const CAST: Rule = rule!("cast", cast,
     "Each cast converts between particular kinds and sizes of type. A `bitcast` keeps the size, and \
      keeps a pointer in its address space.",
-    ["invalid cast opcode for cast", "Invalid bitcast", "DestTy too big for", "Type too small for"],
+    ["invalid cast opcode for cast", "Invalid bitcast", "DestTy too big for", "Type too small for",
+     "DestTy too small for", "only operates on", "only produces", "source and dest", "source and destination must both",
+     "SIToFP |UIToFP |FPToSI |FPToUI |IntToPtr |PtrToInt |AddrSpaceCast ", "PtrToAddr source|PtrToAddr type|PtrToAddr vector|PtrToAddr result must be integral"],
     "define i64 @f(ptr %p) {\n  %r = " ["bitcast" => "ptrtoint"] " ptr %p to i64\n  ret i64 %r\n}");
 
 pub const TOKEN: Rule = rule!("token-merged", token,

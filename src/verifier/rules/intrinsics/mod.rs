@@ -3,8 +3,10 @@
 mod amdgpu;
 mod arguments;
 mod assume;
+mod forms;
 mod frame;
 mod placement;
+mod required;
 mod shapes;
 mod signature;
 #[cfg(test)]
@@ -46,6 +48,10 @@ pub const RULES: &[Rule] = &[
     amdgpu::CONVENTION,
     amdgpu::REGISTER,
     amdgpu::MATRIX_FORMAT,
+    forms::TYPES,
+    forms::ARGUMENT,
+    forms::COROUTINE,
+    forms::TARGET,
 ];
 
 /// A call of the intrinsic that a message is about.

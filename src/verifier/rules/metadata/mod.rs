@@ -1,6 +1,7 @@
 //! Metadata other than TBAA and debug info.
 
 pub(super) mod carrier;
+mod forms;
 pub(super) mod module;
 pub(super) mod nodes;
 mod operands;
@@ -33,4 +34,7 @@ pub const RULES: &[Rule] = &[
     module::REPEATED,
     module::REQUIREMENT,
     module::CALL_GRAPH,
+    forms::ATTACHMENT,
+    forms::PROFILE,
+    forms::FLAG,
 ];
