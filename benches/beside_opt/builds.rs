@@ -1,27 +1,19 @@
 //! What `irstep build` costs, as a multiple of the plain build's time.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use crate::measure::Cost;
 use crate::report::heading;
 use crate::{Bench, irstep};
 
-const CRATE: &str = "[package]
-name = 'squeeze'
-edition = '2024'
-[dependencies]
-miniz_oxide = '=0.8.9'
-regex-syntax = '=0.8.12'
-[workspace]
-";
-
-const PROGRAM: &str = "fn main() {
-    let pattern = regex_syntax::parse(&std::env::args().next().unwrap()).unwrap().to_string();
-    let packed = miniz_oxide::deflate::compress_to_vec(pattern.as_bytes(), 6);
-    println!(\"{:?}\", miniz_oxide::inflate::decompress_to_vec(&packed));
-}
-";
+/// A crate, its version, a call of it on `text`, and one of its functions.
+const CRATES: [[&str; 4]; 3] = [
+    ["miniz_oxide", "0.8.9", "inflate::decompress_to_vec(text.as_bytes())", "core::decompress"],
+    ["serde_json", "1.0.145", "from_str::<serde_json::Value>(&text)", "Error::syntax"],
+    ["regex-syntax", "0.8.12", "parse(&text)", "Hir::concat"],
+];
 
 /// The library of Zstandard, without its assembly file.
 const MAKEFILE: &str = "SOURCES := $(wildcard $(addsuffix /*.c,$(VPATH)))
@@ -33,37 +25,45 @@ impl Bench {
     pub fn builds(&self) {
         let folder = self.folder.join("builds");
         fs::create_dir_all(folder.join("src")).unwrap();
-        for (name, text) in
-            [("Cargo.toml", CRATE), ("src/main.rs", PROGRAM), ("Makefile", MAKEFILE)]
-        {
-            fs::write(folder.join(name), text).unwrap();
+        let write = |name: &str, text: &str| fs::write(folder.join(name), text).unwrap();
+        heading(&["Build", "Plain", "Everything", "One function"]);
+        for [name, version, call, function] in CRATES {
+            let package = "[package]\nname = 'app'\nedition = '2024'\n[workspace]";
+            write("Cargo.toml", &format!("{package}\n[dependencies]\n{name} = '={version}'\n"));
+            let call = format!("{}::{call}", name.replace('-', "_"));
+            let text = "let text = std::env::args().next().unwrap()";
+            write("src/main.rs", &format!("fn main() {{ {text}; println!(\"{{:?}}\", {call}); }}"));
+            let cargo = env!("CARGO");
+            let line = format!("rm -rf target && {cargo} build --release --target-dir target");
+            row(&format!("{name} {version}"), &folder, &line, function);
         }
+        write("Makefile", MAKEFILE);
         let jobs = std::thread::available_parallelism().unwrap();
         let library = self.package("zstd-sys").join("zstd/lib");
-        let parts =
-            ["common", "compress", "decompress"].map(|it| library.join(it).display().to_string());
+        let parts = ["common", "compress", "decompress"].map(|it| library.join(it));
         let make = format!(
             "make -B -j{jobs} CC={} 'CFLAGS=-O2 -DZSTD_DISABLE_ASM' 'VPATH={}'",
             self.clang.display(),
-            parts.join(" ")
+            parts.map(|part| part.display().to_string()).join(" ")
         );
-        let cargo =
-            format!("rm -rf target && {} build --release --target-dir target", env!("CARGO"));
-        heading(&["Build", "Plain", "Everything", "One function"]);
-        let builds =
-            [("cargo", cargo, "inflate::core::decompress"), ("make", make, "ZSTD_decompressFrame")];
-        for (name, line, function) in builds {
-            let recorded = |options: &[&str]| {
-                let mut command = irstep();
-                command.args(["build", "-o", "traces"]).args(options).args(["--", "sh"]);
-                command
-            };
-            let mut commands =
-                [Command::new("sh"), recorded(&[]), recorded(&["--function", function])];
-            let commands =
-                commands.each_mut().map(|it| it.current_dir(&folder).args(["-c", &line]));
-            let [plain, all, one] = Cost::of(commands).map(|cost| cost.seconds);
-            println!("| {name} | {plain:.1} s | {:.2}x | {:.2}x |", all / plain, one / plain);
-        }
+        row("Zstandard 1.5.7", &folder, &make, "ZSTD_decompressFrame");
     }
+}
+
+fn row(name: &str, folder: &Path, line: &str, function: &str) {
+    let recorded = |traces: &str, options: &[&str]| {
+        _ = fs::remove_dir_all(folder.join(traces));
+        let mut command = irstep();
+        command.args(["build", "-o", traces]).args(options).args(["--", "sh"]);
+        command
+    };
+    let mut commands =
+        [Command::new("sh"), recorded("all", &[]), recorded("one", &["--function", function])];
+    let commands = commands.each_mut().map(|it| it.current_dir(folder).args(["-c", line]));
+    let [plain, all, one] = Cost::of(commands).map(|cost| cost.seconds);
+    assert!(
+        ["all", "one"].iter().all(|it| folder.join(it).exists()),
+        "{name}: nothing was recorded"
+    );
+    println!("| {name} | {plain:.1} s | {:.2}x | {:.2}x |", all / plain, one / plain);
 }
