@@ -131,7 +131,9 @@ fn is_ir(line: &str) -> bool {
             bitcast addrspacecast ptrauth splat no_cfi dso_local_equivalent addrspace";
         token.kind != TokenKind::Word || constants.split(' ').any(|word| word == token.text)
     };
+    // A cycle is printed as `depth=1: entries(a) b`.
     line.starts_with("  ")
+        || line.starts_with("depth=")
         || declared(line).is_some()
         || match first.kind {
             TokenKind::MetadataId

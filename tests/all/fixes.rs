@@ -143,6 +143,8 @@ const WHILE: &str =
 fn a_fix_gives_the_result_that_the_author_meant() {
     let arms = "then:\n%a = add i32 %x, 1\nbr label %join\nelse:\n%b = sub i32 9, %x\nbr label %join\njoin:";
     let mistakes = [
+        (format!("{LOOP}, [ %next, %body ]\n%n = phi i32 [ 1, %entry ], [ %i, %body ]\n{WHILE}\nbr label %step\nstep:\nbr label %cond\nend:\nret i32 %n"), 6, 5),
+        (format!("{LOOP}, [ %next, %body ]\n{WHILE}\nbr label %end\nend:\n%r = phi i32 [ %i, %cond ]\nret i32 %r"), 6, 6),
         (format!("{IF}\n{arms}\nret i32 %a"), -1, 10),
         (format!("{IF}\n{arms}\n%p = phi i32 [ %a, %else ], [ %b, %then ]\nret i32 %p"), 4, 5),
         (format!("{IF}\n{arms}\n%p = phi i32 [ %a, %then ]\nret i32 %p"), -2, 11),

@@ -6,7 +6,8 @@ use super::calls::parts::{callee, calls_in, origin, printed_call};
 use super::metadata::carrier::carriers;
 use super::metadata::module::{flags, key};
 use super::metadata::nodes::{NodeRef, describe, find_node};
-use super::places::word_in;
+use super::places::{caret, word_in};
+use crate::ir::lexer::tokens;
 use crate::ir::{Attributes, Call};
 use crate::text::ordinal;
 use crate::verifier::Explanation;
@@ -22,13 +23,14 @@ pub enum Spot {
     Whole,
     /// The same, labelled at a keyword.
     Word(&'static str),
+    /// The token at which the parser stopped.
+    Caret,
     /// The printed call, with its types.
     Types,
     /// An operand of the printed instruction, or an argument if it is a call.
     Operand(usize),
     /// An argument of the intrinsic whose name holds these words, where LLVM may print no call.
     ArgumentOf(&'static str, usize),
-    LastArgument,
     /// The printed node, labelled at a field if it has that.
     Field(&'static str),
     /// An attachment of this kind.
@@ -60,10 +62,18 @@ fn find(case: &Case, spot: Spot) -> Option<Found> {
     match spot {
         Spot::Whole => whole(case),
         Spot::Word(word) => {
-            whole(case).map(|(name, place, text)| (name, word_in(case, place, &[word]), text))
+            let (name, place, text) = whole(case)?;
+            let mut mentions = tokens(case.text).filter(|token| token.text == word);
+            let only = || mentions.next().filter(|_| mentions.next().is_none()).map(|it| it.span());
+            Some((name, word_in(case, place, &[word]).or_else(only), text))
+        }
+        Spot::Caret => {
+            caret(case).map(|at| (format!("`{}`", at.text), Some(at.span()), String::new()))
         }
         Spot::Types => {
-            let (site, call) = call_of(case, "")?;
+            let Some((site, call)) = call_of(case, "").or_else(|| only_intrinsic_call(case)) else {
+                return whole(case);
+            };
             let text = format!("has the type `{}`", call.function_type);
             Some((format!("this call of {}", callee(call)), site.range(), text))
         }
@@ -80,11 +90,7 @@ fn find(case: &Case, spot: Spot) -> Option<Found> {
             let (site, call) = call_of(case, stem)?;
             argument(case, site, call, index)
         }
-        Spot::LastArgument => {
-            let (site, call) = call_of(case, "")?;
-            argument(case, site, call, call.arguments.len().checked_sub(1)?)
-        }
-        Spot::Field(field) => Some(match node(case) {
+        Spot::Field(field) => Some(match node(case).or_else(|| only_node(case, field)) {
             Some(node) => {
                 let held =
                     node.field(field).map(|value| format!("holds {}", describe(case, value)));
@@ -155,6 +161,12 @@ fn call_of<'a>(case: &Case<'a>, stem: &str) -> Option<(Site<'a>, Call<'a>)> {
     })
 }
 
+fn only_intrinsic_call<'a>(case: &Case<'a>) -> Option<(Site<'a>, Call<'a>)> {
+    let mut calls = calls_in(case.function?)
+        .filter(|(site, _)| site.callee_name().is_some_and(|name| name.starts_with("llvm.")));
+    calls.next().filter(|_| calls.next().is_none())
+}
+
 fn argument(case: &Case, site: Site, call: Call, index: usize) -> Option<Found> {
     let value = call.arguments.get(index)?;
     let name = format!("the {} argument of {}", ordinal(index), callee(call));
@@ -171,6 +183,20 @@ fn node(case: &Case) -> Option<NodeRef> {
         }
         _ => None,
     })
+}
+
+/// Where LLVM prints no node, or an expression as bare numbers: the one node that could be meant.
+fn only_node(case: &Case, field: &str) -> Option<NodeRef> {
+    let fits = |node: &NodeRef| match case.subjects.first() {
+        Some(Subject::Other(printed)) => {
+            printed.contains(&format!("!{}(", node.kind()))
+                && printed.split(',').count() == node.operands.len()
+        }
+        _ => node.get(field).is_some(),
+    };
+    let first = find_node(case, |node| fits(node).then(|| node.clone()))?;
+    let other = find_node(case, |node| (fits(node) && node.text != first.text).then_some(()));
+    other.is_none().then_some(first)
 }
 
 /// On the printed call or function, or else on the only function that has it.

@@ -89,7 +89,11 @@ fn immarg(case: &Case) -> Option<Explanation> {
     // LLVM knows an intrinsic's `immarg` parameters even where the file does not mark them.
     let printed = (0..call.arguments.len()).filter(|&at| is_printed(case, &call.arguments[at]));
     let (printed, marked) = (printed.collect::<Vec<_>>(), marked(case, call, "immarg"));
-    let at = *printed.iter().find(|at| marked.contains(at)).or(printed.last())?;
+    // LLVM may spell a constant otherwise than the file does.
+    let is_no_literal =
+        |&&at: &&usize| !matches!(call.arguments[at].kind, ValueKind::Int(_) | ValueKind::Float);
+    let known = printed.iter().find(|at| marked.contains(at)).or(printed.last());
+    let at = *known.or_else(|| marked.iter().find(is_no_literal))?;
     let value = &call.arguments[at];
     let (place, which) = match marked.contains(&at) || printed.len() == 1 {
         true => (case.range_of(&value.text), format!("the {} argument", ordinal(at))),

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod dominance;
+mod misdirected;
 mod phis;
 mod reach;
 mod terminators;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::dominance::offending_use;
+use super::misdirected;
 use crate::ir::name::spell;
 use crate::ir::{Opcode, Value};
 use crate::verifier::case::{Case, Site, local};
@@ -17,7 +18,7 @@ use crate::verifier::rules::places::{
 };
 use crate::verifier::{Explanation, Rule};
 
-pub const PREDECESSORS: Rule = rule!("phi-predecessors", predecessors,
+pub const PREDECESSORS: Rule = rule!("phi-predecessors", |case| misdirected::explain(case).or_else(|| predecessors(case)),
     "A phi has one entry for each edge into its block, and no other. Several edges from one block \
      need as many entries, all with the same value.",
     ["PHINode should have one entry for each predecessor", "PHI node entries do not match",
@@ -124,6 +125,12 @@ fn repair(case: &Case, phi: Site, faulty: &[(usize, &Link)]) -> Fix {
     let stale: Vec<_> = faulty.iter().filter(|(_, link)| link.edges == 0).collect();
     let (mut steps, mut edits) = (Vec::new(), Vec::<Option<Edit>>::new());
     for &&(old, link) in stale.iter().take(MOST_STEPS) {
+        // LLVM stops at a block's first faulty phi, but the others have the same edges.
+        let has_entry =
+            |phi: &Site, block: &str| phi.incoming().any(|(_, from)| from.local() == Some(block));
+        let alike: Vec<_> =
+            phis_of(function, phi.position.block).filter(|phi| has_entry(phi, name(old))).collect();
+        let each = if alike.len() > 1 { " in each phi of the block" } else { "" };
         // An arm that grew more blocks ends in one that its first block dominates.
         let is_heir = |&&(new, other): &&(usize, &Link)| {
             let is_only_pair = faulty.len() == 2;
@@ -133,14 +140,19 @@ fn repair(case: &Case, phi: Site, faulty: &[(usize, &Link)]) -> Fix {
                 && link.entries.iter().all(|(value, _)| is_available(function, value, new))
         };
         let Some(at) = lacking.iter().position(is_heir) else {
-            steps.push(format!("remove the entry for {}", local(name(old))));
-            edits.push(remove_entries(case, &phi, name(old)));
+            let leaves = function.cfg().successors(old).is_empty();
+            let other = if leaves { "" } else { ", unless that block should branch here" };
+            steps.push(format!("remove the entry for {}{each}{other}", local(name(old))));
+            edits.extend(alike.iter().map(|phi| remove_entries(case, phi, name(old))));
             continue;
         };
         let new = name(lacking.remove(at).0);
-        steps.push(format!("name {} in place of {}", local(new), local(name(old))));
+        steps.push(format!("name {} in place of {}{each}", local(new), local(name(old))));
         let label = format!("%{}", spell(new));
-        edits.extend(link.entries.iter().map(|(_, from)| replace(case, from, &label)));
+        let entries =
+            alike.iter().filter(|phi| !has_entry(phi, new)).flat_map(|phi| phi.placed().incoming());
+        let entries = entries.filter(|(_, from)| from.local() == Some(name(old)));
+        edits.extend(entries.map(|(_, from)| replace(case, from, &label)));
     }
     for &&(from, link) in lacking.iter().take(MOST_STEPS) {
         let (block, edges) = (local(name(from)), link.edges);

@@ -3,6 +3,14 @@
 use crate::verifier::Rule;
 use crate::verifier::rules::macros::table_rule;
 
+pub const UNDECLARED: Rule = table_rule!("intrinsic-undeclared",
+    "The parser declares an intrinsic by itself, if LLVM knows its name and each use is a call that fits it.",
+    "define i32 @f(i32 %x) {\n  %n = call i32 @llvm." ["popcount" => "ctpop"] ".i32(i32 %x)\n  ret i32 %n\n}",
+    ("unknown intrinsic '", Caret, "is no intrinsic of this LLVM", "check the name in the language reference; only intrinsics may begin with `llvm.`"),
+    ("invalid intrinsic signature|intrinsic has incorrect|intrinsic argument |intrinsic return |intrinsic was not defined", Caret, "is called with types that it does not take", "correct the call; with a `declare` of these types, `irstep verify` shows the ones that LLVM requires"),
+    ("intrinsic can only be used as callee", Caret, "is an intrinsic, which has no address", "wrap a call of it in a function, and use that"),
+);
+
 pub const TYPES: Rule = table_rule!("intrinsic-types",
     "An overloaded intrinsic may demand more of its types than its signature says: a kind of element, \
      a wider or narrower result, or as many lanes.",
@@ -41,12 +49,14 @@ pub const ARGUMENT: Rule = table_rule!("intrinsic-argument",
     ("VF must be positive", Operand(1), "is not positive", "pass the number of lanes"),
     ("second argument should be a constant integral", Operand(1), "is no constant integer", "pass a literal"),
     ("const x86_amx is not allowed", Whole, "is given a constant tile", "make the tile with an intrinsic, such as `llvm.x86.tilezero.internal`"),
+    ("llvm.reloc.none argument", Operand(0), "is not the name of a symbol", "pass `metadata !\"name\"`"),
     ("must be a metadata string|last argument is a metadata string|must be a single MDString", Whole, "lacks the string that it takes as metadata", "pass a node that holds one string, as in `metadata !{!\"name\"}`"),
     ("rounding mode argument|rounding mode metadata", Whole, "has no valid rounding mode", "pass a string such as `metadata !\"round.tonearest\"`"),
     ("interpretation metadata", Operand(1), "names no format", "pass a string such as `metadata !\"Float8E5M2\"`"),
     ("!id.scope.list must|noalias.scope.decl must have", Operand(0), "is not a list of one scope", "pass a node that holds just the scope"),
     ("dominates another one with the same scope", Whole, "declares a scope that is declared again after it", "give copied code a new scope"),
     ("requires elementtype attribute|require elementtype attribute", Whole, "does not say what it allocates", "add `elementtype(T)` to its result"),
+    ("first parameter is missing an ElementType", Operand(0), "does not say what it points to", "add `elementtype(T)` to it"),
     ("Reached a non-composite type", Whole, "has more indices than its type has levels", "remove the last indices"),
     ("Indexing into a struct requires|Indexing in a struct should|Index operand type must be", Whole, "has an index that selects nothing", "use integers, and for a struct a constant below its number of fields"),
     ("Uses of llvm.call.preallocated.setup|Use of llvm.call.preallocated.setup|preallocated bundle must have token", Whole, "misuses the token of a `preallocated` setup", "pass the token only to its `arg` and `teardown` intrinsics, and to one `\"preallocated\"` bundle"),

@@ -48,6 +48,7 @@ pub const RULES: &[Rule] = &[
     amdgpu::CONVENTION,
     amdgpu::REGISTER,
     amdgpu::MATRIX_FORMAT,
+    forms::UNDECLARED,
     forms::TYPES,
     forms::ARGUMENT,
     forms::COROUTINE,

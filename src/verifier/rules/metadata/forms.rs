@@ -30,7 +30,7 @@ pub const ATTACHMENT: Rule = table_rule!("attachment-form",
     ("reqd_work_group_size", Attached("reqd_work_group_size"), "is not three sizes", "attach three integers whose product fits 64 bits"),
     ("!amdgpu.expected.active.lanes", Attached("amdgpu.expected.active.lanes"), "is not one count", "attach one `i32`"),
     ("Expected two operands|Expected second operand to be an integer", Field(""), "is not a loop's estimated trip count", "write `!{!\"llvm.loop.estimated_trip_count\", i32 N}`"),
-    ("llvm.errno.tbaa must", Whole, "lists no type for `errno`", "list the TBAA tag of `int` in `!llvm.errno.tbaa`, or remove that"),
+    ("llvm.errno.tbaa must", Word("!llvm.errno.tbaa"), "lists no type for `errno`", "list the TBAA tag of `int` in `!llvm.errno.tbaa`, or remove that"),
 );
 
 pub const PROFILE: Rule = table_rule!("profile-kind",

@@ -28,7 +28,7 @@ pub const FLAG: Rule = Rule {
            a value that suits both.",
     messages: &[
         "in module flag",
-        "' module flag (expected",
+        "' module flag (expected|' module flag (first",
         "-type module flag",
         "metadata requires constant integer argument",
     ],

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::carrier::{Carrier, carriers};
-use super::nodes::{NodeRef, describe};
+use super::nodes::{NodeRef, describe, printed};
 use super::shape::{
     INTEGER, NODE, STRING, Slot, attached_misfit, is_integer, lead_with_attachment, misfit,
 };
@@ -231,6 +231,7 @@ pub const SCOPES: Rule = node_rule!(
     |case| carriers(case, &["alias.scope", "noalias"])
         .iter()
         .find_map(|it| Some(lead_with_attachment(case, it, scopes(case, it)?)))
+        .or_else(|| scope_shape(case, &printed(case).pop().filter(|_| !case.says("list"))?))
 );
 
 pub const ACCESS_GROUP: Rule = node_rule!(
@@ -329,18 +330,16 @@ fn scopes(case: &Case, Carrier { node: list, .. }: &Carrier) -> Option<Explanati
     list.children(case).into_iter().find_map(|scope| {
         let node = if is_domain { NodeRef::of(case, scope.operands.get(1)?)? } else { scope };
         case.nodes().next().is_none_or(|id| node.id == Some(id)).then_some(())?;
-        let is_itself =
-            node.id.is_some() && node.operands.first().and_then(Metadata::id) == node.id;
-        let mut slots =
-            vec![Slot("the node itself, or a string", if is_itself { NODE.1 } else { STRING.1 })];
-        slots.extend((!is_domain).then_some(Slot("a domain node", NODE.1)));
-        slots.extend((node.operands.len() > slots.len()).then_some(STRING));
-        misfit(
-            case,
-            if is_domain { "an alias domain" } else { "an alias scope" },
-            &node,
-            &slots,
-            None,
-        )
+        scope_shape(case, &node)
     })
+}
+
+fn scope_shape(case: &Case, node: &NodeRef) -> Option<Explanation> {
+    let is_domain = case.says("domain");
+    let is_itself = node.id.is_some() && node.operands.first().and_then(Metadata::id) == node.id;
+    let mut slots =
+        vec![Slot("the node itself, or a string", if is_itself { NODE.1 } else { STRING.1 })];
+    slots.extend((!is_domain).then_some(Slot("a domain node", NODE.1)));
+    slots.extend((node.operands.len() > slots.len()).then_some(STRING));
+    misfit(case, if is_domain { "an alias domain" } else { "an alias scope" }, node, &slots, None)
 }
