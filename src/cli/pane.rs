@@ -50,7 +50,7 @@ pub fn text(
 }
 
 /// Those of each function, for the one lens that shows any.
-fn costs(lens: Lens, view: View, functions: &[Id], llvm: Option<&Path>) -> Vec<Arc<Costs>> {
+pub fn costs(lens: Lens, view: View, functions: &[Id], llvm: Option<&Path>) -> Vec<Arc<Costs>> {
     let of_piece = |piece: &[Id]| {
         let asked: Vec<Id> = piece.iter().copied().filter(|&id| has_gep(view, id)).collect();
         let ask = || Inquiry::new(view, &asked).ask(llvm, || false);

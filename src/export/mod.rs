@@ -1,9 +1,9 @@
-//! Turns slides into files: pictures, a page and a recording of their screens, or Markdown.
+//! Turns slides into files: pictures and a recording of their screens, a web page, or Markdown.
 
 pub mod cast;
 mod diff;
-pub mod html;
 pub mod markdown;
+pub mod page;
 mod paint;
 mod quote;
 mod shapes;

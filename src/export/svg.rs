@@ -67,7 +67,7 @@ pub fn picture(Frame { screen, title, .. }: &Frame) -> String {
 }
 
 /// The commonest background.
-pub fn paper(screen: &Buffer) -> Rgb {
+fn paper(screen: &Buffer) -> Rgb {
     let mut papers: Vec<Rgb> = screen.content.iter().map(|cell| Paint::of(cell).paper).collect();
     papers.sort();
     papers.chunk_by(Rgb::eq).max_by_key(|same| same.len()).expect("a screen has cells")[0]

@@ -47,6 +47,11 @@ impl View<'_> {
             None => printer.module(),
         }
     }
+
+    /// The named types that the line of `id` spells, and those inside them.
+    pub fn types_in(self, id: Id) -> Vec<Id> {
+        used_types(self, &[self.content(id).template])
+    }
 }
 
 struct Printer<'a> {

@@ -54,7 +54,7 @@ fn without(line: &str, is_hidden: impl Fn(&str) -> bool) -> String {
 }
 
 /// Each piece in order, with the space or comma before it.
-fn clutter(line: &str) -> Vec<Range<usize>> {
+pub fn clutter(line: &str) -> Vec<Range<usize>> {
     let all: Vec<Token> = tokens(line).collect();
     let (mut pieces, mut index) = (Vec::new(), 1);
     while let Some(token) = all.get(index) {

@@ -5,8 +5,10 @@ use crate::support::browser::Browser;
 use crate::support::folder;
 use crate::support::folder::Folder;
 use crate::support::{in_crate, run};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::ZlibDecoder;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// Three steps, in a function and on values whose names are markup.
 const HOSTILE: &str = r#"
@@ -72,74 +74,42 @@ fn headings(markdown: &str) -> Vec<&str> {
     titles.map(|title| title.split(':').next().unwrap()).collect()
 }
 
+/// All that a page holds: its markup, and then its data. `tests/page` reads pages in browsers.
+fn unpacked(page: &str) -> String {
+    let (_, rest) = page.split_once("application/octet-stream\">").unwrap();
+    let packed = BASE64_STANDARD.decode(rest.split_once('<').unwrap().0).unwrap();
+    page.to_owned() + &std::io::read_to_string(ZlibDecoder::new(&packed[..])).unwrap()
+}
+
 #[test]
-fn a_page_steps_in_a_browser_and_names_stay_text() {
-    let Some(mut browser) = Browser::start() else { return };
-    let folder = hostile();
-    folder.output("export h.ll -p instcombine --to 3 --size 160x30 -o h.html");
-    browser.resize(900, 600);
-    browser.open(&folder.path("h.html"), "");
-    let shown = |browser: &mut Browser| {
-        let visible = "[...document.querySelectorAll('svg')].filter(it => it.checkVisibility())";
-        let steps = browser.evaluate(&format!(
-            "{visible}.map(it => it.querySelector('title').textContent.slice(0, 6))"
-        ));
-        json!([steps, browser.evaluate("document.querySelector('output').textContent")])
+fn a_page_holds_only_the_functions_that_were_asked_for() {
+    let folder = Folder::new();
+    folder.write(
+        "f.ll",
+        "@table = global i32 987654\n\
+         define i32 @callee(i32 %a) {\n%secret = mul i32 %a, 4\nret i32 %secret\n}\n\
+         define i32 @f() {\n%a = load i32, ptr @table\n%wanted = mul i32 %a, 8\n\
+         %r = call i32 @callee(i32 %wanted)\nret i32 %r\n}\n",
+    );
+    folder.output("record f.ll -p instcombine -o t.irtrace");
+    let stop = "[[stop]]\nwhere = 'fn:f'\n";
+    folder.write("t.toml", format!("format = 1\ntrace = 't.irtrace'\n{stop}"));
+    let holds = |words: &str| {
+        let page = unpacked(&folder.output(&format!("export {words} --format html -o -")));
+        ["%wanted", "%secret", "987654"].map(|word| page.contains(word))
     };
-    let at = |step: u32| json!([[format!("Step {step}")], format!("{step} / 3")]);
-    assert_eq!(shown(&mut browser), at(1));
-    let keys = [
-        ("ArrowLeft", 1),
-        ("ArrowRight", 2),
-        ("PageDown", 3),
-        (" ", 3),
-        ("PageUp", 2),
-        (" ", 3),
-        ("ArrowLeft", 2),
-        ("Home", 1),
-        ("x", 1),
-        ("End", 3),
-    ];
-    for (key, step) in keys {
-        browser.press(key);
-        assert_eq!(shown(&mut browser), at(step), "after {key:?}");
+    assert_eq!(holds("t.irtrace"), [true; 3]);
+    for words in ["t.irtrace --function f", "t.irtrace --function f --at 0", "t.toml"] {
+        assert_eq!(holds(words), [true, false, false], "{words}");
     }
-    for (x, step) in [(50, 2), (50, 1), (700, 2)] {
-        browser.click(x, 300);
-        assert_eq!(shown(&mut browser), at(step), "after a click at {x}");
-    }
-    assert_eq!(browser.evaluate("location.hash"), "#2");
+}
 
-    let text = browser
-        .evaluate("[...document.querySelectorAll('text')].map(it => it.textContent).join('')");
-    for name in [FUNCTION, "]]><!--&amp;", "<img src=x onerror=window.ran=1>", "日本語", "\\1B[2J"]
-    {
-        assert!(text.as_str().unwrap().contains(name), "no {name} in {text}");
-    }
-    let traces = "[window.ran, document.scripts.length, document.images.length]";
-    assert_eq!(browser.evaluate(traces), json!([null, 1, 0]));
-    assert_eq!(browser.events("Network.requestWillBeSent").len(), 1);
-    for complaint in ["Log.entryAdded", "Runtime.exceptionThrown"] {
-        assert_eq!(browser.events(complaint), [&Value::Null; 0]);
-    }
-
-    for (width, height) in [(400, 800), (2400, 1300)] {
-        browser.resize(width, height);
-        let edges = "(({ width, bottom }) => [Math.round(width), bottom <= innerHeight])\
-                     (document.querySelector('section:not([hidden]) rect').getBoundingClientRect())";
-        assert_eq!(browser.evaluate(edges), json!([width, true]));
-    }
-
-    let intruder = "document.body.appendChild(Object.assign(document.createElement('script'), { text: 'window.ran = 1' }));\
-                    fetch('data:,').then(() => 'fetched', () => window.ran ?? 'refused')";
-    assert_eq!(browser.evaluate(intruder), "refused");
-
-    folder.output("export h.toml -o tour.html");
-    browser.open(&folder.path("tour.html"), "");
-    assert!(browser.evaluate("document.title").as_str().unwrap().starts_with("</title><script>"));
-    assert_eq!(browser.evaluate(traces), json!([null, 1, 0]));
-    browser.open(&folder.path("h.html"), "#3");
-    assert_eq!(shown(&mut browser), at(3));
+#[test]
+fn a_page_follows_its_reader_unless_it_is_given_a_theme() {
+    let page = |words| Folder::new().output(&format!("export f.ll --format html -o - {words}"));
+    let papers = |page: String| ["#fdfdfb", "#14171e"].map(|it| page.contains(it));
+    assert_eq!(papers(page("--look debugger --size 80x24")), [true, true]);
+    assert_eq!(papers(page("--theme dark")), [false, true]);
 }
 
 #[test]
@@ -202,13 +172,14 @@ fn the_theme_is_the_flags_then_the_config_files_and_no_terminal_limits_it() {
         let mut command = folder.command(&format!("export --tour sroa -o - --format {words}"));
         run(command.env("IRSTEP_CONFIG", folder.path("config.toml")).env("NO_COLOR", "1"))
     };
-    let page = |config, words| export(config, &format!("html {words}")).exits(0).stdout;
+    let page = |config, words| export(config, &format!("cast {words}")).exits(0).stdout;
     let (dark, light) = (page("", "--theme dark"), page("", "--theme light"));
     assert!(dark != light && page("", "") == dark);
     assert!(page("theme = 'light'\ncolors = 16\nascii = true", "") == light);
     assert!(page("theme = 'light'", "--theme dark") == dark);
-    export("theme = 'sepia'", "html").exits(2).says(&["config.toml:1: ", "sepia"]);
+    export("theme = 'sepia'", "cast").exits(2).says(&["config.toml:1: ", "sepia"]);
     export("theme = 'sepia'", "md").exits(0);
+    export("theme = 'sepia'", "html").exits(0);
 }
 
 /// Holds `f.ll`, from which `globaldce` erases a function of numbered calls in one step.
@@ -237,8 +208,8 @@ fn a_long_rewrite_is_shown_whole_or_said_to_be_cut() {
     }
     let picture = export("--format svg").stdout;
     assert!(picture.contains("more changed") && !picture.contains("j/k"));
-    let longer = long_rewrite(1000).run("export f.ll -p globaldce --at 1 -o - --format html");
-    assert_eq!(longer.exits(0).says(&["do not fit"]).stdout.matches("<svg").count(), 20);
+    let longer = long_rewrite(1000).run("export f.ll -p globaldce --at 1 -o - --format cast");
+    assert_eq!(play(&longer.exits(0).says(&["do not fit"]).stdout).len(), 20);
 }
 
 #[test]
@@ -381,7 +352,7 @@ fn a_built_in_tour_exports_in_every_format() {
     assert!(stops > 2);
     assert_eq!(play(&folder.output("export --tour sroa --format cast -o -")).len(), stops);
     assert_eq!(
-        folder.output("export --tour sroa --format html -o -").matches("<svg").count(),
+        folder.output("export --tour sroa --format html -o -").matches("<h2 id=\"slide-").count(),
         stops
     );
     folder.output("export --tour sroa -o s.svg");
@@ -414,7 +385,10 @@ fn mistakes_are_refused_and_the_older_file_stays() {
     let many = (0..501).map(|n| folder::TIMES_EIGHT.replace("@f", &format!("@f{n}")));
     folder.write("many.ll", many.collect::<String>());
     let cases = [
-        ("many.ll -p instcombine -o out.html", "501 frames are over the limit of 500"),
+        (
+            "many.ll -p instcombine --format cast -o out.html",
+            "501 frames are over the limit of 500",
+        ),
         ("f.ll -o out.png", "names no format"),
         ("f.ll -o -", "names no format"),
         ("f.ll -o f.ll --format md", "f.ll is the input"),

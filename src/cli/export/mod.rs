@@ -1,6 +1,7 @@
 //! `irstep export`: a step, a range or a tour, as a file for other people to see.
 
 mod files;
+mod page;
 mod steps;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use ratatui::layout::Size;
 use super::input::InputArgs;
 use super::{Exit, findings, pane, report, selection, show, tour};
 use crate::export::markdown::{self, Section};
-use crate::export::{Frame, cast, html, svg};
+use crate::export::{Frame, cast, svg};
 use crate::text::counted;
 use crate::tour::Subject;
 use crate::trace::{Id, SharedTrace, Step, Trace};
@@ -53,7 +54,7 @@ pub struct Args {
     /// Draw each step as a `talk` does, which is the default, or as the `debugger` does
     #[arg(long, value_name = "LOOK", value_parser = ["talk", "debugger"], hide_possible_values = true)]
     look: Option<String>,
-    /// The colours: a theme's name, or its file; the default is the config file's, or `dark`
+    /// The colours: a theme's name, or its file; the default is the config file's, or `dark`, and a page follows its reader
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
     /// The screen, in cells; the default is 100x30
@@ -70,7 +71,7 @@ pub struct Args {
 enum Format {
     /// A picture of each step, for slides
     Svg,
-    /// One page that steps with the arrow keys and fetches nothing
+    /// One web page to step through and search, which fetches nothing
     #[value(alias = "htm")]
     Html,
     /// An asciicast, for asciinema
@@ -83,12 +84,9 @@ enum Format {
 pub fn run(args: Args) -> Result<Exit> {
     let format = args.format()?;
     args.steps.check()?;
-    // Markdown has no colours, so a fault in the config file's theme must not stop it.
-    let theme = crate::config::get().theme_for_file(if format == Format::Md {
-        Some("plain")
-    } else {
-        args.theme.as_deref()
-    })?;
+    // These formats do not use the config file's theme, so a fault in it must not stop them.
+    let unused = matches!(format, Format::Md | Format::Html).then_some("plain");
+    let theme = crate::config::get().theme_for_file(args.theme.as_deref().or(unused))?;
     let (trace, mut talk, subject) = args.talk()?;
     if talk.slides.is_empty() {
         if report::conclusion(&trace) == Exit::Failure {
@@ -98,9 +96,11 @@ pub fn run(args: Args) -> Result<Exit> {
             "there is no step to export\n--noise keeps steps that are noise, and --at 0 is the input"
         );
     }
+    let (most, what) =
+        if format == Format::Html { (page::MOST_STEPS, "steps") } else { (MOST_FRAMES, "frames") };
     ensure!(
-        talk.slides.len() <= MOST_FRAMES,
-        "{} frames are over the limit of {MOST_FRAMES}\n\
+        talk.slides.len() <= most,
+        "{} {what} are over the limit of {most}\n\
          choose fewer with --from and --to, --function or --where",
         talk.slides.len()
     );
@@ -135,7 +135,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let texts = match format {
         Format::Svg => frames()?.iter().map(svg::picture).collect(),
-        Format::Html => vec![html::page(title, &frames()?)],
+        Format::Html => vec![page::text(&args, &trace.read(), title, &talk.slides)?],
         Format::Cast => {
             vec![cast::recording(title, &frames()?, size, args.speed.unwrap_or(1.0))?]
         }

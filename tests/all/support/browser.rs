@@ -18,7 +18,6 @@ pub struct Browser {
     messages: Receiver<Value>,
     session: Option<Value>,
     calls: u64,
-    events: Vec<Value>,
     _profile: tempfile::TempDir,
 }
 
@@ -54,25 +53,15 @@ impl Browser {
             let mut texts = answers.split(0).map_while(Result::ok);
             texts.try_for_each(|text| sender.send(serde_json::from_slice(&text).unwrap()))
         });
-        let mut browser = Browser {
-            process,
-            messages,
-            session: None,
-            calls: 0,
-            events: Vec::new(),
-            _profile: profile,
-        };
+        let mut browser = Browser { process, messages, session: None, calls: 0, _profile: profile };
         let tab = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
         let target = json!({ "targetId": tab["targetId"], "flatten": true });
         browser.session = Some(browser.call("Target.attachToTarget", target)["sessionId"].take());
-        for domain in ["Page", "Network", "Log", "Runtime"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
-        }
+        browser.call("Page.enable", json!({}));
         Some(browser)
     }
 
     pub fn open(&mut self, file: &Path, fragment: &str) {
-        self.events.clear();
         self.call(
             "Page.navigate",
             json!({ "url": format!("file://{}{fragment}", file.display()) }),
@@ -82,25 +71,6 @@ impl Browser {
         );
     }
 
-    pub fn resize(&mut self, width: u32, height: u32) {
-        let window =
-            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
-        self.call("Emulation.setDeviceMetricsOverride", window);
-    }
-
-    pub fn press(&mut self, key: &str) {
-        for kind in ["keyDown", "keyUp"] {
-            self.call("Input.dispatchKeyEvent", json!({ "type": kind, "key": key }));
-        }
-    }
-
-    pub fn click(&mut self, x: u32, y: u32) {
-        for kind in ["mousePressed", "mouseReleased"] {
-            let click = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 });
-            self.call("Input.dispatchMouseEvent", click);
-        }
-    }
-
     #[track_caller]
     pub fn evaluate(&mut self, expression: &str) -> Value {
         let request =
@@ -108,11 +78,6 @@ impl Browser {
         let mut answer = self.call("Runtime.evaluate", request);
         assert!(answer["exceptionDetails"].is_null(), "{answer}");
         answer["result"]["value"].take()
-    }
-
-    /// The events of one kind since the page was opened.
-    pub fn events(&self, method: &str) -> Vec<&Value> {
-        self.events.iter().filter(|it| it["method"] == method).map(|it| &it["params"]).collect()
     }
 
     fn call(&mut self, method: &str, params: Value) -> Value {
@@ -128,7 +93,6 @@ impl Browser {
                 assert!(message["error"].is_null(), "{method}: {message}");
                 return message["result"].take();
             }
-            self.events.push(message);
         }
     }
 }

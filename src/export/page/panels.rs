@@ -1,0 +1,118 @@
+//! What goes with the IR: a lens, another pane, or the explanation of a finding.
+
+use std::sync::Arc;
+
+use super::data::{Data, Drawing};
+use crate::lens::{Costs, Lens};
+use crate::text::{Ink, Picture, one_line};
+use crate::trace::Trace;
+use crate::trace::to_ir::Snapshots;
+use crate::verifier::{Finding, Report};
+use crate::view::panel::{Cache, Panel, Request, Shape, Subject};
+use crate::view::slide::SlidePane;
+
+/// In columns, for a desktop and for a phone.
+const WIDTHS: [usize; 2] = [76, 48];
+/// The rows for a pane that would otherwise list a whole file.
+const HEIGHT: usize = 24;
+
+/// A title, and a picture for each of [`WIDTHS`].
+pub struct Pictures(pub String, pub [Picture; 2]);
+
+#[derive(Default)]
+pub struct Panels {
+    snapshots: Snapshots,
+    cache: Cache,
+}
+
+impl Panels {
+    pub fn draw(
+        &mut self,
+        trace: &Trace,
+        pane: SlidePane,
+        subject: Subject,
+        costs: impl FnOnce() -> Option<Arc<Costs>>,
+    ) -> Option<Pictures> {
+        let snapshots = &self.snapshots;
+        let panel = match pane {
+            SlidePane::Fitting => Panel::Lens(subject.look(trace, snapshots, Lens::fitting)??),
+            other => other.panel()?,
+        };
+        let costs = (panel == Panel::Lens(Lens::Gep)).then(costs).flatten();
+        let pictures = WIDTHS.map(|width| {
+            let shape = Shape { width, height: HEIGHT, is_whole: false };
+            let request = Request { trace, snapshots, subject, shape, costs: costs.as_deref() };
+            let picture = panel.draw(request, &mut self.cache);
+            if panel == Panel::Assembly { one_function(picture) } else { picture }
+        });
+        Some(Pictures(panel.title().to_owned(), pictures))
+    }
+}
+
+/// The assembly pane runs on into functions that were not asked for.
+fn one_function(mut assembly: Picture) -> Picture {
+    let ends = assembly.rows.iter().enumerate().filter(|(_, row)| {
+        row.spans.iter().any(|(_, text)| text.contains("Lfunc_end") && text.ends_with(':'))
+    });
+    let focus = assembly.focus.unwrap_or(0);
+    let (earlier, later): (Vec<usize>, _) = ends.map(|(at, _)| at).partition(|&at| at < focus);
+    assembly.rows.truncate(later.first().copied().unwrap_or(usize::MAX));
+    assembly.rows.drain(..earlier.last().map_or(0, |end| end + 1));
+    assembly
+}
+
+/// `cause` has the findings with one cause. Lines that the listing has are labelled there.
+pub fn explanation(report: &Report, cause: &[&Finding]) -> Pictures {
+    let Finding { explanation, rule, labelled, .. } = cause[0];
+    let document = &report.document;
+    let draw = |width| {
+        let mut picture = Picture::default();
+        let labels = explanation.labels.iter().zip(labelled);
+        for ((range, label), _) in labels.filter(|(_, entity)| entity.is_none()) {
+            let line = &document.text[document.line_range(document.line_of(range.start))];
+            picture.say(None, Ink::Plain, 0, width, line.trim());
+            if !label.is_empty() {
+                picture.say(None, Ink::Warning, 2, width, label);
+            }
+        }
+        picture.rows.extend(explanation.evidence.rows.iter().cloned());
+        let mut messages: Vec<&str> = cause.iter().map(|it| it.message.as_str()).collect();
+        messages.sort_unstable();
+        messages.dedup();
+        let paragraphs = [("help", &*explanation.help), ("rule", rule.map_or("", |it| it.text))];
+        for (name, text) in paragraphs.into_iter().chain(messages.iter().map(|it| ("LLVM", *it))) {
+            if !text.is_empty() {
+                picture.gap();
+                picture.row(None).add(Ink::Accent, name);
+                picture.say(None, Ink::Plain, 2, width, &one_line(text));
+            }
+        }
+        picture
+    };
+    Pictures("Explanation".to_owned(), WIDTHS.map(draw))
+}
+
+impl Pictures {
+    pub fn store(self, data: &mut Data) -> Drawing {
+        let [wide, narrow] = self.1.map(|picture| {
+            let span = |(ink, text): (Ink, String)| (class(ink), one_line(&text));
+            let rows = picture.rows.into_iter();
+            rows.map(|row| data.drawn.number(row.spans.into_iter().map(span).collect())).collect()
+        });
+        Drawing { title: self.0, wide, narrow }
+    }
+}
+
+fn class(ink: Ink) -> &'static str {
+    match ink {
+        Ink::Plain => "",
+        Ink::Dim => "dim",
+        Ink::Strong => "strong",
+        Ink::Accent => "accent",
+        Ink::Type => "type",
+        Ink::Number => "constant",
+        Ink::Good => "good",
+        Ink::Warning => "warning",
+        Ink::Bad => "error",
+    }
+}
