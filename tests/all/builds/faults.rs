@@ -102,7 +102,9 @@ fn other_programs_run_as_they_would() {
     let Some(project) = Project::new(&[("a.c", "int main() { return 0; }")]) else { return };
     project.output("gcc -fsanitize=address a.c -o checked");
     let script = "sh -c './checked; echo $?; ls /proc/self/fd; grep Sig[IBC] /proc/self/status | cut -c 18-; cat'";
-    let plain = project.output(&format!("echo text | {script}"));
-    let ran = project.run(&format!("echo text | irstep build -o traces -- {script}"));
+    // In the background the tests ignore Ctrl-C, which irstep never does.
+    let start = "echo text | env --default-signal=INT";
+    let plain = project.output(&format!("{start} {script}"));
+    let ran = project.run(&format!("{start} irstep build -o traces -- {script}"));
     assert_eq!(ran.exits(0).stdout, plain);
 }
