@@ -5,7 +5,9 @@
 
 mod alloca;
 mod bpf;
+mod debug_node;
 mod gep;
+mod source_names;
 pub mod tbaa;
 #[cfg(test)]
 mod tests;

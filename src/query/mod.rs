@@ -7,6 +7,7 @@ pub mod fault;
 pub mod filter;
 mod lens_input;
 pub mod lineage;
+pub mod location;
 pub mod overview;
 mod twin;
 

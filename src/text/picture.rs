@@ -32,6 +32,10 @@ pub enum Ink {
     Good,
     Warning,
     Bad,
+    Keyword,
+    Function,
+    String,
+    Comment,
 }
 
 impl Picture {

@@ -263,27 +263,53 @@ impl Debugger {
         if self.frame.focus == Pane::Side && self.side.shown.is_none() {
             self.frame.focus = Pane::Ir;
         }
-        let areas = self.divide(trace, theme, screen);
-        self.frame.areas = areas;
-        let mut viewport = std::mem::take(&mut self.ir.viewport);
+        self.frame.areas = self.divide(trace, theme, screen);
+        let ir_rows = self.ir_rows(trace, theme, screen);
+        let shares_rows = !self.frame.zoomed && self.open_findings().is_none();
+        let detail_rows = panes::detail_length(DrawContext { debugger: self, trace, theme });
+        if shares_rows {
+            let rows = match self.side.shown {
+                None => ir_rows.max(self.navigator.route(trace).runs().len()),
+                Some(Panel::Lens(_)) => self.frame.areas.inside(Pane::Ir).height.into(),
+                // These are drawn to fill the height that they get.
+                Some(_) => usize::MAX,
+            };
+            self.frame.areas.share((Pane::Ir, rows), (Pane::Detail, detail_rows));
+        }
+        let has_focus = self.frame.focus == Pane::Side;
+        let side = self.frame.areas.inside(Pane::Side);
+        let shape = Shape {
+            width: side.width.saturating_sub(SIDE_GUTTER + 1).into(),
+            height: side.height.into(),
+            is_whole: has_focus && self.frame.zoomed,
+        };
+        self.side.settle(trace, self.subject(trace), shape, has_focus);
+        if shares_rows && let side_rows @ 1.. = self.side.picture.rows.len() {
+            self.frame.areas.share_with_side(ir_rows, side_rows, detail_rows);
+        }
+        let areas = self.frame.areas;
         let height = |pane| usize::from(areas.inside(pane).height);
+        self.side.scroll_within(height(Pane::Side));
+        let mut viewport = std::mem::take(&mut self.ir.viewport);
         viewport.settle(self.ir_lines(trace, theme), height(Pane::Ir));
         self.ir.viewport = viewport;
-        let has_focus = self.frame.focus == Pane::Side;
-        let width = areas.of(Pane::Side).width.saturating_sub(SIDE_GUTTER + 1).into();
-        let shape =
-            Shape { width, height: height(Pane::Side), is_whole: has_focus && self.frame.zoomed };
-        self.side.settle(trace, self.subject(trace), shape, has_focus);
 
         let route = self.navigator.route(trace);
         let row = route.runs().rank(route.runs_around(self.navigator.place()).0);
         self.frame.pipeline_top =
             keep_in_view(self.frame.pipeline_top, row, route.runs().len(), height(Pane::Pipeline));
-        if self.frame.detail_top > 0 {
-            let length = panes::detail_length(DrawContext { debugger: self, trace, theme });
-            self.frame.detail_top =
-                self.frame.detail_top.min(length.saturating_sub(height(Pane::Detail)));
+        self.frame.detail_top =
+            self.frame.detail_top.min(detail_rows.saturating_sub(height(Pane::Detail)));
+    }
+
+    /// How many rows the listing takes, as far as the screen could hold them.
+    fn ir_rows(&self, trace: &Trace, theme: &Theme, screen: Rect) -> usize {
+        let (code, rows) = (self.ir_lines(trace, theme), &self.ir.listing.rows);
+        if rows.len() >= screen.height.into() {
+            return rows.len();
         }
+        let height = |(index, row)| code.height(row, index == self.ir.viewport.cursor);
+        rows.iter().enumerate().map(height).sum()
     }
 
     /// Does a slice of a run to a match, if one is under way. It leaves the debugger settled.

@@ -23,6 +23,9 @@ impl Pane {
 /// The columns before each row of the side pane.
 pub const SIDE_GUTTER: u16 = 2;
 
+/// However short the IR is, the list of passes beside it keeps these.
+const LEAST_UPPER_ROWS: usize = 5;
+
 /// Whether the side pane fits beside the IR, and need not go below it.
 pub fn is_wide(screen: Rect) -> bool {
     screen.width >= 160
@@ -99,6 +102,45 @@ impl Areas {
         };
         let [pipeline, ir] = Layout::horizontal([Length(pipeline_width), Fill(1)]).areas(upper);
         Areas { title, what_if, notices, timeline, key_bar, panes: [ir, side, detail, pipeline] }
+    }
+
+    /// Moves the rule between two panes, if one has blank rows and the other is cut. Each comes
+    /// with the rows that its content takes. Whatever stands beside a pane moves with it.
+    pub fn share(&mut self, (upper, above): (Pane, usize), (lower, below): (Pane, usize)) {
+        let rule = self.of(lower).y;
+        if self.of(upper).is_empty() || self.of(lower).is_empty() || self.of(upper).bottom() != rule
+        {
+            return;
+        }
+        let spare = |pane, rows: usize, least: usize| {
+            i32::from(self.inside(pane).height) - rows.clamp(least, u16::MAX.into()) as i32
+        };
+        let shift = match (spare(upper, above, LEAST_UPPER_ROWS), spare(lower, below, 1)) {
+            (blank @ 1.., cut @ ..=-1) => -blank.min(-cut),
+            (cut @ ..=-1, blank @ 1..) => blank.min(-cut),
+            _ => return,
+        };
+        let moved = (i32::from(rule) + shift) as u16;
+        for area in self.panes.iter_mut().filter(|area| !area.is_empty()) {
+            if area.bottom() == rule {
+                area.height = moved - area.y;
+            } else if area.y == rule {
+                (area.y, area.height) = (moved, area.bottom() - moved);
+            }
+        }
+    }
+
+    /// The same among three panes. A side pane below the IR passes rows on between the other two.
+    pub fn share_with_side(&mut self, ir: usize, side: usize, detail: usize) {
+        if self.of(Pane::Side).y == self.of(Pane::Ir).y {
+            return self.share((Pane::Side, side.max(ir)), (Pane::Detail, detail));
+        }
+        let lack = |pane, rows: usize| rows.saturating_sub(self.inside(pane).height.into());
+        let (for_ir, for_detail) = (lack(Pane::Ir, ir), lack(Pane::Detail, detail));
+        self.share((Pane::Side, side + for_ir), (Pane::Detail, detail));
+        let passed_down = if for_ir == 0 { for_detail } else { 0 };
+        self.share((Pane::Ir, ir), (Pane::Side, side + passed_down));
+        self.share((Pane::Side, side), (Pane::Detail, detail));
     }
 
     pub fn of(&self, pane: Pane) -> Rect {

@@ -178,7 +178,10 @@ impl Side {
         self.is_outdated = self.drawn.is_none_or(|(_, drawn, drawn_in)| {
             drawn_in != shape || drawn != Subject { recorded: drawn.recorded, ..subject }
         });
-        self.top = keep_in_view(self.top, self.selected, self.picture.rows.len(), shape.height);
+    }
+
+    pub fn scroll_within(&mut self, height: usize) {
+        self.top = keep_in_view(self.top, self.selected, self.picture.rows.len(), height);
     }
 
     fn hang(&mut self, picture: Picture, cursor: Option<Id>) {

@@ -201,7 +201,44 @@ fn a_remark_names_functions_as_the_ir_does() {
 #[test]
 fn quiet_runs_are_counted_and_can_be_shown() {
     let mut screen = Screen::open(record(FOLDS, "sroa,instcombine"));
-    screen.shows("+2 quiet").lacks("SROA").press("a]").shows("SROA on @times8: no change");
+    screen.shows("2 hidden").lacks("SROA").press("a]").shows("SROA on @times8: no change");
+}
+
+#[test]
+fn a_jump_in_the_step_number_is_explained() {
+    let mut screen = folds();
+    screen.press("n").lacks("skipped").press("gfmpl7\n").shows("the first, which is step 2");
+    screen.press("n").shows("skipped 1 step outside @math::plus7 (F)").shows("step 2/2");
+    screen.press("p").shows("skipped 1 step").press("2g").lacks("skipped");
+}
+
+#[test]
+fn no_pane_keeps_blank_rows_while_the_ir_is_cut() {
+    let filler = "store volatile i32 0, ptr %p\n".repeat(60);
+    let ir = format!(
+        "define i32 @f(i32 %a, ptr %p) {{\n%s = alloca i32\n{filler}store i32 %a, ptr %s
+         %r = load i32, ptr %s\nret i32 %r\n}}"
+    );
+    let mut screen = Screen::open(record(&ir, "mem2reg"));
+    screen.buffer.resize(Rect::new(0, 0, 100, 45));
+    screen.press("n").shows("Alloca partitions");
+    assert!(screen.text().lines().all(|row| !row.is_empty()), "{}", screen.text());
+}
+
+#[test]
+fn a_bpf_program_opens_on_its_body() {
+    let ir = "target triple = \"bpf\"
+        define i32 @probe(ptr %ctx) section \"kprobe/f\" {
+          %a = load i32, ptr %ctx
+          %b = add i32 %a, 1
+          %r = call i32 @____probe(i32 %b)
+          ret i32 %r
+        }
+        define internal i32 @____probe(i32 %a) alwaysinline {
+          %r = mul i32 %a, 8
+          ret i32 %r
+        }";
+    Screen::open(record(ir, "default<O2>")).shows(" @____probe  input");
 }
 
 #[test]

@@ -5,8 +5,10 @@ use rustc_hash::FxHashMap;
 use super::names::symbol_name;
 use super::place::Place;
 use crate::ir::name::{matches_function, select_functions, without_promotion};
+use crate::trace::to_ir::target;
 use crate::trace::{
-    Id, Ids, Numbered, Remark, RemarkKind, RewriteId, RunId, Section, Step, Trace, is_number,
+    Id, Ids, Kind, Numbered, Remark, RemarkKind, RewriteId, RunId, Section, Step, Trace, View,
+    is_number,
 };
 
 pub struct FunctionIndex {
@@ -244,19 +246,39 @@ fn definitions(section: Section) -> impl Iterator<Item = Id> {
     input.children(Id::FUNCTIONS).filter(move |&function| input.children(function).next().is_some())
 }
 
-/// The function that a module is most likely about: the largest that it exports.
+/// The function that a module is most likely about: the largest that it exports. A BPF program's
+/// work is mostly in its static functions, so there the CO-RE accesses decide.
 pub fn main_function(trace: &Trace) -> Option<Id> {
     let recorded = &trace.header().functions;
+    let is_bpf = |section: Section| target(trace.at(section.start()), "triple").starts_with("bpf");
+    let is_bpf: Vec<bool> = trace.sections().map(is_bpf).collect();
     trace.sections().flat_map(definitions).max_by_key(|&function| {
         let input = trace.at(trace.section_of(function).start());
         let linkage = input.template(function).split(' ').nth(1).unwrap_or_default();
         let helpers = ["internal", "private", "linkonce", "available_externally"];
+        let standing = if is_bpf[trace.section_of(function).index] {
+            bpf_standing(input, function)
+        } else {
+            (!helpers.iter().any(|helper| linkage.starts_with(helper)), false)
+        };
         (
             trace.is_followed(function),
             recorded.iter().any(|name| matches_function(name, input.name(function))),
-            !helpers.iter().any(|helper| linkage.starts_with(helper)),
+            standing,
             input.lines(function).count(),
             std::cmp::Reverse(function),
         )
     })
+}
+
+/// Whether `function` is more than a wrapper, and whether it has a CO-RE access. libbpf's macros
+/// move the body of `f` into `____f`.
+fn bpf_standing(input: View, function: Id) -> (bool, bool) {
+    let operands = input.lines(function).flat_map(|line| input.content(line).operands);
+    let callees = operands.filter(|&&id| input.trace.kind(id) == Kind::Function);
+    let names: Vec<&str> = callees.map(|&id| input.name(id)).collect();
+    (
+        names.iter().all(|name| name.strip_prefix("____") != Some(input.name(function))),
+        names.iter().any(|name| name.starts_with("llvm.preserve.")),
+    )
 }

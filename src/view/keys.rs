@@ -188,7 +188,7 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         &[
             bind("whole-run", &["d"], Action::WholeRun, "whole run as one diff"),
             bind("noise", &["z"], Action::Noise, "unfold noise"),
-            bind("quiet-runs", &["a"], Action::QuietRuns, "all runs, quiet ones too"),
+            bind("quiet-runs", &["a"], Action::QuietRuns, "list idle pass runs too"),
             bind("metadata", &["M"], Action::Metadata, "metadata, debug records"),
             bind("mangled", &["D"], Action::Demangle, "mangled names"),
             bind("zoom", &["Z"], Action::Zoom, "zoom the pane"),

@@ -17,6 +17,8 @@ pub struct Navigator {
     index: FunctionIndex,
     track: usize,
     place: Place,
+    /// What the last stride passed over, with where it ended.
+    skipped: Option<(Position, Skipped)>,
     /// `Some` while the recording goes on.
     progress: Option<Progress>,
     /// What was asked for before it was recorded.
@@ -45,6 +47,14 @@ pub struct Position {
     track: usize,
     place: Place,
     whole_run: bool,
+}
+
+/// How many steps a stride passed over because they are not on its route.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Skipped {
+    /// On other tracks.
+    pub elsewhere: usize,
+    pub noise: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +92,7 @@ impl Navigator {
             index,
             track,
             place: Place::Input,
+            skipped: None,
             progress: None,
             awaited: at.map(Awaited::Step),
             is_untouched: function.is_none(),
@@ -130,6 +141,12 @@ impl Navigator {
 
     pub fn position(&self) -> Position {
         Position { track: self.track, place: self.place, whole_run: self.show.whole_run }
+    }
+
+    /// What was passed over on the way here, if anything.
+    pub fn skipped(&self) -> Option<Skipped> {
+        let (end, skipped) = self.skipped?;
+        (end == self.position() && skipped != Skipped::default()).then_some(skipped)
     }
 
     pub fn index(&self) -> &FunctionIndex {
@@ -184,7 +201,7 @@ impl Navigator {
     }
 
     pub fn go_to(&mut self, place: Place) {
-        self.place = place;
+        (self.place, self.skipped) = (place, None);
     }
 
     /// The caller knows that `place` is on `track`, or is about to go somewhere that is.
@@ -218,6 +235,7 @@ impl Navigator {
     ) -> Moved {
         self.show.whole_run &= matches!(stride, Stride::Run | Stride::Missed);
         let edge = if direction == Direction::Forward { Place::Result } else { Place::Input };
+        let start = self.place;
         for left in (1..=count).rev() {
             match self.route(trace).step(self.place, stride, direction) {
                 Some(place) => self.place = place,
@@ -233,11 +251,25 @@ impl Navigator {
                 }
             }
         }
+        self.skipped = matches!(stride, Stride::Rewrite | Stride::Change)
+            .then(|| (self.position(), self.skipped_since(trace, start)));
         Ok(())
     }
 
+    fn skipped_since(&self, trace: &Trace, start: Place) -> Skipped {
+        let route = self.route(trace);
+        let (one, other) = (route.rewrites_around(start), route.rewrites_around(self.place));
+        let (first, end) = (one.1.min(other.1), one.0.max(other.0));
+        let between = Ids::new(first, end.max(first));
+        let own = route.track.rewrites(true).within(between.clone()).len();
+        Skipped {
+            elsewhere: between.end.index() - first.index() - own,
+            noise: own - route.rewrites().within(between).len(),
+        }
+    }
+
     pub fn go_to_step(&mut self, trace: &Trace, step: Step) -> Moved {
-        self.show.whole_run = false;
+        (self.show.whole_run, self.skipped) = (false, None);
         match trace.rewrite_at(step) {
             Some(rewrite) if !self.follows_all() => {
                 let track = self.track_of(trace, rewrite.function);

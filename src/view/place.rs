@@ -218,7 +218,7 @@ impl<'a> Route<'a> {
     }
 
     /// The end of the rewrites before `place`, and the start of those after it.
-    fn rewrites_around(self, place: Place) -> (RewriteId, RewriteId) {
+    pub fn rewrites_around(self, place: Place) -> (RewriteId, RewriteId) {
         let next = place.step(self.trace).next_rewrite();
         match place {
             Place::Run(run) => (self.trace.runs()[run].rewrites.start, next),

@@ -203,10 +203,13 @@ impl<'a> Story<'a> {
             self.say(&[(Role::Text, &summary)]);
         } else {
             let key = key_for(Action::Step(Stride::Rewrite, direction));
+            let first = route.rewrites().get(0).filter(|_| place == Place::Input);
+            let first = first.filter(|&first| first != RewriteId(0)).map(RewriteId::step);
+            let number = first.map(|step| format!(", which is step {step}")).unwrap_or_default();
             self.say(&[
                 (Role::Text, &(summary + ": ")),
                 (Role::Key, key),
-                (Role::Text, &format!(" {way}")),
+                (Role::Text, &format!(" {way}{number}")),
             ]);
         }
         let all = navigator.index().tracks[FunctionIndex::ALL].rewrites(route.with_noise).len();

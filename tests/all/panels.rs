@@ -163,3 +163,23 @@ fn codegen_ends_in_assembly() {
     let mut terminal = open_text(&module, &["-p", "simplifycfg", "--codegen"]);
     terminal.press("A").shows("count:").shows("retq");
 }
+
+#[test]
+fn the_assembly_follows_the_cursor_to_its_block() {
+    let stores = "  store volatile i32 1, ptr %p\n".repeat(80);
+    let module = format!(
+        "target triple = \"x86_64-unknown-linux-gnu\"\ndefine void @f(ptr %p, i1 %c) {{
+         entry:\n{stores}br i1 %c, label %rare, label %done
+         rare:\nstore volatile i32 77, ptr %p\nbr label %done\ndone:\nret void\n}}"
+    );
+    let mut terminal = open_text(&module, &["-p", "no-op-module", "--codegen"]);
+    terminal.press("A").shows("# @f").press("99jkkkk").shows("$77");
+}
+
+#[test]
+fn the_assembly_marks_what_has_the_cursors_location() {
+    let Some(folder) = compiled(&[]) else { return };
+    let mut terminal = open(folder.path().join("p.ll"), &["-p", "instcombine", "--codegen"]);
+    shows_row(terminal.press("nA"), &["│▌", "leal"]);
+    shows_row(terminal.press("j"), &["│▌", "retq"]);
+}

@@ -119,7 +119,7 @@ fn a_pass_of_a_default_pipeline_is_switched_off_and_on() {
     let folder = Folder::with_case("sroa-partitions.ll");
     let module = String::from_utf8(folder.read("f.ll")).unwrap();
     let mut terminal = open(&folder, "f.ll", &["-O2"]);
-    terminal.press("O").shows("no pass run here").press("n").shows("SROA  run").press("O");
+    terminal.press("O").shows("no pass run here").press("n").shows("▸SROA").press("O");
     terminal.shows("[WHAT IF] SROA off").shows("SROA does not run");
     ends_as_opt(&mut terminal, &module, &["-O2", "-opt-disable=sroa"]);
     is_alone(terminal.press("ytO"));
@@ -131,7 +131,7 @@ fn irsteps_own_pass_is_switched_off() {
         %r = load i32, ptr %p\n  ret i32 %r\n}\n";
     let folder = with_module(module);
     let mut terminal = open(&folder, "f.ll", &["-p", "scalarrepl,instsimplify"]);
-    terminal.press("n").shows("rewrite 1/").press("O").shows("[WHAT IF]").shows("does not run");
+    terminal.press("n").shows("▸scalarrepl").press("O").shows("[WHAT IF]").shows("does not run");
     ends_as_opt(&mut terminal, module, &["-passes=instsimplify"]);
 }
 
@@ -209,7 +209,7 @@ fn a_required_pass_is_said_to_run_regardless() {
          define i32 @f(i32 %a) {\n  %r = call i32 @g(i32 %a)\n  ret i32 %r\n}\n",
     );
     let mut terminal = open(&folder, "f.ll", &["-O0"]);
-    terminal.press("n").shows("AlwaysInliner  run").press("O");
+    terminal.press("n").shows("▸AlwaysInliner").press("O");
     terminal.shows("LLVM runs AlwaysInlinerPass regardless");
 }
 
@@ -261,7 +261,7 @@ fn with_codegen_each_run_has_its_assembly_and_the_back_end_stays_on() {
     terminal.press("G").shows("assembly  the same");
 
     let mut terminal = Terminal::spawn(irstep().args(["--sample", "amdgpu-offsets"]), 80, 24);
-    terminal.shows("3 rewrites").press("n").shows("CodeGen Prepare  run").press("O");
+    terminal.shows("3 rewrites").press("n").shows("▸CodeGen Prepare").press("O");
     terminal.shows("a pass of the back end cannot be switched off");
 }
 
@@ -272,7 +272,7 @@ fn a_large_trace_keeps_its_original_and_quits_during_a_what_if() {
     let filler = |n| format!("define void @f{n}(ptr %p) {{\n{stores}  ret void\n}}\n");
     let folder = with_module(&(IS_NULL.to_owned() + &(0..210).map(filler).collect::<String>()));
     let mut terminal = open(&folder, "f.ll", &["-p", "instcombine"]);
-    terminal.press("fis_null\rn").shows("rewrite 1/").press("O").shows("[WHAT IF] InstCombine off");
+    terminal.press("fis_null\rn").shows("step 1/").press("O").shows("[WHAT IF] InstCombine off");
     terminal.shows("InstCombine does not run").press("t").shows("[ORIGINAL]").shows("step 1/2");
     terminal.press("G").shows("The two results").shows(&format!("+ {UNFOLDED}"));
     is_alone(terminal.press("X")).shows("step 2/2");

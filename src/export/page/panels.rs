@@ -114,5 +114,9 @@ fn class(ink: Ink) -> &'static str {
         Ink::Good => "good",
         Ink::Warning => "warning",
         Ink::Bad => "error",
+        Ink::Keyword => "opcode",
+        Ink::Function => "global",
+        Ink::String => "string",
+        Ink::Comment => "dim",
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::predict::{self, Prediction};
 use super::types::Types;
+use super::words::name;
 use crate::ir::{Function, Placed, Position};
 use crate::lens::LensInput;
 use crate::passes::{Pass, Role};
@@ -18,6 +19,8 @@ pub struct Split {
     pub prediction: Prediction,
     /// The new allocas that are left, each with its index in the prediction's first cut.
     pub made: Vec<(Placed, Option<usize>)>,
+    /// The name of the new alloca that the step is about, if an earlier step made it.
+    pub older_piece: Option<String>,
 }
 
 /// The splits that the step itself made.
@@ -69,7 +72,9 @@ impl Split {
             )
         };
         let made = siblings.iter().enumerate().map(tie).collect();
-        Some(Split { before, prediction, made })
+        let [before_whole, _] = (step.around_whole)();
+        let older_piece = before_whole.position_of(key).map(|_| name(&function[at]));
+        Some(Split { before, prediction, made, older_piece })
     }
 }
 

@@ -11,8 +11,9 @@ use super::ruler::Ruler;
 use super::slice::{Access, Dead, Obstacle, Reason, Slice};
 use super::types::Types;
 use super::words::{becomes, brief, extraction, name};
-use crate::ir::{Function, Type};
+use crate::ir::{Function, Placed, Type};
 use crate::lens::LensInput;
+use crate::lens::source_names::{Lvalue, Reach, SourceNames};
 use crate::text::{Ink, Picture};
 
 /// More fields than this would be too narrow to read.
@@ -39,6 +40,11 @@ pub fn split(picture: &mut Picture, input: LensInput, split: &Split) {
 
 /// A row for each alloca.
 pub fn overview(picture: &mut Picture, input: LensInput, predictions: &[Prediction]) {
+    let source = SourceNames::new(input.module, input.function);
+    let name = |alloca: &Placed| match variable(&source, alloca) {
+        Some(variable) => format!("{} ({variable})", name(alloca)),
+        None => name(alloca),
+    };
     let names = predictions.iter().map(|each| name(&input.function[each.at]).width());
     let width = names.max().unwrap_or(0).min(input.width / 3);
     if !predictions.is_empty() {
@@ -71,6 +77,7 @@ pub fn verdict(prediction: &Prediction) -> (Ink, String) {
 
 struct Drawing<'a> {
     input: LensInput<'a>,
+    names: SourceNames<'a>,
     types: Types<'a>,
     function: &'a Function,
     prediction: &'a Prediction,
@@ -98,17 +105,19 @@ impl<'a> Drawing<'a> {
         let ranges = ranges.chain(parts.iter().map(|part| &part.bytes)).cloned();
         let columns = margin..input.width.saturating_sub(NOTE_COLUMNS);
         let ruler = Ruler::new(prediction.size.unwrap_or(0), ranges, columns);
-        Drawing { input, types, function, prediction, parts, fields, ruler }
+        let names = SourceNames::new(input.module, function);
+        Drawing { input, names, types, function, prediction, parts, fields, ruler }
     }
 
     /// In a low pane the outcome comes before the slices, which may be many.
     fn draw(&self, picture: &mut Picture, split: Option<&Split>) {
         picture.gap();
-        self.heading(picture, split.is_some());
+        self.heading(picture, split);
         if self.prediction.size.is_some_and(|size| size > 0) {
             self.ruler.numbers(self.ruler.labelled(picture, None, Ink::Dim, "byte"));
+            let fields = self.fields.iter();
             let fields =
-                self.fields.iter().map(|(bytes, ty)| (bytes.clone(), Ink::Type, ty.to_string()));
+                fields.map(|(bytes, ty)| (bytes.clone(), Ink::Type, self.field(bytes, ty)));
             self.ruler.boxes(self.ruler.labelled(picture, None, Ink::Dim, "fields"), fields);
             if self.input.is_whole {
                 self.slices(picture);
@@ -121,10 +130,28 @@ impl<'a> Drawing<'a> {
         self.remarks(picture, split);
     }
 
-    fn heading(&self, picture: &mut Picture, is_past: bool) {
+    /// `x: float` if the source has a name for those bytes, and else the type alone.
+    fn field(&self, bytes: &Range<u64>, ty: &Type) -> String {
+        let alloca = &self.function[self.prediction.at];
+        let variable = alloca.name.as_ref().and_then(|name| self.names.variable_at(name));
+        let record = || Some(Lvalue::unnamed(self.names.record_of(alloca.alloca()?.allocated)?));
+        let size = Some(bytes.end - bytes.start);
+        let reach = Reach { bytes: bytes.start.into(), size, ..Reach::default() };
+        let whole = variable.map(Lvalue::without_name).or_else(record);
+        match whole.and_then(|whole| whole.inside(reach)).map(|field| field.spell()) {
+            Some(name) if !name.is_empty() => format!("{name}: {ty}"),
+            _ => ty.to_string(),
+        }
+    }
+
+    fn heading(&self, picture: &mut Picture, split: Option<&Split>) {
         let (placed, width) = (&self.function[self.prediction.at], self.input.width);
         let key = Some(placed.key);
-        let row = picture.row(key).add(Ink::Strong, name(placed)).add(Ink::Plain, " = alloca ");
+        let row = picture.row(key).add(Ink::Strong, name(placed));
+        if let Some(variable) = variable(&self.names, placed) {
+            row.add(Ink::Strong, format!(" ({variable})"));
+        }
+        row.add(Ink::Plain, " = alloca ");
         row.add(
             Ink::Type,
             placed.alloca().map(|alloca| alloca.allocated.to_string()).unwrap_or_default(),
@@ -132,7 +159,11 @@ impl<'a> Drawing<'a> {
         if let Some(size) = self.prediction.size {
             row.add(Ink::Dim, format!("  {size} byte{}", if size == 1 { "" } else { "s" }));
         }
-        row.add(Ink::Dim, if is_past { ", before its split" } else { "" });
+        match split.map(|split| &split.older_piece) {
+            Some(Some(piece)) => row.add(Ink::Dim, format!(", the origin of {piece}")),
+            Some(None) => row.add(Ink::Dim, ", before its split"),
+            None => row,
+        };
         let (ink, verdict) = verdict(self.prediction);
         picture.say(key, ink, 1, width, &format!("prediction: {verdict}"));
         if let Some(obstacle) =
@@ -281,6 +312,13 @@ impl<'a> Drawing<'a> {
             picture.say(None, Ink::Dim, 1, width, "SROA may still forward stored values to loads");
         }
     }
+}
+
+/// The source's name for an alloca, unless the IR already calls it that.
+fn variable(names: &SourceNames, alloca: &Placed) -> Option<String> {
+    let own = alloca.name.as_ref()?;
+    let variable = names.variable_at(own)?.spell();
+    (own.trim_end_matches(".addr") != variable).then_some(variable)
 }
 
 /// The scalars of a type if they are few, or else its members, or else the type itself.

@@ -1,11 +1,11 @@
 //! A chain as plain data, read from its calls or back from its relocation.
 
-use super::debug_node::DebugNode;
 use super::link::Link;
 use super::predict;
 use super::relocation::{Question, Relocation};
 use super::sites::{Intrinsic, Sites, TYPE_ATTACHMENT, loaded_relocation};
 use crate::ir::{NESTING_LIMIT, Placed, Value};
+use crate::lens::debug_node::DebugNode;
 
 pub struct Chain<'a> {
     pub site: &'a Placed,

@@ -1,7 +1,7 @@
 //! One step of an access, and what the pass works out about the field that it reaches.
 
-use super::debug_node::DebugNode;
 use super::relocation::Question;
+use crate::lens::debug_node::DebugNode;
 
 #[derive(Clone)]
 pub struct Link<'a> {

@@ -1,7 +1,6 @@
 //! CO-RE access chains, and the relocations that they become; `docs/guide/bpf.md` explains the pane.
 
 mod chain;
-mod debug_node;
 mod draw;
 mod json;
 mod link;

@@ -1,12 +1,12 @@
 //! What BPFAbstractMemberAccessPass and BPFPreserveDITypePass will make of a chain.
 
 use super::chain::{Chain, Outcome};
-use super::debug_node::DebugNode;
 use super::link::Refusal;
 use super::relocation::{Question, Relocation};
 use super::sites::{Intrinsic, Sites};
 use crate::ir::name::unquote;
 use crate::ir::{Module, Placed, Value};
+use crate::lens::debug_node::DebugNode;
 
 /// Also fills in the chain's root and enumerator.
 pub fn outcome<'a>(sites: &Sites<'a>, chain: &mut Chain<'a>, intrinsic: Intrinsic) -> Outcome {

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 
-use super::debug_node::DebugNode;
 use super::link::Link;
 use super::relocation::Relocation;
 use crate::ir::{Function, Instruction, Module, NESTING_LIMIT, Opcode, Placed, Value};
+use crate::lens::debug_node::DebugNode;
 use crate::lens::keyed;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,10 +1,10 @@
 //! Tells a chain in the terms of the C source.
 
 use super::chain::Chain;
-use super::debug_node::DebugNode;
 use super::sites::Sites;
 use crate::ir::name::demangle_short;
 use crate::ir::{Opcode, Placed, Type, Value, ValueKind};
+use crate::lens::debug_node::DebugNode;
 
 /// libbpf's macros take up to nine fields.
 const HOP_LIMIT: usize = 9;

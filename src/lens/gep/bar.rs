@@ -33,12 +33,19 @@ enum Fill {
 }
 
 /// Adds `width` columns to `row`, and returns the columns of the walls around the choice.
-pub fn bar(row: &mut Row, module: &Module, level: &Level, width: usize) -> Range<usize> {
+/// `names` are the source's for the fields, where it has them.
+pub fn bar(
+    row: &mut Row,
+    module: &Module,
+    level: &Level,
+    names: &[Option<String>],
+    width: usize,
+) -> Range<usize> {
     let mut cells = match &level.among {
         Among::Neighbours => sequence(level.choice, None, true),
         Among::Elements(len) => sequence(level.choice, Some(*len), false),
         Among::Lanes(len) => sequence(level.choice, *len, false),
-        Among::Fields(ty) => fields(module, ty, level.choice),
+        Among::Fields(ty) => fields(module, ty, names, level.choice),
     };
     let room = width.saturating_sub(1);
     elide(&mut cells, (room / 4).max(3));
@@ -121,7 +128,7 @@ fn sequence(choice: Option<i128>, len: Option<u64>, reaches_back: bool) -> Vec<C
     cells
 }
 
-fn fields(module: &Module, ty: &Type, choice: Option<i128>) -> Vec<Cell> {
+fn fields(module: &Module, ty: &Type, names: &[Option<String>], choice: Option<i128>) -> Vec<Cell> {
     let Type::Struct { fields, .. } = module.resolve(ty) else { return Vec::new() };
     let size = |ty: &Type| module.layout(ty).map_or(0, |layout| layout.alloc_size);
     let mut offsets = module.field_offsets(ty).unwrap_or_default();
@@ -129,7 +136,8 @@ fn fields(module: &Module, ty: &Type, choice: Option<i128>) -> Vec<Cell> {
     let mut cells = Vec::new();
     for ((field, bounds), number) in fields.iter().zip(offsets.windows(2)).zip(0..) {
         let fill = if choice == Some(number) { Fill::Chosen } else { Fill::Other };
-        cells.push(Cell { label: short(field), bytes: size(field), fill });
+        let name = names.get(number as usize).cloned().flatten();
+        cells.push(Cell { label: name.unwrap_or_else(|| short(field)), bytes: size(field), fill });
         let bytes = bounds[1].saturating_sub(bounds[0] + size(field));
         cells.extend((bytes > 0).then(|| Cell {
             label: String::new(),

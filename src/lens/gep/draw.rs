@@ -10,11 +10,13 @@ use super::bar::{bar, funnel};
 use super::change::{Change, Outcome, Verdict, changes};
 use super::landing::{Landing, landing};
 use super::promise::{broken, flags_beyond, promises};
+use super::source::Speller;
 use super::walk::{Among, Level, Walk};
 use super::words::{short, spell};
 use super::{Costs, constant_geps, geps_in};
 use crate::ir::name::demangle_embedded;
 use crate::ir::{Instruction, Module, Placed, Value};
+use crate::lens::source_names::{SourceNames, field_at};
 use crate::lens::{LensInput, keyed};
 use crate::text::{Ink, Picture, Row};
 
@@ -24,6 +26,7 @@ const FEW: usize = 4;
 pub fn draw(input: LensInput) -> Picture {
     let mut pen = Pen {
         input,
+        names: SourceNames::new(input.module, input.function),
         picture: Picture::default(),
         explained: FxHashSet::default(),
         lacks_cost: false,
@@ -77,6 +80,7 @@ fn nearest<'a>(input: LensInput<'a>, under_cursor: Option<&'a Placed>) -> Option
 
 struct Pen<'a> {
     input: LensInput<'a>,
+    names: SourceNames<'a>,
     picture: Picture,
     /// The flags whose meaning has been given, since once is enough.
     explained: FxHashSet<String>,
@@ -181,6 +185,7 @@ impl<'a> Pen<'a> {
         let offset = if walk.problem.is_some() { " + ?".into() } else { walk.offset.to_string() };
         let flags =
             instruction.flags.iter().map(|flag| flag.as_str()).collect::<Vec<_>>().join(" ");
+        let target = self.target(key, instruction).map(|it| format!("&{it}")).unwrap_or_default();
         let row = self.picture.row(key).add(title.0, title.1);
         row.add(Ink::Plain, base(self.input.module, gep.base)).add(Ink::Number, offset);
         let space = (walk.address_space != 0).then(|| format!("addrspace({})", walk.address_space));
@@ -188,14 +193,35 @@ impl<'a> Pen<'a> {
             ..=1 => format!("over {}", short(gep.source)),
             _ => format!("{} in {}", short(walk.target()), short(gep.source)),
         };
-        let notes =
-            [(Ink::Accent, flags), (Ink::Plain, space.unwrap_or_default()), (Ink::Type, ty)];
+        let notes = [
+            (Ink::Strong, target),
+            (Ink::Accent, flags),
+            (Ink::Plain, space.unwrap_or_default()),
+            (Ink::Type, ty),
+        ];
         for (ink, note) in notes.iter().filter(|(_, note)| !note.is_empty()) {
             let room = self.input.width.saturating_sub(row.width() + 2);
             if room > 3 {
                 row.add(Ink::Plain, "  ").cell(*ink, note, note.width().min(room));
             }
         }
+    }
+
+    /// What the source calls the object at a GEP's address. An earlier form of the GEP has no name,
+    /// since its operands may now mean other values.
+    fn target(&self, key: Option<u32>, instruction: &Instruction) -> Option<String> {
+        let LensInput { module, function, .. } = self.input;
+        let geps = geps_in(keyed(function, key?)?);
+        let gep = geps.into_iter().find(|gep| gep.text == instruction.text)?.gep()?;
+        Speller { tracer: Tracer { module, function }, names: &self.names }.target(gep)
+    }
+
+    /// What the source calls each field that `level` chooses among.
+    fn field_names(&self, level: &Level) -> Vec<Option<String>> {
+        let Among::Fields(ty) = &level.among else { return Vec::new() };
+        let Some(record) = self.names.record_of(ty) else { return Vec::new() };
+        let offsets = self.input.module.field_offsets(ty).unwrap_or_default();
+        offsets.into_iter().map(|byte| field_at(&record, byte)).collect()
     }
 
     /// The bars are those of `shape`, which has the same address as `instruction`.
@@ -237,13 +263,18 @@ impl<'a> Pen<'a> {
     /// For each level: its index, the type chosen, what that adds, and a bar.
     fn levels(&mut self, key: Option<u32>, levels: &[(String, &Level)]) {
         let LensInput { module, width, is_whole, .. } = self.input;
-        let texts: Vec<[String; 3]> = levels.iter().map(|(index, it)| columns(index, it)).collect();
+        let names: Vec<_> = levels.iter().map(|(_, level)| self.field_names(level)).collect();
+        let text = |((index, level), names): (&(String, &Level), &Vec<Option<String>>)| {
+            let name = level.choice.and_then(|at| names.get(usize::try_from(at).ok()?)?.as_ref());
+            columns(name.unwrap_or(index), level)
+        };
+        let texts: Vec<[String; 3]> = levels.iter().zip(&names).map(text).collect();
         let widest = |at: usize| texts.iter().map(|text| text[at].width()).max().unwrap_or(0);
         let widths = [0, 1, 2].map(|at| widest(at).min(width / 5));
         let left = 2 + widths.iter().map(|width| width + 1).sum::<usize>();
         let room = width.saturating_sub(left).min(56);
         let mut above: Option<Range<usize>> = None;
-        for ((_, level), text) in levels.iter().zip(&texts) {
+        for (((_, level), text), names) in levels.iter().zip(&texts).zip(&names) {
             let mut row = Row { key, ..Row::default() };
             row.pad_to(2);
             for (at, ink) in [Ink::Plain, Ink::Type, Ink::Number].into_iter().enumerate() {
@@ -252,7 +283,7 @@ impl<'a> Pen<'a> {
             // A first index of 0 goes nowhere.
             let is_idle = matches!(level.among, Among::Neighbours) && level.choice == Some(0);
             if !is_idle && room >= 10 {
-                let chosen = bar(&mut row, module, level, room);
+                let chosen = bar(&mut row, module, level, names, room);
                 if let Some(above) = above.replace(chosen).filter(|_| is_whole || levels.len() <= 3)
                 {
                     let lines = funnel(&above, left..left + room - 1);

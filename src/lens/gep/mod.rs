@@ -9,6 +9,7 @@ mod json;
 mod landing;
 mod offset;
 mod promise;
+mod source;
 #[cfg(test)]
 mod tests;
 pub(super) mod walk;

@@ -11,6 +11,7 @@ use super::walk::Walk;
 use crate::ir::name::{demangle_embedded, demangle_short, spell};
 use crate::ir::{Instruction, Placed};
 use crate::lens::LensInput;
+use crate::lens::source_names::SourceNames;
 use crate::text::{Ink, Picture};
 
 const LETTERS: [&str; 2] = ["A", "B"];
@@ -30,6 +31,10 @@ pub fn draw_one(picture: &mut Picture, input: LensInput, focus: Focus) {
     let was = step.and_then(|step| Some((step.before, step.before.position_of(placed.key)?)));
     let (function, position) = was.unwrap_or((focus.function, focus.position));
     let (mut others, total) = neighbours(input.module, function, position);
+    let names = SourceNames::new(input.module, function);
+    for other in &mut others {
+        other.walk = other.walk.take().map(|walk| walk.named(&names));
+    }
     // What an access got past explains a rewrite; what stands in its way explains the lack of one.
     others.sort_by_key(|other| (!other.shares_loop, other.verdict.is_no_alias() != news.is_some()));
     draw_neighbours(picture, &others, width);
@@ -90,7 +95,9 @@ pub fn draw_pair(picture: &mut Picture, input: LensInput, pair: [&Placed; 2]) {
 
 /// The instruction, its tag and the tag's walk.
 pub fn draw_access(picture: &mut Picture, input: LensInput, letter: &str, placed: &Placed) {
-    let (walk, list) = (Walk::of(input.module, placed), struct_tag(input.module, placed));
+    let names = SourceNames::new(input.module, input.function);
+    let walk = Walk::of(input.module, placed).map(|walk| walk.named(&names));
+    let list = struct_tag(input.module, placed);
     let tag = match (&walk, &list) {
         (Some(walk), _) => tag_title(walk),
         (None, Some(list)) => format!("!tbaa.struct {list}"),

@@ -9,10 +9,13 @@ use super::draw_focus::{brief, draw_access, tag_title};
 use super::draw_walk::{MARGIN, draw_walk, summary};
 use super::node::Tuple;
 use crate::lens::LensInput;
+use crate::lens::source_names::SourceNames;
 use crate::text::{Ink, Picture};
 
-pub fn draw_overview(picture: &mut Picture, input: LensInput) {
-    let groups = groups(input.module, input.function);
+pub fn draw_overview<'a>(picture: &mut Picture, input: LensInput<'a>) {
+    let names = SourceNames::new(input.module, input.function);
+    let named = |group: Group<'a>| Group { walk: group.walk.named(&names), ..group };
+    let groups: Vec<Group> = groups(input.module, input.function).into_iter().map(named).collect();
     let room = input.width.saturating_sub(MARGIN);
     for group in &groups {
         picture.gap();

@@ -52,11 +52,16 @@ pub fn draw_walk(
     }
 }
 
-/// `account+4 → int`
+/// `account+4 → int`, or with the source's names `account.balance → int`
 pub fn summary(walk: &Walk) -> String {
     match walk.path() {
         _ if walk.fault.is_some() => "invalid".into(),
-        [base, .., last] => format!("{}+{} → {}", base.ty.label(), base.offset, last.ty.label()),
+        [outer @ .., last] if let Some(base) = outer.first() => {
+            let field = |hop: &Hop| Some(format!(".{}", hop.name_of(hop.through?)?));
+            let fields: Option<String> = outer.iter().map(field).collect();
+            let way = fields.unwrap_or_else(|| format!("+{}", base.offset));
+            format!("{}{way} → {}", base.ty.label(), last.ty.label())
+        }
         path => path.iter().map(|hop| hop.ty.label()).collect(),
     }
 }
@@ -76,6 +81,9 @@ fn add_fields(row: &mut Row, module: &Module, hop: &Hop, format: Format, width: 
     }
     let taken = fields.iter().position(|field| Some(field.operand) == hop.through);
     let text = |field: &Field| {
+        if let Some(name) = hop.name_of(field.operand) {
+            return name.to_owned();
+        }
         let ty = hop.ty.child(module, field.operand).map_or("?".into(), |ty| ty.label());
         format!("+{} {ty}", field.offset.map_or("?".into(), |offset| offset.to_string()))
     };

@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::fault::{Fault, Rule};
-use super::node::{Format, Tuple};
+use super::node::{Field, Format, Tuple};
 use crate::ir::{Instruction, Module, Opcode};
+use crate::lens::source_names::{SourceNames, field_at};
 
 #[derive(Clone, Debug)]
 pub struct Walk {
@@ -27,6 +28,8 @@ pub struct Hop {
     pub offset: u64,
     /// The operand of `ty` that leads to the next hop.
     pub through: Option<usize>,
+    /// What the source calls the fields of `ty`, by their operands. See [`Walk::named`].
+    pub names: Vec<(usize, String)>,
 }
 
 /// A rule, and the operand that breaks it.
@@ -34,6 +37,12 @@ type Breach = (Rule, Option<usize>);
 
 const ACCESS: usize = 1;
 const OFFSET: usize = 2;
+
+impl Hop {
+    pub fn name_of(&self, operand: usize) -> Option<&str> {
+        self.names.iter().find(|(own, _)| *own == operand).map(|(_, name)| name.as_str())
+    }
+}
 
 impl Walk {
     /// The walk of an instruction's `!tbaa`.
@@ -59,6 +68,18 @@ impl Walk {
         };
         walk.fault = walk.follow(module).err();
         walk
+    }
+
+    /// Adds the names of the fields, which only the debug info has.
+    pub(super) fn named(mut self, names: &SourceNames) -> Walk {
+        let structs = if self.fault.is_none() { self.path().len().saturating_sub(1) } else { 0 };
+        for hop in &mut self.hops[..structs] {
+            let Some(record) = names.record_named(&hop.ty.name()) else { continue };
+            let fields = hop.ty.fields(self.format).into_iter();
+            let name = |field: Field| Some((field.operand, field_at(&record, field.offset?)?));
+            hop.names = fields.filter_map(name).collect();
+        }
+        self
     }
 
     /// The hops down to the access type or, for a broken tag, all that were made.
@@ -95,7 +116,7 @@ impl Walk {
         loop {
             let index = self.hops.len();
             let hop = Some(index);
-            self.hops.push(Hop { ty: ty.clone(), offset, through: None });
+            self.hops.push(Hop { ty: ty.clone(), offset, through: None, names: Vec::new() });
             if ty.is_root() {
                 break;
             }

@@ -6,8 +6,9 @@
 use std::cell::OnceCell;
 
 use super::needle::grown;
-use super::{Condition, Filter, Needle, kind_name, location, names};
+use super::{Condition, Filter, Needle, kind_name, names};
 use crate::ir::name::{matches_function, select_functions};
+use crate::query::location;
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View, is_number};
 
 /// Serves one trace, which may grow meanwhile.
@@ -168,10 +169,10 @@ impl Probe {
             }
             Condition::Line(file, lines) => {
                 let is_there = |view: View| {
-                    view.content(id).operands.iter().any(|&operand| {
-                        once(verdicts, operand.index(), || {
-                            trace.kind(operand) == Kind::Metadata
-                                && location::is_on(view, operand, file.as_deref(), lines)
+                    let own = location::attached(view, id).map(|own| (view, own));
+                    own.into_iter().chain(location::last_known(view, id)).any(|(view, at)| {
+                        once(verdicts, at.index(), || {
+                            location::is_on(view, at, file.as_deref(), lines)
                         })
                     })
                 };

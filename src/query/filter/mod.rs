@@ -3,7 +3,6 @@
 //! [`Filter::parse`] needs no trace, a [`Matcher`] tries a filter on steps, and a [`Vocabulary`]
 //! completes and checks the names in one.
 
-mod location;
 mod matcher;
 mod names;
 mod needle;

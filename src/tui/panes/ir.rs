@@ -10,6 +10,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::debugger::Debugger;
 use crate::tui::follow_value::Blame;
 use crate::tui::layout::{Pane, indented};
+use crate::view::keys::{Action, key_for};
 use crate::view::listing::{Mark, Row, Source};
 use crate::view::names::{pass_name, readable};
 use crate::view::place::Place;
@@ -59,12 +60,17 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     }
     let (rows, viewport) = (&debugger.ir.listing.rows, &debugger.ir.viewport);
     let title = clipped(&whereabouts(context), usize::from(area.width) * 3 / 5);
-    let note = following(context).into_iter().chain([out_of_view(context)]).collect::<Vec<_>>();
+    let mut note = Vec::from_iter(following(context).into_iter().chain([out_of_view(context)]));
+    note.retain(|text| !text.is_empty());
     context.heading(canvas, Pane::Ir, &title, &note.join(" · "));
     if rows.is_empty() {
         let when = if context.place() == Place::Input { "in the input" } else { "at this point" };
         let text = match context.route().track.functions.first() {
-            Some(&function) => format!("{} does not exist {when}", context.function_name(function)),
+            Some(&function) => format!(
+                "{} does not exist {when}; {} picks a function",
+                context.function_name(function),
+                key_for(Action::PickFunction)
+            ),
             None => format!("nothing to list {when}"),
         };
         canvas.line(indented(area, SIGNS), theme.span(Role::Dim, text));
@@ -189,8 +195,11 @@ fn whereabouts(context: DrawContext) -> String {
 fn out_of_view(context: DrawContext) -> String {
     let (rows, viewport) = (&context.debugger.ir.listing.rows, &context.debugger.ir.viewport);
     match viewport.hidden_changes(&context.debugger.ir.listing).into() {
-        (0, 0) if rows.is_empty() => String::new(),
-        (0, 0) => format!("{}/{}", viewport.cursor + 1, rows.len()),
+        (0, 0) => match viewport.shown.last().map_or(0, |last| rows.len().saturating_sub(last + 1))
+        {
+            0 => String::new(),
+            below => format!("↓{below} more"),
+        },
         (above, 0) => format!("↑{above} changed"),
         (0, below) => format!("↓{below} changed"),
         (above, below) => format!("↑{above} ↓{below} changed"),

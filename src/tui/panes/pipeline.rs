@@ -20,7 +20,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         return;
     }
     let hidden = route.track.runs.len() - route.runs().len();
-    let note = format!("+{hidden} quiet");
+    let note = format!("{hidden} hidden");
     context.heading(canvas, Pane::Pipeline, "Passes", if hidden > 0 { &note } else { "" });
     let list = Rect { width: area.width - 1, ..area };
     for edge in indented(area, list.width).rows() {
@@ -46,14 +46,21 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         if let Some(function) = run.function.filter(|_| debugger.navigator.follows_all()) {
             left.push(theme.span(Role::Dim, format!(" {}", context.function_name(function))));
         }
-        let is_undone = debugger.navigator.undone(run.rewrites.clone()).next().is_some();
-        // The word gives way to a sign rather than cut the name short.
+        let undone = debugger.navigator.undone(run.rewrites.clone()).count();
+        // The name is never cut for the word, which displaces the count only if it is true of all.
         let used: usize = left.iter().take(2).map(Span::width).sum();
         let has_room = used + format!(" undone {count}!").len() <= usize::from(row.width);
-        let undone = if has_room { " undone" } else { "↩" };
+        let (word, number) = match undone {
+            _ if count == 0 => ("", String::new()),
+            1.. if has_room => (" undone", format!(" {count}")),
+            _ if undone >= count && used + " undone!".len() <= usize::from(row.width) => {
+                (" undone", String::new())
+            }
+            _ => ("", format!(" {count}")),
+        };
         let right = vec![
-            theme.span(Role::Dim, if is_undone { undone } else { "" }),
-            theme.span(Role::Constant, if count > 0 { format!(" {count}") } else { String::new() }),
+            theme.span(Role::Dim, word),
+            theme.span(Role::Constant, number),
             theme.span(Role::Warning, if missed > 0 { "!" } else { " " }),
         ];
         canvas.ends(row, left, right);
@@ -65,7 +72,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         }
     }
     if hidden > 0 && route.runs().len() < usize::from(list.height) {
-        let hint = format!(" {} shows quiet runs", key_for(Action::QuietRuns));
+        let hint = format!(" {} lists every run", key_for(Action::QuietRuns));
         canvas.line(below(list, list.height - 1), theme.span(Role::Dim, hint));
     }
 }

@@ -68,6 +68,10 @@ pub fn styled(row: &Row, theme: &Theme) -> Line<'static> {
         Ink::Good => Role::AddedMark,
         Ink::Warning => Role::Warning,
         Ink::Bad => Role::Error,
+        Ink::Keyword => Role::Opcode,
+        Ink::Function => Role::Global,
+        Ink::String => Role::String,
+        Ink::Comment => Role::Comment,
     };
     row.spans.iter().map(|(ink, text)| theme.span(role(*ink), one_line(text))).collect()
 }

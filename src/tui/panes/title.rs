@@ -1,11 +1,14 @@
-//! The top line: what is followed, the pass, and the place within it.
+//! The top line: what is followed, the pass, and the one position.
+
+use ratatui::text::Span;
 
 use super::DrawContext;
 use crate::passes::OWN_PASS;
-use crate::text::{clipped, one_line};
-use crate::trace::Ids;
+use crate::text::{clipped, counted, one_line};
 use crate::tui::canvas::Canvas;
+use crate::view::keys::{Action, key_for};
 use crate::view::names::pass_name;
+use crate::view::navigator::Skipped;
 use crate::view::place::Place;
 use crate::view::theme::Role;
 
@@ -27,11 +30,11 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         None if place == Place::Input => "input",
         None => "result",
     };
-    let left = vec![
+    let mut left = vec![
         theme.span(Role::Accent, format!(" {}  ", clipped(&followed, usize::from(area.width) / 3))),
         theme.span(Role::Strong, pass),
         theme.span(Role::Accent, if pass == OWN_PASS { " (irstep's own)" } else { "" }),
-        theme.span(Role::Text, position(context)),
+        theme.span(Role::Text, if matches!(place, Place::Run(_)) { ", whole run" } else { "" }),
     ];
     let mut right = Vec::new();
     let header = debugger.navigator.section(trace).header();
@@ -44,27 +47,39 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     let staged = header.compiler.as_ref().filter(|_| trace.is_joined());
     right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage.name()))));
     let more = if debugger.navigator.progress().is_some() { "+" } else { "" };
-    let step = format!(" step {}/{}{more} ", place.step(trace), trace.rewrites().len());
-    right.push(theme.span(Role::Text, step));
+    let (step, steps) = (place.step(trace), trace.rewrites().len());
+    right.push(theme.span(Role::Strong, format!(" step {step}/{steps}{more}{} ", depth(context))));
+    let used: usize = left.iter().chain(&right).map(Span::width).sum();
+    let notes = debugger.navigator.skipped().map(|skipped| skip_notes(skipped, &followed));
+    let mut notes = notes.into_iter().flatten().map(|note| theme.span(Role::Accent, note));
+    left.extend(notes.find(|note| used + note.width() <= usize::from(area.width)));
     canvas.ends(area, left, right);
 }
 
-fn position(context: DrawContext) -> String {
+/// Why the step's number has jumped, the longest wording first.
+fn skip_notes(Skipped { elsewhere, noise }: Skipped, followed: &str) -> [String; 3] {
+    let (all, unfold) = (key_for(Action::FollowAll), key_for(Action::Noise));
+    let steps = counted(elsewhere + noise, "step");
+    let [long, short] = match (elsewhere, noise) {
+        (_, 0) => [format!("{steps} outside {followed} ({all})"), format!("{steps} elsewhere")],
+        (0, _) => [format!("{steps} of noise ({unfold})"), format!("{steps} of noise")],
+        _ => [
+            format!(
+                "{} outside {followed} ({all}), {noise} of noise ({unfold})",
+                counted(elsewhere, "step")
+            ),
+            format!("{elsewhere} elsewhere, {noise} of noise"),
+        ],
+    };
+    [long, short, steps].map(|text| format!("  skipped {text}"))
+}
+
+/// The place inside an opened step.
+fn depth(context: DrawContext) -> String {
     let (trace, route, place) = (context.trace, context.route(), context.place());
-    let Some(run) = place.run(trace) else { return String::new() };
-    let of = |noun: &str, index: usize, total: usize| format!("  {noun} {}/{total}", index + 1);
-    let mut text = of("run", route.track.runs.rank(run), route.track.runs.len());
-    let Some(index) = place.rewrite() else { return text + "  whole run" };
-    let whole = &trace.rewrites()[index];
-    let rewrites = route.track.rewrites(route.with_noise || whole.noise.is_some());
-    let range = &trace.runs()[run].rewrites;
-    let (earlier, all) =
-        (rewrites.within(Ids::new(range.start, index)), rewrites.within(range.clone()));
-    if place != Place::Rewrite(index) && context.debugger.frame.areas.title.width < 110 {
-        text.clear();
-    }
-    text += &of("rewrite", earlier.len(), all.len());
-    if let Some(part) = place.part(trace) {
+    let of = |noun: &str, index: usize, total: usize| format!(" › {noun} {}/{total}", index + 1);
+    let mut text = String::new();
+    if let Some((index, part)) = place.rewrite().zip(place.part(trace)) {
         let earlier = route.parts(index).take_while(|&other| other < part).count();
         text += &of("part", earlier, route.parts(index).count());
     }

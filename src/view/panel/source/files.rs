@@ -95,7 +95,7 @@ fn sample_source(trace: &Trace, name: &Path) -> Option<&'static str> {
 }
 
 impl Contents {
-    fn new(bytes: Vec<u8>) -> Arc<Contents> {
+    pub fn new(bytes: Vec<u8>) -> Arc<Contents> {
         let ends = bytes.split_inclusive(|&byte| byte == b'\n').scan(0, |end, line| {
             *end += line.len();
             Some(*end)

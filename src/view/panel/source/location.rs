@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ir::{Metadata, Module, Node, Text};
-use crate::trace::{Id, Kind, View};
+use crate::trace::{Id, View};
 
 /// Broken metadata may have cycles.
 const DEEPEST: usize = 256;
@@ -16,18 +16,6 @@ pub struct Frame {
     /// Both count from 1; 0 means that LLVM has none.
     pub line: usize,
     pub column: usize,
-}
-
-/// The `DILocation` of an instruction or debug record, or the `DISubprogram` of a function.
-pub fn attached(view: View, id: Id) -> Option<Id> {
-    let wanted = match view.trace.kind(id) {
-        Kind::Function => "!DISubprogram(",
-        _ => "!DILocation(",
-    };
-    view.content(id).operands.iter().copied().rfind(|&operand| {
-        view.trace.kind(operand) == Kind::Metadata
-            && view.template(operand).trim_start_matches("distinct ").starts_with(wanted)
-    })
 }
 
 /// The place that `location` names, then the call that it was inlined at, and so on outwards.

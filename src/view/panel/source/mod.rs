@@ -1,5 +1,6 @@
 //! The source code that the line under the cursor came from, by its debug info.
 
+mod colours;
 mod files;
 mod location;
 mod quote;
@@ -9,10 +10,13 @@ use rustc_hash::FxHashMap;
 use super::Request;
 use crate::ir::Module;
 use crate::query::Span;
+use crate::query::location::{attached, last_known};
 use crate::text::{Ink, Picture, Row, clipped, counted, one_line};
+use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Kind, Trace, View};
+use colours::Colours;
 use files::{Contents, Files};
-use location::{Frame, attached, frames};
+use location::{Frame, frames};
 use quote::quote;
 
 /// How many lines are listed when the whole file is asked for.
@@ -39,7 +43,8 @@ pub fn draw(request: Request, cache: &mut Cache) -> Picture {
     let view = trace.at(subject.span.after);
     let module = snapshots.module(view, &[]);
     let cursor = subject.cursor.filter(|&id| trace.function_of(id) == Some(function));
-    let Some((stack, doubt)) = locate(&module, view, subject.span, function, cursor) else {
+    let Some((stack, doubt)) = locate(snapshots, &module, view, subject.span, function, cursor)
+    else {
         return Picture::note(absence(trace, &module), shape.width);
     };
     let frame = &stack[0];
@@ -79,6 +84,7 @@ pub fn draw(request: Request, cache: &mut Cache) -> Picture {
 
 /// The frames to show and, if they are not the cursor's own, why not.
 fn locate(
+    snapshots: &Snapshots,
     module: &Module,
     view: View,
     span: Span,
@@ -91,6 +97,12 @@ fn locate(
     let id = cursor.unwrap_or(function);
     if let Some(stack) = with_line(id) {
         return Some((stack, None));
+    }
+    if let Some((earlier, location)) = last_known(view, id) {
+        let stack = frames(&snapshots.module(earlier, &[]), earlier, location);
+        if !stack.is_empty() {
+            return Some((stack, Some("It has lost its location; this was its last.")));
+        }
     }
     let holder = [view, trace.at(span.before)].into_iter().find(|view| view.parent(id).is_some());
     let holder = holder.unwrap_or(view);
@@ -135,6 +147,7 @@ fn list(
     width: usize,
 ) {
     let digits = contents.line_count().to_string().len();
+    let mut colours = Colours::at(marked.frame.file_name(), contents, numbers.start);
     for (number, line) in numbers.map_while(|number| Some((number, contents.line(number)?))) {
         let (used, is_marked) = (usage.get(&number), number == marked.frame.line);
         let own = marked.key.filter(|_| is_marked && marked.is_exact);
@@ -147,7 +160,7 @@ fn list(
         let (ink, rule) = if is_marked { (Ink::Accent, '▶') } else { (Ink::Dim, '│') };
         row.add(ink, format!(" {number:>digits$} {rule} "));
         let column = if is_marked && marked.is_exact { marked.frame.column } else { 0 };
-        let word = quote(row, line, column, width);
+        let word = quote(row, line, &colours.of_next(line), column, width);
         if is_marked {
             picture.focus = Some(picture.rows.len() - 1);
         }
@@ -185,10 +198,11 @@ fn callers(
         let Some(line) = found.contents.line(frame.line) else { continue };
         let text = line.trim_ascii_start();
         let column = frame.column.saturating_sub(line.len() - text.len());
+        let inks = Colours::at(frame.file_name(), &found.contents, frame.line).of_next(text);
         if has_own_rows {
-            quote(picture.row(None).pad_to(4), text, column, width);
+            quote(picture.row(None).pad_to(4), text, &inks, column, width);
         } else if row.width() + 16 < width {
-            quote(row.add(Ink::Plain, "  "), text, column, width);
+            quote(row.add(Ink::Plain, "  "), text, &inks, column, width);
         }
     }
     picture.rows
@@ -226,7 +240,7 @@ impl Cache {
             if !(was || is) || trace.kind(id) != Kind::Instruction {
                 continue;
             }
-            let Some(location) = attached(new, id) else { continue };
+            let Some(location) = attached(new, id).or(attached(old, id)) else { continue };
             let is_changed = was != is || old.content(id) != new.content(id);
             let places = self.places.entry(location).or_insert_with(|| {
                 let all = frames(module, new, location);

@@ -48,6 +48,29 @@ impl<'a> DebugNode<'a> {
         self.text("tag").trim_start_matches("DW_TAG_").trim_end_matches("_type")
     }
 
+    /// Such as `!DIExpression()`.
+    pub fn is_empty(&self) -> bool {
+        self.node.text.ends_with("()")
+    }
+
+    /// Tells nodes apart for as long as their module lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.node).addr()
+    }
+
+    /// The fields and base classes that begin at a whole byte, each with that byte.
+    pub fn members(&self) -> Vec<(u64, Self)> {
+        let is_stored = |member: &Self| {
+            matches!(member.tag(), "member" | "inheritance")
+                && !member.is_bitfield()
+                && !["DIFlagStaticMember", "DIFlagVirtual"]
+                    .iter()
+                    .any(|flag| member.node.has_flag("flags", flag))
+        };
+        let members = self.list("elements").into_iter().filter(is_stored);
+        members.map(|member| (member.number("offset") / 8, member)).collect()
+    }
+
     pub fn is(&self, kind: &str) -> bool {
         self.node.is(kind)
     }
