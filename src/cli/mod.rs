@@ -23,6 +23,7 @@ mod progress;
 mod record;
 #[cfg(test)]
 mod reference;
+mod rehearsal;
 mod report;
 mod samples;
 mod selection;

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use ratatui::layout::Size;
 
 use super::input::read_bytes;
 use super::job::Job;
 use super::options::chosen_library;
+use super::rehearsal::Rehearsal;
 use super::{Exit, debug, output, report};
 use crate::text::{counted, one_line};
 use crate::tour::{BUILT_IN, Found, Origin, Subject, Tour};
@@ -20,9 +22,15 @@ pub struct Args {
     /// A tour's file, or the name of a built-in one; without it, those are listed
     #[arg(value_name = "TOUR")]
     tour: Option<PathBuf>,
-    /// Find every stop and print it, instead of playing; exit with 1 if one is missing
+    /// Find every stop and say if it fits, instead of playing; exit with 1 if one is missing
     #[arg(long, requires = "tour")]
     check: bool,
+    /// Check on this screen in place of 80x24, and exit with 1 if something is cut off
+    #[arg(long, value_name = "COLUMNSxROWS", requires = "check", value_parser = super::export::size)]
+    size: Option<Size>,
+    /// Copy the source files that the stops show into the tour's trace, instead of playing
+    #[arg(long, requires = "tour", conflicts_with_all = ["check", "source"])]
+    carry_source: bool,
     /// Print a built-in tour's file, to start your own from
     #[arg(long, requires = "tour", conflicts_with = "check")]
     source: bool,
@@ -61,10 +69,9 @@ pub fn run(args: Args) -> Result<Exit> {
         Ok(talk) => talk,
         Err(missing) => return Ok(report::failure(&missing.to_string())),
     };
-    if args.check {
-        let (stops, version) = (counted(tour.stops.len(), "stop"), &trace.header().llvm_version);
-        output::print(|out| writeln!(out, "{stops} found, with LLVM {version}"))?;
-        return Ok(Exit::Success);
+    if args.check || args.carry_source {
+        let rehearsal = Rehearsal::new(&tour, &talk, trace, args.size, llvm)?;
+        return if args.check { rehearsal.report() } else { rehearsal.carry_source() };
     }
     ensure!(
         debug::has_terminal(),

@@ -1,22 +1,24 @@
 //! The debugger's listing as the text of a diff: changed lines, with a few around them.
 
 use crate::trace::{Kind, Trace};
-use crate::view::listing::{Breaks, Listing, Mark, Request, Row, Source};
+use crate::view::listing::{Listing, Mark, Row, Source};
 
 const CONTEXT: usize = 3;
 
-/// Each stretch is headed by its function and block, since lines have no numbers.
-pub fn hunks(trace: &Trace, request: &Request) -> String {
-    let listing = Listing::new(trace, request, &mut Breaks::default());
+/// The rows that are `wanted`. Each stretch is headed by its function and block, since lines have
+/// no numbers. Its context stops short of other changes, which would look as if they belonged to it.
+pub fn hunks(trace: &Trace, listing: &Listing, wanted: impl Fn(usize) -> bool) -> String {
     let rows = &listing.rows;
     let is_near_change = |index: usize| {
-        let near = &rows[index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1)];
-        near.iter().any(|row| row.mark != Mark::Same) && rows[index].source != Source::Gap
+        let is_context = |&row: &usize| wanted(row) || !rows[row].mark.is_change();
+        let above = (index.saturating_sub(CONTEXT)..=index).rev().take_while(is_context);
+        let below = (index..rows.len().min(index + CONTEXT + 1)).take_while(is_context);
+        above.chain(below).any(&wanted) && rows[index].source != Source::Gap
     };
     let shown: Vec<usize> = (0..rows.len()).filter(|&index| is_near_change(index)).collect();
     let mut out = String::new();
     for stretch in shown.chunk_by(|one, next| one + 1 == *next) {
-        out += &format!("@@ {} @@\n", place(trace, &listing, &rows[stretch[0]]));
+        out += &format!("@@ {} @@\n", place(trace, listing, &rows[stretch[0]]));
         for row in stretch.iter().map(|&index| &rows[index]) {
             let sign = match row.mark {
                 Mark::Same | Mark::Rewired => ' ',

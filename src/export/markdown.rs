@@ -4,11 +4,17 @@ use super::diff;
 use super::quote::{block, code, prose};
 use crate::passes::OWN_PASS;
 use crate::query::caption::caption;
-use crate::query::fault;
+use crate::query::{Span, fault};
 use crate::text::counted;
-use crate::trace::{Id, Options, PrintOptions, Rewrite, Status, Step, Trace, flags};
-use crate::view::listing::Request;
+use crate::trace::{Id, Options, PrintOptions, Rewrite, Status, Trace, flags};
+use crate::view::listing::{Breaks, Listing, Mark, Request};
+use crate::view::panel::{SourceLine, Subject};
+use crate::view::reveal::{self, Reveal};
 use crate::view::slide::Slide;
+
+/// A diff of more changed lines is summed up, and then given in parts.
+const LONGEST_DIFF: usize = 24;
+const WIDEST_SOURCE: usize = 200;
 
 pub struct Section<'a> {
     pub slide: &'a Slide,
@@ -25,13 +31,9 @@ pub fn document(trace: &Trace, title: &str, sections: &[Section], with_noise: bo
         let rewrite = trace.rewrite_at(slide.step);
         let (place, body) = match (slide.finding, rewrite) {
             (Some(finding), _) => (format!("Finding {}", finding + 1), Vec::new()),
-            (None, Some(rewrite)) if slide.is_whole_run => run(trace, rewrite, with_noise),
-            (None, Some(rewrite)) => step(trace, slide.step, rewrite, with_noise),
-            (None, None) => {
-                let options = PrintOptions { only: functions.as_deref(), ..Default::default() };
-                let input = trace.at(trace.start()).print(options);
-                ("The input".to_owned(), vec![block("llvm", &input)])
-            }
+            (None, Some(rewrite)) if slide.is_whole_run => run(trace, slide, rewrite, with_noise),
+            (None, Some(rewrite)) if !slide.is_result => step(trace, slide, rewrite, with_noise),
+            (None, _) => edge(trace, slide, functions.as_deref()),
         };
         paragraphs.push(match slide.title.as_str() {
             "" => format!("## {place}"),
@@ -87,7 +89,45 @@ fn recording(pipeline: crate::trace::Section) -> String {
     facts.join("\n")
 }
 
-fn step(trace: &Trace, number: Step, rewrite: &Rewrite, with_noise: bool) -> (String, Vec<String>) {
+/// The input or the result.
+fn edge(trace: &Trace, slide: &Slide, only: Option<&[Id]>) -> (String, Vec<String>) {
+    let (place, moment) =
+        if slide.is_result { ("The result", trace.end()) } else { ("The input", trace.start()) };
+    let functions = only.unwrap_or_default().to_vec();
+    let request = Request { before: moment, after: moment, functions, ..Request::default() };
+    let listing = Listing::new(trace, &request, &mut Breaks::default());
+    let text = match slide.named_rows(&listing, trace) {
+        Some(named) => {
+            let rows = listing.rows.iter().zip(named).filter(|(_, is_named)| *is_named);
+            rows.map(|(row, _)| listing.text(trace, row.source, false) + "\n").collect()
+        }
+        None => trace.at(moment).print(PrintOptions { only, ..Default::default() }),
+    };
+    let source = source_line(trace, slide, &listing, Span::from(moment));
+    (place.to_owned(), source.into_iter().chain([block("llvm", &text)]).collect())
+}
+
+fn source_line(trace: &Trace, slide: &Slide, listing: &Listing, span: Span) -> Option<String> {
+    if !slide.with_source {
+        return None;
+    }
+    let named = slide.row_of_cursor(listing, trace).and_then(|row| listing.rows[row].entity());
+    let lead = span.lead.map(|lead| trace.changes()[lead].entity);
+    let cursor = named.or(lead).or_else(|| listing.rows.first()?.entity());
+    let function = cursor.and_then(|id| trace.function_of(id));
+    let subject = Subject { span, function, cursor, marked: None, recorded: trace.end() };
+    Some(match SourceLine::of(trace, subject, WIDEST_SOURCE) {
+        Ok(line) => block("text", &line.row.spans.into_iter().map(|it| it.1).collect::<String>()),
+        Err(why) => prose(&why.to_string()),
+    })
+}
+
+fn step(
+    trace: &Trace,
+    slide: &Slide,
+    rewrite: &Rewrite,
+    with_noise: bool,
+) -> (String, Vec<String>) {
     let facts = [
         Some(code(&caption(trace, rewrite))),
         trace.author(rewrite).map(|author| format!("by {}", code(author))),
@@ -96,15 +136,15 @@ fn step(trace: &Trace, number: Step, rewrite: &Rewrite, with_noise: bool) -> (St
     ];
     let mut body = vec![facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")];
     body.extend(trace.why(rewrite).map(|why| format!("Why: {}", prose(why))));
-    body.push(changes(trace, std::slice::from_ref(rewrite), with_noise));
-    (format!("Step {number}: {}", pass_on(trace, rewrite, rewrite.function)), body)
+    body.extend(changes(trace, slide, std::slice::from_ref(rewrite), with_noise));
+    (format!("Step {}: {}", slide.step, pass_on(trace, rewrite, rewrite.function)), body)
 }
 
-fn run(trace: &Trace, rewrite: &Rewrite, with_noise: bool) -> (String, Vec<String>) {
+fn run(trace: &Trace, slide: &Slide, rewrite: &Rewrite, with_noise: bool) -> (String, Vec<String>) {
     let run = &trace.runs()[rewrite.run];
     let (first, last) = (run.rewrites.start.step(), run.rewrites.end.step_before());
     let place = format!("Steps {first} to {last}: {}", pass_on(trace, rewrite, run.function));
-    (place, vec![changes(trace, &trace.rewrites()[run.rewrites.clone()], with_noise)])
+    (place, changes(trace, slide, &trace.rewrites()[run.rewrites.clone()], with_noise))
 }
 
 fn pass_on(trace: &Trace, rewrite: &Rewrite, function: Option<Id>) -> String {
@@ -115,15 +155,39 @@ fn pass_on(trace: &Trace, rewrite: &Rewrite, function: Option<Id>) -> String {
 }
 
 /// `rewrites` follow one another, and there is at least one.
-fn changes(trace: &Trace, rewrites: &[Rewrite], with_noise: bool) -> String {
+fn changes(trace: &Trace, slide: &Slide, rewrites: &[Rewrite], with_noise: bool) -> Vec<String> {
     let (before, after) = (rewrites[0].before, rewrites[rewrites.len() - 1].after);
     let changes = Vec::from_iter(Some(before.changes_until(after)));
     let mut request = Request { before, after, changes, with_noise, ..Request::default() };
     request.reveal(trace, rewrites.iter().map(|rewrite| (rewrite, rewrite.lead)));
     // Markdown has no switch of its own for them.
     request.with_debug_records |= request.with_noise;
-    match diff::hunks(trace, &request).as_str() {
+    let listing = Listing::new(trace, &request, &mut Breaks::default());
+    let span = Span { after, ..Span::from(&rewrites[0]) };
+    let mut body = Vec::from_iter(source_line(trace, slide, &listing, span));
+    let is_marked = |row: usize| listing.rows[row].mark != Mark::Same;
+    let diff = |wanted: &dyn Fn(usize) -> bool| match diff::hunks(trace, &listing, wanted).as_str()
+    {
         "" => "The text is the same before and after.".to_owned(),
         hunks => block("diff", hunks),
+    };
+    if let Some(named) = slide.named_rows(&listing, trace) {
+        body.extend([
+            "These are only the lines that the stop names.".to_owned(),
+            diff(&|row| named[row]),
+        ]);
+    } else if let Some(Reveal { summary, parts }) = Reveal::of(trace, &listing, LONGEST_DIFF) {
+        body.push(
+            summary.iter().map(|sum| format!("- {}", sum.text)).collect::<Vec<_>>().join("\n"),
+        );
+        for (part, number) in parts.iter().zip(1..) {
+            let place = reveal::whereabouts(trace, &listing, part.clone());
+            let place = if place.is_empty() { place } else { format!(": {}", code(&place)) };
+            body.push(format!("Part {number} of {}{place}", parts.len()));
+            body.push(diff(&|row| part.contains(&row) && is_marked(row)));
+        }
+    } else {
+        body.push(diff(&is_marked));
     }
+    body
 }

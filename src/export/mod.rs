@@ -30,6 +30,7 @@ impl Frame {
         let title = match (slide.finding, slide.step) {
             _ if !slide.title.is_empty() => slide.title.clone(),
             (Some(finding), _) => format!("Finding {}", finding + 1),
+            (None, _) if slide.is_result => "The result".to_owned(),
             (None, Step::INPUT) => "The input".to_owned(),
             (None, step) => format!("Step {step}: {}", caption(trace, &trace.rewrites()[step])),
         };

@@ -14,7 +14,7 @@ use crate::query::filter::Filter;
 use crate::samples::Sample;
 use crate::text::{Mistake, did_you_mean};
 use crate::trace::Options;
-use crate::view::slide::SlidePane;
+use crate::view::slide::{SlidePane, Stretch, with_sigil};
 
 const FORMAT: i64 = 1;
 
@@ -52,7 +52,9 @@ struct StopTable {
     whole_run: Key<bool>,
     function: Option<String>,
     value: Option<String>,
+    lines: Key<Value>,
     pane: Key,
+    source: Key<bool>,
     note: Option<String>,
 }
 
@@ -211,6 +213,7 @@ impl StopTable {
         if let Some(key) = self.whole_run.as_ref().filter(|_| self.filter.is_none()) {
             return Err(wrong(key, "`whole-run` needs `where`, to say which run"));
         }
+        let lines = self.lines()?;
         let pane = self.pane.map(|pane| {
             pane.get_ref().parse::<SlidePane>().map_err(|error| wrong(&pane, error.to_string()))
         });
@@ -219,9 +222,9 @@ impl StopTable {
             place,
             is_whole_run: is_on(&self.whole_run),
             function: self.function,
-            value: self
-                .value
-                .map(|it| if it.starts_with(['%', '@']) { it } else { format!("%{it}") }),
+            value: self.value.as_deref().map(with_sigil),
+            lines,
+            with_source: is_on(&self.source),
             pane: pane.transpose()?.unwrap_or_default(),
             title: self.title.unwrap_or_default(),
             note: self.note.unwrap_or_default().trim().to_owned(),
@@ -247,6 +250,22 @@ impl StopTable {
         }
     }
 
+    fn lines(&self) -> Result<Vec<Stretch>, Mistake> {
+        let Some(lines) = &self.lines else { return Ok(Vec::new()) };
+        if self.finding.is_some() {
+            return Err(wrong(lines, "a finding chooses its own lines"));
+        }
+        if self.at.is_some() && self.function.is_none() {
+            return Err(wrong(lines, "`lines` needs `function`, to say whose lines"));
+        }
+        let one = std::slice::from_ref(lines.get_ref());
+        let all = lines.get_ref().as_array().map_or(one, Vec::as_slice);
+        let stretches = all.iter().map(|it| it.as_str().map(Stretch::from)).collect::<Option<_>>();
+        stretches.ok_or_else(|| {
+            wrong(lines, "`lines` is a block, a value or \"%a to %b\", or a list of those")
+        })
+    }
+
     fn nth(&self) -> Result<Nth, Mistake> {
         let Some(nth) = &self.nth else { return Ok(Nth::FIRST) };
         match nth.get_ref() {
@@ -262,7 +281,10 @@ impl StopTable {
             Nth::Index(index) => key(Value::Integer(index as i64 + 1)),
             Nth::Last => key(Value::from("last")),
         };
+        let lines: Vec<String> = stop.lines.iter().map(Stretch::to_string).collect();
         let rest = StopTable {
+            lines: key(Value::from(lines)).filter(|_| !stop.lines.is_empty()),
+            source: key(true).filter(|_| stop.with_source),
             title: unless_empty(&stop.title),
             whole_run: key(true).filter(|_| stop.is_whole_run),
             function: stop.function.clone(),

@@ -54,7 +54,9 @@ impl Stop {
         let slide = Slide {
             function: self.function.clone(),
             value: self.value.clone(),
+            lines: self.lines.clone(),
             pane: self.pane,
+            with_source: self.with_source,
             is_whole_run: self.is_whole_run,
             title: self.title.clone(),
             note: self.note.clone(),
@@ -77,7 +79,7 @@ impl Stop {
         Ok(found)
     }
 
-    /// The function and the value must be there at one of `moments`.
+    /// The function, the value and the lines must be there at one of `moments`.
     fn check_names(&self, trace: &Trace, rewritten: Option<Id>, moments: &[Moment]) -> Result<()> {
         let views = || moments.iter().map(|&moment| trace.at(moment));
         let is_named = |id: Id| {
@@ -96,14 +98,16 @@ impl Stop {
                 None => bail!("the module defines no function `{name}` there"),
             }
         }
-        let Some(value) = &self.value else { return Ok(()) };
-        let holds_value = |&function: &Id| {
-            views().any(|view| {
-                let mut members = view.lines(function).chain(view.children(function));
-                members.any(|id| view.reference(id) == *value)
-            })
-        };
-        ensure!(functions.iter().any(holds_value), "no line defines `{value}` there");
+        let ends = self.lines.iter().flat_map(|stretch| [&stretch.first, &stretch.last]);
+        for name in self.value.iter().chain(ends) {
+            let holds_it = |&function: &Id| {
+                views().any(|view| {
+                    let mut members = view.lines(function).chain(view.children(function));
+                    members.any(|id| view.reference(id) == *name)
+                })
+            };
+            ensure!(functions.iter().any(holds_it), "no line defines `{name}` there");
+        }
         Ok(())
     }
 }

@@ -15,13 +15,13 @@ use anyhow::{Context, Result, bail, ensure};
 pub use built_in::BUILT_IN;
 pub use describe::describe;
 pub use find::Found;
-pub use save::{Compile, Origin, save};
+pub use save::{Compile, Draft, Origin, save};
 
 use crate::files::TextFile;
 use crate::samples::Sample;
 use crate::text::did_you_mean;
 use crate::trace::Options;
-use crate::view::slide::SlidePane;
+use crate::view::slide::{SlidePane, Stretch};
 
 pub struct Tour {
     /// The file or the built-in name, for messages.
@@ -51,7 +51,9 @@ pub struct Stop {
     pub is_whole_run: bool,
     pub function: Option<String>,
     pub value: Option<String>,
+    pub lines: Vec<Stretch>,
     pub pane: SlidePane,
+    pub with_source: bool,
     pub title: String,
     pub note: String,
 }

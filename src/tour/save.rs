@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,11 +44,20 @@ impl Origin {
     }
 }
 
+/// A tour that has yet to be saved.
+pub struct Draft<'a> {
+    /// Without one, the tour is named after its file.
+    pub title: Option<&'a str>,
+    pub stops: &'a [Stop],
+    /// The source files that the stops show, which go into the trace if one is written.
+    pub sources: &'a [&'a [u8]],
+}
+
 /// Returns the name of the trace that it wrote too, if any. No file is written unless the tour,
 /// read back, leads to the same places as `stops`.
 pub fn save(
     path: &Path,
-    stops: &[Stop],
+    Draft { title, stops, sources }: Draft,
     trace: &Trace,
     origin: &Origin,
     may_replace: bool,
@@ -72,11 +82,11 @@ pub fn save(
             ensure!(trace_path != path, "that is the name for its trace: end it in .toml");
             is_free(&trace_path)?;
             let name = trace_path.file_name().context("give a file's name")?;
-            (Subject::Trace(name.into()), Some(record_again(trace, origin, &trace_path)?))
+            (Subject::Trace(name.into()), Some(record_again(trace, origin, sources, &trace_path)?))
         }
     };
-    let title = path.file_stem().unwrap_or_default().to_string_lossy();
-    let text = file::print(&title, &subject, stops)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let text = file::print(title.unwrap_or(&stem), &subject, stops)?;
     let reopened = match &subject {
         Subject::Build(name, follow) => Some(Build::open(&folder.join(name), &[])?.trace(follow)?),
         _ => None,
@@ -146,8 +156,13 @@ fn options_of(header: &Header, base: Options) -> Option<Options> {
 }
 
 /// A trace in memory is not the bytes of its file, so LLVM runs once more.
-fn record_again(trace: &Trace, origin: &Origin, path: &Path) -> Result<(OutputFile, Trace)> {
-    let file = OutputFile::create(path)?;
+fn record_again(
+    trace: &Trace,
+    origin: &Origin,
+    sources: &[&[u8]],
+    path: &Path,
+) -> Result<(OutputFile, Trace)> {
+    let mut file = OutputFile::create(path)?;
     let output = file.file.try_clone()?;
     let recording = match (&trace.header().compiler, &origin.compile) {
         (Some(_), Some(compile)) => compile(output)?,
@@ -162,5 +177,7 @@ fn record_again(trace: &Trace, origin: &Origin, path: &Path) -> Result<(OutputFi
             )?
         }
     };
-    Ok((file, recording.wait()?.trace))
+    let recorded = recording.wait()?.trace;
+    file.file.write_all(&trace::file::source_chunks(sources)?)?;
+    Ok((file, recorded))
 }

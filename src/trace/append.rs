@@ -75,6 +75,10 @@ impl Trace {
                 self.open_section().header = take(header);
             }
             Record::Source(bytes) => self.open_section().source = take(bytes),
+            Record::ShownFile(bytes) => {
+                let checksum = format!("{:x}", md5::compute(&bytes));
+                self.open_section().shown_files.insert(checksum, take(bytes));
+            }
             Record::Text(text) => {
                 self.text.push_str(&plain_lines(text));
                 self.text_ends.push(self.text.len());

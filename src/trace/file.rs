@@ -47,6 +47,13 @@ pub fn read(bytes: &[u8]) -> Result<Trace> {
     Ok(trace)
 }
 
+/// What to append to a whole trace, so that it carries these source files.
+pub fn source_chunks(files: &[&[u8]]) -> Result<Vec<u8>> {
+    let mut writer = Writer::new(Vec::new())?;
+    files.iter().try_for_each(|file| writer.write(&Record::ShownFile(file.to_vec())))?;
+    Ok(writer.into_inner().split_off(HEAD))
+}
+
 /// The file `bytes`, with each of its records passed through `edit`.
 #[cfg(test)]
 pub fn rewritten(bytes: &[u8], mut edit: impl FnMut(&mut Record)) -> Vec<u8> {
@@ -266,7 +273,7 @@ impl<W: Write> Writer<W> {
         postcard::to_io(&(tag, self.payload.len()), &mut self.chunk)?;
         self.chunk.extend_from_slice(&self.payload);
         let is_due = match record {
-            Record::Start | Record::End(_) => true,
+            Record::Start | Record::End(_) | Record::ShownFile(_) => true,
             Record::Rewrite(_) => self.chunk.len() >= self.record_bytes / CHUNK_FRACTION,
             _ => false,
         };

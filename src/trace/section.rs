@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::ops::Deref;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::{
     ChangeId, Header, Id, Ids, Kind, Moment, Outcome, Remark, RewriteId, RunId, Status, Step,
@@ -15,6 +16,8 @@ use super::{
 pub(super) struct StoredSection {
     pub header: Header,
     pub source: Vec<u8>,
+    /// By their MD5 checksums, in lower case.
+    pub shown_files: FxHashMap<String, Vec<u8>>,
     pub outcome: Option<Outcome>,
     pub assembly: Option<String>,
     pub start: Option<Moment>,
@@ -62,6 +65,12 @@ impl Trace {
     /// There is at least one.
     pub fn sections(&self) -> impl ExactSizeIterator<Item = Section<'_>> + DoubleEndedIterator {
         (0..self.sections.len()).map(|index| Section { trace: self, index })
+    }
+
+    /// The source file with this MD5 checksum, if the trace carries it.
+    pub fn shown_file(&self, checksum: &str) -> Option<&[u8]> {
+        let checksum = checksum.to_ascii_lowercase();
+        self.sections.iter().find_map(|it| it.shown_files.get(&checksum)).map(Vec::as_slice)
     }
 
     pub fn is_joined(&self) -> bool {

@@ -38,6 +38,8 @@ pub enum Record {
     /// What the back end made of the result.
     Assembly(String),
     Why(Why),
+    /// A source file that a tour shows. Debug info finds it by its checksum.
+    ShownFile(Vec<u8>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -207,6 +209,10 @@ impl Record {
                 Ok(14)
             }
             Record::Why(why) => put(15, why, out),
+            Record::ShownFile(bytes) => {
+                out.extend_from_slice(bytes);
+                Ok(16)
+            }
             Record::Start => Ok(9),
             Record::Run(run) => put(10, run, out),
             Record::Rewrite(rewrite) => put(11, rewrite, out),
@@ -241,6 +247,7 @@ impl Record {
             13 => Record::End(serde_json::from_slice(payload)?),
             14 => Record::Assembly(str::from_utf8(payload)?.to_owned()),
             15 => Record::Why(postcard::from_bytes(payload)?),
+            16 => Record::ShownFile(payload.to_vec()),
             _ => return Ok(None),
         }))
     }

@@ -51,7 +51,7 @@ pub struct Debugger {
     pub findings: Option<Findings>,
     has_ended: bool,
     /// The cursor has yet to go to the current finding.
-    seeks_finding: bool,
+    pub seeks_finding: bool,
     /// Works out the sizes and round trips of a large trace.
     counting: Option<Latest<(), RunningStats>>,
 }

@@ -43,7 +43,7 @@ use crate::trace::{Build, BuildFunction, Options, Step, Trace};
 use crate::view::slide::Talk;
 use crate::view::theme::TerminalCapabilities;
 pub use abbreviate::clutter;
-pub use present::{parse_pace, render};
+pub use present::{Screens, parse_pace, render};
 
 pub enum Source {
     Saved(Box<Trace>),

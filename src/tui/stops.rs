@@ -8,15 +8,20 @@ use crate::files::expand_home;
 use crate::ir::name::unquote;
 use crate::query::filter::value_name;
 use crate::text::counted;
-use crate::tour::{self, Origin, Stop};
+use crate::tour::{self, Draft, Origin, Stop};
 use crate::trace::{Kind, Trace};
 use crate::view::keys::{Action, FindAction, PresentAction, Prompt, key_for};
+use crate::view::panel::{Panel, ShownFile, files_in_pane};
 use crate::view::place::Place;
 use crate::view::slide::SlidePane;
 
 #[derive(Default)]
 pub struct Stops {
     marked: Vec<Stop>,
+    /// For each, the source files that were on the screen when it was marked.
+    sources: Vec<Vec<ShownFile>>,
+    /// The tour's, once it has been given.
+    title: Option<String>,
     /// Those that were last saved.
     saved: Vec<Stop>,
     /// The last thing asked for was to quit, and the answer was a warning.
@@ -32,14 +37,24 @@ impl Stops {
         Stops { origin, ..Stops::default() }
     }
 
-    /// Marking a stop again only changes its note. Returns its number.
-    fn add(&mut self, stop: Stop) -> usize {
-        let is_same = |other: &Stop| Stop { note: stop.note.clone(), ..other.clone() } == stop;
+    /// Marking a stop again only changes its words. Returns its number.
+    fn add(&mut self, stop: Stop, sources: Vec<ShownFile>) -> usize {
+        let is_same = |other: &Stop| {
+            Stop { title: stop.title.clone(), note: stop.note.clone(), ..other.clone() } == stop
+        };
         let index = self.marked.iter().position(is_same).unwrap_or(self.marked.len());
         match self.marked.get_mut(index) {
-            Some(older) if !stop.note.is_empty() => *older = stop,
-            Some(_) => {}
-            None => self.marked.push(stop),
+            Some(older) => {
+                for (old, new) in [(&mut older.title, stop.title), (&mut older.note, stop.note)] {
+                    if !new.is_empty() {
+                        *old = new;
+                    }
+                }
+            }
+            None => {
+                self.marked.push(stop);
+                self.sources.push(sources);
+            }
         }
         index + 1
     }
@@ -77,6 +92,7 @@ impl Stops {
             bail!("expected a number from 1 to {}", marked.len());
         };
         marked.remove(number - 1);
+        self.sources.remove(number - 1);
         Ok(format!("removed stop {number}, which leaves {}", counted(marked.len(), "stop")))
     }
 
@@ -84,19 +100,39 @@ impl Stops {
         &mut self,
         trace: &Trace,
         is_recorded: bool,
-        name: &str,
+        argument: &str,
         may_replace: bool,
     ) -> Result<String> {
-        let Stops { marked, saved, origin, .. } = self;
+        let Stops { marked, sources, title, saved, origin, .. } = self;
+        let (name, new_title) = at_bar(argument).unwrap_or((argument, ""));
         ensure!(!marked.is_empty(), "no stop is marked: :stop marks this place");
         ensure!(!name.is_empty(), "give a file's name, such as talk.toml");
         ensure!(is_recorded, "LLVM is still running: save when it is done");
         let name = name.trim_matches(['"', '\'']);
-        let beside = tour::save(&expand_home(name.as_ref()), marked, trace, origin, may_replace)?;
+        if !new_title.is_empty() {
+            *title = Some(new_title.to_owned());
+        }
+        let files = ShownFile::distinct(sources.iter().flatten());
+        let sources: Vec<&[u8]> = files.iter().map(|file| &*file.bytes).collect();
+        let draft = Draft { title: title.as_deref(), stops: marked, sources: &sources };
+        let beside = tour::save(&expand_home(name.as_ref()), draft, trace, origin, may_replace)?;
         saved.clone_from(marked);
-        let beside = beside.map(|path| format!(", with {}", path.display())).unwrap_or_default();
+        let beside = match (beside, ShownFile::names(&files).as_str()) {
+            (None, _) => String::new(),
+            (Some(path), "") => format!(", with {}", path.display()),
+            (Some(path), names) => format!(", with {}, which holds {names}", path.display()),
+        };
         Ok(format!("saved {} in {name}{beside}", counted(marked.len(), "stop")))
     }
+}
+
+/// The words on both sides of the first `|` that stands alone.
+fn at_bar(text: &str) -> Option<(&str, &str)> {
+    let is_apart = |letter: Option<char>| letter.is_none_or(|letter| letter == ' ');
+    let sides = text.match_indices('|').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let mut sides =
+        sides.filter(|(a, b)| is_apart(a.chars().next_back()) && is_apart(b.chars().next()));
+    sides.next().map(|(before, after)| (before.trim(), after.trim()))
 }
 
 fn how_to_save() -> String {
@@ -116,7 +152,8 @@ pub fn obey(debugger: &mut Debugger, trace: &Trace, command: &str, argument: &st
     Ok(())
 }
 
-fn mark(debugger: &mut Debugger, trace: &Trace, note: &str) -> Result<String> {
+fn mark(debugger: &mut Debugger, trace: &Trace, words: &str) -> Result<String> {
+    let (title, note) = at_bar(words).unwrap_or(("", words));
     let navigator = &debugger.navigator;
     let shown = navigator.shown(trace);
     let place = match (debugger.open_findings(), shown) {
@@ -148,10 +185,16 @@ fn mark(debugger: &mut Debugger, trace: &Trace, note: &str) -> Result<String> {
         function: function.map(|name| unquote(name).into_owned()),
         value,
         pane: debugger.side.shown.map_or(SlidePane::Fitting, SlidePane::Panel),
-        title: String::new(),
+        lines: Vec::new(),
+        with_source: false,
+        title: title.to_owned(),
         note: note.to_owned(),
         place,
     };
     let caption = stop.find(trace)?.caption;
-    Ok(format!("stop {} marked; {}. {caption}", debugger.stops.add(stop), how_to_save()))
+    let sources = match debugger.side.shown {
+        Some(Panel::Source) => files_in_pane(trace, debugger.subject(trace)),
+        _ => Vec::new(),
+    };
+    Ok(format!("stop {} marked; {}. {caption}", debugger.stops.add(stop, sources), how_to_save()))
 }

@@ -6,10 +6,10 @@ use std::str::FromStr;
 use anyhow::{Context, Error, Result};
 use clap::ValueEnum;
 
-use super::listing::{Listing, Row};
+use super::listing::{Listing, Row, Source};
 use super::panel::Panel;
 use crate::lens::Lens;
-use crate::trace::{Step, Trace};
+use crate::trace::{Kind, Step, Trace};
 
 #[derive(Clone, Default)]
 pub struct Talk {
@@ -29,12 +29,23 @@ pub struct Slide {
     pub function: Option<String>,
     /// A value such as `%pair` to put the cursor on, which steers the lens.
     pub value: Option<String>,
+    /// The lines to show, in place of those that changed.
+    pub lines: Vec<Stretch>,
     pub pane: SlidePane,
+    /// Quote the line of source that the value or the rewrite comes from.
+    pub with_source: bool,
     /// The whole pass run as one diff.
     pub is_whole_run: bool,
     pub title: String,
     /// The speaker's words, which may have several lines.
     pub note: String,
+}
+
+/// The lines from one value or block to another, each named as in `%sum`.
+#[derive(Clone, PartialEq)]
+pub struct Stretch {
+    pub first: String,
+    pub last: String,
 }
 
 /// What goes with the IR.
@@ -65,6 +76,60 @@ impl Slide {
             };
             listing.rows.iter().position(defines)
         })
+    }
+
+    /// The row that steers the pane and the line of source: the value's, or the first named instruction's.
+    pub fn row_of_cursor(&self, listing: &Listing, trace: &Trace) -> Option<usize> {
+        self.row_of_value(listing, trace).or_else(|| {
+            let is_code =
+                |row: &Row| row.entity().is_some_and(|id| trace.kind(id) == Kind::Instruction);
+            let mut rows = listing.rows.iter().zip(self.named_rows(listing, trace)?);
+            rows.position(|(row, is_named)| is_named && is_code(row))
+        })
+    }
+
+    /// For each row, whether the slide names it. `None` if it names none.
+    pub fn named_rows(&self, listing: &Listing, trace: &Trace) -> Option<Vec<bool>> {
+        let rows = &listing.rows;
+        let is_block = |row: &Row| row.entity().is_some_and(|id| trace.kind(id) == Kind::Block);
+        let rows_of = |name: &String| {
+            let defines = |row: &Row| {
+                let view = trace.at(if row.mark.is_old() { listing.before } else { listing.after });
+                row.entity().is_some_and(|id| view.reference(id) == *name)
+            };
+            let (first, last) = (rows.iter().position(defines)?, rows.iter().rposition(defines)?);
+            let is_inside = |row: &&Row| {
+                is_block(&rows[last]) && !is_block(row) && matches!(row.source, Source::Line(..))
+            };
+            Some([first, last + rows[last + 1..].iter().take_while(is_inside).count()])
+        };
+        let mut named = vec![false; rows.len()];
+        for Stretch { first, last } in &self.lines {
+            if let Some(([a, b], [c, d])) = rows_of(first).zip(rows_of(last)) {
+                named[a.min(c)..=b.max(d)].fill(true);
+            }
+        }
+        named.contains(&true).then_some(named)
+    }
+}
+
+/// `name` as IR spells a use of it.
+pub fn with_sigil(name: &str) -> String {
+    if name.starts_with(['%', '@']) { name.to_owned() } else { format!("%{name}") }
+}
+
+impl From<&str> for Stretch {
+    fn from(text: &str) -> Stretch {
+        let (first, last) = text.split_once(" to ").unwrap_or((text, text));
+        let [first, last] = [first, last].map(|it| with_sigil(it.trim().trim_end_matches(':')));
+        Stretch { first, last }
+    }
+}
+
+impl fmt::Display for Stretch {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Stretch { first, last } = self;
+        if first == last { out.write_str(first) } else { write!(out, "{first} to {last}") }
     }
 }
 

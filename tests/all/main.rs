@@ -29,6 +29,7 @@ mod releases;
 mod reruns;
 mod run_lines;
 mod scalarrepl;
+mod slides;
 mod source_names;
 mod sources;
 mod tbaa;

@@ -97,7 +97,7 @@ fn a_click_returns_to_the_talk() {
     let mut terminal = start("tour sroa");
     terminal.shows("1 / ").press(PAGE_DOWN).shows("2 / ");
     terminal.press("nn").shows("returns to the talk");
-    terminal.press(PAGE_DOWN).shows("Space next").shows("2 / ").press(PAGE_DOWN).shows("3 / ");
+    terminal.press(PAGE_DOWN).shows("Space next").shows("2 / ").press(PAGE_DOWN).shows("Part 1");
 }
 
 #[test]
@@ -144,16 +144,14 @@ fn rows(terminal: &Terminal) -> Vec<String> {
 #[test]
 fn no_fold_takes_the_room_of_a_changed_line() {
     let (_folder, mut terminal) = present(&scattered_stores(10), "mem2reg", &["--at", "1"]);
-    terminal.shows("-   %slot = alloca").shows("-   store i32 9,").shows("Alloca partitions");
+    terminal.shows("-   %slot = alloca").shows("-   store i32 9,");
     let stores: Vec<_> =
         rows(&terminal).into_iter().filter(|row| row.starts_with("-   s")).collect();
     assert_eq!(stores.len(), 10);
     assert!(stores[..9].iter().all(|row| row.ends_with("  … 2 lines")), "{stores:?}");
 
     let (_folder, mut terminal) = present(&scattered_stores(30), "mem2reg", &["--at", "1"]);
-    terminal.shows("↓ 24 more changed (j/k)");
-    assert!(!rows(&terminal).iter().any(|row| row.starts_with('…')));
-    terminal.press("99j").shows("-   store i32 29,").shows("↑ 24 more changed");
+    terminal.shows("- 31 removed: 30 store, 1 alloca");
 }
 
 #[test]
@@ -165,16 +163,12 @@ fn a_long_function_says_that_it_goes_on_and_leaves_the_footer_alone() {
 }
 
 #[test]
-fn a_tall_lens_scrolls_and_starts_afresh_on_the_next_slide() {
-    const TOP: &str = "before its split";
-    const WHEEL_DOWN_ON_LENS: &str = "\x1b[<65;20;20M";
-    let mut terminal = start("tour sroa");
-    terminal.shows("1 / ").press(" ").shows(TOP).shows("↓ 2 more (^D/^U, Z)");
-    terminal.press("\x04").shows("↑ 2 more").shows("load i32 %2 ").shows("-   %a = alloca");
-    terminal.press("\x15").shows(TOP).press(WHEEL_DOWN_ON_LENS).shows("↑ 1 ↓ 1 more");
-    terminal.press(" ").shows("3 / ").press(PAGE_UP).shows(TOP);
-    terminal.resize(80, 16).press("Z").shows("more (j/k) · Z shows the IR");
-    terminal.press("99j").shows("load i32 %2 ").press("Z").shows("-   %a = alloca");
+fn a_tall_lens_takes_screens_of_its_own_and_scrolls_when_zoomed() {
+    const WHEEL_DOWN_ON_LENS: &str = "\x1b[<65;20;12M";
+    let mut terminal = Terminal::spawn(irstep().args(["tour", "sroa"]), 80, 16);
+    terminal.shows("1 / ").press("2g").shows("6 removed").press(" ").shows("before its split");
+    terminal.press("Z").shows("more (j/k) · Z shows the IR").press(WHEEL_DOWN_ON_LENS).shows("↑ 1");
+    terminal.press("99j").shows("load i32 %2 ").press("Z2g").shows("6 removed");
 }
 
 #[test]
@@ -187,7 +181,7 @@ fn the_lines_that_the_lens_draws_for_a_named_value_are_shown() {
 fn a_lens_leaves_the_heart_of_a_rewrite_in_view() {
     let mut terminal = start("tour bpf-core");
     terminal.shows("1 / ").press(" ").shows("= external global i64").shows("+   %3 = load");
-    terminal.press("4g").shows("-   %call =").shows("+   %call =").shows(".dport  ");
+    terminal.press("4g").shows("-   %call =").shows("+   %call =").press(" ").shows(".dport  ");
 }
 
 #[test]
@@ -209,7 +203,7 @@ fn a_what_if_is_named_on_the_stage_and_never_stands_under_a_slide() {
     let mut terminal = start("tour sroa");
     terminal.shows("1 / ").press(" ").shows("2 / ").press("PO").shows("[WHAT IF] SROA off");
     terminal.press("P").shows("WHAT IF SROA off · ").shows("returns to the talk");
-    terminal.press(" ").shows("▌ Split").shows("+   %a.sroa.0 = alloca i32");
+    terminal.press(" ").shows("▌ Split").shows("6 removed");
     assert!(!terminal.screen().contents().contains("WHAT IF"));
     terminal.press("t").shows("WHAT IF SROA off");
 }

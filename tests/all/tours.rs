@@ -6,7 +6,7 @@ use crate::support::folder::Folder;
 use crate::support::terminal::Terminal;
 use crate::support::{Ran, in_crate, irstep, library, run};
 
-const NAMES: [&str; 5] = ["instcombine", "sroa", "tbaa", "bpf-core", "verifier"];
+pub const NAMES: [&str; 5] = ["instcombine", "sroa", "tbaa", "bpf-core", "verifier"];
 const STOP: &str = "[[stop]]\nat = 'input'\n";
 
 fn without_llvm() -> Command {
@@ -56,9 +56,12 @@ fn each_built_in_tour_plays_without_llvm_and_matches_a_fresh_recording() {
         let text = run(irstep().args(["tour", name, "--source"])).exits(0).stdout;
         let tour: toml::Table = text.parse().unwrap();
         let mut terminal = Terminal::spawn(without_llvm().args(["tour", name]), 80, 24);
-        for stop in tour["stop"].as_array().unwrap() {
+        for (stop, next) in tour["stop"].as_array().unwrap().iter().zip(2..) {
             let last_word = stop["note"].as_str().unwrap().rsplit(' ').next().unwrap();
-            terminal.shows(stop["title"].as_str().unwrap()).shows(last_word).press(" ");
+            terminal
+                .shows(stop["title"].as_str().unwrap())
+                .shows(last_word)
+                .press(&format!("{next}g"));
         }
         assert!(terminal.press("q").ends().success());
     }

@@ -8,9 +8,8 @@ use crate::cli::report;
 use crate::files::output_file::{OutputFile, is_dash, spare};
 
 pub fn names(output: &Path, count: usize, inputs: &[&Path]) -> Result<Vec<PathBuf>> {
-    let is_file = !is_dash(output) && output.metadata().ok().is_none_or(|it| it.is_file());
     ensure!(
-        count == 1 || is_file,
+        count == 1 || is_file(output),
         "{count} frames make {count} pictures, and `{}` is no file to name them after\n\
          give a name such as `-o steps.svg`, choose one step with --at, or use --format html",
         output.display()
@@ -19,6 +18,34 @@ pub fn names(output: &Path, count: usize, inputs: &[&Path]) -> Result<Vec<PathBu
     let paths: Vec<PathBuf> = (1..=count).map(name).collect();
     paths.iter().try_for_each(|path| spare(inputs.iter().copied(), path))?;
     Ok(paths)
+}
+
+/// The names for `count` pictures, where `paths` has one for each slide. The first picture of a
+/// lone slide keeps the name that was asked for, and a stream gets only that one.
+pub fn with_parts(
+    output: &Path,
+    paths: Vec<PathBuf>,
+    count: usize,
+    inputs: &[&Path],
+) -> Result<Vec<PathBuf>> {
+    if count == paths.len() {
+        return Ok(paths);
+    }
+    if !is_file(output) {
+        report::note(&format!(
+            "this is the first of {count} pictures\ngive -o a file's name for all of them, or --size more rows"
+        ));
+        return Ok(paths);
+    }
+    let mut all = names(output, count, inputs)?;
+    if let [only] = &paths[..] {
+        all[0].clone_from(only);
+    }
+    Ok(all)
+}
+
+fn is_file(output: &Path) -> bool {
+    !is_dash(output) && output.metadata().ok().is_none_or(|it| it.is_file())
 }
 
 /// No older file is replaced until every new one is whole.

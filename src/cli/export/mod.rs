@@ -23,8 +23,6 @@ use crate::view::slide::{Look, Slide, SlidePane, Talk};
 use steps::Steps;
 
 const MOST_FRAMES: usize = 500;
-/// For one step.
-const MOST_PAGES: usize = 20;
 const USUAL_SIZE: Size = Size::new(100, 30);
 const SMALLEST: Size = Size::new(60, 16);
 const LARGEST: Size = Size::new(250, 80);
@@ -121,12 +119,8 @@ pub fn run(args: Args) -> Result<Exit> {
         let look =
             if args.look.as_deref() == Some("debugger") { Look::Debugger } else { Look::Talk };
         let llvm = args.input.recording.library();
-        // Pictures are numbered by step, and a tour's author chose its slides.
-        let most_pages =
-            if format == Format::Svg || args.tour().is_some() { 1 } else { MOST_PAGES };
-        let drawn = tui::render(trace.clone(), &talk, look, &theme, size, most_pages, llvm)?;
-        let cut = talk.slides.iter().zip(&drawn).filter(|(_, screens)| screens.is_cut);
-        mention_cut(&cut.map(|(slide, _)| slide.step).collect::<Vec<_>>());
+        let drawn = tui::render(trace.clone(), &talk, look, &theme, size, llvm)?;
+        mention_cut(&talk.slides, &drawn);
         let mut frames = Vec::new();
         for (slide, screens) in talk.slides.iter().zip(drawn) {
             frames.extend(Frame::all(&trace.read(), slide, screens.pages));
@@ -141,6 +135,7 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         Format::Md => vec![args.markdown(&trace.read(), title, &talk.slides)?],
     };
+    let paths = files::with_parts(&args.output, paths, texts.len(), &inputs)?;
     files::write(&paths, &texts)?;
     files::mention_series(&args.output, &paths);
     // A tour of a failure has not failed.
@@ -245,12 +240,15 @@ impl Args {
     }
 }
 
-fn mention_cut(steps: &[Step]) {
-    let Some((first, rest)) = steps.split_first() else { return };
+fn mention_cut(slides: &[Slide], drawn: &[tui::Screens]) {
+    let faults =
+        slides.iter().zip(drawn).filter_map(|(slide, it)| Some((slide.step, it.faults.first()?)));
+    let faults: Vec<(Step, &String)> = faults.collect();
+    let Some(((first, fault), rest)) = faults.split_first() else { return };
     let others =
         if rest.is_empty() { "" } else { &format!(" and {}", counted(rest.len(), "other")) };
     report::note(&format!(
-        "some changed lines of step {first}{others} do not fit\ngive --size more rows, or use --format md"
+        "not all of step {first}{others} is shown: {fault}\na larger --size has more room, and --format md keeps every diff whole"
     ));
 }
 
@@ -261,7 +259,7 @@ fn usual_title(trace: &Trace) -> String {
     }
 }
 
-fn size(text: &str) -> Result<Size> {
+pub(super) fn size(text: &str) -> Result<Size> {
     let read = || {
         let (columns, rows) = text.split_once(['x', 'X', '×'])?;
         Some(Size::new(columns.parse().ok()?, rows.parse().ok()?))

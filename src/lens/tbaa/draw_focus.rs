@@ -15,6 +15,8 @@ use crate::lens::source_names::SourceNames;
 use crate::text::{Ink, Picture};
 
 const LETTERS: [&str; 2] = ["A", "B"];
+/// An instruction that is cut to fewer columns no longer says what it accesses.
+const SHORTEST_INSTRUCTION: usize = 28;
 
 pub fn draw_one(picture: &mut Picture, input: LensInput, focus: Focus) {
     let (placed, width) = (focus.placed(), input.width);
@@ -44,35 +46,38 @@ pub fn draw_one(picture: &mut Picture, input: LensInput, focus: Focus) {
     }
 }
 
-/// A table of answer, instruction, path and reason. A narrow pane loses columns from the right.
+/// A table of answer, instruction, path and reason. Only the instruction is ever cut: where a
+/// row is too long, its path and its reason go below it.
 fn draw_neighbours(picture: &mut Picture, others: &[Neighbour], width: usize) {
     let path = |other: &Neighbour| other.walk.as_ref().map(summary).unwrap_or_default();
-    let widest = |text: &dyn Fn(&Neighbour) -> String, limit: usize| {
-        others.iter().map(|other| text(other).width()).max().unwrap_or(0).min(limit)
-    };
+    let reason = |other: &Neighbour| hint(&other.verdict).unwrap_or_default();
+    let widest =
+        |columns: &dyn Fn(&Neighbour) -> usize| others.iter().map(columns).max().unwrap_or(0);
     let loops = if others.iter().any(|other| other.shares_loop) { 5 } else { 0 };
-    let room = width.saturating_sub(MARGIN + 12 + loops);
-    let hints = widest(&|other| hint(&other.verdict).unwrap_or_default(), room);
-    let spare = room.saturating_sub(widest(&path, room) + 2 + hints);
-    let share = room * if width < 80 { 3 } else { 2 } / 5;
-    let texts = widest(&|other| brief(other.placed), share.max(spare));
-    let paths = widest(&path, room - texts);
+    let indent = MARGIN + 10 + loops;
+    let room = width.saturating_sub(indent);
+    let (texts, paths) = (widest(&|it| brief(it.placed).width()), widest(&|it| path(it).width()));
+    let beside = room.saturating_sub(widest(&|it| path(it).width() + reason(it).width() + 4));
+    let is_one_row = beside >= texts.min(SHORTEST_INSTRUCTION);
+    let texts = texts.min(if is_one_row { beside } else { room });
     for other in others {
-        let (ink, answer) = answer(&other.verdict);
-        let row = picture.row(Some(other.placed.key)).pad_to(MARGIN).cell(ink, answer, 10);
+        let (key, (ink, answer)) = (Some(other.placed.key), answer(&other.verdict));
+        let mut row = picture.row(key).pad_to(MARGIN).cell(ink, answer, 10);
         row.cell(Ink::Accent, if other.shares_loop { "loop" } else { "" }, loops);
-        row.cell(Ink::Plain, &brief(other.placed), texts).add(Ink::Plain, "  ");
-        let (path, hint) = (path(other), hint(&other.verdict).unwrap_or_default());
-        // A short path gives up its padding before the reason is cut.
-        let beside_hint = width.saturating_sub(row.width() + 2 + hint.width());
-        let is_unpadded = (path.width()..paths).contains(&beside_hint);
-        row.cell(Ink::Type, &path, if is_unpadded { beside_hint } else { paths });
-        let room = width.saturating_sub(row.width() + 2);
-        let short = hint.split_once(" of ").filter(|_| hint.width() > room);
-        let hint = short.map_or(hint.as_str(), |(short, _)| short);
-        if !hint.is_empty() && room >= hint.width().min(12) {
-            row.add(Ink::Plain, "  ").cell(Ink::Dim, hint, room);
+        row.cell(Ink::Plain, &brief(other.placed), texts);
+        let (path, reason) = (path(other), reason(other));
+        if is_one_row {
+            row.add(Ink::Plain, "  ");
+        } else if indent + path.width() + 2 + reason.width() <= width {
+            row = picture.row(key).pad_to(indent);
+        } else {
+            picture.say(key, Ink::Type, MARGIN + 2, width, &path);
+            picture.say(key, Ink::Dim, MARGIN + 2, width, &reason);
+            continue;
         }
+        // A short path gives up its padding to make room for the reason.
+        let padded = paths.min(width.saturating_sub(row.width() + 2 + reason.width()));
+        row.cell(Ink::Type, &path, padded).add(Ink::Dim, format!("  {reason}"));
     }
 }
 
@@ -200,7 +205,7 @@ fn hint(verdict: &Verdict) -> Option<String> {
         Verdict::Meets { ty, .. } => format!("paths meet in {}", ty.label()),
         Verdict::Contains { outer: 0, .. } => "may lie inside A".into(),
         Verdict::Contains { .. } => "may hold A".into(),
-        Verdict::OtherOffset { ty, .. } => format!("another field of {}", ty.label()),
+        Verdict::OtherOffset { .. } => "another field".into(),
         Verdict::Unrelated { .. } => "paths never meet".into(),
     })
 }

@@ -174,6 +174,17 @@ fn rows_fit_the_pane() {
     }
 }
 
+#[test]
+fn every_width_gives_the_whole_verdict() {
+    let module = module(LOOP);
+    for width in 40..160 {
+        let picture = draw(LensInput { width, ..input(&module, None, 2) }).to_string();
+        for words in ["paths meet in int", "Point+0 → int", "another field", "no tag"] {
+            assert!(picture.contains(words), "at {width}:\n{picture}");
+        }
+    }
+}
+
 /// A struct of one field looks like a scalar until the end of its chain, which is sought only once.
 #[test]
 fn a_long_chain_of_wrappers_is_walked_to_its_end() {

@@ -72,9 +72,13 @@ impl PromptLine {
                 let own = debugger.ir.filter_for_cursor(trace);
                 (":", own.map(|own| format!("type a filter (Tab), or Enter for {own}")))
             }
-            Prompt::Command if field.text.starts_with("stop ") => {
-                (":", Some("type a note if you like; Enter marks a stop for a tour".to_owned()))
-            }
+            Prompt::Command if field.text.starts_with("stop ") => (
+                ":",
+                Some(
+                    "type a note, or `Title | note`, if you like; Enter marks a stop for a tour"
+                        .to_owned(),
+                ),
+            ),
             Prompt::Command => (":", None),
         };
         let area = Rect { y: bar.y.saturating_sub(1), height: 2, ..bar };

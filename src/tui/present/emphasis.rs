@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use ratatui::text::Line;
+use rustc_hash::FxHashMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::folds::{Folding, Piece, is_a, lit_functions, pieces};
@@ -12,13 +13,27 @@ use crate::trace::Kind;
 use crate::tui::ir_line::IrLines;
 use crate::tui::panes::{DrawContext, annotation, mark_sign, wash};
 use crate::tui::wrap::wrap;
+use crate::view::hints::aside;
 use crate::view::keys::{Action, keys_for};
 use crate::view::listing::{Mark, Row};
 use crate::view::panel::Panel;
+use crate::view::reveal::Measured;
 use crate::view::theme::Role;
 
 /// The columns for a line's sign.
 const GUTTER: usize = 2;
+
+/// What a slide draws the eye to.
+#[derive(Clone, Copy)]
+pub struct Focus<'a> {
+    pub with_finding: bool,
+    /// The row of the value that the slide names.
+    pub named: Option<usize>,
+    /// The rows that it names, which are lit in place of the changed ones.
+    pub picked: Option<&'a [bool]>,
+    /// Where nothing changes, the lines that the lens draws for the named value light up too.
+    pub with_story: bool,
+}
 
 /// A listing, with the rows that the audience is to look at.
 pub struct Emphasis<'a> {
@@ -29,17 +44,15 @@ pub struct Emphasis<'a> {
     named: Option<usize>,
     lit: Vec<bool>,
     pub is_any_lit: bool,
+    /// The slide names the lit rows.
+    is_picked: bool,
     /// The rows that may be shown. A finding leaves out the functions that it is not about.
     extent: Range<usize>,
 }
 
 impl<'a> Emphasis<'a> {
-    pub fn new(
-        context: DrawContext<'a>,
-        width: u16,
-        with_finding: bool,
-        named: Option<usize>,
-    ) -> Self {
+    pub fn new(context: DrawContext<'a>, width: u16, focus: Focus) -> Self {
+        let Focus { with_finding, named, picked, with_story } = focus;
         let DrawContext { debugger, trace, theme } = context;
         let (rows, side) = (&debugger.ir.listing.rows, &debugger.side);
         let findings = debugger.open_findings().filter(|_| with_finding);
@@ -48,8 +61,8 @@ impl<'a> Emphasis<'a> {
                 findings.label_of(id).is_some() || findings.current().entity == Some(id)
             })
         };
-        // Where nothing changes, the lines that the lens draws for the named value light up too.
-        let has_story = named.is_some()
+        let has_story = with_story
+            && named.is_some()
             && debugger.ir.listing.before == debugger.ir.listing.after
             && matches!(side.shown, Some(Panel::Lens(_)))
             && !side.is_outdated;
@@ -57,10 +70,8 @@ impl<'a> Emphasis<'a> {
             row.entity().is_some_and(|id| side.picture.rows.iter().any(|it| it.key == Some(id.0)))
         };
         let is_lit = |(index, row): (usize, &Row)| {
-            row.mark.is_change()
-                || is_labelled(row)
-                || named == Some(index)
-                || has_story && is_in_lens(row)
+            let usual = || row.mark.is_change() || is_labelled(row) || has_story && is_in_lens(row);
+            named == Some(index) || picked.map_or_else(usual, |picked| picked[index])
         };
         let lit: Vec<bool> = rows.iter().enumerate().map(is_lit).collect();
         let extent = findings.and_then(|_| lit_functions(rows, &lit)).unwrap_or(0..rows.len());
@@ -71,18 +82,41 @@ impl<'a> Emphasis<'a> {
             code,
             with_finding,
             named,
+            is_picked: picked.is_some(),
             is_any_lit: lit.contains(&true),
             lit,
             extent,
         }
     }
 
-    /// The least height that shows every lit row, or every row if none is lit, up to `most`.
-    pub fn needed_height(&self, most: u16) -> u16 {
+    /// The rows that have to be shown: the lit ones and the labels between them, or all if none is lit.
+    /// `known` keeps the heights of rows, lit or not, from one frame to the next.
+    pub fn measure(&self, known: &mut FxHashMap<(usize, bool), usize>) -> Vec<Measured> {
         let pieces = self.pieces(if self.is_any_lit { Folding::Tight } else { Folding::Nothing });
-        let needed = self.span(&pieces).map_or(&pieces[..], |span| &pieces[span]);
-        let heights = needed.iter().take(most.into()).map(|piece| self.height(piece));
-        heights.sum::<usize>().min(most.into()) as u16
+        let measure = |piece: Piece| {
+            let (row, is_lit) = (piece.rows.start, self.lit[piece.rows.start]);
+            let is_whole = is_lit || !self.is_any_lit;
+            let height = || match self.with_finding {
+                true => self.row(row).len(),
+                false => self.code_for(is_lit).height(&self.code.listing.rows[row], is_whole),
+            };
+            Measured { row, height: *known.entry((row, is_lit)).or_insert_with(height) }
+        };
+        pieces.into_iter().map(measure).collect()
+    }
+
+    /// Keeps `part`, and the unlit rows around it.
+    pub fn narrow_to(&mut self, part: Range<usize>) {
+        if !self.is_any_lit {
+            return self.extent = part;
+        }
+        let (above, below) = (&self.lit[..part.start], &self.lit[part.end..]);
+        let start = above.iter().rposition(|&lit| lit).map_or(0, |row| row + 1);
+        let end = part.end + below.iter().position(|&lit| lit).unwrap_or(below.len());
+        self.extent = start.max(self.extent.start)..end.min(self.extent.end);
+        self.lit[..part.start].fill(false);
+        self.lit[part.end..].fill(false);
+        self.is_any_lit = self.lit.contains(&true);
     }
 
     fn pieces(&self, folding: Folding) -> Vec<Piece> {
@@ -155,7 +189,7 @@ impl<'a> Emphasis<'a> {
     fn row(&self, index: usize) -> Vec<(Role, Line<'static>)> {
         let (theme, row, is_lit) =
             (self.code.theme, &self.code.listing.rows[index], self.lit[index]);
-        let mut lines = self.code_for(is_lit).lines(row, is_lit);
+        let mut lines = self.code_for(is_lit).lines(row, is_lit || !self.is_any_lit);
         let mut pointer = (self.named == Some(index)).then(|| theme.span(Role::Accent, "▸"));
         let (fault, label) = annotation(self.context, row);
         if self.with_finding && is_lit && fault.width() > 0 {
@@ -168,7 +202,8 @@ impl<'a> Emphasis<'a> {
                 (None, _) => {}
             }
         }
-        let background = wash(row.mark).or(is_lit.then_some(Role::Cursor));
+        let stands_out = is_lit && (!self.is_picked || self.named == Some(index));
+        let background = wash(row.mark).filter(|_| is_lit).or(stands_out.then_some(Role::Cursor));
         // A change is signed on each of its lines, and anything else on its first.
         let (sign, role) = mark_sign(row.mark);
         let mut first = pointer.filter(|_| !row.mark.is_change()).or(Some(theme.span(role, sign)));
@@ -200,15 +235,21 @@ impl<'a> Emphasis<'a> {
         self.code.theme.span(Role::Dim, format!("{:GUTTER$}{text}", "")).into()
     }
 
+    /// The first row that may be shown.
+    pub fn start(&self) -> usize {
+        self.extent.start
+    }
+
     /// How many lit rows, or unlit ones, are above `shown` and below it.
-    pub fn outside(&self, shown: &[Piece], is_lit: bool) -> [usize; 2] {
+    fn outside(&self, shown: &[Piece], is_lit: bool) -> [usize; 2] {
         let Some((first, last)) = shown.first().zip(shown.last()) else { return [0; 2] };
         let count = |lit: &[bool]| lit.iter().filter(|&&it| it == is_lit).count();
-        [&self.lit[..first.rows.start], &self.lit[last.rows.end..]].map(count)
+        let Range { start, end } = self.extent;
+        [&self.lit[start..first.rows.start], &self.lit[last.rows.end..end]].map(count)
     }
 
     /// Counts the lit rows outside `shown`, or all the rows there if none is lit.
-    pub fn out_of_view(&self, shown: &[Piece], with_keys: bool) -> Option<Line<'static>> {
+    pub fn out_of_view(&self, shown: &[Piece]) -> Option<Line<'static>> {
         let [above, below] = self.outside(shown, self.is_any_lit);
         let more = more(above, below)?;
         let is_still = self.code.listing.before == self.code.listing.after;
@@ -218,8 +259,7 @@ impl<'a> Emphasis<'a> {
             true => (Role::Accent, " changed"),
         };
         let theme = self.code.theme;
-        let keys =
-            with_keys.then(|| theme.span(Role::Dim, format!(" ({})", keys_for(Action::Line))));
-        Some([theme.span(role, format!("{more}{what}"))].into_iter().chain(keys).collect())
+        let keys = theme.span(Role::Dim, aside(keys_for(Action::Line)));
+        Some(vec![theme.span(role, format!("{more}{what}")), keys].into())
     }
 }

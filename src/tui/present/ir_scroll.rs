@@ -23,28 +23,14 @@ pub struct IrScroll {
     /// The line of the window that each row was on.
     offsets: FxHashMap<Source, usize>,
     aimed_at: Option<Aim>,
-    /// The first lit piece, and the first piece below the window.
-    first_lit: usize,
-    end: usize,
-    /// How many lit rows are above the window, and below it.
-    pub hidden: [usize; 2],
-    /// In an export, where no key scrolls.
-    is_still: bool,
+    /// Some of what has to be shown is out of view.
+    pub is_cut: bool,
 }
 
-/// The moments, the lit pieces, the number of pieces and the window's height.
-type Aim = (Moment, Moment, Option<RangeInclusive<usize>>, usize, usize);
+/// The moments, the lit pieces, the first row, the number of pieces and the window's height.
+type Aim = (Moment, Moment, Option<RangeInclusive<usize>>, [usize; 3]);
 
 impl IrScroll {
-    pub fn still() -> IrScroll {
-        IrScroll { is_still: true, ..IrScroll::default() }
-    }
-
-    /// Back to the first lit line, or on to what follows the window.
-    pub fn turn(&mut self, direction: Direction) {
-        self.top = if direction == Direction::Back { self.first_lit } else { self.end };
-    }
-
     pub fn scroll(&mut self, direction: Direction, distance: usize) {
         self.top = direction.moved(self.top, distance, self.lowest + 1);
     }
@@ -53,11 +39,15 @@ impl IrScroll {
         let (listing, pieces) =
             (&emphasis.context.debugger.ir.listing, emphasis.folded_for(height));
         let span = emphasis.span(&pieces);
-        let aim = Some((listing.before, listing.after, span.clone(), pieces.len(), height));
+        let aim = Some((
+            listing.before,
+            listing.after,
+            span.clone(),
+            [emphasis.start(), pieces.len(), height],
+        ));
         let last_page = emphasis.top_above(&pieces, pieces.len(), height);
         if self.aimed_at != aim {
             self.aimed_at = aim;
-            self.first_lit = span.as_ref().map_or(0, |span| *span.start());
             self.top = match span.filter(|_| last_page > 0) {
                 Some(span) => self.aim(emphasis, &pieces, span, height, last_page),
                 None => 0,
@@ -68,7 +58,7 @@ impl IrScroll {
         }
         let rest = &pieces[self.top..];
         let within = |height| &rest[..emphasis.fitting(rest.iter(), height).max(1).min(rest.len())];
-        let is_cut = emphasis.out_of_view(within(height), false).is_some();
+        let is_cut = emphasis.out_of_view(within(height)).is_some();
         let room = height.saturating_sub(is_cut.into());
         self.lines.clear();
         self.offsets.clear();
@@ -79,10 +69,9 @@ impl IrScroll {
             }
             self.lines.extend(emphasis.lines(piece));
         }
+        self.is_cut = is_cut || self.lines.len() > room;
         self.lines.truncate(room);
-        let shown = within(room);
-        (self.end, self.hidden) = (self.top + shown.len(), emphasis.outside(shown, true));
-        let count = emphasis.out_of_view(shown, !self.is_still);
+        let count = emphasis.out_of_view(within(room));
         self.lines.extend(count.map(|line| (Role::Text, line)));
     }
 
@@ -98,16 +87,7 @@ impl IrScroll {
         let (first, end) = (*span.start(), span.end() + 1);
         let highest = emphasis.top_above(pieces, end, height);
         if highest > first {
-            // It cannot all fit, so the line that the step is about comes first.
-            let cursor = emphasis.context.debugger.ir.viewport.cursor;
-            let lead =
-                pieces.iter().position(|piece| piece.rows.contains(&cursor)).unwrap_or(first);
-            let lead = lead.clamp(first, end - 1);
-            let is_near = emphasis.top_above(pieces, lead, height * 2 / 3) <= first;
-            let top = if is_near { first } else { emphasis.top_above(pieces, lead, height / 3) };
-            // One line counts the rest. The line after the lead may be its new form.
-            let ending_at = |end| emphasis.top_above(pieces, end, height.saturating_sub(1));
-            return top.clamp(ending_at(end.min(lead + 2)), ending_at(end)).min(lead);
+            return first;
         }
         let rows = &emphasis.context.debugger.ir.listing.rows;
         let still = pieces.iter().enumerate().find_map(|(index, piece)| {

@@ -1,5 +1,7 @@
 //! The window on the stage's lens.
 
+use std::ops::Range;
+
 use ratatui::layout::Rect;
 
 use super::words::more;
@@ -8,6 +10,7 @@ use crate::tui::layout::below;
 use crate::tui::panes::{DrawContext, draw_picture};
 use crate::tui::side::Side;
 use crate::tui::viewport::keep_in_view;
+use crate::view::hints::aside;
 use crate::view::keys::{Action, Direction, key_for, keys_for};
 use crate::view::panel::Panel;
 use crate::view::place::Place;
@@ -18,6 +21,9 @@ pub struct LensWindow {
     pub area: Rect,
     /// It has the room of the IR too.
     pub is_zoomed: bool,
+    /// The rows of the picture that are for this screen.
+    rows: Range<usize>,
+    /// Counted from the first of those.
     top: usize,
     /// The picture that the speaker has scrolled, which then stays where it is put.
     scrolled: Option<(Place, Option<Panel>)>,
@@ -33,16 +39,22 @@ impl LensWindow {
     }
 
     pub fn scroll(&mut self, place: Place, side: &Side, direction: Direction, distance: usize) {
-        self.top = direction.moved(self.top, distance, side.picture.rows.len());
+        self.top = direction.moved(self.top, distance, self.rows.len());
         self.scrolled = Some((place, side.shown));
     }
 
-    pub fn settle(&mut self, place: Place, side: &Side) {
-        let (length, height) = (side.picture.rows.len(), self.height());
+    pub fn is_cut(&self) -> bool {
+        self.rows.len() > self.height()
+    }
+
+    pub fn settle(&mut self, place: Place, side: &Side, rows: Range<usize>) {
+        let (length, height) = (rows.len(), self.height());
+        let focus = side.picture.focus.unwrap_or(0).saturating_sub(rows.start);
+        self.rows = rows;
         self.scrolled.take_if(|scrolled| *scrolled != (place, side.shown));
         self.top = match self.scrolled {
             Some(_) => self.top.min(length.saturating_sub(height)),
-            None => keep_in_view(0, side.picture.focus.unwrap_or(0), length, height),
+            None => keep_in_view(0, focus, length, height),
         };
     }
 
@@ -50,17 +62,20 @@ impl LensWindow {
         let side = &context.debugger.side;
         let Some(panel) = side.shown.filter(|_| !self.area.is_empty()) else { return };
         let zoom = key_for(Action::Zoom);
-        let rest = side.picture.rows.len().saturating_sub(self.top + self.height());
+        let rest = self.rows.len().saturating_sub(self.top + self.height());
         let note = match more(self.top, rest) {
             _ if side.is_outdated => "reading…".to_owned(),
             None if self.is_zoomed => format!("{zoom} shows the IR"),
+            None if self.rows.start > 0 => "continued".to_owned(),
             None => String::new(),
             Some(more) if self.is_zoomed => {
                 format!("{more} ({}) · {zoom} shows the IR", keys_for(Action::Line))
             }
-            Some(more) => format!("{more} ({}, {zoom})", keys_for(Action::Page)),
+            Some(more) => more + &aside(format!("{}, {zoom}", keys_for(Action::Page))),
         };
         canvas.heading(self.area, panel.title(), &note, false);
-        draw_picture(context, canvas, below(self.area, 1), self.top);
+        let height = self.height().min(self.rows.len()) as u16;
+        let area = Rect { height, ..below(self.area, 1) };
+        draw_picture(context, canvas, area, self.rows.start + self.top);
     }
 }

@@ -6,11 +6,13 @@ mod folds;
 mod ir_scroll;
 mod layout;
 mod lens;
+mod overview;
+mod plan;
 mod render;
 mod words;
 
 pub use autoplay::parse_pace;
-pub use render::render;
+pub use render::{Screens, render};
 
 use crossterm::event::KeyCode;
 use ratatui::layout::Position;
@@ -37,6 +39,8 @@ pub struct Presenter {
     slide: usize,
     /// Where the current slide led. `None` until the first one is opened.
     spot: Option<Spot>,
+    /// Which screen of a place that takes several. It may lie beyond the last, which it then means.
+    page: Option<(Spot, usize)>,
     /// The track of a slide that names no function.
     usual_track: usize,
     autoplay: Autoplay,
@@ -81,11 +85,11 @@ impl Presenter {
             self.usual_track = debugger.navigator.track();
             self.open(debugger, trace, 0);
         }
+        if self.is_playing() && self.is_at_end(debugger, trace) {
+            self.autoplay.pause();
+        }
         if !debugger.navigator.is_awaiting() && self.autoplay.take_turn() {
             self.click(debugger, trace, Direction::Forward, 1);
-            if self.is_at_end(debugger, trace) {
-                self.autoplay.pause();
-            }
         }
     }
 
@@ -191,8 +195,51 @@ impl Presenter {
         }
     }
 
-    /// Goes to a neighbouring slide, finding or rewrite, and never past either end.
+    /// Goes to the neighbouring screen. A count skips whole slides.
     fn click(
+        &mut self,
+        debugger: &mut Debugger,
+        trace: &Trace,
+        direction: Direction,
+        times: usize,
+    ) {
+        let (spot, page) = (spot_of(debugger, trace), self.page(debugger, trace));
+        let next = direction.moved(page, 1, self.page_count(debugger, trace));
+        let has_left = self.has_left_talk(debugger, trace);
+        if times == 1 && next != page && !has_left {
+            return self.page = Some((spot, next));
+        }
+        let slide = self.slide;
+        self.leave(debugger, trace, direction, times);
+        let now = spot_of(debugger, trace);
+        if direction == Direction::Back
+            && times == 1
+            && !has_left
+            && (now, self.slide) != (spot, slide)
+        {
+            self.page = Some((now, usize::MAX));
+        }
+    }
+
+    fn wanted_page(&mut self, debugger: &Debugger, trace: &Trace) -> usize {
+        self.page.take_if(|(spot, _)| *spot != spot_of(debugger, trace));
+        self.page.map_or(0, |(_, page)| page)
+    }
+
+    fn page(&self, debugger: &Debugger, trace: &Trace) -> usize {
+        self.page.map_or(0, |(_, page)| page).min(self.page_count(debugger, trace) - 1)
+    }
+
+    fn page_count(&self, debugger: &Debugger, trace: &Trace) -> usize {
+        if self.is_planned(debugger, trace) { self.layout.plan.screens.len() } else { 1 }
+    }
+
+    fn is_planned(&self, debugger: &Debugger, trace: &Trace) -> bool {
+        self.is_on && self.layout.planned == Some(spot_of(debugger, trace))
+    }
+
+    /// Goes to a neighbouring slide, finding or rewrite, and never past either end.
+    fn leave(
         &mut self,
         debugger: &mut Debugger,
         trace: &Trace,
@@ -218,7 +265,7 @@ impl Presenter {
         let Some(slide) = self.talk.slides.get(index) else { return };
         open_slide(slide, debugger, trace, self.usual_track);
         (self.slide, self.spot) = (index, Some(spot_of(debugger, trace)));
-        self.layout.lens = LensWindow::default();
+        (self.layout.lens, self.layout.planned, self.page) = (LensWindow::default(), None, None);
     }
 
     /// The current stop and their number, where the stops are slides or an invalid input's findings.
@@ -240,16 +287,19 @@ impl Presenter {
     }
 
     fn is_at_end(&self, debugger: &Debugger, trace: &Trace) -> bool {
-        match self.stops(debugger) {
+        let is_last = match self.stops(debugger) {
             Some((at, count)) => at + 1 == count && !self.has_left_talk(debugger, trace),
             None => debugger.navigator.place() == Place::Result,
-        }
+        };
+        let is_known = !self.is_on || self.is_planned(debugger, trace);
+        is_last && is_known && self.page(debugger, trace) + 1 == self.page_count(debugger, trace)
     }
 }
 
 /// Takes the debugger to `slide`, undoing whatever was switched on along the way.
 fn open_slide(slide: &Slide, debugger: &mut Debugger, trace: &Trace, usual_track: usize) {
     debugger.begin_action();
+    debugger.seeks_finding = false;
     let navigator = &mut debugger.navigator;
     navigator.show = Show::default();
     let named = slide.function.as_ref().and_then(|name| match name.as_str() {
@@ -274,10 +324,10 @@ fn open_slide(slide: &Slide, debugger: &mut Debugger, trace: &Trace, usual_track
     }
     debugger.list(trace);
     debugger.side.start_over(slide.pane.panel(), slide.pane != SlidePane::Fitting);
-    if let Some(row) = slide.row_of_value(&debugger.ir.listing, trace) {
+    if let Some(row) = slide.row_of_cursor(&debugger.ir.listing, trace) {
         debugger.ir.viewport.cursor = row;
         debugger.ir.viewport.reveal_cursor();
-        if slide.step == Step::INPUT || slide.is_result {
+        if slide.value.is_some() && (slide.step == Step::INPUT || slide.is_result) {
             debugger.side.fit_cursor(debugger.subject(trace), true);
         }
     }

@@ -41,14 +41,21 @@ pub fn whereabouts(context: DrawContext) -> String {
     format!("{pass}{own}{}", unit.unwrap_or_default())
 }
 
+pub struct Words {
+    pub lines: Vec<Line<'static>>,
+    /// Only the title and the caption.
+    pub brief: Vec<Line<'static>>,
+    pub is_cut: bool,
+}
+
 /// At most `height` lines. The speaker's words come first, and what has no room is left out.
-pub fn lines(
+pub fn words(
     context: DrawContext,
     slide: Option<&Slide>,
     finding: Option<&Finding>,
     width: usize,
     height: usize,
-) -> Vec<Line<'static>> {
+) -> Words {
     let theme = context.theme;
     let width = width.saturating_sub(MARGIN).min(LONGEST_LINE);
     let (role, caption) = match finding {
@@ -69,8 +76,10 @@ pub fn lines(
     };
     let barred = |line| beside(theme.span(Role::Accent, "▌ "), line);
     let mut lines: Vec<Line> = wrap(&[large], width, 0).into_iter().map(barred).collect();
+    let mut brief = lines.clone();
     lines.extend(note.lines().flat_map(|line| small(vec![theme.span(Role::Text, one_line(line))])));
-    if lines.len() > height {
+    let mut is_cut = lines.len() > height;
+    if is_cut {
         lines.truncate(height);
         lines.last_mut().into_iter().for_each(|last| last.push_span(theme.span(Role::Dim, "…")));
     }
@@ -79,6 +88,7 @@ pub fn lines(
     if title.is_some() && (finding.is_some() || !is_edge) {
         let role = if finding.is_some() { Role::Error } else { Role::Accent };
         paragraphs.push(vec![theme.span(role, caption)]);
+        brief.extend(small(paragraphs[0].clone()));
     }
     match finding {
         Some(finding) => paragraphs.extend(explanation(context, finding)),
@@ -88,11 +98,22 @@ pub fn lines(
     }
     for paragraph in paragraphs.into_iter().map(small) {
         if lines.len() + paragraph.len() > height {
+            is_cut = true;
             break;
         }
         lines.extend(paragraph);
     }
-    lines
+    brief.truncate(lines.len());
+    Words { lines, brief, is_cut }
+}
+
+/// Owns up to the changes that a slide passes over by naming its lines.
+pub fn left_out(context: DrawContext, picked: &[bool]) -> Option<Line<'static>> {
+    let rows = context.debugger.ir.listing.rows.iter().zip(picked);
+    let changed: Vec<bool> = rows.filter(|(row, _)| row.mark.is_change()).map(|it| *it.1).collect();
+    let shown = changed.iter().filter(|&&is_picked| is_picked).count();
+    let text = format!("  {shown} of {}", counted(changed.len(), "changed line"));
+    (shown < changed.len()).then(|| context.theme.span(Role::Dim, text).into())
 }
 
 /// Wraps a little earlier where that keeps a word or two from standing alone on the last line.

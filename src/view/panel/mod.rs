@@ -6,6 +6,8 @@ mod history;
 mod overview;
 mod source;
 
+pub use source::excerpt::{ShownFile, SourceLine, files_in_pane};
+
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
 use crate::text::Picture;

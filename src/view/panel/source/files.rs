@@ -17,7 +17,11 @@ const MOST_MEBIBYTES: u64 = 16;
 
 /// The files read so far. One is read again when it changes.
 #[derive(Default)]
-pub struct Files(FxHashMap<PathBuf, (Option<SystemTime>, Arc<Contents>)>);
+pub struct Files {
+    on_disk: FxHashMap<PathBuf, (Option<SystemTime>, Arc<Contents>)>,
+    /// By their checksums.
+    carried: FxHashMap<String, Arc<Contents>>,
+}
 
 /// Kept as bytes, since those are what a column counts.
 pub struct Contents {
@@ -39,6 +43,12 @@ impl Files {
         if let Some(text) = embedded.or_else(|| sample_source(trace, name)) {
             return Ok(Found { contents: Contents::new(text.into()), has_changed: false });
         }
+        let checksum = checksum(frame);
+        if let Some((sum, bytes)) = checksum.and_then(|sum| Some((sum, trace.shown_file(sum)?))) {
+            let known = self.carried.entry(sum.to_owned());
+            let contents = known.or_insert_with(|| Contents::new(bytes.to_vec())).clone();
+            return Ok(Found { contents, has_changed: false });
+        }
         let recorded = Path::new(frame.file_field("directory").unwrap_or_default()).join(name);
         let beside = Path::new(&trace.header().input).parent().unwrap_or(Path::new(""));
         let places = [
@@ -46,8 +56,6 @@ impl Files {
             beside.join(name),
             beside.join(name.file_name().unwrap_or_default()),
         ];
-        let kind = frame.file.as_ref().and_then(|file| file.field("checksumkind")?.word());
-        let checksum = frame.file_field("checksum").filter(|_| kind == Some("CSK_MD5"));
         let found = places.iter().filter(|path| path.exists()).map(|path| {
             let contents = self.read(path).map_err(|why| anyhow!("{}: {why}.", path.display()))?;
             let has_changed = checksum.is_some_and(|sum| !sum.eq_ignore_ascii_case(&contents.md5));
@@ -73,20 +81,32 @@ impl Files {
         })
     }
 
+    /// The frame's file, if it comes from the disk and is the very one that was compiled.
+    pub fn to_carry(&mut self, trace: &Trace, frame: &Frame) -> Option<Vec<u8>> {
+        let Found { contents, has_changed } = self.find(trace, frame).ok()?;
+        let is_from_disk = self.on_disk.values().any(|(_, read)| Arc::ptr_eq(read, &contents));
+        (is_from_disk && !has_changed && checksum(frame).is_some()).then(|| contents.bytes.clone())
+    }
+
     fn read(&mut self, path: &Path) -> Result<Arc<Contents>> {
         let facts = path.metadata()?;
         ensure!(facts.is_file(), "not a regular file");
         ensure!(facts.len() <= MOST_MEBIBYTES << 20, "larger than {MOST_MEBIBYTES} MiB");
         let modified = facts.modified().ok();
-        if let Some((_, contents)) = self.0.get(path).filter(|(then, _)| *then == modified) {
+        if let Some((_, contents)) = self.on_disk.get(path).filter(|(then, _)| *then == modified) {
             return Ok(contents.clone());
         }
         let mut bytes = Vec::new();
         File::open(path)?.take(facts.len()).read_to_end(&mut bytes)?;
         let contents = Contents::new(bytes);
-        self.0.insert(path.to_owned(), (modified, contents.clone()));
+        self.on_disk.insert(path.to_owned(), (modified, contents.clone()));
         Ok(contents)
     }
+}
+
+fn checksum(frame: &Frame) -> Option<&str> {
+    let kind = frame.file.as_ref().and_then(|file| file.field("checksumkind")?.word());
+    frame.file_field("checksum").filter(|_| kind == Some("CSK_MD5"))
 }
 
 fn sample_source(trace: &Trace, name: &Path) -> Option<&'static str> {

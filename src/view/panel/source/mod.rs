@@ -1,6 +1,7 @@
 //! The source code that the line under the cursor came from, by its debug info.
 
 mod colours;
+pub mod excerpt;
 mod files;
 mod location;
 mod quote;
