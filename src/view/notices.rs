@@ -1,6 +1,7 @@
 //! What a person must know about a recording, wherever they are in it.
 
 use super::findings::Findings;
+use super::hints;
 use super::keys::{Action, Direction, key_for};
 use super::navigator::Navigator;
 use super::theme::Role;
@@ -39,6 +40,7 @@ pub fn notices(
             let key = key_for(Action::Finding(Direction::Forward));
             match findings.is_open_at(navigator.place()) {
                 true => add(Role::Error, format!("{}: {count}", outcome.headline())),
+                false if !hints::are_shown() => add(Role::Error, outcome.headline()),
                 false => add(Role::Error, format!("{key} shows why {}", outcome.headline())),
             }
             if findings.is_of_input && findings.report.is_all_debug_info() {

@@ -1,6 +1,7 @@
 //! Tells, in paragraphs, what happened at the current place.
 
 use super::function_index::FunctionIndex;
+use super::hints::{self, aside};
 use super::keys::{Action, Direction, Stride, key_for};
 use super::names::{function_name, pass_name};
 use super::navigator::Navigator;
@@ -82,10 +83,10 @@ impl<'a> Story<'a> {
                 Place::Rewrite(_) if parts > 0 => counted(parts, "part"),
                 _ => counted(changes.len(), "change"),
             };
-            facts.push(format!("{size} ({})", step_key(Stride::Change)));
+            facts.push(format!("{size}{}", aside(step_key(Stride::Change))));
             let folded = changes.iter().filter(|change| change.noise).count();
             if folded > 0 && !self.navigator.show.noise && innermost.noise.is_none() {
-                facts.push(format!("{folded} folded ({})", key_for(Action::Noise)));
+                facts.push(format!("{folded} folded{}", aside(key_for(Action::Noise))));
             }
         }
         let facts: String = facts.iter().map(|fact| format!(" · {fact}")).collect();
@@ -101,7 +102,7 @@ impl<'a> Story<'a> {
 
         if place != Place::Rewrite(index) {
             let around = place.outer(trace).innermost(trace).unwrap_or(whole);
-            let back = format!(" ({})", key_for(Action::Close));
+            let back = aside(key_for(Action::Close));
             self.say(&[
                 (Role::Dim, "in "),
                 (Role::Text, &caption(trace, around)),
@@ -122,7 +123,7 @@ impl<'a> Story<'a> {
     fn round_trip(&mut self, index: RewriteId) {
         let Story { trace, navigator, .. } = *self;
         let trips = &navigator.stats().round_trips;
-        let mut key = format!(" ({})", key_for(Action::RoundTrip));
+        let mut key = aside(key_for(Action::RoundTrip));
         for (verb, other) in
             [("undone by", trips.undone_by(index)), ("undoes", trips.undoes(index))]
         {
@@ -199,7 +200,7 @@ impl<'a> Story<'a> {
             &format!("{} {when} {}", header.input, header.pipeline_label()),
         )]);
         let summary = format!("{rewrites}{so_far} in {}", clipped(route.track.label(), 40));
-        if route.rewrites().len() == 0 {
+        if route.rewrites().len() == 0 || !hints::are_shown() {
             self.say(&[(Role::Text, &summary)]);
         } else {
             let key = key_for(Action::Step(Stride::Rewrite, direction));
@@ -213,7 +214,9 @@ impl<'a> Story<'a> {
             ]);
         }
         let all = navigator.index().tracks[FunctionIndex::ALL].rewrites(route.with_noise).len();
-        if let elsewhere @ 1.. = all - route.rewrites().len() {
+        if let elsewhere @ 1.. = all - route.rewrites().len()
+            && hints::are_shown()
+        {
             self.say(&[
                 (Role::Dim, &format!("{elsewhere} elsewhere: ")),
                 (Role::Key, key_for(Action::PickFunction)),
@@ -295,8 +298,8 @@ impl<'a> Story<'a> {
         let kinds = tally(all.take(10 * MOST).filter_map(|index| trace.rewrites()[index].noise));
         let kinds: Vec<_> = kinds.iter().map(|&(kind, _)| trace.text(kind)).collect();
         let more = if kinds.len() > 2 { "; …" } else { "" };
-        let (kinds, key) = (kinds[..kinds.len().min(2)].join("; "), key_for(Action::Noise));
-        self.say(&[(Role::Dim, &format!("{count} folded {when} ({key}): {kinds}{more}"))]);
+        let (kinds, key) = (kinds[..kinds.len().min(2)].join("; "), aside(key_for(Action::Noise)));
+        self.say(&[(Role::Dim, &format!("{count} folded {when}{key}: {kinds}{more}"))]);
     }
 
     /// Spells out the attribute groups and metadata that a line refers to.

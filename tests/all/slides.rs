@@ -158,6 +158,21 @@ fn markdown_gives_the_result_for_a_stop_at_the_result() {
     assert!(text.contains("## The result\n\n```llvm") && !text.contains("mul i32"), "{text}");
 }
 
+#[test]
+fn no_export_names_a_key() {
+    let folder = Folder::new();
+    let looks =
+        ["", "--look debugger", "--look debugger --pane cfg", "--pane history --size 80x16"];
+    for look in looks {
+        let cast = folder.output(&format!("export --tour sroa --format cast -o - {look}"));
+        for screen in play(&cast).iter().map(|(_, screen)| screen.contents()) {
+            let keys =
+                ["(s)", "(z)", "(M)", "j/k", "^D", "Tab", "Press", " quit", " pin", " closes"];
+            assert!(!keys.iter().any(|key| screen.contains(key)), "{screen}");
+        }
+    }
+}
+
 const SHOWN: &str = "int f(int a) {\n  return a * 8; // shown\n}\n";
 const UNSEEN: &str = "int g(int a) {\n  return a * 4; // unseen\n}\n";
 

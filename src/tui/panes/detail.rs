@@ -11,6 +11,7 @@ use crate::tui::layout::{Pane, indented};
 use crate::tui::sample_picker::notes;
 use crate::tui::what_if;
 use crate::tui::wrap::wrap;
+use crate::view::hints::aside;
 use crate::view::keys::{Action, key_for};
 use crate::view::names::pass_name;
 use crate::view::place::Place;
@@ -86,12 +87,16 @@ fn note(context: DrawContext, is_cut: bool) -> String {
         return format!("recording: {functions}{runs}, {pass}{slow}");
     }
     let notes = [
-        debugger.navigator.show.noise.then(|| format!("noise shown ({})", key_for(Action::Noise))),
+        debugger
+            .navigator
+            .show
+            .noise
+            .then(|| format!("noise shown{}", aside(key_for(Action::Noise)))),
         (!debugger.navigator.show.metadata)
-            .then(|| format!("metadata hidden ({})", key_for(Action::Metadata))),
+            .then(|| format!("metadata hidden{}", aside(key_for(Action::Metadata)))),
         is_cut.then(|| match debugger.frame.focus {
             Pane::Detail => "↓ more".to_owned(),
-            _ => format!("↓ more ({})", key_for(Action::NextPane)),
+            _ => format!("↓ more{}", aside(key_for(Action::NextPane))),
         }),
     ];
     notes.into_iter().flatten().collect::<Vec<_>>().join("  ")

@@ -10,6 +10,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::debugger::Debugger;
 use crate::tui::follow_value::Blame;
 use crate::tui::layout::{Pane, indented};
+use crate::view::hints::hint;
 use crate::view::keys::{Action, key_for};
 use crate::view::listing::{Mark, Row, Source};
 use crate::view::names::{pass_name, readable};
@@ -67,9 +68,9 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         let when = if context.place() == Place::Input { "in the input" } else { "at this point" };
         let text = match context.route().track.functions.first() {
             Some(&function) => format!(
-                "{} does not exist {when}; {} picks a function",
+                "{} does not exist {when}{}",
                 context.function_name(function),
-                key_for(Action::PickFunction)
+                hint(format_args!("; {} picks a function", key_for(Action::PickFunction)))
             ),
             None => format!("nothing to list {when}"),
         };

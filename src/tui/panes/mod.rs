@@ -20,6 +20,7 @@ use super::debugger::Debugger;
 use super::layout::Pane;
 use super::what_if;
 use crate::trace::{Id, Trace};
+use crate::view::hints;
 use crate::view::keys::Direction::{Back, Forward};
 use crate::view::keys::{Action, FindAction, Prompt, Stride, WhatIfAction};
 use crate::view::names::function_name;
@@ -112,6 +113,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas, count: Option<usize>) {
     timeline::draw(context, canvas);
 
     match status(debugger, count) {
+        _ if !hints::are_shown() => {}
         Some(status) => {
             canvas.key_bar(areas.key_bar, &[]);
             canvas.line(areas.key_bar, theme.span(Role::Warning, format!(" {status} ")));

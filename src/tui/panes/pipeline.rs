@@ -8,6 +8,7 @@ use super::DrawContext;
 use crate::trace::Numbered;
 use crate::tui::canvas::Canvas;
 use crate::tui::layout::{Pane, below, indented};
+use crate::view::hints;
 use crate::view::keys::{Action, key_for};
 use crate::view::names::pass_name;
 use crate::view::theme::Role;
@@ -71,7 +72,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
             canvas.buffer.set_style(row, Modifier::UNDERLINED);
         }
     }
-    if hidden > 0 && route.runs().len() < usize::from(list.height) {
+    if hints::are_shown() && hidden > 0 && route.runs().len() < usize::from(list.height) {
         let hint = format!(" {} lists every run", key_for(Action::QuietRuns));
         canvas.line(below(list, list.height - 1), theme.span(Role::Dim, hint));
     }

@@ -7,6 +7,7 @@ use super::DrawContext;
 use crate::text::{Ink, Row, one_line};
 use crate::tui::canvas::Canvas;
 use crate::tui::layout::{Pane, SIDE_GUTTER, indented};
+use crate::view::hints;
 use crate::view::keys::{Action, key_for};
 use crate::view::panel::Panel;
 use crate::view::theme::{Role, Theme};
@@ -21,6 +22,8 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     let note = match (below, side.is_pinned) {
         _ if side.is_outdated && rows.is_empty() => "reading…".to_owned(),
         _ if side.is_outdated => "out of date · reading…".to_owned(),
+        (0, _) if !hints::are_shown() => String::new(),
+        (below, _) if !hints::are_shown() => format!("↓{below} more"),
         (0, false) if !matches!(panel, Panel::Lens(_)) => {
             format!("{} closes", key_for(Action::Panel(panel)))
         }
