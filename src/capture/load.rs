@@ -10,7 +10,7 @@ use super::processor;
 use crate::ir::is_bitcode;
 use crate::llvm::{
     Context, DEBUG_ATTACHMENT, GlobalList, MachineSettings, Metadata, Module, TargetMachine, Value,
-    normalize_triple, verifier,
+    normalize_triple, unreadable_function, verifier,
 };
 use crate::passes::Pipeline;
 use crate::protocol::Refusal;
@@ -254,7 +254,7 @@ fn parse(name: &str, bytes: &[u8], prefix: &str) -> Result<(Module, FxHashMap<Me
     }
     match Context::create().parse(name, &[prefix.as_bytes(), bytes].concat()) {
         Ok(module) => Ok((module, FxHashMap::default())),
-        Err(error) => Err(parse_refusal(name, &error.to_string()).into()),
+        Err(error) => Err(parse_refusal(name, bytes, &error.to_string()).into()),
     }
 }
 
@@ -271,10 +271,17 @@ fn metadata_numbers(text: &[u8]) -> Vec<u32> {
 }
 
 /// LLVM writes `name:line:column: error: message`, then the line and a caret.
-fn parse_refusal(name: &str, error: &str) -> Refusal {
+fn parse_refusal(name: &str, bytes: &[u8], error: &str) -> Refusal {
     let error = error.strip_prefix(name).unwrap_or(error);
     let (place, message) = error.split_once("error: ").unwrap_or(("", error));
     let mut numbers = place.split(':').filter_map(|number| number.parse().ok());
     let message = message.lines().next().unwrap_or_default().to_owned();
+    if is_bitcode(bytes) {
+        let stop = unreadable_function(bytes).map(|function| {
+            let read = function.blocks().flat_map(Value::instructions).count();
+            (String::from_utf8_lossy(&function.name()).into_owned(), read)
+        });
+        return Refusal::Bitcode { stop, message };
+    }
     Refusal::Parse { line: numbers.next(), column: numbers.next(), message }
 }

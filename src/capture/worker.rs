@@ -16,7 +16,7 @@ use crate::protocol::{Event, Job, Refusal, Sender, Task};
 use crate::release::Version;
 use crate::release::layout::Layout;
 use crate::sys::{self, Ring, WORKER_VARIABLE, exit_now, tie_to};
-use crate::trace::{Options, Status};
+use crate::trace::{Options, Status, VerifierLog};
 
 /// Never returns in a worker, and does nothing elsewhere.
 pub fn serve_if_worker() {
@@ -59,7 +59,8 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
     let plugins = plugins.collect::<Result<Vec<Image>, Refusal>>()?;
     let images: Vec<&Image> =
         [Image::of_llvm().map_err(unfit)?].into_iter().chain(&plugins).collect();
-    let log_mode = (*task != Task::RunWithoutHooks).then(|| drive::log_mode(options));
+    let log_mode =
+        (!matches!(task, Task::RunWithoutHooks | Task::Lint)).then(|| drive::log_mode(options));
     hooks::set_options(log_mode)?;
     llvm::adopt_layout().map_err(unfit)?;
     let support = log_mode.map(|mode| hooks::install(&images, mode)).transpose().map_err(unfit)?;
@@ -105,6 +106,14 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
                 true => loaded.module.print_with_use_order(),
                 false => loaded.module.print(),
             }));
+        }
+        Task::Lint => {
+            anyhow::ensure!(loaded.is_valid, "the input fails LLVM's verifier");
+            send(Event::Lint(llvm::verifier::lint(
+                loaded.module,
+                loaded.machine,
+                VerifierLog::TAG,
+            )?));
         }
         Task::Record => record(loaded, back_end, support, options, sender)?,
     }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::{Exit, output};
 use crate::text::{Ink, Picture, nearest};
-use crate::verifier::{WIDTH, all_rules, rule_named};
+use crate::verifier::{WARNINGS, WIDTH, all_rules, rule_named};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ const PARSE: [&str; 3] = [
 ];
 
 pub fn run(Args { code }: Args) -> Result<Exit> {
-    let codes = || all_rules().map(|rule| rule.code).chain(["parse"]);
+    let codes = || all_rules().chain(WARNINGS).map(|rule| rule.code).chain(["parse"]);
     let Some(code) = code else {
         output::print(|out| codes().try_for_each(|code| writeln!(out, "{code}")))?;
         return Ok(Exit::Success);

@@ -15,11 +15,11 @@ use crate::verifier::{Document, Finding, Report, WIDTH};
 const MOST_MERGED: usize = 6;
 
 pub fn render(report: &Report, trace: &Trace, renderer: &Renderer) -> String {
-    let mut groups: Vec<Group> = report
-        .causes()
-        .iter()
-        .map(|findings| group(&report.document, findings, findings[0].rule.map(|rule| rule.code)))
-        .collect();
+    let level = if report.is_of_warnings { Level::WARNING } else { Level::ERROR };
+    let draw = |findings: &Vec<&Finding>| {
+        group(level.clone(), &report.document, findings, findings[0].rule.map(|rule| rule.code))
+    };
+    let mut groups: Vec<Group> = report.causes().iter().map(draw).collect();
     let note = |text: String| Group::with_title(Level::NOTE.primary_title(plain(&text)));
     if let Some(culprit) = report.culprit {
         let rewrite = &trace.rewrites()[culprit.step];
@@ -53,12 +53,13 @@ fn wrapped(text: &str) -> String {
 }
 
 pub fn group<'a>(
+    level: Level<'a>,
     document: &'a Document,
     findings: &[&Finding],
     code: Option<&'a str>,
 ) -> Group<'a> {
     let Finding { rule, explanation, function, block, .. } = findings[0];
-    let mut title = Level::ERROR.primary_title(plain(&explanation.title));
+    let mut title = level.primary_title(plain(&explanation.title));
     if let Some(code) = code {
         title = title.id(code);
     }
@@ -94,7 +95,10 @@ pub fn group<'a>(
     add(Some("help"), wrapped(&explanation.help));
     let mut messages = BTreeMap::<&str, usize>::new();
     findings.iter().for_each(|finding| *messages.entry(&finding.message).or_default() += 1);
-    for (message, times) in messages.into_iter().filter(|(_, times)| rule.is_some() || *times > 1) {
+    messages.retain(|message, times| {
+        !message.is_empty() && (!explanation.title.ends_with(message) || *times > 1)
+    });
+    for (message, times) in messages {
         let times =
             if times > 1 { format!(" ({})", counted(times, "time")) } else { String::new() };
         add(Some("LLVM"), wrapped(&format!("{message}{times}")));

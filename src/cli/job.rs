@@ -100,6 +100,9 @@ impl Job {
             Some(Refusal::Parse { line, column, message }) => {
                 ParseError::new(&self.input, *line, *column, message).into()
             }
+            Some(Refusal::Bitcode { stop, message }) => {
+                ParseError::bitcode(&self.input, stop.as_ref(), message).into()
+            }
             Some(Refusal::Fatal(message)) => ParseError::fatal(&self.input, message).into(),
             _ => error,
         });

@@ -15,6 +15,7 @@ mod interrupts;
 mod job;
 mod log;
 mod man;
+mod not_a_module;
 mod options;
 mod output;
 mod pane;

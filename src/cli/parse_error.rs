@@ -1,13 +1,14 @@
-//! What LLVM's parser refuses, with its line and a caret.
+//! A file that LLVM cannot read, and why.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::fmt;
+use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Snippet};
-
-use crate::ir::{Function, Module, Text};
-use crate::text::plain_lines;
+use super::not_a_module;
+use crate::ir::lexer::tokens;
+use crate::ir::{Function, Module, Text, is_bitcode};
+use crate::text::{Ink, plain_lines};
 use crate::trace::Input;
-use crate::verifier::{Document, Finding, explain_refusal};
+use crate::verifier::{Document, Explanation, Finding, WIDTH, explain_bitcode, explain_refusal};
 
 /// LLVM cannot read the module.
 #[derive(Debug)]
@@ -15,37 +16,22 @@ pub struct ParseError {
     pub file: String,
     pub message: String,
     /// The function whose body holds the error.
-    pub function: Option<String>,
-    /// LLVM ended, and did not just refuse.
-    pub is_fatal: bool,
-    place: Option<Place>,
+    function: Option<Text>,
+    /// The line and the column of bytes, from 1.
+    place: Option<(usize, usize)>,
     text: Text,
-}
-
-#[derive(Debug)]
-struct Place {
-    line_number: usize,
-    column: usize,
-    line: String,
-    caret: Range<usize>,
+    /// Where the fault is the whole file's.
+    cause: Option<Explanation>,
 }
 
 impl ParseError {
     /// `line` and `column` count from 1, and the column counts bytes.
     pub fn new(input: &Input, line: Option<usize>, column: Option<usize>, message: &str) -> Self {
-        let plain = |bytes: &[u8]| plain_lines(&String::from_utf8_lossy(bytes)).into_owned();
-        let text = input.bytes.as_slice();
-        let place = line.and_then(|line_number| {
-            let line = text.split(|&byte| byte == b'\n').nth(line_number.checked_sub(1)?)?;
-            let line = line.trim_ascii_end();
-            let (before, after) = line.split_at(column?.saturating_sub(1).min(line.len()));
-            let (before, after) = (plain(before), plain(after));
-            let width = after.chars().next().map_or(0, char::len_utf8);
-            let caret = before.len()..before.len() + width;
-            Some(Place { line_number, column: column?, line: before + &after, caret })
+        let text = Text::from(String::from_utf8_lossy(&input.bytes).as_ref());
+        let stop = line.and_then(|line| text.split('\n').nth(line.checked_sub(1)?)).map(|line| {
+            let start = line.as_ptr().addr() - text.as_ptr().addr();
+            start..start + line.trim_end().len()
         });
-        let text = Text::from(String::from_utf8_lossy(text).as_ref());
-        let module = Module::parse(text.clone());
         let holds = |function: &&Arc<Function>| {
             let last = function
                 .instructions()
@@ -57,51 +43,66 @@ impl ParseError {
                     .contains(&line)
             })
         };
-        let function =
-            module.functions.iter().rfind(holds).map(|function| function.name().to_owned());
-        ParseError {
-            function,
-            file: plain(input.name.as_bytes()),
-            message: plain(message.as_bytes()),
-            is_fatal: false,
-            place,
-            text,
-        }
+        let cause = not_a_module::recognize(input, &text, stop.clone(), message);
+        let function = cause.is_none().then(|| {
+            let module = Module::parse(text.clone());
+            module.functions.iter().rfind(holds).map(|function| function.header.name.clone())
+        });
+        let place = stop.and(line.zip(column));
+        ParseError { function: function.flatten(), place, text, ..Self::of(input, message, cause) }
     }
 
+    /// `stop` is the function in which reading stopped, and how many of its instructions were read.
+    pub fn bitcode(input: &Input, stop: Option<&(String, usize)>, message: &str) -> Self {
+        let function = stop.map(|(name, _)| name.as_str().into());
+        ParseError { function, ..Self::of(input, message, Some(explain_bitcode(stop, message))) }
+    }
+
+    /// LLVM ended, and did not just refuse.
     pub fn fatal(input: &Input, message: &str) -> Self {
-        let unread = Input { name: input.name.clone(), bytes: Vec::new() };
-        ParseError { is_fatal: true, ..ParseError::new(&unread, None, None, message) }
-    }
-
-    /// `None` where no rule knows the fault.
-    pub fn explained(&self) -> Option<(Document, Finding)> {
-        let place = self.place.as_ref()?;
-        let document = Document::new(self.file.clone(), self.text.clone(), true);
-        let finding = explain_refusal(&document, place.line_number, place.column, &self.message)?;
-        Some((document, finding))
-    }
-
-    pub fn group(&self) -> Group<'_> {
-        match &self.place {
-            Some(place) => Level::ERROR.primary_title(&self.message).element(
-                Snippet::source(&place.line)
-                    .path(&self.file)
-                    .line_start(place.line_number)
-                    .annotation(AnnotationKind::Primary.span(place.caret.clone())),
-            ),
-            None => Group::with_title(Level::ERROR.primary_title(self.to_string())),
+        if is_bitcode(&input.bytes) {
+            return Self::bitcode(input, None, message);
         }
+        let mut cause = Explanation::new(format!("{}: {message}", input.name));
+        let note = "LLVM gave up without naming a line, as it does when it cannot upgrade an \
+                    old intrinsic, or runs out of stack or time";
+        cause.evidence.say(None, Ink::Plain, 0, WIDTH, note);
+        Self::of(input, message, Some(cause))
     }
 
-    pub fn line(&self) -> Option<usize> {
-        self.place.as_ref().map(|place| place.line_number)
+    fn of(input: &Input, message: &str, cause: Option<Explanation>) -> Self {
+        let (file, message) = (plain_lines(&input.name).into(), plain_lines(message).into());
+        ParseError { file, message, function: None, place: None, text: Text::default(), cause }
+    }
+
+    /// Where no rule knows the fault, the finding is LLVM's message at LLVM's caret.
+    pub fn explained(&self) -> (Document, Finding) {
+        let document = Document::new(self.file.clone(), self.text.clone(), true);
+        let place = self.place.filter(|_| self.cause.is_none());
+        let ruled = place
+            .and_then(|(line, column)| explain_refusal(&document, line, column, &self.message));
+        let finding = ruled.unwrap_or_else(|| {
+            let caret = place.map(|(line, column)| {
+                let line = document.line_range(line);
+                let start = (line.start + column.saturating_sub(1)).min(line.end);
+                let start = self.text.floor_char_boundary(start);
+                let token = tokens(&self.text[start..line.end]).next();
+                start..start + token.map_or(0, |token| token.end())
+            });
+            let bare = || Explanation::new(&self.message).label(caret, "");
+            let mut finding =
+                Finding::of_file(&self.message, self.cause.clone().unwrap_or_else(bare));
+            finding.function.clone_from(&self.function);
+            finding
+        });
+        (document, finding)
     }
 }
 
 impl fmt::Display for ParseError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}: {}", self.file, self.message)
+        let cause = self.cause.as_ref().filter(|cause| !cause.help.is_empty());
+        write!(formatter, "{}: {}", self.file, cause.map_or(&self.message, |cause| &cause.title))
     }
 }
 

@@ -18,7 +18,8 @@ use crate::verifier::Report;
 pub fn error(error: &anyhow::Error) -> Exit {
     match error.downcast_ref::<ParseError>() {
         Some(error) => {
-            emit(error.group());
+            let (document, finding) = error.explained();
+            emit(findings::group(Level::ERROR, &document, &[&finding], Some("parse")));
             Exit::Failure
         }
         None => {

@@ -8,14 +8,14 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::input::{InputArgs, Opened, sample_names};
-use super::job::Origin;
+use super::job::{Job, Origin};
 use super::options::RecordingArgs;
 use super::parse_error::ParseError;
 use super::{Exit, findings, output, report};
 use crate::passes::Pipeline;
 use crate::text::counted;
-use crate::trace::{Status, Step, Trace};
-use crate::verifier::{Finding, PlacedEdit, Report};
+use crate::trace::{Input, Options, Status, Step, Trace};
+use crate::verifier::{Document, Finding, PlacedEdit, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", conflicts_with = "paths", value_parser = sample_names())]
     #[arg(hide_possible_values = true)]
     sample: Option<String>,
-    /// Print one JSON object with the findings of all files
+    /// Print one JSON object with the findings and the warnings of all files
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -34,6 +34,12 @@ pub struct Args {
 }
 
 #[derive(Default, Serialize)]
+struct Json {
+    findings: Vec<JsonFinding>,
+    warnings: Vec<JsonFinding>,
+}
+
+#[derive(Serialize)]
 struct JsonFinding {
     file: String,
     message: String,
@@ -59,11 +65,11 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
         "--function cannot apply: the verifier judges whole modules"
     );
     let paths = if sample.is_some() { vec![None] } else { paths.into_iter().map(Some).collect() };
-    let (mut exit, mut all) = (Exit::Success, Vec::new());
+    let (mut exit, mut all) = (Exit::Success, Json::default());
     for path in paths {
         let input = InputArgs::of(path, sample.clone(), recording.clone());
         let verdict = match record(&input) {
-            Ok(trace) => conclude(&trace, json.then_some(&mut all))?,
+            Ok((trace, job)) => conclude(&trace, job, json.then_some(&mut all))?,
             Err(error) => match error.downcast_ref::<ParseError>() {
                 Some(error) => refuse(error, json.then_some(&mut all))?,
                 None => report::error(&error),
@@ -72,9 +78,9 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
         exit = exit.max(verdict);
     }
     if json {
-        let mut object = serde_json::json!({ "findings": all });
+        let mut object = serde_json::to_value(&all)?;
         if let Some(JsonFinding { pass: Some(pass), step, .. }) =
-            all.iter().find(|finding| finding.pass.is_some())
+            all.findings.iter().find(|finding| finding.pass.is_some())
         {
             (object["pass"], object["step"]) =
                 (pass.as_str().into(), step.map(|step| step.0).into());
@@ -85,10 +91,12 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
 }
 
 /// A trace stands for its whole run. One that did not end well is its own verdict.
-fn record(input: &InputArgs) -> Result<Trace> {
+fn record(input: &InputArgs) -> Result<(Trace, Option<Job>)> {
     let names_a_pipeline = input.recording.names_a_pipeline();
     let mut job = match input.read()? {
-        Opened::Saved(trace) if !names_a_pipeline && !has_finished(&trace) => return Ok(*trace),
+        Opened::Saved(trace) if !names_a_pipeline && !has_finished(&trace) => {
+            return Ok((*trace, None));
+        }
         Opened::Saved(trace) => input.job_of(&trace)?,
         Opened::Module(mut job) if !names_a_pipeline => {
             job.options.pipeline = Pipeline::empty();
@@ -101,93 +109,96 @@ fn record(input: &InputArgs) -> Result<Trace> {
     };
     (job.options.is_strict, job.options.verify_each) = (true, true);
     job.options.functions.clear();
-    Ok(job.record()?.trace)
+    Ok((job.record()?.trace, Some(job)))
 }
 
 fn has_finished(trace: &Trace) -> bool {
     trace.outcome().is_some_and(|outcome| outcome.status == Status::Finished)
 }
 
-fn refuse(error: &ParseError, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
-    let explained = error.explained();
-    let finding = explained.as_ref().map(|(_, finding)| finding);
-    let labelled_line = explained.as_ref().and_then(|(document, finding)| {
-        Some(document.line_of(finding.explanation.labels.first()?.0.start))
-    });
-    let fatal = error.is_fatal.then_some(
-        "LLVM gave up without naming a line, as it does when it cannot upgrade an old intrinsic, or runs out of stack or time.",
-    );
-    let unexplained =
-        fatal.unwrap_or("LLVM's parser refuses the module, so the verifier never sees it.");
-    match json {
-        Some(all) => all.push(JsonFinding {
-            file: error.file.clone(),
-            message: error.message.clone(),
-            code: Some("parse"),
-            function: error.function.clone(),
-            line: labelled_line.or(error.line()),
-            block: finding.and_then(|finding| Some(finding.block.as_ref()?.to_string())),
-            explanation: finding.map_or(unexplained.to_owned(), in_full),
-            help: finding.map(|finding| finding.explanation.help.clone()).unwrap_or_default(),
-            edits: explained.as_ref().map_or_else(Vec::new, |(document, finding)| {
-                document.place_edits(&finding.explanation.edits)
-            }),
-            cause: all.len(),
-            ..JsonFinding::default()
-        }),
-        None => output::print(|out| {
-            let group = match &explained {
-                Some((document, finding)) => findings::group(document, &[finding], Some("parse")),
-                None => error.group().elements(fatal.map(|note| Level::NOTE.message(note))),
-            };
-            writeln!(out, "{}", report::renderer(io::stdout()).render(&[group]))
-        })?,
+fn refuse(error: &ParseError, json: Option<&mut Json>) -> Result<Exit> {
+    let (document, finding) = error.explained();
+    let Some(Json { findings: all, .. }) = json else {
+        let group = findings::group(Level::ERROR, &document, &[&finding], Some("parse"));
+        output::print(|out| writeln!(out, "{}", report::renderer(io::stdout()).render(&[group])))?;
+        return Ok(Exit::Failure);
+    };
+    let mut own = JsonFinding::of(&error.file, &document, &finding, all.len());
+    if own.explanation == error.message {
+        own.explanation = "LLVM's parser refuses the module, so the verifier never sees it.".into();
     }
+    all.push(JsonFinding { code: Some("parse"), ..own });
     Ok(Exit::Failure)
 }
 
-fn conclude(trace: &Trace, json: Option<&mut Vec<JsonFinding>>) -> Result<Exit> {
+fn conclude(trace: &Trace, job: Option<Job>, json: Option<&mut Json>) -> Result<Exit> {
     let name = crate::text::plain_lines(&trace.header().input);
-    let Some(report) = Report::of(trace) else {
-        if !has_finished(trace) {
+    let (report, exit) = match (Report::of(trace), job) {
+        (Some(report), _) => (report, Exit::Failure),
+        (None, Some(job)) if has_finished(trace) => (warnings(trace, job), Exit::Success),
+        (None, _) => {
             return Ok(match report::conclusion(trace) {
                 Exit::Success => report::failure("the run is incomplete, so it has no verdict"),
                 failure => failure,
             });
         }
-        if json.is_none() {
-            output::print(|out| writeln!(out, "{name} is valid"))?;
-        }
-        return Ok(Exit::Success);
     };
-    let Some(all) = json else {
+    let Some(json) = json else {
         let text = findings::render(&report, trace, &report::renderer(io::stdout()));
-        let total = counted(report.causes().len(), "finding");
         let more = "the verifier stops early after some faults, so more may follow";
-        output::print(|out| writeln!(out, "{text}\n{name}: {total}; {more}"))?;
-        return Ok(Exit::Failure);
+        output::print(|out| match (report.is_of_warnings, report.causes().len()) {
+            (true, 0) => writeln!(out, "{name} is valid"),
+            (true, count) => {
+                writeln!(out, "{text}\n{name} is valid, with {}", counted(count, "warning"))
+            }
+            (false, count) => {
+                writeln!(out, "{text}\n{name}: {}; {more}", counted(count, "finding"))
+            }
+        })?;
+        return Ok(exit);
     };
+    let all = if report.is_of_warnings { &mut json.warnings } else { &mut json.findings };
     let first = all.len();
-    all.extend(report.findings.iter().map(|finding| {
+    all.extend(report.findings.iter().map(|finding| JsonFinding {
+        pass: report.culprit.map(|culprit| trace.text(trace.runs()[culprit.run].pass).to_owned()),
+        step: report.culprit.map(|culprit| culprit.step),
+        ..JsonFinding::of(&trace.header().input, &report.document, finding, first)
+    }));
+    Ok(exit)
+}
+
+/// Lint runs in a worker of its own, so that its failure cannot change the verdict.
+fn warnings(trace: &Trace, job: Job) -> Report {
+    let input = Input { name: job.input.name, bytes: trace.source().to_vec() };
+    let options = Options { llvm_args: Vec::new(), codegen: false, ..job.options };
+    let lint = crate::record::lint(input, &options).unwrap_or_else(|error| {
+        report::warning(&format!(
+            "LLVM's lint did not finish, so its warnings are missing\n{error:#}"
+        ));
+        String::new()
+    });
+    Report::of_warnings(trace, lint)
+}
+
+impl JsonFinding {
+    /// `first` is the index that the file's first finding has in the list.
+    fn of(file: &str, document: &Document, finding: &Finding, first: usize) -> JsonFinding {
         let explanation = &finding.explanation;
         JsonFinding {
-            file: trace.header().input.clone(),
+            file: file.to_owned(),
             message: finding.message.clone(),
             code: finding.rule.map(|rule| rule.code),
             function: finding.function.as_ref().map(ToString::to_string),
             block: finding.block.as_ref().map(ToString::to_string),
-            line: report.line(finding),
+            line: explanation.labels.first().map(|(range, _)| document.line_of(range.start)),
             explanation: in_full(finding),
             help: explanation.help.clone(),
-            edits: report.document.place_edits(&explanation.edits),
+            edits: document.place_edits(&explanation.edits),
             cause: first + finding.cause,
-            pass: report
-                .culprit
-                .map(|culprit| trace.text(trace.runs()[culprit.run].pass).to_owned()),
-            step: report.culprit.map(|culprit| culprit.step),
+            pass: None,
+            step: None,
         }
-    }));
-    Ok(Exit::Failure)
+    }
 }
 
 /// The fault, the rule and the evidence.

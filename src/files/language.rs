@@ -12,8 +12,8 @@ pub enum Language {
 impl Language {
     pub fn of(path: &Path) -> Option<Language> {
         match path.extension()?.to_str()? {
-            "c" => Some(Language::C),
-            "cc" | "cpp" | "cxx" => Some(Language::Cpp),
+            "c" | "i" => Some(Language::C),
+            "C" | "c++" | "cc" | "cpp" | "cxx" | "ii" => Some(Language::Cpp),
             "rs" => Some(Language::Rust),
             _ => None,
         }

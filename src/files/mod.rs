@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod language;
+pub mod objects;
 pub mod output_file;
 mod text_file;
 

@@ -9,6 +9,7 @@
 mod alias_analyses;
 pub mod allocator;
 mod api;
+mod bitcode;
 pub mod check;
 pub mod compiler;
 mod detour;
@@ -43,6 +44,7 @@ mod watchpoints;
 
 pub use alias_analyses::choose_alias_analyses;
 pub use api::{load, release, version};
+pub use bitcode::unreadable_function;
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use hooks::{Caller, Listener, listen, listen_from_now};
 pub use image::Image;

@@ -2,9 +2,11 @@
 
 use std::ptr::null_mut;
 
+use anyhow::Result;
+
 use super::api::api;
 use super::log::{self, Diversion};
-use super::{Metadata, Module, Value};
+use super::{GlobalList, Metadata, Module, TargetMachine, Value};
 
 const PRINT: i32 = 1;
 const SILENT: i32 = 2;
@@ -39,14 +41,35 @@ pub fn first_complaint(module: Module) -> String {
     text.lines().next().unwrap_or_default().to_owned()
 }
 
-/// Attaches `!name !{}`, which complaints echo, so that identical instructions can be told apart.
-pub fn tag(module: Module, instruction: Value, name: &str) {
+/// What LLVM's `lint` pass prints. It edits the module, as [`tag_instructions`] does.
+pub fn lint(module: Module, machine: Option<TargetMachine>, tag: &str) -> Result<String> {
+    module.definitions().iter().for_each(|function| function.remove_function_attribute("optnone"));
+    let run = || {
+        let mut ran = Ok(());
+        let text = log::capture(|_| ran = module.run_passes("function(lint)", machine, false));
+        ran.map(|()| text)
+    };
+    // Tags are slow to print, and most modules need none.
+    if run()?.lines().all(|line| line.starts_with(' ') || line.starts_with("Pessimization")) {
+        return Ok(String::new());
+    }
+    tag_instructions(module, tag);
+    run()
+}
+
+/// Attaches `!{tag}F.I !{}` to instruction `I` of function `F`. Complaints echo it, so identical
+/// instructions can be told apart.
+pub fn tag_instructions(module: Module, tag: &str) {
     let (api, context) = (api(), module.context());
-    let kind = context.attachment_kind(name);
-    // SAFETY: the instruction is live, and an empty node needs no operands.
-    unsafe {
-        let empty = (api.create_node)(context.0, std::ptr::null(), 0);
-        (api.set_metadata)(instruction, kind, Some(empty));
+    for (number, function) in module.globals(GlobalList::Functions).iter().enumerate() {
+        for (index, instruction) in function.blocks().flat_map(Value::instructions).enumerate() {
+            let kind = context.attachment_kind(&format!("{tag}{number}.{index}"));
+            // SAFETY: the instruction is live, and an empty node needs no operands.
+            unsafe {
+                let empty = (api.create_node)(context.0, std::ptr::null(), 0);
+                (api.set_metadata)(instruction, kind, Some(empty));
+            }
+        }
     }
 }
 

@@ -30,6 +30,7 @@ pub struct Job {
 pub enum Task {
     Record,
     RunWithoutHooks,
+    Lint,
     Probe,
 }
 
@@ -94,6 +95,8 @@ pub enum Event {
     Expect(Option<Id>, String),
     Ir(String),
     Assembly(String),
+    /// What LLVM's `lint` pass prints, with instructions tagged as in a complaint.
+    Lint(String),
     /// The module is invalid, and the verifier is about to say why. Pairs its metadata numbers with the trace's.
     Invalid(Status, Vec<(u32, u32)>),
     /// The verifier's next words, on the module or on the function of this index.

@@ -126,6 +126,9 @@ fn attempt(job: &Job, should_stop: &dyn Fn() -> bool) -> Result<(Worker, Recepti
             Event::Refused(Refusal::Parse { line, message, .. }) => {
                 Some(Reception::Unreadable { line: line.unwrap_or(0), message: message.clone() })
             }
+            Event::Refused(Refusal::Bitcode { message, .. }) => {
+                Some(Reception::Unreadable { line: 0, message: message.clone() })
+            }
             Event::Refused(_) | Event::Parsed { .. } | Event::Done(..) => Some(Reception::Accepted),
             _ => None,
         });

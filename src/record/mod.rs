@@ -101,6 +101,15 @@ pub fn run_without_hooks(input: Input, options: &Options) -> Result<String> {
     })
 }
 
+/// What LLVM's `lint` pass says of a valid module.
+pub fn lint(input: Input, options: &Options) -> Result<String> {
+    let mut job = Job::new(Task::Lint, input, options);
+    libraries::start(&mut job, &|| false)?.0.wait_for(options.timeout, |event| match event {
+        Event::Lint(text) => Some(text),
+        _ => None,
+    })
+}
+
 /// Puts a sample's caveat before the reason why `input` could not be recorded.
 pub fn with_sample_caveat(error: anyhow::Error, input: &Input, options: &Options) -> anyhow::Error {
     let caveat = Sample::of(&input.bytes)

@@ -93,7 +93,7 @@ impl Inquiry {
             Err(error) => match error.downcast_ref() {
                 Some(Refusal::Library(_)) => "found no LLVM to ask".to_owned(),
                 Some(Refusal::Usage(_)) => format!("this LLVM has no target for {}", self.triple),
-                Some(Refusal::Parse { .. } | Refusal::Fatal(_)) => {
+                Some(Refusal::Parse { .. } | Refusal::Bitcode { .. } | Refusal::Fatal(_)) => {
                     unreadable(llvm, &self.recorded_version)
                 }
                 None => error.to_string(),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Tuning;
+use crate::files::objects::embedded_bitcode;
 use crate::passes::Pipeline;
 
 /// A module as text or bitcode.
@@ -16,12 +17,12 @@ pub struct Input {
 }
 
 impl Input {
-    /// Drops a byte order mark, which LLVM's parser refuses.
-    pub fn of_file(name: String, mut bytes: Vec<u8>) -> Input {
-        const MARK: &[u8] = "\u{feff}".as_bytes();
-        if bytes.starts_with(MARK) {
-            bytes.drain(..MARK.len());
-        }
+    /// LLVM's parser refuses a byte order mark, and reads only UTF-8.
+    pub fn of_file(name: String, bytes: Vec<u8>) -> Input {
+        let bytes = match encoding_rs::Encoding::for_bom(&bytes) {
+            Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
+            None => embedded_bitcode(&bytes).map(<[u8]>::to_vec).unwrap_or(bytes),
+        };
         Input { name, bytes }
     }
 }

@@ -116,9 +116,12 @@ pub fn is_stray(function: &Function, index: usize) -> bool {
     let is_unlabelled = |block: &Block| {
         block.instructions.first().is_some_and(|first| start(first.span) == start(block.span))
     };
+    // The parser gives it the next number, which a printer that saw one block used for another.
+    let is_namesake = |block: &Block| block.name == function.blocks()[index].name;
     index > 0
         && function.blocks().get(index).is_some_and(is_unlabelled)
-        && function.cfg().predecessors(index).is_empty()
+        && (function.cfg().predecessors(index).is_empty()
+            || function.blocks()[index + 1..].iter().any(is_namesake))
 }
 
 /// The block that the author wrote, of which the parser may have made several.

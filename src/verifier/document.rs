@@ -16,23 +16,21 @@ pub struct Document {
 
 impl Document {
     pub(super) fn of(trace: &Trace, moment: Moment) -> Document {
-        let is_input =
-            trace.outcome().is_some_and(|outcome| outcome.status == Status::InvalidInput);
-        let is_users_file = is_input && !is_bitcode(trace.source());
-        let text: Text = match is_users_file {
-            true => String::from_utf8_lossy(trace.source()).as_ref().into(),
-            false => trace.at(moment).print(PrintOptions::default()).into(),
-        };
+        if trace.outcome().is_some_and(|outcome| outcome.status == Status::InvalidInput) {
+            return Document::of_input(trace);
+        }
+        let step = trace.rewrites().partition_point(|rewrite| rewrite.after <= moment);
+        let name = format!("{} (after step {step})", trace.header().input);
+        Document::new(name, trace.at(moment).print(PrintOptions::default()).into(), false)
+    }
+
+    pub(super) fn of_input(trace: &Trace) -> Document {
         let input = &trace.header().input;
-        let name = match (is_users_file, is_input) {
-            (true, _) => input.clone(),
-            (_, true) => format!("{input} (as text)"),
-            _ => format!(
-                "{input} (after step {})",
-                trace.rewrites().partition_point(|rewrite| rewrite.after <= moment)
-            ),
-        };
-        Document::new(name, text, is_users_file)
+        if is_bitcode(trace.source()) {
+            let text = trace.at(trace.start()).print(PrintOptions::default());
+            return Document::new(format!("{input} (as text)"), text.into(), false);
+        }
+        Document::new(input.clone(), String::from_utf8_lossy(trace.source()).as_ref().into(), true)
     }
 
     pub fn new(name: String, text: Text, is_users_file: bool) -> Document {

@@ -4,6 +4,7 @@
 //! file, and a file in `rules` explains it from the module itself. `fallback` serves where no
 //! rule does, and `refusal` puts the parser's errors to the same rules.
 
+mod bitcode;
 mod blame;
 mod case;
 mod complaint;
@@ -17,21 +18,23 @@ mod refusal;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+pub use bitcode::explain_bitcode;
 pub use blame::Culprit;
 pub use document::Document;
 pub use fix::PlacedEdit;
 pub use refusal::explain_refusal;
-pub use rules::{Rule, all_rules, rule_named};
+pub use rules::{Rule, WARNINGS, all_rules, rule_named};
 
-use crate::ir::Text;
+use crate::ir::{Text, is_bitcode};
 use crate::text::Picture;
-use crate::trace::{Id, Moment, Trace, VerifierLog, View};
+use crate::trace::{Id, Moment, Status, Trace, VerifierLog, View};
 use case::{Case, Subject, written_block, written_block_at};
 use fix::{Edit, Fix};
 use locator::Locator;
@@ -47,6 +50,8 @@ pub struct Report {
     pub culprit: Option<Culprit>,
     /// The verifier crashed before it was done.
     pub is_cut_short: bool,
+    /// The module is valid, and the findings are only warnings.
+    pub is_of_warnings: bool,
 }
 
 /// One message of LLVM's.
@@ -88,7 +93,11 @@ impl Report {
     pub fn of(trace: &Trace) -> Option<Report> {
         let log = trace.outcome()?.verifier.as_ref()?;
         let moment: Moment = log.run.map_or(trace.end(), |run| trace.runs()[run].after);
-        Some(Report::read(log, Document::of(trace, moment), trace.at(moment)))
+        let mut report = Report::read(log, Document::of(trace, moment), trace.at(moment));
+        if trace.outcome()?.status == Status::InvalidInput && is_bitcode(trace.source()) {
+            report.findings.iter_mut().for_each(bitcode::doubt_place);
+        }
+        Some(report)
     }
 
     /// `document` is the text of the module in `view`.
@@ -108,7 +117,13 @@ impl Report {
         }
         drop(locator);
         let culprit = log.run.and_then(|run| Culprit::find(view.trace, run, &suspects));
-        Report { document, findings, culprit, is_cut_short: log.is_cut_short }
+        Report {
+            document,
+            findings,
+            culprit,
+            is_cut_short: log.is_cut_short,
+            is_of_warnings: false,
+        }
     }
 
     /// The findings of each cause, in order.
@@ -132,6 +147,21 @@ impl Report {
 }
 
 impl Finding {
+    /// For a fault of the file, which breaks no rule of IR.
+    pub fn of_file(message: &str, explanation: Explanation) -> Finding {
+        Finding {
+            message: message.to_owned(),
+            rule: None,
+            function: None,
+            block: None,
+            entity: None,
+            labelled: Vec::new(),
+            is_about_debug_info: false,
+            explanation,
+            cause: 0,
+        }
+    }
+
     /// `named` are the trace's entities for what LLVM prints.
     fn of(case: &Case, named: &[Id], locator: &Locator) -> Finding {
         let (rule, explanation) = match rules::explain(case) {

@@ -16,7 +16,7 @@ fn causes(release: u32, source: &str) -> Vec<Value> {
     all.into_iter().enumerate().filter(|(at, it)| it["cause"] == *at).map(|(_, it)| it).collect()
 }
 
-fn edited(source: &str, finding: &Value) -> String {
+pub fn edited(source: &str, finding: &Value) -> String {
     let offset = |place: &Value| {
         let [line, column] = [0, 1].map(|at| place[at].as_u64().unwrap() as usize - 1);
         source.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column

@@ -1,7 +1,7 @@
 //! Asks LLVM's verifier, and passes on its complaints in a form that can be located.
 
 use super::Shadow;
-use crate::llvm::{GlobalList, Value, required_signature, verifier};
+use crate::llvm::{GlobalList, required_signature, verifier};
 use crate::protocol::Event;
 use crate::sys::exit_now;
 use crate::trace::{Id, Status, VerifierLog};
@@ -33,16 +33,7 @@ impl Shadow {
     pub fn report_invalid(&self, status: Status, unknown_debug_version: Option<u32>) -> ! {
         let send = |event| self.sender.borrow_mut().send(&event);
         let functions = self.module.globals(GlobalList::Functions);
-        for (function_index, function) in functions.iter().enumerate() {
-            for (index, instruction) in function.blocks().flat_map(Value::instructions).enumerate()
-            {
-                verifier::tag(
-                    self.module,
-                    instruction,
-                    &format!("{}{function_index}.{index}", VerifierLog::TAG),
-                );
-            }
-        }
+        verifier::tag_instructions(self.module, VerifierLog::TAG);
         let printed_number = verifier::numbering(self.module);
         let numbers = self
             .metadata

@@ -222,6 +222,7 @@ impl Args {
                 Some((report, index)) => {
                     let cause = &report.causes()[index];
                     let group = findings::group(
+                        annotate_snippets::Level::ERROR,
                         &report.document,
                         cause,
                         cause[0].rule.map(|rule| rule.code),

@@ -218,7 +218,14 @@ impl Parser<'_> {
             instruction.detail = Detail::GepSource(self.ty()?);
             self.expect(",")?;
         }
-        self.operand_list(&mut instruction.operands)?;
+        instruction.operands.push(self.typed_value()?);
+        // LLVM prints a type only once where all operands have it, as those of invalid IR may.
+        while self.eat_comma_before(Self::at_bare_name) {
+            instruction.operands.push(self.value(instruction.operands[0].ty.clone())?);
+        }
+        if self.eat_comma_before(Self::at_type) {
+            self.operand_list(&mut instruction.operands)?;
+        }
         if matches!(instruction.opcode, Opcode::ExtractValue | Opcode::InsertValue) {
             let mut indices = Vec::new();
             while self.eat_comma_before(|next| next.at_kind(TokenKind::Int)) {
@@ -233,6 +240,12 @@ impl Parser<'_> {
             result_type(instruction)?
         };
         Some(())
+    }
+
+    /// Whether a whole operand comes next, and is only a name.
+    fn at_bare_name(&self) -> bool {
+        let is_last = || self.second().text == "," || self.ahead().at_line_start();
+        (self.at_kind(TokenKind::Local) || self.at_kind(TokenKind::Global)) && is_last()
     }
 
     fn funclet(&mut self, instruction: &mut Instruction) -> Option<()> {

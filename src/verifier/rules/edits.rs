@@ -80,3 +80,11 @@ pub fn remove_entries(case: &Case, phi: &Placed, block: &str) -> Option<Edit> {
     let kept: Vec<_> = kept.map(|(value, from)| format!("[ {value}, {from} ]")).collect();
     Some((entries_range(case, phi)?, kept.join(", ")))
 }
+
+/// For an access whose type changes: its alignment was that of the old one.
+pub fn drop_alignment(placed: &Placed) -> Option<Edit> {
+    let start = placed.range()?.start;
+    let Some(at) = placed.text.rfind(", align ") else { return insert(start, "") };
+    let end = placed.text[at + 1..].find(',').map_or(placed.text.len(), |next| at + 1 + next);
+    Some((start + at..start + end, String::new()))
+}

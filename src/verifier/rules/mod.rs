@@ -1,6 +1,7 @@
 //! The specific explanations, a file or folder for each family.
 
 mod attributes;
+mod builders;
 mod calls;
 mod control_flow;
 mod convergence;
@@ -20,8 +21,10 @@ mod table;
 mod tbaa;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 use super::{Case, Explanation};
+pub use warnings::RULES as WARNINGS;
 
 pub struct Rule {
     /// What `irstep explain` takes, and JSON's `code`. It never changes.
@@ -34,11 +37,12 @@ pub struct Rule {
     pub failing: &'static str,
     pub repaired: &'static str,
     /// `None` where the module gives no evidence; another rule, or the fallback, is then used.
-    explain: fn(&Case) -> Option<Explanation>,
+    pub(super) explain: fn(&Case) -> Option<Explanation>,
 }
 
 /// The more particular families first.
 pub const FAMILIES: &[(&str, &[Rule])] = &[
+    ("What builders print", builders::RULES),
     ("TBAA", tbaa::RULES),
     ("Statepoints", statepoints::RULES),
     ("Intrinsics", intrinsics::RULES),
@@ -59,7 +63,7 @@ pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 pub fn rule_named(code: &str) -> Option<&'static Rule> {
-    all_rules().find(|rule| rule.code == code)
+    all_rules().chain(WARNINGS).find(|rule| rule.code == code)
 }
 
 pub(super) fn explain(case: &Case) -> Option<(&'static Rule, Explanation)> {

@@ -90,3 +90,11 @@ pub fn unused_result(case: &Case, function: &Function, block: usize, ty: &Type) 
         _ => None,
     }
 }
+
+/// A builder's names are never misspelt. A compiler's output, which names it, is often edited by hand.
+pub fn is_from_builder(case: &Case) -> bool {
+    let mut comments =
+        case.text.lines().take_while(|line| line.is_empty() || line.starts_with(';'));
+    comments.any(|line| line.starts_with("; ModuleID"))
+        && case.module.named_metadata("llvm.ident").is_none()
+}

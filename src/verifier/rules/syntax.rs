@@ -2,7 +2,7 @@
 
 use super::Rule;
 use super::macros::rule;
-use super::places::{caret, definition_range, may_be_meant, sites, word_in};
+use super::places::{caret, definition_range, is_from_builder, may_be_meant, sites, word_in};
 use crate::ir::lexer::{Token, TokenKind, tokens};
 use crate::ir::name::{is_number, spell};
 use crate::ir::{Entry, Opcode, Text, Type, Value};
@@ -54,9 +54,8 @@ fn foreign(case: &Case) -> Option<Explanation> {
             value.local().filter(|name| site.function.def_use().definition(name).is_none())?,
         ))
     })?;
-    // A number that another function also has is only chance, and so is a label written by hand.
-    let is_chance =
-        is_number(name) || value.ty == Type::Label && !case.text.starts_with("; ModuleID");
+    // Written by hand, a number or a label that another function also has is only chance.
+    let is_chance = (is_number(name) || value.ty == Type::Label) && !is_from_builder(case);
     if case.caret.is_some() && (is_chance || nearest(case, name).is_some()) {
         return None;
     }
@@ -87,8 +86,7 @@ fn foreign(case: &Case) -> Option<Explanation> {
 /// A defined name of the same kind as the one at the caret, and much like it.
 fn nearest(case: &Case, name: &str) -> Option<Text> {
     let names: Vec<Text> = match (caret(case)?.kind, case.function) {
-        // A builder that quotes every name makes no slips of the pen.
-        _ if is_number(name) || caret(case)?.text.ends_with('"') => return None,
+        _ if is_number(name) || is_from_builder(case) => return None,
         (TokenKind::Global, _) => {
             let functions = case.module.functions.iter().map(|each| each.header.name.clone());
             functions.chain(case.module.source().global_names()).collect()

@@ -10,6 +10,7 @@ mod terminators;
 mod tests;
 
 use super::Rule;
+pub(super) use terminators::ended_early;
 
 /// A broken block or phi also breaks dominance, so those rules come first.
 pub const RULES: &[Rule] = &[

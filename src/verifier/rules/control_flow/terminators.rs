@@ -15,7 +15,8 @@ pub const TERMINATOR: Rule = rule!("terminator", terminator,
     "A block ends with exactly one terminator, such as `br` or `ret`. Control never falls through \
      to the next block.",
     ["does not have terminator", "Terminator found in the middle", "expected instruction opcode",
-     "PHINode should have one entry", "PHI node entries do not match", "Instruction does not dominate"],
+     "PHINode should have one entry", "PHI node entries do not match", "Instruction does not dominate",
+     "expected to be numbered"],
     "define i32 @f(i32 %x) {\nentry:\n  %y = add i32 %x, 1\n" ["" => "  br label %exit\n"]
     "exit:\n  ret i32 %y\n}");
 
@@ -23,6 +24,13 @@ fn terminator(case: &Case) -> Option<Explanation> {
     let function = case.function?;
     if case.says("in the middle") {
         return ended_early(case, function, named_block(case)?);
+    }
+    if case.says("numbered") {
+        // The parser gave a number to the block that it made of the code after a terminator.
+        let is_earlier =
+            |block: usize| function.blocks()[block].span.map(|it| it.start) <= case.caret;
+        let stray = (0..function.blocks().len()).find(|&block| is_stray(function, block));
+        return ended_early(case, function, stray.filter(|&block| is_earlier(block))?);
     }
     if case.says("PHI") || case.says("dominate") {
         return ended_early(case, function, stray_behind(case, function)?);
@@ -126,7 +134,7 @@ fn after_arm(function: &Function, test: usize, other: usize) -> Option<usize> {
 }
 
 /// `index` is the block that the author wrote, or any that the parser made of its rest.
-fn ended_early(case: &Case, function: &Function, index: usize) -> Option<Explanation> {
+pub fn ended_early(case: &Case, function: &Function, index: usize) -> Option<Explanation> {
     let own = written_index(function, index);
     let strays = own + 1..(own + 1..).find(|&block| !is_stray(function, block))?;
     let rest: Vec<&Placed> =

@@ -3,6 +3,7 @@
 pub(super) mod conversion;
 mod forms;
 mod memory;
+pub(super) mod origins;
 mod types;
 
 use super::Rule;

@@ -74,7 +74,12 @@ fn returned(case: &Case) -> Option<Explanation> {
     let agrees = |other: Site| other.operands.first().map_or(&Type::Void, |it| &it.ty) == found;
     let is_slot =
         site.operands.first().is_some_and(|it| held_type(case, site, it).as_ref() == Some(wanted));
-    if !is_slot && sites(site.function).filter(|other| other.opcode == Opcode::Ret).all(agrees) {
+    let is_constant =
+        matches!(found, Type::Array { .. }) || site.operands.iter().any(|it| it.global().is_some());
+    if !is_slot
+        && !is_constant
+        && sites(site.function).filter(|other| other.opcode == Opcode::Ret).all(agrees)
+    {
         fix.help += &format!(", or declare {name} to return `{found}`");
     }
     let declared = word_in(case, site.function.header_range(), &[&wanted.to_string()]);

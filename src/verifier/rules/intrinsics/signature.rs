@@ -6,7 +6,9 @@ use crate::ir::{FunctionType, Type};
 use crate::text::{Ink, Picture, ordinal};
 use crate::verifier::Explanation;
 use crate::verifier::case::{Case, global};
+use crate::verifier::fix::Fix;
 use crate::verifier::manual::intrinsic_link;
+use crate::verifier::rules::instructions::conversion::conversion;
 
 pub const DECLARATION: Rule = Rule {
     code: "intrinsic-signature",
@@ -88,6 +90,15 @@ define i32 @f(i32 %x) {
             &slots(called.call.function_type),
             &slots(&declared),
         )?;
+        let mut pairs = called.call.arguments.iter().zip(&declared.parameters);
+        let is_counted_right = called.call.arguments.len() == declared.parameters.len();
+        let fix = match pairs.find(|(value, ty)| value.ty != **ty).filter(|_| is_counted_right) {
+            Some((value, ty)) => {
+                let Fix { help, edits } = conversion(case, called.site, value, &value.ty, ty);
+                Fix { help: format!("call it as `{declared}`: for `{value}`, {help}"), edits }
+            }
+            None => Fix::advice(format!("call it as `{declared}`")),
+        };
         Some(
             Explanation::new(format!(
                 "this call does not have the type of {}",
@@ -96,7 +107,7 @@ define i32 @f(i32 %x) {
             .label(called.site.range(), fault)
             .label(case.module.function(called.name)?.header_range(), "declared here")
             .evidence(evidence)
-            .help(format!("call it as `{declared}`")),
+            .fix(fix),
         )
     },
 };
