@@ -161,12 +161,11 @@ pub fn ended_early(case: &Case, function: &Function, index: usize) -> Option<Exp
         let again = again.and_then(|last| insert(last.end, format!("\n  {}", early.text)));
         Fix::new(help, [remove(case, &early), again])
     } else {
-        let mut targets: Vec<usize> =
-            strays.flat_map(|stray| function.cfg().successors(stray)).copied().collect();
-        targets.retain(|to| !function.cfg().successors(own).contains(to));
-        targets.sort_unstable();
-        targets.dedup();
-        let stale: Vec<_> = (targets.into_iter().flat_map(|to| phis_of(function, to)))
+        // By name, since the parser may have given a stray block the number of a later one.
+        let is_cut_off =
+            |&to: &usize| early.successors().all(|name| function.blocks()[to].name != name);
+        let targets = (0..function.blocks().len()).filter(is_cut_off);
+        let stale: Vec<_> = (targets.flat_map(|to| phis_of(function, to)))
             .filter(|phi| phi.incoming().any(|(_, from)| from.local() == Some(block)))
             .collect();
         let entries = match stale.is_empty() {
