@@ -12,6 +12,11 @@ write('long.ll', `define internal void @f() {\n${calls}  ret void\n}\ndeclare vo
 write('long.toml', 'format = 1\nmodule = "long.ll"\npasses = "globaldce"\n[[stop]]\nwhere = "step:1"\n');
 irstep('export long.toml -o long.html');
 
+const sums = Array.from({ length: 30 }, (_, n) => `  %v${n} = add i32 %a, ${n}\n`).join('');
+write('named.ll', `define void @f(i32 %a) {\n${sums}  ret void\n}\n`);
+write('named.toml', 'format = 1\nmodule = "named.ll"\n[[stop]]\nat = "input"\nlines = ["%v20 to %v21"]\nsource = true\n');
+irstep('export named.toml -o named.html');
+
 /** Goes through a whole tour, and gives the lines that were on screen and those that were cut off. */
 async function play(tab) {
   const look = () => {
@@ -75,9 +80,18 @@ inBrowsers((open, browser) => {
   });
 
   test('a rewrite that no screen holds is shown part by part', async () => {
-    const { seen, cut } = await play(await open('long.html'));
+    const tab = await open('long.html');
+    assert.ok(await (await tab.page.$('#slide-summary')).isVisible());
+    assert.match(await tab.text('#slide-summary'), /removed: 100 call/);
+    const { seen, cut } = await play(tab);
     assert.deepEqual(cut, []);
     for (let n = 0; n < 100; n++) assert.ok(seen.includes(`  call void @g(i32 ${n})`), `call ${n}`);
+  });
+
+  test('a stop shows the lines that it names, and its line of source', async () => {
+    const tab = await open('named.html');
+    assert.deepEqual((await tab.texts('#slide-code .row')).slice(1).filter(Boolean), ['0:', '  %v20 = add i32 %a, 20', '  %v21 = add i32 %a, 21']);
+    assert.match(await tab.text('#slide-source'), /debug info/);
   });
 
   test('a swipe turns a slide', { skip: browser === 'firefox' && 'its driver cannot pretend to a touch screen' }, async () => {

@@ -83,6 +83,12 @@ pub struct Scene {
     pub value: Option<u32>,
     /// What the verifier says of some entities' lines.
     pub labels: Vec<(u32, String)>,
+    /// A slide's changes in a few lines, each with its mark.
+    pub summary: Vec<(&'static str, String)>,
+    /// The rows that a slide names, of all its parts and the gaps between them.
+    pub named: Vec<usize>,
+    /// The line of source that a slide quotes, as a row of `Data::drawn`.
+    pub source: Option<u32>,
     pub parts: Vec<Part>,
     pub panel: Option<Drawing>,
 }

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use super::data::{Data, Drawing};
 use crate::lens::{Costs, Lens};
-use crate::text::{Ink, Picture, one_line};
+use crate::text::{Ink, Picture, Row, one_line};
 use crate::trace::Trace;
 use crate::trace::to_ir::Snapshots;
 use crate::verifier::{Finding, Report};
-use crate::view::panel::{Cache, Panel, Request, Shape, Subject};
+use crate::view::panel::{Cache, Panel, Request, Shape, SourceLine, Subject};
 use crate::view::slide::SlidePane;
 
 /// In columns, for a desktop and for a phone.
 const WIDTHS: [usize; 2] = [76, 48];
 /// The rows for a pane that would otherwise list a whole file.
 const HEIGHT: usize = 24;
+const WIDEST_SOURCE: usize = 200;
 
 /// A title, and a picture for each of [`WIDTHS`].
 pub struct Pictures(pub String, pub [Picture; 2]);
@@ -92,15 +93,25 @@ pub fn explanation(report: &Report, cause: &[&Finding]) -> Pictures {
     Pictures("Explanation".to_owned(), WIDTHS.map(draw))
 }
 
+/// Or why there is none.
+pub fn source_line(trace: &Trace, subject: Subject) -> Row {
+    SourceLine::of(trace, subject, WIDEST_SOURCE).map_or_else(
+        |why| Row { spans: vec![(Ink::Dim, why.to_string())], ..Row::default() },
+        |line| line.row,
+    )
+}
+
 impl Pictures {
     pub fn store(self, data: &mut Data) -> Drawing {
-        let [wide, narrow] = self.1.map(|picture| {
-            let span = |(ink, text): (Ink, String)| (class(ink), one_line(&text));
-            let rows = picture.rows.into_iter();
-            rows.map(|row| data.drawn.number(row.spans.into_iter().map(span).collect())).collect()
-        });
+        let [wide, narrow] =
+            self.1.map(|it| it.rows.into_iter().map(|row| store_row(data, row)).collect());
         Drawing { title: self.0, wide, narrow }
     }
+}
+
+pub fn store_row(data: &mut Data, row: Row) -> u32 {
+    let span = |(ink, text): (Ink, String)| (class(ink), one_line(&text));
+    data.drawn.number(row.spans.into_iter().map(span).collect())
 }
 
 fn class(ink: Ink) -> &'static str {

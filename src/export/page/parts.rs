@@ -38,7 +38,7 @@ impl Parts {
             let is_code = function.is_some() && !is_old && !is_aside;
             if !is_code || row.mark != Mark::Same {
                 let partner = row.partner.map(|partner| number(partner, !is_old));
-                marks.push(Marked(lines.len(), name(row.mark), line, partner, is_code));
+                marks.push(Marked(lines.len(), mark_name(row.mark), line, partner, is_code));
             }
             lines.extend(is_code.then_some(line));
         }
@@ -58,7 +58,7 @@ pub fn function_of(trace: &Trace, rows: &[Row]) -> Option<Id> {
     trace.function_of(rows.first()?.entity()?)
 }
 
-fn name(mark: Mark) -> &'static str {
+pub fn mark_name(mark: Mark) -> &'static str {
     match mark {
         Mark::Same => "same",
         Mark::Added => "added",

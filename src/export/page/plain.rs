@@ -3,6 +3,7 @@
 use super::data::{Data, Scene};
 use super::panels::Pictures;
 use crate::export::markup;
+use crate::text::Row;
 use crate::trace::Trace;
 use crate::view::listing::{Listing, Mark};
 
@@ -27,6 +28,7 @@ impl Plain {
         id: &str,
         scene: &Scene,
         listing: &Listing,
+        source: Option<&Row>,
         pictures: Option<&Pictures>,
     ) {
         let joined = |pieces: &[&str], between: &str| {
@@ -39,6 +41,10 @@ impl Plain {
         let mut out = format!("<h2 id=\"{id}\">{heading}</h2>\n");
         for paragraph in [markup(&scene.note), facts].iter().filter(|it| !it.is_empty()) {
             out += &format!("<p>{paragraph}</p>\n");
+        }
+        if let Some(row) = source {
+            let text: String = row.spans.iter().map(|(_, text)| text.as_str()).collect();
+            out += &format!("<pre>{}</pre>\n", markup(&text));
         }
         out += &format!("<pre>{}</pre>\n", self.diff(trace, scene, listing));
         if let Some(Pictures(_, [wide, _])) = pictures.filter(|_| self.context > 0) {
@@ -55,7 +61,9 @@ impl Plain {
             let first = at.saturating_sub(self.context).max(shown.last().map_or(0, |it| it + 1));
             shown.extend(first..rows.len().min(at + self.context + 1));
         }
-        if shown.is_empty() && (scene.run.is_none() || self.context > 0) {
+        if !scene.named.is_empty() {
+            shown.clone_from(&scene.named);
+        } else if shown.is_empty() && (scene.run.is_none() || self.context > 0) {
             shown.extend(0..rows.len());
         }
         let line = |&at: &usize| {

@@ -2,7 +2,7 @@
 
 use super::data::{Data, Scene};
 use super::panels::{self, Panels};
-use super::parts::{Parts, function_of};
+use super::parts::{Parts, function_of, mark_name};
 use super::plain::Plain;
 use super::{Contents, Stop};
 use crate::passes::OWN_PASS;
@@ -15,6 +15,7 @@ use crate::view::listing::{Breaks, Listing, Request, Source};
 use crate::view::names::{function_name, pass_name};
 use crate::view::notices::caveats;
 use crate::view::panel::Subject;
+use crate::view::{hints, reveal};
 use crate::view::slide::{Slide, SlidePane};
 
 /// The script's data, and the plain diffs.
@@ -90,25 +91,33 @@ impl<'a> Builder<'a> {
         };
         let value = slide.row_of_value(&listing, trace).and_then(|row| listing.rows[row].entity());
         scene.value = value.map(|id| id.0);
+        let subject = subject(trace, &listing, rewrites, value);
+        let source = slide.with_source.then(|| panels::source_line(trace, subject));
+        if number.is_some() {
+            let sums = reveal::summary(trace, &listing).into_iter();
+            scene.summary = sums.map(|sum| (mark_name(sum.mark), sum.text)).collect();
+            let named = slide.named_rows(&listing, trace).unwrap_or_default();
+            scene.named = (0..named.len()).filter(|&row| named[row]).collect();
+        }
         let pictures = match &finding {
             Some((report, cause)) => {
                 self.tell_finding(&mut scene, slide, cause);
                 Some(panels::explanation(report, cause))
             }
             None => {
-                let subject = subject(trace, &listing, rewrites, value);
                 let is_chosen = number.is_some() || slide.pane != SlidePane::Fitting;
                 let ask = self.contents.costs;
                 let costs =
                     || ask(trace.at(listing.after), subject.function.filter(|_| is_chosen)?);
-                self.panels.draw(trace, slide.pane, subject, costs)
+                hints::without(|| self.panels.draw(trace, slide.pane, subject, costs))
             }
         };
         if number.is_some() || self.contents.slides.is_empty() {
             let id = number.map_or(scene.id.clone(), |number| format!("slide-{number}"));
-            self.plain.add(trace, &id, &scene, &listing, pictures.as_ref());
+            self.plain.add(trace, &id, &scene, &listing, source.as_ref(), pictures.as_ref());
         }
         scene.parts = self.parts.of(&mut self.data, trace, &listing);
+        scene.source = source.map(|row| panels::store_row(&mut self.data, row));
         scene.panel = pictures.map(|pictures| pictures.store(&mut self.data));
         scene
     }

@@ -39,6 +39,9 @@ interface Scene {
   note: string;
   value: number | null;
   labels: [entity: number, text: string][];
+  summary: [mark: Mark, text: string][];
+  named: number[];
+  source: number | null;
   parts: Part[];
   panel: Drawing | null;
 }

@@ -123,8 +123,9 @@ export class Model {
     for (let at = 0; at < rows.length; ) {
       let end = at + 1;
       while (!isKept[at] && end < rows.length && !isKept[end]) end++;
-      const note = counted(end - at, 'line');
-      kept.push(end - at > 1 ? { ...rows[at], line: null, isCode: false, note } : rows[at]);
+      const marked = rows.slice(at, end).filter(isNotable).length;
+      const note = counted(end - at, 'line') + (marked ? `, ${marked} of them marked` : '');
+      kept.push(end - at > 1 ? { line: null, mark: 'same', partner: null, isCode: false, part: rows[at].part, note } : rows[at]);
       at = end;
     }
     return kept;

@@ -1,7 +1,7 @@
 // A tour as slides. The text is as large as fits, and what no readable size holds goes on further pages.
 
 import { copySelection } from './copy.js';
-import { byId, fill, setAddress } from './dom.js';
+import { byId, element, fill, setAddress } from './dom.js';
 import { whereabouts } from './explorer.js';
 import { colour, rowElement } from './line.js';
 import { isNotable, isOld } from './model.js';
@@ -14,6 +14,8 @@ const SMALL_SCREEN = '(max-width: 50rem), (max-height: 30rem)';
 const SLIDE_HIDES = ['promise', 'attachment', 'debug'];
 /** No screen holds more. */
 const MOST_ROWS = 70;
+/** So many are taken in at a glance on a phone. */
+const FEW_ROWS = 20;
 /** In pixels. */
 const SHORTEST_SWIPE = 60;
 
@@ -80,6 +82,8 @@ export class Slides {
     byId('slide-caption').textContent = [caption, scene.why].filter(Boolean).join('\n');
     byId('slide-panel').hidden = !scene.panel;
     byId('lens-title').textContent = scene.panel?.title ?? '';
+    drawPicture(data, byId('slide-source'), scene.source === null ? [] : [scene.source]);
+    fill(byId('slide-summary'), scene.summary.map(([mark, text]) => element('div', `row ${mark}`, text)));
     this.layOut();
     byId('slide').scrollTop = 0;
     this.turnTo(Math.min(page, this.pageCount - 1));
@@ -89,14 +93,23 @@ export class Slides {
     const { model, scene } = this;
     const [stage, all] = [byId('stage'), model.rows(scene)];
     const isFlowing = matchMedia(SMALL_SCREEN).matches;
-    const matters = all.some(isNotable) ? isNotable : (/** @type {Row} */ row) => model.mentions(row, scene.value);
+    const named = new Set(scene.named.map(at => all[at]));
+    const isChange = all.some(isNotable);
+    const matters = (/** @type {Row} */ row) =>
+      named.size ? named.has(row) : isChange ? isNotable(row) : model.mentions(row, scene.value);
+    const rowsWith = (/** @type {number} */ context) => {
+      if (named.size) return model.folded(all, matters, 0);
+      return context === Infinity ? all : model.folded(all, matters, context);
+    };
+    byId('slide-code').hidden = false;
+    byId('slide-summary').hidden = !isFlowing || all.filter(isNotable).length <= FEW_ROWS;
     this.root.classList.toggle('flowing', isFlowing);
     this.root.style.removeProperty('--words');
     this.pages = [];
     if (isFlowing) {
       stage.className = '';
       stage.style.removeProperty('font-size');
-      this.list(all.length > 24 ? model.folded(all, matters, 2) : all);
+      this.list(rowsWith(all.length > FEW_ROWS ? 2 : Infinity));
       if (scene.panel) fitPicture(model.data, byId('slide-picture'), scene.panel);
       return;
     }
@@ -108,7 +121,7 @@ export class Slides {
     const [smallest, comfortable, largest] = [14, 17, 24].map(size => Math.max(13, size * unit));
     // Lines around the change give way first, then whole lines, and the size of the text last.
     for (const [context, least, wraps] of [[Infinity, comfortable, 0], [3, comfortable, 0], [3, comfortable, 0.25], [1, smallest, 0], [1, smallest, 1]]) {
-      const rows = context === Infinity ? all : model.folded(all, matters, context);
+      const rows = rowsWith(context);
       if (rows.length > MOST_ROWS) continue;
       this.list(rows);
       const sizes = Array.from({ length: 9 }, (_, step) => largest - ((largest - least) * step) / 8);
@@ -116,7 +129,7 @@ export class Slides {
       const best = fitting.reduce((one, other) => (other.size > one.size ? other : one));
       if (best.size > 0) return this.arrange(best);
     }
-    this.list(model.folded(all, matters, 1));
+    this.list(rowsWith(1));
     this.arrange({ isBeside: true, picture: scene.panel?.narrow ?? [], size: comfortable });
     const height = (/** @type {HTMLElement} */ box) => stage.getBoundingClientRect().bottom - box.getBoundingClientRect().top;
     // An old line stays with its new one, and a label with its block.
@@ -126,6 +139,8 @@ export class Slides {
       paginate(code, height(code), at => !holdsNext(this.rows[at - 1])),
       paginate(picture, height(picture), at => !picture.children[at - 1].textContent),
     ];
+    // A large rewrite is summed up first, on a page with none of its lines.
+    if (this.pages[0].length > 1 && scene.summary.length > 0 && !named.size) this.pages[0].unshift([]);
   }
 
   /** @param {Row[]} rows */
@@ -183,7 +198,13 @@ export class Slides {
       pages.forEach((rows, at) => rows.forEach(row => (row.hidden = at !== shown)));
     }
     const count = this.model.data.slides.length;
-    const part = this.pageCount > 1 ? `part ${page + 1} of ${this.pageCount} · ` : '';
+    const summaries = Number(this.pages[0]?.[0]?.length === 0);
+    let part = this.pageCount > 1 ? `part ${page + 1 - summaries} of ${this.pageCount - summaries} · ` : '';
+    if (summaries) {
+      byId('slide-summary').hidden = page > 0;
+      byId('slide-code').hidden = page === 0;
+      if (page === 0) part = `summary, then ${this.pageCount - 1} parts · `;
+    }
     byId('slide-count').textContent = `${part}slide ${this.index + 1} of ${count}`;
     byId('slide-back').setAttribute('aria-disabled', String(this.index === 0 && page === 0));
     byId('slide-next').setAttribute('aria-disabled', String(this.index === count - 1 && page === this.pageCount - 1));
