@@ -101,7 +101,7 @@ inBrowsers((open, browser) => {
 
   test('a click on a value marks its uses and leads to the step that made it', async () => {
     const tab = await open(`f.html#${UREM}`);
-    await tab.click('#code .row:nth-last-child(2) [data-value]');
+    await (await tab.page.$$('#code [data-value]')).at(-1).click();
     assert.deepEqual(await tab.texts('#code .marked'), ['%r', '%r', '%r']);
     assert.equal(await tab.text('#status'), `%r · used on 2 lines · made by step ${MUL} (InstCombine)`);
     await tab.click('#status a');
@@ -127,7 +127,8 @@ inBrowsers((open, browser) => {
   test('changed lines paste as lines of IR', async () => {
     const tab = await open(`f.html#${MUL}`);
     await tab.page.evaluate(() => {
-      const last = document.querySelector('#code ins').nextSibling;
+      const rows = [...document.querySelectorAll('#code .row')];
+      const last = rows[rows.indexOf(document.querySelector('#code ins')) + 1];
       getSelection().setBaseAndExtent(document.querySelector('#code del'), 0, last, last.childNodes.length);
     });
     assert.equal(await tab.copy(), '  %r = shl i32 %a, 3\n  call void @use(i32 %r)\n');

@@ -44,22 +44,19 @@ impl Panels {
             let shape = Shape { width, height: HEIGHT, is_whole: false };
             let request = Request { trace, snapshots, subject, shape, costs: costs.as_deref() };
             let picture = panel.draw(request, &mut self.cache);
-            if panel == Panel::Assembly { one_function(picture) } else { picture }
+            if panel == Panel::Assembly { around_focus(picture) } else { picture }
         });
         Some(Pictures(panel.title().to_owned(), pictures))
     }
 }
 
-/// The assembly pane runs on into functions that were not asked for.
-fn one_function(mut assembly: Picture) -> Picture {
-    let ends = assembly.rows.iter().enumerate().filter(|(_, row)| {
-        row.spans.iter().any(|(_, text)| text.contains("Lfunc_end") && text.ends_with(':'))
-    });
-    let focus = assembly.focus.unwrap_or(0);
-    let (earlier, later): (Vec<usize>, _) = ends.map(|(at, _)| at).partition(|&at| at < focus);
-    assembly.rows.truncate(later.first().copied().unwrap_or(usize::MAX));
-    assembly.rows.drain(..earlier.last().map_or(0, |end| end + 1));
-    assembly
+/// The assembly pane lists a whole function, for a window that scrolls to its focus.
+fn around_focus(mut picture: Picture) -> Picture {
+    picture
+        .rows
+        .drain(..picture.focus.unwrap_or(0).saturating_sub(HEIGHT / 3).min(picture.rows.len()));
+    picture.rows.truncate(HEIGHT);
+    picture
 }
 
 /// `cause` has the findings with one cause. Lines that the listing has are labelled there.

@@ -15,8 +15,8 @@ use crate::view::listing::{Breaks, Listing, Request, Source};
 use crate::view::names::{function_name, pass_name};
 use crate::view::notices::caveats;
 use crate::view::panel::Subject;
-use crate::view::{hints, reveal};
 use crate::view::slide::{Slide, SlidePane};
+use crate::view::{hints, reveal};
 
 /// The script's data, and the plain diffs.
 pub fn describe(trace: &Trace, contents: &Contents) -> (Data, String) {

@@ -1,9 +1,12 @@
 // The scrolling listing. A step changes few of its rows, and only those near the window get colours.
 
-import { byId } from './dom.js';
+import { byId, element, update } from './dom.js';
 import { colour, rowElement } from './line.js';
 import { isNotable } from './model.js';
 /** @import { Model } from './model.js' */
+
+/** About how many rows are in a group. */
+const GROUP = 48;
 
 export class Code {
   /** @param {Model} model */
@@ -16,6 +19,8 @@ export class Code {
     this.elements = [];
     /** @type {Map<string | number, HTMLElement>} The elements, by what they show. */
     this.known = new Map();
+    /** @type {Map<HTMLElement, HTMLElement>} The groups, by their first rows. */
+    this.groups = new Map();
     /** @type {WeakSet<HTMLElement>} */
     this.coloured = new WeakSet();
     /** @type {Look} */
@@ -32,7 +37,7 @@ export class Code {
    */
   show(rows, look) {
     const isSameLook = `${look.hidden}${look.sought}` === `${this.look.hidden}${this.look.sought}`;
-    const [old, oldElements] = [isSameLook ? this.known : new Map(), this.elements];
+    const old = isSameLook ? this.known : new Map();
     this.known = new Map();
     this.elements = rows.map((row, at) => {
       const { line, mark, partner, label, note } = row;
@@ -43,16 +48,28 @@ export class Code {
       this.known.set(key, made);
       return made;
     });
-    const kept = new Set(this.elements);
-    for (const gone of oldElements) if (!kept.has(gone)) gone.remove();
-    let next = this.box.firstChild;
-    for (const made of this.elements) {
-      if (made === next) next = made.nextSibling;
-      else this.box.insertBefore(made, next);
-    }
+    this.group(rows);
     this.rows = rows;
     this.look = look;
     this.mark(look.value);
+  }
+
+  /**
+   * The browser passes over a group that has not changed. Each begins at a line that is chosen by
+   * its number, so an edit disturbs no other group.
+   * @param {Row[]} rows
+   */
+  group(rows) {
+    const old = this.groups;
+    this.groups = new Map();
+    for (let start = 0, end = 1; start < rows.length; end++) {
+      if (end < rows.length && (rows[end].line ?? 1) % GROUP !== 0) continue;
+      const group = old.get(this.elements[start]) ?? element('div', '');
+      update(group, this.elements.slice(start, end));
+      this.groups.set(this.elements[start], group);
+      start = end;
+    }
+    update(this.box, [...this.groups.values()]);
   }
 
   /** @param {number | null} value */

@@ -83,7 +83,7 @@ export function selectionText(model, rows, hidden) {
 }
 
 /**
- * Answers a copy from `box`, whose children show `rows`. A piece of one line is left to the browser.
+ * Answers a copy from `box`, which shows `rows`. A piece of one line is left to the browser.
  * @param {ClipboardEvent} event
  * @param {Model} model
  * @param {HTMLElement} box
@@ -94,7 +94,7 @@ export function copySelection(event, model, box, rows, hidden) {
   const selection = getSelection();
   if (!selection?.rangeCount || selection.isCollapsed || !box.checkVisibility()) return;
   const range = selection.getRangeAt(0);
-  const children = [...box.children];
+  const children = [...box.querySelectorAll('.row')];
   const selectedText = (/** @type {Element} */ child) => {
     if (!range.intersectsNode(child) || child.hasAttribute('hidden')) return '';
     const piece = new Range();

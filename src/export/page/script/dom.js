@@ -46,6 +46,25 @@ export function fill(parent, children) {
 }
 
 /**
+ * As `fill`, but the children that stay are not touched.
+ * @param {Element} parent
+ * @param {Element[]} children
+ */
+export function update(parent, children) {
+  const kept = new Set(children);
+  let next = parent.firstElementChild;
+  for (const child of [...children, null]) {
+    while (next && next !== child && !kept.has(next)) {
+      const gone = next;
+      next = next.nextElementSibling;
+      gone.remove();
+    }
+    if (child === next) next = next?.nextElementSibling ?? null;
+    else if (child) parent.insertBefore(child, next);
+  }
+}
+
+/**
  * @param {number} count
  * @param {string} noun
  */

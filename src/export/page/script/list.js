@@ -6,6 +6,8 @@ import { spelling } from './line.js';
 
 /** The passes of this many matches are opened. */
 const MATCHES_IN_VIEW = 200;
+/** How many links are laid out together. */
+const BATCH = 50;
 
 export class List {
   /** @param {Model} model */
@@ -95,7 +97,9 @@ export class List {
     summary.title = `${first.pass} ${unit}`;
     const details = /** @type {HTMLDetailsElement} */ (element('details', '', summary));
     const open = () => {
-      if (details.childElementCount === 1) for (const scene of run) details.append(this.linkTo(scene));
+      for (let at = (details.childElementCount - 1) * BATCH; at < run.length; at += BATCH) {
+        details.append(element('div', 'batch', ...run.slice(at, at + BATCH).map(scene => this.linkTo(scene))));
+      }
       details.open = true;
       return details;
     };
