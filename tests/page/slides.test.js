@@ -14,7 +14,7 @@ irstep('export long.toml -o long.html');
 
 const sums = Array.from({ length: 30 }, (_, n) => `  %v${n} = add i32 %a, ${n}\n`).join('');
 write('named.ll', `define void @f(i32 %a) {\n${sums}  ret void\n}\n`);
-write('named.toml', 'format = 1\nmodule = "named.ll"\n[[stop]]\nat = "input"\nlines = ["%v20 to %v21"]\nsource = true\n');
+write('named.toml', 'format = 1\nmodule = "named.ll"\n[[stop]]\nat = "input"\nfunction = "f"\nlines = ["%v20 to %v21"]\nsource = true\n');
 irstep('export named.toml -o named.html');
 
 /** Goes through a whole tour, and gives the lines that were on screen and those that were cut off. */
@@ -82,7 +82,7 @@ inBrowsers((open, browser) => {
   test('a rewrite that no screen holds is shown part by part', async () => {
     const tab = await open('long.html');
     assert.ok(await (await tab.page.$('#slide-summary')).isVisible());
-    assert.match(await tab.text('#slide-summary'), /removed: 100 call/);
+    assert.match(await tab.text('#slide-summary'), /removed: 100\scall/);
     const { seen, cut } = await play(tab);
     assert.deepEqual(cut, []);
     for (let n = 0; n < 100; n++) assert.ok(seen.includes(`  call void @g(i32 ${n})`), `call ${n}`);

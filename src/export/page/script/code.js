@@ -72,6 +72,13 @@ export class Code {
     update(this.box, [...this.groups.values()]);
   }
 
+  /** Lets the keys scroll the listing. Only a reader who tabs to it gets a ring around it. */
+  takeKeys() {
+    this.box.classList.add('unannounced');
+    this.box.onblur = () => this.box.classList.remove('unannounced');
+    this.box.focus({ preventScroll: true });
+  }
+
   /** @param {number | null} value */
   mark(value) {
     this.look.value = value;

@@ -61,7 +61,7 @@ export class Explorer {
       else if (this.list.steps.length === 0) return;
       else this.show(this.list.steps.find(it => it.id === this.sought) ?? this.neighbour(1) ?? this.list.steps[0]);
       this.showList(false);
-      this.code.box.focus();
+      this.code.takeKeys();
     };
     byId('list').onclick = ({ target }) => {
       if (target instanceof Element && target.closest('a')) this.showList(false);

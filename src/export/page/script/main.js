@@ -21,7 +21,7 @@ function start(data) {
     const index = (Number.parseInt(id.slice('slide-'.length)) || 1) - 1;
     if (isSlide) slides.show(index, index === slides.index ? slides.page : 0);
     else explorer.open(id);
-    if (isSwitch && !isSlide) explorer.code.box.focus({ preventScroll: true });
+    if (isSwitch && !isSlide) explorer.code.takeKeys();
   };
   const toSlides = () => location.assign(`#slide-${slides.index + 1}`);
   const explore = () => {

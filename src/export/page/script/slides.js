@@ -83,7 +83,7 @@ export class Slides {
     byId('slide-panel').hidden = !scene.panel;
     byId('lens-title').textContent = scene.panel?.title ?? '';
     drawPicture(data, byId('slide-source'), scene.source === null ? [] : [scene.source]);
-    fill(byId('slide-summary'), scene.summary.map(([mark, text]) => element('div', `row ${mark}`, text)));
+    fill(byId('slide-summary'), scene.summary.map(([mark, text]) => element('div', `row ${mark}`, text.replace(/(?<=\d) /g, '\u00a0'))));
     this.layOut();
     byId('slide').scrollTop = 0;
     this.turnTo(Math.min(page, this.pageCount - 1));
@@ -217,6 +217,17 @@ export class Slides {
     else if (this.model.data.slides[index]) this.show(index, direction > 0 ? 0 : Infinity);
   }
 
+  /**
+   * A clicker cannot scroll, so it goes through a slide that does before it leaves.
+   * @param {1 | -1} direction
+   */
+  click(direction) {
+    const slide = byId('slide');
+    const rest = direction > 0 ? slide.scrollHeight - slide.clientHeight - slide.scrollTop : slide.scrollTop;
+    if (rest > 1) slide.scrollTop += direction * 0.9 * slide.clientHeight;
+    else this.move(direction);
+  }
+
   toggleFullScreen() {
     const change = document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen?.();
     change?.catch(() => (byId('slide-count').textContent = 'The browser refused a full screen.'));
@@ -232,8 +243,8 @@ export class Slides {
     switch (key) {
       case 'ArrowDown': return scrolls ? undefined : () => this.move(1);
       case 'ArrowUp': return scrolls ? undefined : () => this.move(-1);
-      case 'ArrowRight': case 'PageDown': case ' ': case 'Enter': case 'n': return () => this.move(1);
-      case 'ArrowLeft': case 'PageUp': case 'Shift ': case 'Backspace': case 'p': return () => this.move(-1);
+      case 'ArrowRight': case 'PageDown': case ' ': case 'Enter': case 'n': return () => this.click(1);
+      case 'ArrowLeft': case 'PageUp': case 'Shift ': case 'Backspace': case 'p': return () => this.click(-1);
       case 'Home': case 'g': return () => this.show(0, 0);
       case 'End': case 'G': return () => this.show(Infinity, 0);
       case 'f': return () => this.toggleFullScreen();
