@@ -38,6 +38,7 @@ pub fn recognize(
         .or_else(|| dump(text))
         .or_else(|| other_language(input, text))
         .or_else(|| demangled(line, stop.clone()?.start))
+        .or_else(|| stray_character(line, stop.clone()?.start))
         .or_else(|| excerpt(text, stop.clone()?, message))
 }
 
@@ -176,6 +177,34 @@ fn demangled(line: &str, start: usize) -> Option<Explanation> {
                 "in Compiler Explorer, turn off \"Demangle identifiers\" and the filters, and copy \
                  the IR again; or give irstep the source file",
             ),
+    )
+}
+
+/// What comes along when IR is copied from a terminal or a web page.
+fn stray_character(line: &str, start: usize) -> Option<Explanation> {
+    let is_stray = |text: &str| !text.is_ascii() || text == "\x1b";
+    let token = tokens(line).find(|it| it.kind == TokenKind::Unknown && is_stray(it.text))?;
+    let character = token.text.chars().next()?;
+    let code = format!("U+{:04X}", u32::from(character));
+    let (title, help) = match character {
+        '\x1b' => {
+            ("this IR holds a terminal's colour codes".to_owned(), "save it again without colour")
+        }
+        '\u{2018}'..='\u{201f}' => {
+            (format!("`{character}` is no quote in IR"), "write a plain `\"`")
+        }
+        _ if character.is_whitespace() => {
+            (format!("{code} is no space in IR"), "replace each with a plain space")
+        }
+        _ => (
+            format!("`{character}` ({code}) can stand only in quotes or in a comment"),
+            "put the name in quotes, as in `%\"name\"`, or remove the character",
+        ),
+    };
+    Some(
+        Explanation::new(title)
+            .label(Some(start + token.start..start + token.end()), "")
+            .help(help),
     )
 }
 

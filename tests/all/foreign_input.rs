@@ -72,7 +72,10 @@ fn each_other_kind_of_file_is_named_with_the_way_on() {
     let changed = format!("*** IR Dump At Start ***\n{TIMES_EIGHT}");
     let zstd = zstd::encode_all(TIMES_EIGHT.as_bytes(), 1).unwrap();
     let unmarked: Vec<u8> = TIMES_EIGHT.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files: [(&[u8], &str, &str); 14] = [
+    let files: [(&[u8], &str, &str); 17] = [
+        (b"\x1b[32mdeclare\x1b[0m void @f()\n", "colour codes", "without colour"),
+        ("declare\u{a0}void @f()\n".as_bytes(), "U+00A0", "plain space"),
+        ("declare void @caf\u{e9}()\n".as_bytes(), "U+00E9", "in quotes"),
         (b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b", "compressed with gzip", "gzip -dc"),
         (&zstd, "compressed with zstd", "zstd -dc"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither IR as text nor bitcode", "-emit-llvm"),
