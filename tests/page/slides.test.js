@@ -44,7 +44,7 @@ async function play(tab) {
 inBrowsers((open, browser) => {
   test('a clicker turns the slides, and stops at both ends', async () => {
     const tab = await open('instcombine.html');
-    const keys = [['PageUp', 1], ['PageDown', 2], ['Space', 3], ['ArrowLeft', 2], ['Home', 1], ['Enter', 2], ['Backspace', 1]];
+    const keys = [['PageUp', 1], ['PageDown', 2], [' ', 3], ['ArrowLeft', 2], ['Home', 1], ['Enter', 2], ['Backspace', 1]];
     for (const [key, slide] of keys) {
       await tab.press(key);
       assert.equal(await tab.id(), `slide-${slide}`, key);

@@ -32,6 +32,17 @@ write('hostile.ll', `define i32 @"${FUNCTION}"(i32 %"]]><!--&amp;") {
   %"${VALUE}" = mul i32 %"]]><!--&amp;", 8
   ret i32 %"${VALUE}"
 }`);
+write('numbered.ll', `define i32 @f(ptr %0) {
+  %2 = load i32, ptr %0
+  %3 = sub i32 0, %2
+  %4 = icmp slt i32 %2, 0
+  %5 = select i1 %4, i32 %3, i32 %2
+  %6 = mul i32 %5, 8
+  %7 = load volatile i32, ptr %0
+  %8 = xor i32 %6, %7
+  ret i32 %8
+}`);
+irstep('export numbered.ll -p instcombine -o numbered.html');
 irstep('export f.ll -p instcombine --function f -o f.html');
 irstep('export hostile.ll -p instcombine -o hostile.html');
 irstep('export --sample sroa -o sroa.html');
@@ -132,6 +143,15 @@ inBrowsers((open, browser) => {
       getSelection().setBaseAndExtent(document.querySelector('#code del'), 0, last, last.childNodes.length);
     });
     assert.equal(await tab.copy(), '  %r = shl i32 %a, 3\n  call void @use(i32 %r)\n');
+  });
+
+  test('Copy IR quotes the numbers that no longer rise', async () => {
+    const tab = await open('numbered.html#result');
+    await tab.page.evaluate(() => (navigator.clipboard.writeText = async text => (window.copied = text)));
+    await tab.click('#copy');
+    write('copied.ll', await tab.page.evaluate(() => window.copied));
+    assert.match(readFileSync(path('copied.ll'), 'utf8'), /%"\d+" = /);
+    irstep('verify copied.ll');
   });
 
   test('a copied function is a module that LLVM reads, with the code of that step', async () => {

@@ -16,8 +16,8 @@ function start(data) {
     const id = location.hash.slice(1);
     const isSlide = isTour && (id === '' || id.startsWith('slide-'));
     const isSwitch = (isSlide ? slides : explorer).root.hidden;
-    slides.root.hidden = !isSlide;
-    explorer.root.hidden = isSlide;
+    slides.root.hidden = byId('slide-keys').hidden = !isSlide;
+    explorer.root.hidden = byId('step-keys').hidden = byId('step-help').hidden = isSlide;
     const index = (Number.parseInt(id.slice('slide-'.length)) || 1) - 1;
     if (isSlide) slides.show(index, index === slides.index ? slides.page : 0);
     else explorer.open(id);
@@ -60,7 +60,7 @@ function start(data) {
   byId('close-help').onclick = () => help.close();
   byId('to-slides').onclick = toSlides;
   byId('explore').onclick = explore;
-  byId('to-slides').hidden = byId('slide-keys').hidden = !isTour;
+  byId('to-slides').hidden = byId('tour-keys').hidden = !isTour;
   byId('about').textContent = data.about;
   follow();
 }
