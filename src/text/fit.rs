@@ -66,7 +66,7 @@ pub fn wrapped_lines(
 }
 
 /// A space near the end: inside the fewest brackets, after a comma if possible, and then the last.
-/// Failing that, a `::`.
+/// Failing that, a `::`, or the space before a long name.
 fn break_in_code(line: &str) -> Option<usize> {
     let mut depth = 0;
     let spaces = line.bytes().enumerate().filter_map(|(at, byte)| {
@@ -75,7 +75,8 @@ fn break_in_code(line: &str) -> Option<usize> {
         (byte == b' ' && is_late).then(|| (-depth, line[..at].ends_with(','), at + 1))
     });
     let in_path = || line.rfind("::").map(|at| at + 2).filter(|&end| end > line.len() / 2);
-    spaces.max().map(|(.., end)| end).or_else(in_path)
+    let before_name = || line.rfind(' ').map(|at| at + 1).filter(|&end| end > line.len() / 2);
+    spaces.max().map(|(.., end)| end).or_else(in_path).or_else(before_name)
 }
 
 #[cfg(test)]
@@ -89,6 +90,10 @@ mod tests {
     #[test]
     fn code_breaks_at_an_operand() {
         let code = |text, width| wrapped(text, width, Breaking::Code);
+        let start = "br i1 %cmp, label %for.body.lr.ph, label ";
+        let name = "%for.cond.for.cond.cleanup_crit_edge";
+        let branch = format!("{start}{name}");
+        assert_eq!(wrapped(&branch, 76, Breaking::Code), [start, name]);
         assert_eq!(code("store i32 %a, ptr %pointer", 20), ["store i32 %a, ", "ptr %pointer"]);
         let phi = "%i = phi i32 [ 0, %a ], [ %n, %b ]";
         assert_eq!(code(phi, 31), ["%i = phi i32 [ 0, %a ], ", "[ %n, %b ]"]);

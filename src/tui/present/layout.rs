@@ -215,7 +215,8 @@ impl Presenter {
         let context = DrawContext { debugger, trace, theme };
         let (listing, picture) = (&debugger.ir.listing, &debugger.side.picture.rows);
         let measured_for = Some((spot, debugger.navigator.show, listing.rows.len(), ir_area.width));
-        if std::mem::replace(&mut layout.measured_for, measured_for) != measured_for {
+        let was_for = std::mem::replace(&mut layout.measured_for, measured_for);
+        if was_for != measured_for || layout.planned.is_none() {
             layout.heights.clear();
         }
         let is_window = panel.is_some_and(|panel| is_window(panel, slide.is_some()));
