@@ -21,6 +21,9 @@ void fall(struct world *w, float dt) {
   for (int i = 0; i < w->count; i++)
     w->hits[i] += (long)(w->gravity * dt);
 }
+
+struct tagged { int kind; union { int whole; float real; }; struct { int inner; }; };
+float either(struct tagged *t) { return t->real + t->inner; }
 ";
 
 /// A folder with `p.ll`, whose values have no names.
@@ -63,6 +66,8 @@ fn the_lenses_name_variables_and_fields() {
     let folded = Some("sroa,instcombine<no-verify-fixpoint>");
     shows(&folder, "gep", "fall", folded, &["&w->gravity", "&w->hits[i]"]);
     shows(&folder, "gep", "corner", folded, &["&w->corners[n].y"]);
+    // An offset does not say which member of a union is meant.
+    shows(&folder, "gep", "either", folded, &["+ 4  inbounds", "+ 8  &t->inner"]);
 }
 
 #[test]

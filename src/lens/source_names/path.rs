@@ -11,6 +11,8 @@ pub struct Lvalue<'a> {
     ty: DebugNode<'a>,
     /// `text` is a pointer to the object, rather than the object.
     is_pointed_to: bool,
+    /// A base class or an anonymous member, for which `text` names only what holds it.
+    is_anonymous: bool,
 }
 
 /// How far into an object something lies.
@@ -24,14 +26,18 @@ pub struct Reach {
 }
 
 impl<'a> Lvalue<'a> {
+    fn new(text: String, ty: DebugNode<'a>) -> Self {
+        Lvalue { text, ty, is_pointed_to: false, is_anonymous: false }
+    }
+
     pub fn variable(variable: &DebugNode<'a>) -> Option<Self> {
         let text = Some(one_line(variable.name())).filter(|name| !name.is_empty())?;
-        Some(Lvalue { text, ty: variable.follow("type")?.bare()?, is_pointed_to: false })
+        Some(Lvalue::new(text, variable.follow("type")?.bare()?))
     }
 
     /// An object whose own name is not to be spelled, so that its fields read `x` and `[0]`.
     pub fn unnamed(ty: DebugNode<'a>) -> Self {
-        Lvalue { text: String::new(), ty, is_pointed_to: false }
+        Lvalue::new(String::new(), ty)
     }
 
     pub fn without_name(self) -> Self {
@@ -51,10 +57,8 @@ impl<'a> Lvalue<'a> {
             _ => return None,
         }
         let object = match reach.take_index(ty.bytes().into())?.as_str() {
-            "0" => Lvalue { text: self.operand(), ty, is_pointed_to: true },
-            index => {
-                Lvalue { text: format!("{}[{index}]", self.operand()), ty, is_pointed_to: false }
-            }
+            "0" => Lvalue { is_pointed_to: true, ..Lvalue::new(self.operand(), ty) },
+            index => Lvalue::new(format!("{}[{index}]", self.operand()), ty),
         };
         object.inside(reach)
     }
@@ -62,7 +66,7 @@ impl<'a> Lvalue<'a> {
     /// `None` if `reach` ends in padding, in the middle of a scalar, or in one of a union's members.
     pub fn inside(mut self, mut reach: Reach) -> Option<Self> {
         for _ in 0..NESTING_LIMIT {
-            let has_arrived = reach.bytes == 0 && reach.indices.is_empty();
+            let has_arrived = reach.bytes == 0 && reach.indices.is_empty() && !self.is_anonymous;
             if has_arrived && reach.size == Some(self.ty.bytes().into()) {
                 return Some(self);
             }
@@ -92,12 +96,12 @@ impl<'a> Lvalue<'a> {
             })?;
         reach.bytes -= start;
         let joint = match self.is_pointed_to {
-            _ if name.is_empty() => return Some(Lvalue { ty, ..self.clone() }),
+            _ if name.is_empty() => return Some(Lvalue { ty, is_anonymous: true, ..self.clone() }),
             _ if self.text.is_empty() => "",
             true => "->",
             false => ".",
         };
-        Some(Lvalue { text: format!("{}{joint}{name}", self.text), ty, is_pointed_to: false })
+        Some(Lvalue::new(format!("{}{joint}{name}", self.text), ty))
     }
 
     fn element(&self, reach: &mut Reach) -> Option<Self> {
@@ -106,7 +110,7 @@ impl<'a> Lvalue<'a> {
             let stride = i128::from(ty.bytes()) * i128::from(self.ty.count_from(dimension));
             text += &format!("[{}]", reach.take_index(stride)?);
         }
-        Some(Lvalue { text, ty, is_pointed_to: false })
+        Some(Lvalue::new(text, ty))
     }
 
     /// The text, fit to stand before `[` or `->`.

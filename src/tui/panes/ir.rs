@@ -67,14 +67,12 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     if rows.is_empty() {
         let when = if context.place() == Place::Input { "in the input" } else { "at this point" };
         let text = match context.route().track.functions.first() {
-            Some(&function) => format!(
-                "{} does not exist {when}{}",
-                context.function_name(function),
-                hint(format_args!("; {} picks a function", key_for(Action::PickFunction)))
-            ),
+            Some(&function) => format!("{} does not exist {when}", context.function_name(function)),
             None => format!("nothing to list {when}"),
         };
-        canvas.line(indented(area, SIGNS), theme.span(Role::Dim, text));
+        let advice = hint(format_args!("{} picks another function", key_for(Action::PickFunction)));
+        let lines = [text, advice].map(|text| theme.span(Role::Dim, text).into());
+        canvas.lines(indented(area, SIGNS), lines);
     }
 
     let code = debugger.ir_lines(trace, theme);

@@ -39,7 +39,7 @@ pub fn draw(Request { trace, subject, shape, .. }: Request) -> Picture {
     let name = subject.function.map(|function| unquote(trace.lasting_name(function)));
     let lines = read(assembly, name.as_deref(), shape.is_whole);
     if lines.is_empty() {
-        let why = "This function is not in the assembly: it was inlined or deleted.";
+        let why = "This function is not in the assembly. It may have been inlined or deleted.";
         return Picture::note(why, shape.width);
     }
 
@@ -96,7 +96,7 @@ fn nearest(lines: &[Line], wanted: Option<Location>, block: Option<&str>) -> usi
 fn read<'a>(assembly: &'a str, function: Option<&str>, with_debug_info: bool) -> Vec<Line<'a>> {
     let is_start = |text: &str| {
         let Some(name) = function else { return true };
-        let mut labels = [text, text.strip_prefix(['_', '"']).unwrap_or(text)].into_iter();
+        let mut labels = ["", "_", ".L", "\""].into_iter().filter_map(|it| text.strip_prefix(it));
         labels.any(|it| it.strip_prefix(name).is_some_and(|rest| rest.starts_with([':', '"'])))
     };
     let (mut lines, mut files) = (Vec::new(), FxHashMap::default());
