@@ -89,7 +89,10 @@ pub fn files_in_pane(trace: &Trace, subject: Subject) -> Vec<ShownFile> {
 }
 
 fn shown(files: &mut Files, trace: &Trace, frame: &Frame) -> Option<ShownFile> {
-    Some(ShownFile { name: one_line(frame.file_name()), bytes: files.to_carry(trace, frame)? })
+    Some(ShownFile {
+        name: one_line(frame.file_name()),
+        bytes: files.bytes_to_carry(trace, frame)?,
+    })
 }
 
 impl ShownFile {
