@@ -91,7 +91,7 @@ pub fn files_in_pane(trace: &Trace, subject: Subject) -> Vec<ShownFile> {
 fn shown(files: &mut Files, trace: &Trace, frame: &Frame) -> Option<ShownFile> {
     Some(ShownFile {
         name: one_line(frame.file_name()),
-        bytes: files.bytes_find_to_carry(trace, frame)?,
+        bytes: files.bytes_to_carry(trace, frame)?,
     })
 }
 

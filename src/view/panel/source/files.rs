@@ -82,7 +82,7 @@ impl Files {
     }
 
     /// The frame's file, if it comes from the disk and is the very one that was compiled.
-    pub fn bytes_find_to_carry(&mut self, trace: &Trace, frame: &Frame) -> Option<Vec<u8>> {
+    pub fn bytes_to_carry(&mut self, trace: &Trace, frame: &Frame) -> Option<Vec<u8>> {
         let Found { contents, has_changed } = self.find(trace, frame).ok()?;
         let is_from_disk = self.on_disk.values().any(|(_, read)| Arc::ptr_eq(read, &contents));
         (is_from_disk && !has_changed && checksum(frame).is_some()).then(|| contents.bytes.clone())
