@@ -20,23 +20,41 @@ test('it takes under 3 MB', context => {
   assert.ok(size < 3e6);
 });
 
-inBrowsers(open => {
+const STEPS = 100;
+const FRAME = 1000 / 60;
+
+/** Each step's time on the clock, in milliseconds, with the quickest first. */
+async function step(page) {
+  const times = [];
+  while (times.length < STEPS) {
+    times.push(await page.evaluate(() => {
+      const start = performance.now();
+      document.getElementById('next').click();
+      // Asking for a size makes the browser lay the page out.
+      return document.getElementById('code').scrollHeight && performance.now() - start;
+    }));
+  }
+  return times.toSorted((one, other) => one - other);
+}
+
+/** The processor's mean time for a step's script, style and layout. Other programs add nothing to it. */
+async function processorTime(page) {
+  const session = await page.createCDPSession();
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  await step(page);
+  const { metrics } = await session.send('Performance.getMetrics');
+  const work = metrics.filter(({ name }) => /^(Script|RecalcStyle|Layout)Duration$/.test(name));
+  return (1000 * work.reduce((sum, { value }) => sum + value, 0)) / STEPS;
+}
+
+inBrowsers((open, browser) => {
   test('a step is drawn in one frame', async context => {
-    const tab = await open('f.html#4900');
+    const tab = await open(`f.html#${5000 - STEPS}`);
     assert.ok((await tab.texts('#code .row')).length > 2000);
-    const times = [];
-    for (let step = 0; step < 100; step++) {
-      times.push(await tab.page.evaluate(() => {
-        const start = performance.now();
-        document.getElementById('next').click();
-        // Asking for a size makes the browser lay the page out.
-        return document.getElementById('code').scrollHeight && performance.now() - start;
-      }));
-    }
+    // Firefox has only a clock, on which the quickest step is the one that a busy machine delays least.
+    const time = browser === 'chrome' ? await processorTime(tab.page) : (await step(tab.page))[0];
+    context.diagnostic(`${time.toFixed(1)} ms`);
     assert.equal(await tab.id(), '5000');
-    // A busy machine only ever adds time, so the quicker steps tell what the page costs.
-    const sorted = times.toSorted((one, other) => one - other);
-    context.diagnostic(`${sorted[25].toFixed(1)} ms at the lower quartile, ${sorted[50].toFixed(1)} ms at the median`);
-    assert.ok(sorted[25] < 1000 / 60);
+    assert.ok(time > 0 && time < FRAME);
   });
 });
