@@ -11,15 +11,21 @@ pub struct Culprit {
 }
 
 impl Culprit {
+    /// The step of `run` that put another instruction after `instruction`, and left that one as it was.
+    pub(super) fn after(trace: &Trace, run: RunId, instruction: Id) -> Option<Culprit> {
+        let view = trace.at(trace.runs()[run].after);
+        let function = trace.function_of(instruction)?;
+        let lines = view.children(function).flat_map(|block| view.children(block));
+        let next = lines.skip_while(|&id| id != instruction).nth(1)?;
+        let is_untouched = last_step_on(trace, run, instruction).is_none();
+        let step = last_step_on(trace, run, next).filter(|_| is_untouched)?;
+        Some(Culprit { run, step, is_direct: true })
+    }
+
     /// `suspects` are what the first finding names, the main one first.
     pub(super) fn find(trace: &Trace, run: RunId, suspects: &[Id]) -> Option<Culprit> {
         let span = &trace.runs()[run];
-        let last_step_on = |id: Id| {
-            let change = trace.history(id).find(|&change| change.before() < span.after)?;
-            trace
-                .step_of(change)
-                .filter(|step| step.rewrite().is_some_and(|id| span.rewrites.contains(id)))
-        };
+        let last_step_on = |id: Id| last_step_on(trace, run, id);
         let lines = suspects
             .iter()
             .copied()
@@ -41,4 +47,10 @@ impl Culprit {
             .or_else(|| in_function().or(span.rewrites.clone().next_back()).map(RewriteId::step))?;
         Some(Culprit { run, step, is_direct: false })
     }
+}
+
+fn last_step_on(trace: &Trace, run: RunId, id: Id) -> Option<Step> {
+    let span = &trace.runs()[run];
+    let change = trace.history(id).find(|&change| change.before() < span.after)?;
+    trace.step_of(change).filter(|step| step.rewrite().is_some_and(|id| span.rewrites.contains(id)))
 }

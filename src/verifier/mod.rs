@@ -116,7 +116,20 @@ impl Report {
             findings.push(Finding { cause, ..finding });
         }
         drop(locator);
-        let culprit = log.run.and_then(|run| Culprit::find(view.trace, run, &suspects));
+        let mut culprit = log.run.and_then(|run| Culprit::find(view.trace, run, &suspects));
+        if let Some(first) = findings.first_mut()
+            && let [(own, _), (other, _)] = &first.explanation.labels[..]
+            && document.line_of(other.start) == document.line_of(own.start) + 1
+            && let (Some(Culprit { run, is_direct: false, .. }), Some(block)) =
+                (culprit, &first.block)
+            && let Some(intruder) = first.entity.and_then(|it| Culprit::after(view.trace, run, it))
+        {
+            // The fault lies in what follows an instruction, which was right before the pass.
+            let pass = view.trace.text(view.trace.runs()[run].pass);
+            first.explanation.help = format!("{pass} must leave the rest of `%{block}` alone");
+            first.explanation.edits.clear();
+            culprit = Some(intruder);
+        }
         Report {
             document,
             findings,

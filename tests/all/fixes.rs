@@ -178,3 +178,17 @@ fn a_fix_gives_the_result_that_the_author_meant() {
             .for_each(|text| assert_returns(text, &format!("@f(i32 {argument})"), expected));
     }
 }
+
+#[test]
+fn a_pass_is_told_to_leave_a_deoptimizing_block_alone() {
+    // LLVM 23 no longer has the pass.
+    let case = support::shared_case("front-ends/pass-breaks-deoptimize.ll");
+    let (Some(case), Some(mut irstep)) = (case, support::irstep_on(22)) else { return };
+    let ran = run(irstep.args(["verify", "-p", "mergereturn"]).arg(case)).exits(1);
+    let said = ran.stdout + &ran.stderr;
+    for words in
+        ["UnifyFunctionExitNodesPass must leave the rest of `%bail` alone", "step 1 left it so"]
+    {
+        assert!(said.contains(words), "{said}");
+    }
+}
