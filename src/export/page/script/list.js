@@ -76,7 +76,9 @@ export class List {
       if (scene.run === null || scene.run !== this.steps[at - 1]?.run) runs.push([]);
       runs[runs.length - 1].push(scene);
     });
-    fill(this.box, runs.map(run => (run[0].run === null ? this.linkTo(run[0]) : this.pass(run))));
+    // One name on every row would only crowd out the passes' own.
+    const hasSeveral = new Set(this.model.data.steps.map(scene => scene.unit).filter(Boolean)).size > 1;
+    fill(this.box, runs.map(run => (run[0].run === null ? this.linkTo(run[0]) : this.pass(run, hasSeveral))));
     if (sought) for (const scene of this.steps.slice(0, MATCHES_IN_VIEW)) this.openers.get(scene)?.();
   }
 
@@ -88,10 +90,11 @@ export class List {
   /**
    * Its links are made when it is first opened.
    * @param {Scene[]} run
+   * @param {boolean} namesUnit
    */
-  pass(run) {
+  pass(run, namesUnit) {
     const [first, last] = [run[0], run[run.length - 1]];
-    const unit = run.every(scene => scene.unit === first.unit) ? first.unit : '';
+    const unit = namesUnit && run.every(scene => scene.unit === first.unit) ? first.unit : '';
     const steps = element('span', 'number', first === last ? first.id : `${first.id}–${last.id}`);
     const summary = element('summary', '', element('b', '', first.pass), ' ', element('span', 'text dim', unit), ' ', steps);
     summary.title = `${first.pass} ${unit}`;
