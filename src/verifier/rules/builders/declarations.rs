@@ -133,7 +133,7 @@ fn misplaced_type(case: &Case) -> Option<Explanation> {
 const INDEXES: &str = "move it: in the C API, index 0 is the result, parameters count from 1, and the \
                        function itself is `LLVMAttributeFunctionIndex`";
 
-/// LLVM's words, the fault and the fix. `…` stands for the word at the caret, and `‥` for the one that LLVM quotes.
+/// LLVM's words, the fault and the fix. `…` stands for the word at the caret, and `{}` for the one that LLVM quotes.
 const KEYWORDS: &[(&str, &str, &str)] = &[
     ("expected type", "", ""),
     (
@@ -177,10 +177,10 @@ const KEYWORDS: &[(&str, &str, &str)] = &[
     ),
     (
         "invalid field '",
-        "this kind of node has no field `‥`",
+        "this kind of node has no field `{}`",
         "use the field's name from the language reference, under \"Specialized Metadata Nodes\"",
     ),
-    ("missing required field '", "this node lacks its field `‥`", "add `‥:`"),
+    ("missing required field '", "this node lacks its field `{}`", "add `{}:`"),
     (
         "missing 'distinct'",
         "this node must be `distinct`",
@@ -217,7 +217,7 @@ fn keyword(case: &Case) -> Option<Explanation> {
     }
     let (_, title, help) = KEYWORDS.iter().find(|(words, ..)| case.says(words))?;
     let quoted = case.message.split('\'').nth(1).unwrap_or_default();
-    let fill = |text: &str| text.replace('…', at.text).replace('‥', quoted);
+    let fill = |text: &str| text.replace("{}", quoted).replace('…', at.text);
     let is_whole = title.starts_with("this atomic") || title.contains("assembly");
     let place = case.site().filter(|_| is_whole).and_then(|site| site.range());
     Some(Explanation::new(fill(title)).label(place.or(Some(at.span())), "").help(fill(help)))
