@@ -104,7 +104,9 @@ fn folds() -> Screen {
 #[test]
 fn a_rewrite_is_shown_in_place() {
     let mut screen = folds();
-    assert_snapshot!(screen.press("n").shows("by InstCombinerImpl::visitMul").panes());
+    let panes = screen.press("n").shows("by InstCombinerImpl::visitMul").panes();
+    // The pane below is as tall as the library's stack is deep.
+    assert_snapshot!(panes.lines().take(12).collect::<Vec<_>>().join("\n"));
     let marked =
         screen.buffer.content.iter().filter(|cell| cell.modifier.contains(Modifier::UNDERLINED));
     assert_eq!(marked.map(|cell| cell.symbol()).collect::<String>(), "mul8shl3");
