@@ -18,7 +18,7 @@ pub fn run_passes(loaded: &Loaded, options: &Options, recorder: Option<Recorder>
             .map_err(|error| Refusal::Usage(format!("--aa-pipeline: {error}")))?;
     }
     if options.discards_names {
-        loaded.module.context().discard_names();
+        loaded.module.context().set_discards_names(true);
     }
     let pipeline = options.pipeline.for_release(llvm::release()).0;
     let own = ScalarreplPipeline::of(&pipeline)?;

@@ -7,15 +7,15 @@
 //! them has been found in a list.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CString, c_void};
+use std::ffi::CString;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::api::{address_of, field};
-use super::hooks::trampoline;
+use super::hooks::{replace_slot, trampoline};
 use super::layout::{Field, bit, place};
 use super::memory::Memory;
 use super::unwind::{self, Stack};
@@ -107,7 +107,6 @@ pub fn install(image: &Image) -> Result<()> {
     // Frees first: an allocation that is tracked must never be freed unseen.
     slots.sort_by_key(|&(_, import)| std::cmp::Reverse(import));
     for (slot, import) in slots {
-        const PAGE: usize = 4096;
         let name = CString::new(IMPORTS[import])?;
         // SAFETY: the slot lies in the library's data, and gets a function of the same type.
         unsafe {
@@ -119,14 +118,8 @@ pub fn install(image: &Image) -> Result<()> {
                 bound => bound,
             };
             ensure!(original != 0, "its allocator is not found");
-            let unlocked = libc::mprotect(
-                (slot & !(PAGE - 1)) as *mut c_void,
-                PAGE,
-                libc::PROT_READ | libc::PROT_WRITE,
-            );
-            ensure!(unlocked == 0, "its import table cannot be written");
             ORIGINALS[import].store(original, Ordering::Relaxed);
-            (slot as *mut *const ()).write(hooks[import]);
+            replace_slot(slot, hooks[import]).context("its import table cannot be written")?;
         }
     }
     Ok(())

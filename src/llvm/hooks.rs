@@ -1,10 +1,11 @@
 //! Hands what the hooks hear to one listener.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::marker::PhantomData;
 
 use super::api::{Opaque, api, c_bytes};
+use super::detour::PAGE;
 use super::fault::Fault;
 use super::unwind::Stack;
 use super::{Diagnostic, Value, allocator, watchpoints};
@@ -34,13 +35,17 @@ pub struct Caller<'hook>(*const usize, PhantomData<&'hook usize>);
 
 /// Defines an entry point that pushes the callee-saved registers, and calls `$target` with the
 /// first three arguments and a [`Caller`]. The target preserves those registers itself.
+/// A target that takes more arguments names the register after them.
 macro_rules! trampoline {
     ($name:ident => $target:path) => {
+        $crate::llvm::hooks::trampoline!($name => $target, caller in "rcx");
+    };
+    ($name:ident => $target:path, caller in $register:literal) => {
         #[unsafe(naked)]
         unsafe extern "C" fn $name() {
             std::arch::naked_asm!(
                 "push rbp", "push rbx", "push r12", "push r13", "push r14", "push r15",
-                "mov rcx, rsp", "sub rsp, 8", "call {}", "add rsp, 56", "ret",
+                concat!("mov ", $register, ", rsp"), "sub rsp, 8", "call {}", "add rsp, 56", "ret",
                 sym $target,
             )
         }
@@ -124,6 +129,19 @@ pub(super) unsafe fn replace_methods(
             std::slice::from_raw_parts((*vtable).sub(BEFORE), BEFORE + slots).to_vec().leak();
         stand_ins.iter().for_each(|&(index, stand_in)| copy[BEFORE + index] = stand_in);
         *vtable = copy.as_ptr().add(BEFORE);
+    }
+}
+
+/// Writes a slot of an import table or a vtable, which the loader may have made read-only.
+///
+/// # Safety
+/// `slot` must lie in a library's data, and `function` must have the type of what it holds.
+pub(super) unsafe fn replace_slot(slot: usize, function: *const ()) -> Option<()> {
+    let page = (slot & !(PAGE - 1)) as *mut c_void;
+    // SAFETY: as the caller promises.
+    unsafe {
+        let is_open = libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_WRITE) == 0;
+        is_open.then(|| (slot as *mut *const ()).write(function))
     }
 }
 

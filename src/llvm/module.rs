@@ -88,12 +88,16 @@ impl Context {
 
     pub(super) fn keeping_names<R>(self, work: impl FnOnce() -> R) -> R {
         let discards = self.discards_names();
-        // SAFETY: the context is live.
-        let set = |discards: bool| unsafe { (api().set_discards_names)(self.0, discards.into()) };
-        set(false);
+        self.set_discards_names(false);
         let result = work();
-        set(discards);
+        self.set_discards_names(discards);
         result
+    }
+
+    /// While it does, local values get no names, and the context can read no text.
+    pub fn set_discards_names(self, discards: bool) {
+        // SAFETY: the context is live.
+        unsafe { (api().set_discards_names)(self.0, discards.into()) }
     }
 
     /// Keeps this context's passes out of `-opt-bisect-limit`, which would count and skip them.
@@ -127,12 +131,6 @@ impl Context {
             }
         }
         Ok(Module(module))
-    }
-
-    /// From now on, local values get no names. The context can then read no text.
-    pub fn discard_names(self) {
-        // SAFETY: the context is live.
-        unsafe { (api().set_discards_names)(self.0, 1) }
     }
 
     /// Registers `name` if it is new.

@@ -1,12 +1,11 @@
 //! Gets control back when the compiler's own back end is done with a module.
 
 use std::cell::Cell;
-use std::ffi::c_void;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::llvm::api::address_of;
-use crate::llvm::detour::PAGE;
+use crate::llvm::hooks::replace_slot;
 use crate::sys::exit_now;
 
 const SLOTS: usize = 24;
@@ -29,9 +28,6 @@ pub fn at_end_of_back_end(work: impl FnOnce() + 'static) -> Result<()> {
     unsafe {
         let mut slots = (0..SLOTS).map(|index| (vtable as *mut usize).add(index));
         let slot = slots.find(|slot| Some(slot.read()) == method).context(unknown)?;
-        let page = (slot as usize & !(PAGE - 1)) as *mut c_void;
-        ensure!(libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_WRITE) == 0, unknown);
-        slot.write(finalized as *const () as usize);
+        replace_slot(slot as usize, finalized as *const ()).context(unknown)
     }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::units::Units;
 use crate::llvm::api::{Opaque, SmallVector, bytes_at};
-use crate::llvm::hooks::tell;
+use crate::llvm::hooks::{tell, trampoline};
 use crate::llvm::log::Line;
 use crate::llvm::memory::Memory;
 use crate::llvm::{Caller, Module};
@@ -109,23 +109,9 @@ impl Callbacks {
     }
 }
 
-/// As `trampoline`, for a target that takes the first four arguments.
-macro_rules! wide_trampoline {
-    ($name:ident => $target:path) => {
-        #[unsafe(naked)]
-        unsafe extern "C" fn $name() {
-            std::arch::naked_asm!(
-                "push rbp", "push rbx", "push r12", "push r13", "push r14", "push r15",
-                "mov r8, rsp", "sub rsp, 8", "call {}", "add rsp, 56", "ret",
-                sym $target,
-            )
-        }
-    };
-}
-
-wide_trampoline!(before_entry => heard::<BEFORE>);
-wide_trampoline!(after_entry => heard::<AFTER>);
-wide_trampoline!(invalidated_entry => heard::<INVALIDATED>);
+trampoline!(before_entry => heard::<BEFORE>, caller in "r8");
+trampoline!(after_entry => heard::<AFTER>, caller in "r8");
+trampoline!(invalidated_entry => heard::<INVALIDATED>, caller in "r8");
 
 unsafe extern "C" fn heard<const WHEN: usize>(
     _: Opaque,
