@@ -5,7 +5,9 @@ use anyhow::Result;
 use crate::llvm::check::HookSupport;
 use crate::llvm::log::PassLogMode;
 use crate::llvm::{self, Image, allocator, log, unwind};
-use crate::protocol::{Check, Refusal};
+use crate::protocol::{Check, Event, Refusal};
+use crate::release::Version;
+use crate::release::layout::Layout;
 
 /// LLVM logs its passes only if there is a `log_mode`.
 pub fn set_options(log_mode: Option<PassLogMode>) -> Result<(), Refusal> {
@@ -24,7 +26,23 @@ pub fn install(images: &[&Image], log_mode: PassLogMode) -> Result<HookSupport> 
     llvm::check::run(log_mode)
 }
 
-pub fn checks(support: &HookSupport, is_calibrated: bool) -> Vec<Check> {
+/// Whether the loaded release has no table, so that every pass run is held to the replay check.
+pub fn is_calibrated() -> bool {
+    Layout::of(llvm::version()[0]).is_none()
+}
+
+/// Tells the supervisor what is loaded, and which hooks work in it.
+pub fn library_event(images: &[&Image], support: &HookSupport) -> Event {
+    let is_calibrated = is_calibrated();
+    Event::Library {
+        images: images.iter().map(|image| (image.path.clone(), image.base)).collect(),
+        version: Version::new(llvm::version()),
+        checks: checks(support, is_calibrated),
+        is_calibrated,
+    }
+}
+
+fn checks(support: &HookSupport, is_calibrated: bool) -> Vec<Check> {
     let check = |name: &str, works, gives: &str, loses: &str| Check {
         name: name.to_owned(),
         works,

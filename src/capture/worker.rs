@@ -13,8 +13,6 @@ use crate::llvm::check::HookSupport;
 use crate::llvm::log;
 use crate::llvm::{self, GlobalList, Image, TargetMachine, Value};
 use crate::protocol::{Event, Job, Refusal, Sender, Task};
-use crate::release::Version;
-use crate::release::layout::Layout;
 use crate::sys::{self, Ring, WORKER_VARIABLE, exit_now, tie_to};
 use crate::trace::{Options, Status, VerifierLog};
 
@@ -24,11 +22,7 @@ pub fn serve_if_worker() {
     let served = receive().map(|(job, ring)| {
         tie_to(supervisor.parse().unwrap_or_default());
         let sender = Rc::new(RefCell::new(Sender::new(ring)));
-        let last = match serve(&job, &sender).map_err(anyhow::Error::downcast) {
-            Ok((status, message)) => Event::Done(status, message),
-            Err(Ok(refusal)) => Event::Refused(refusal),
-            Err(Err(error)) => Event::Done(Status::Failed, format!("{error:#}")),
-        };
+        let last = Event::ending(serve(&job, &sender));
         sender.borrow_mut().send(&last);
     });
     if let Err(error) = &served {
@@ -42,13 +36,12 @@ fn receive() -> Result<(Job, Ring)> {
     Ok((postcard::from_bytes(&bytes)?, ring))
 }
 
-fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
+fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<()> {
     let Job { task, input, library, options } = job;
     let send = |event| sender.borrow_mut().send(&event);
     let unfit = |error: anyhow::Error| Refusal::Library(format!("{error:#}"));
     llvm::load(library).and_then(|()| log::install()).map_err(unfit)?;
-    let is_calibrated = Layout::of(llvm::version()[0]).is_none();
-    let check_replay = options.check_replay || is_calibrated;
+    let check_replay = options.check_replay || hooks::is_calibrated();
     let options = &processor::resolve_native(Options { check_replay, ..options.clone() });
     // Before the options, since a plugin may have its own.
     let plugins = options.plugins.iter().map(|path| {
@@ -75,12 +68,7 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
             ))
         })?;
     }
-    send(Event::Library {
-        images: images.iter().map(|image| (image.path.clone(), image.base)).collect(),
-        version: Version::new(llvm::version()),
-        checks: hooks::checks(&support, is_calibrated),
-        is_calibrated,
-    });
+    send(hooks::library_event(&images, &support));
 
     let mut loaded = load(input, options)?;
     let back_end = drive::back_end(&loaded, options)?;
@@ -117,7 +105,7 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<(Status, String)> {
         }
         Task::Record => record(loaded, back_end, support, options, sender)?,
     }
-    Ok((Status::Finished, String::new()))
+    Ok(())
 }
 
 /// Drives the pipeline, and then the back end, with the recorder attached.

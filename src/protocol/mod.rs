@@ -113,6 +113,17 @@ pub enum Event {
     Done(Status, String),
 }
 
+impl Event {
+    /// The last that a worker sends.
+    pub fn ending(result: anyhow::Result<()>) -> Event {
+        match result.map_err(anyhow::Error::downcast) {
+            Ok(()) => Event::Done(Status::Finished, String::new()),
+            Err(Ok(refusal)) => Event::Refused(refusal),
+            Err(Err(error)) => Event::Done(Status::Failed, format!("{error:#}")),
+        }
+    }
+}
+
 /// One thing that the start-up check tried.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Check {

@@ -12,8 +12,6 @@ use crate::llvm::log::PassLogMode;
 use crate::llvm::{self, Image};
 use crate::passes::Pipeline;
 use crate::protocol::{Event, Refusal, Sender};
-use crate::release::Version;
-use crate::release::layout::Layout;
 use crate::sys::{Ring, exit_now, write_error};
 use crate::trace::{Options, Status};
 
@@ -25,11 +23,9 @@ pub fn record(run: &PipelineRun, options: &Options, ring: Ring) {
         exit_now(1)
     }));
     let sender = Rc::new(RefCell::new(Sender::new(ring)));
-    let last = match watch(run, options, &sender).map_err(anyhow::Error::downcast) {
+    let last = match watch(run, options, &sender) {
         Ok(()) if options.codegen => return,
-        Ok(()) => Event::Done(Status::Finished, String::new()),
-        Err(Ok(refusal)) => Event::Refused(refusal),
-        Err(Err(error)) => Event::Done(Status::Failed, format!("{error:#}")),
+        result => Event::ending(result),
     };
     sender.borrow_mut().send(&last);
     exit_now(0)
@@ -44,13 +40,7 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
     hooks::set_options(Some(PassLogMode::Callbacks))?;
     llvm::adopt_layout().map_err(unfit)?;
     let support = hooks::install(&images, PassLogMode::Callbacks).map_err(unfit)?;
-    let is_calibrated = Layout::of(llvm::version()[0]).is_none();
-    send(Event::Library {
-        images: images.iter().map(|image| (image.path.clone(), image.base)).collect(),
-        version: Version::new(llvm::version()),
-        checks: hooks::checks(&support, is_calibrated),
-        is_calibrated,
-    });
+    send(hooks::library_event(&images, &support));
 
     let module = run.module;
     let pipeline = Pipeline::from(run.printed().map_err(unfit)?).without_writers();
@@ -61,7 +51,7 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
     let (functions, warnings) = (functions.len(), Vec::new());
     send(Event::Parsed { functions, optnone_functions, warnings, stripped: None });
 
-    let check_replay = options.check_replay || is_calibrated;
+    let check_replay = options.check_replay || hooks::is_calibrated();
     let options = Options { pipeline, check_replay, ..options.clone() };
     module.context().hear_diagnostics();
     let recorder = Recorder::attach(module, Default::default(), support, &options, sender.clone());
@@ -73,10 +63,10 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
         // The order of BPF relocations varies from run to run, which only two prints can show.
         send(Event::Ir(module.print()));
     }
-    let sender = sender.clone();
-    let finish = move || sender.borrow_mut().send(&Event::Done(Status::Finished, String::new()));
     if options.codegen {
-        recorder.watch_compilers_back_end(finish)?;
+        let sender = sender.clone();
+        recorder
+            .watch_compilers_back_end(move || sender.borrow_mut().send(&Event::ending(Ok(()))))?;
     }
     Ok(())
 }
