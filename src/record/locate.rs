@@ -18,11 +18,12 @@ pub fn named_library(path: &Path) -> PathBuf {
     inside.map_or_else(|| Path::new(".").join(path), |library| library.path)
 }
 
-/// An installed library of that release.
-pub fn library_of(major: u32) -> Option<PathBuf> {
+/// The installed libraries of that release, the toolchain's first.
+pub fn libraries_of(major: u32) -> impl Iterator<Item = PathBuf> {
     let own = toolchain_library();
-    let mut all = own.clone().into_iter().chain(installed_libraries(own.as_ref()));
-    all.find(|library| library.major == major).map(|library| library.path)
+    let others = installed_libraries(own.as_ref());
+    let all = own.into_iter().chain(others);
+    all.filter(move |library| library.major == major).map(|library| library.path)
 }
 
 /// rustc is asked from `/`, because rustup obeys a `rust-toolchain.toml` in the working directory,

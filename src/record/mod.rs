@@ -26,7 +26,7 @@ use crate::release::Version;
 use crate::samples::Sample;
 use crate::trace::{Input, Options, Trace};
 pub use host::{Host, Place};
-pub use locate::library_of;
+pub use locate::libraries_of;
 pub use replay_check::same_up_to_numbering;
 pub use supervise::Recording;
 
@@ -65,13 +65,11 @@ pub fn probe(llvm: Option<&Path>) -> Result<Probe> {
 
 /// An installed library of that version or, failing that, of that release.
 pub fn installed_like(version: &Version) -> Option<PathBuf> {
-    let own = locate::toolchain_library();
-    let all = own.clone().into_iter().chain(locate::installed_libraries(own.as_ref()));
     let mut nearest = None;
-    for library in all.filter(|library| library.major == version.major()) {
-        match probe(Some(&library.path)) {
-            Ok(probe) if probe.version == *version => return Some(library.path),
-            Ok(_) => nearest = nearest.or(Some(library.path)),
+    for library in libraries_of(version.major()) {
+        match probe(Some(&library)) {
+            Ok(probe) if probe.version == *version => return Some(library),
+            Ok(_) => nearest = nearest.or(Some(library)),
             Err(_) => {}
         }
     }

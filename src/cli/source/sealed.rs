@@ -12,7 +12,7 @@ use crate::cli::job::Job;
 use crate::files::Language;
 use crate::passes::Pipeline;
 use crate::record::compiler::{BuildFolder, Recorded};
-use crate::record::{Place, library_of, run_without_hooks};
+use crate::record::{Place, libraries_of, run_without_hooks};
 use crate::text::one_line;
 use crate::trace::{CompilerRun, Input, Options};
 
@@ -31,7 +31,7 @@ impl Source {
              front end's module"
         ));
         let major = self.compiler.llvm_major();
-        let llvm = job.options.llvm.take().or_else(|| library_of(major?));
+        let llvm = job.options.llvm.take().or_else(|| libraries_of(major?).next());
         if let (None, Some(major)) = (&llvm, major) {
             job.warnings.push(format!(
                 "no library of its LLVM {major} is installed, so another release stands in; \
