@@ -135,7 +135,8 @@ pub fn record_build(
                         scope.spawn(move || record(entrance.into(), options, folder, state)),
                     ));
                 }
-                Ok(Next::Pipeline(_) | Next::Idle) => {}
+                Ok(Next::Pipeline(_)) => {}
+                Ok(Next::Idle) => session.look_around(),
                 Ok(Next::Ended(status)) => break Ok(Some(status)),
                 Err(error) => break Err(error),
             }

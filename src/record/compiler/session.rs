@@ -64,10 +64,6 @@ impl Session {
         let patience = if self.status.is_some() { Duration::ZERO } else { POLL };
         // With no descriptor to spare, the compiler waits until a recording gives one back.
         let Ok(Some(link)) = self.preload.accept(patience) else {
-            if !self.has_met_any && self.looked.elapsed() > LOOK_INTERVAL {
-                self.sighted.extend(sys::running_programs(self.command.id()));
-                self.looked = Instant::now();
-            }
             return Ok(self.status.map_or(Next::Idle, Next::Ended));
         };
         match Report::receive(&link, OFFER_PATIENCE) {
@@ -80,6 +76,14 @@ impl Session {
             _ => {}
         }
         Ok(Next::Idle)
+    }
+
+    /// Notes which programs run, for [`Session::cause`].
+    pub fn look_around(&mut self) {
+        if !self.has_met_any && self.looked.elapsed() > LOOK_INTERVAL {
+            self.sighted.extend(sys::running_programs(self.command.id()));
+            self.looked = Instant::now();
+        }
     }
 
     /// Why no pipeline was met.
