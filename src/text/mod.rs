@@ -3,6 +3,7 @@
 mod counting;
 mod escape;
 mod fit;
+mod grammar;
 mod mistake;
 mod picture;
 mod suggest;
@@ -10,6 +11,7 @@ mod suggest;
 pub use counting::{counted, ordinal};
 pub use escape::{one_line, plain_code, plain_json, plain_lines};
 pub use fit::{Breaking, clipped, wrapped_lines};
+pub use grammar::Grammar;
 pub use mistake::Mistake;
 pub use picture::{Ink, Picture, Row};
 pub use suggest::{CLOSE, did_you_mean, nearest};

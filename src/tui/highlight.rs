@@ -4,22 +4,13 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use syntect::parsing::{
-    ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder,
-};
+use syntect::parsing::{ParseState, ScopeStack};
 
 use crate::ir::lexer::{TokenKind, tokens};
+use crate::text::Grammar;
 use crate::view::theme::Role;
 
-struct Grammar {
-    syntaxes: SyntaxSet,
-    roles: Vec<(Scope, Role)>,
-}
-
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
-    let source = include_str!("llvm.sublime-syntax");
-    let mut builder = SyntaxSetBuilder::new();
-    builder.add(SyntaxDefinition::load_from_str(source, false, None).expect("a valid grammar"));
+static GRAMMAR: LazyLock<Grammar<Role>> = LazyLock::new(|| {
     let roles = [
         ("comment", Role::Comment),
         ("entity.name.label", Role::Label),
@@ -32,8 +23,7 @@ static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
         ("storage.modifier", Role::Modifier),
         ("keyword", Role::Opcode),
     ];
-    let roles = roles.map(|(scope, role)| (Scope::new(scope).expect("a valid scope"), role));
-    Grammar { syntaxes: builder.build(), roles: roles.into() }
+    Grammar::new(&[include_str!("llvm.sublime-syntax")], &roles)
 });
 
 const MOST_REMEMBERED: usize = 10_000;
@@ -72,14 +62,13 @@ impl Highlights {
     }
 
     fn parse(line: &str) -> Self {
-        let Grammar { syntaxes, roles } = &*GRAMMAR;
+        let syntaxes = &GRAMMAR.syntaxes;
         let operations = ParseState::new(&syntaxes.syntaxes()[0]).parse_line(line, syntaxes);
         let mut stack = ScopeStack::new();
         let starts = operations.unwrap_or_default().into_iter().filter_map(|(at, operation)| {
             stack.apply(&operation).ok()?;
             let scope = *stack.as_slice().last()?;
-            let known = roles.iter().find(|(prefix, _)| prefix.is_prefix_of(scope));
-            Some((at, known.map_or(Role::Dim, |&(_, role)| role)))
+            Some((at, GRAMMAR.style_of(scope).unwrap_or(Role::Dim)))
         });
         Highlights(starts.collect())
     }

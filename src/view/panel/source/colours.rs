@@ -3,28 +3,17 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use syntect::parsing::{
-    ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder,
-};
+use syntect::parsing::{ParseState, ScopeStack};
 
 use super::files::Contents;
-use crate::text::Ink;
+use crate::text::{Grammar, Ink};
 
 /// How many lines above the first are searched for the start of a comment.
 const LOOK_BACK: usize = 500;
 /// The rest of a line has no colours.
 const MOST_BYTES: usize = 1000;
 
-struct Grammar {
-    syntaxes: SyntaxSet,
-    inks: Vec<(Scope, Ink)>,
-}
-
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
-    let mut builder = SyntaxSetBuilder::new();
-    for source in [include_str!("c.sublime-syntax"), include_str!("rust.sublime-syntax")] {
-        builder.add(SyntaxDefinition::load_from_str(source, false, None).expect("a valid grammar"));
-    }
+static GRAMMAR: LazyLock<Grammar<Ink>> = LazyLock::new(|| {
     let inks = [
         ("comment", Ink::Comment),
         ("string", Ink::String),
@@ -33,8 +22,7 @@ static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
         ("keyword", Ink::Keyword),
         ("entity.name.function", Ink::Function),
     ];
-    let inks = inks.map(|(scope, ink)| (Scope::new(scope).expect("a valid scope"), ink));
-    Grammar { syntaxes: builder.build(), inks: inks.into() }
+    Grammar::new(&[include_str!("c.sublime-syntax"), include_str!("rust.sublime-syntax")], &inks)
 });
 
 /// The byte at which each ink begins, in order. A line starts plain.
@@ -60,16 +48,14 @@ impl Colours {
 
     pub fn of_next(&mut self, line: &[u8]) -> Inks {
         let Some((state, stack)) = &mut self.0 else { return Inks::new() };
-        let Grammar { syntaxes, inks } = &*GRAMMAR;
         // One stand-in for each byte outside ASCII keeps the offsets, whatever the encoding.
         let ascii = |&byte: &u8| if byte.is_ascii() { char::from(byte) } else { '_' };
         let text: String = line.iter().take(MOST_BYTES).map(ascii).collect();
         let ink = |stack: &ScopeStack| {
-            let known = |&scope| inks.iter().find(|(prefix, _)| prefix.is_prefix_of(scope));
-            stack.as_slice().last().and_then(known).map_or(Ink::Plain, |&(_, ink)| ink)
+            stack.as_slice().last().and_then(|&scope| GRAMMAR.style_of(scope)).unwrap_or(Ink::Plain)
         };
         let mut starts = vec![(0, ink(stack))];
-        for (at, operation) in state.parse_line(&text, syntaxes).unwrap_or_default() {
+        for (at, operation) in state.parse_line(&text, &GRAMMAR.syntaxes).unwrap_or_default() {
             if stack.apply(&operation).is_ok() {
                 starts.push((at, ink(stack)));
             }
