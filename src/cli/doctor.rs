@@ -40,7 +40,7 @@ pub fn run(Args { input }: Args) -> Result<Exit> {
 
 fn examine(mut job: Job) -> Result<Exit> {
     job.options.keep_ir = true;
-    job.options.check_replay = true;
+    (job.options.check_replay, job.options.samples_replay) = (true, true);
     let finished = job.record()?;
     let mut exit = report::conclusion(&finished.trace);
     if finished.trace.runs().is_empty() && exit == Exit::Failure {
@@ -93,7 +93,11 @@ fn hooks_verdict(job: &Job, with_hooks: Option<&str>) -> Verdict {
 }
 
 pub fn replay_verdict(finished: &Finished) -> Verdict {
-    let runs = counted(finished.checked_runs, "pass run");
+    let (checked, all) = (finished.checked_runs, finished.trace.runs().len());
+    let runs = match checked < all {
+        true => format!("a sample of {checked} of {all} pass runs"),
+        false => counted(checked, "pass run"),
+    };
     if finished.mismatches.is_empty() {
         return Ok(format!("the replay equals LLVM's own print after {runs}"));
     }

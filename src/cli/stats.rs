@@ -47,6 +47,8 @@ pub fn run(args: Args) -> Result<Exit> {
         observed_changes: tally.observed_changes,
         rewrites_with_stack: tally.with_stack,
         rewrites_with_specific_author: tally.with_specific_author,
+        merged_rewrites: trace.header().marks_merges.then_some(tally.merged.len()),
+        merged_steps: &tally.merged,
         instructions_before: stats.sizes.at_start(&functions),
         instructions_after: stats.sizes.at_end(&functions),
         passes: passes(&trace, &tally, &chosen),
@@ -72,6 +74,9 @@ struct Stats<'a> {
     observed_changes: usize,
     rewrites_with_stack: usize,
     rewrites_with_specific_author: usize,
+    /// `None` for a trace that does not say.
+    merged_rewrites: Option<usize>,
+    merged_steps: &'a [Step],
     instructions_before: u32,
     instructions_after: u32,
     passes: Vec<PassRow<'a>>,
@@ -135,6 +140,8 @@ impl Stats<'_> {
         if self.rewrites == 0 {
             return Ok(());
         }
+        let merged =
+            self.merged_rewrites.map(|it| (it, self.rewrites, "rewrites merge separate acts"));
         for (part, whole, what) in [
             (self.observed_changes, self.changes, "changes are observed"),
             (self.rewrites_with_stack, self.rewrites, "rewrites have a stack"),
@@ -143,7 +150,10 @@ impl Stats<'_> {
                 self.rewrites,
                 "rewrites have an author more specific than the pass",
             ),
-        ] {
+        ]
+        .into_iter()
+        .chain(merged)
+        {
             let share = 100.0 * part as f64 / whole.max(1) as f64;
             writeln!(out, "{share:>7.1}%  {part} of {whole} {what}")?;
         }

@@ -93,6 +93,8 @@ pub enum Event {
     },
     /// LLVM's own print of a function or of the module, where it may differ from the last one.
     Expect(Option<Id>, String),
+    /// There is no time to print what the pass that is about to end ran on.
+    Unchecked,
     Ir(String),
     Assembly(String),
     /// What LLVM's `lint` pass prints, with instructions tagged as in a complaint.

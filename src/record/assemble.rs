@@ -230,6 +230,7 @@ impl Assembler {
             Event::Expect(function, text) => {
                 self.check.iter_mut().for_each(|check| check.expect(function, &text))
             }
+            Event::Unchecked => self.check.iter_mut().for_each(ReplayCheck::leave_out_run),
             Event::Assembly(text) => self.out.records.push(Record::Assembly(text)),
             Event::Ir(text) => self.ir = Some(text),
             Event::Invalid(status, numbers) => {

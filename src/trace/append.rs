@@ -111,6 +111,10 @@ impl Trace {
             Record::Rewrite(rewrite) => self.add_rewrite(rewrite)?,
             Record::Remark(remark) => self.add_remark(*remark)?,
             Record::Why(why) => self.add_reasons(why)?,
+            Record::Merged => {
+                let last = self.rewrites.end().previous();
+                self.rewrites[last.context("a note has no rewrite")?].is_merged = true;
+            }
             Record::End(outcome) => {
                 let run = outcome.verifier.as_ref().and_then(|log| log.run);
                 ensure!(
@@ -236,6 +240,7 @@ impl Trace {
                 run,
                 function: rewrite.function,
                 noise: part.noise,
+                is_merged: false,
                 parts: 0..0,
             })
         };

@@ -40,6 +40,8 @@ pub struct Header {
     pub lost: Vec<String>,
     /// What was amiss in the input without stopping LLVM, such as broken debug info that it dropped.
     pub warnings: Vec<String>,
+    /// Each rewrite that merges separate acts says so.
+    pub marks_merges: bool,
     /// The source pane may show a file that no checksum vouches for. No file can say so of itself.
     #[serde(skip)]
     pub shows_any_source: bool,
@@ -94,6 +96,7 @@ impl Header {
             is_strict: options.is_strict,
             codegen: options.codegen,
             plugins: options.plugins.iter().map(|path| path.display().to_string()).collect(),
+            marks_merges: true,
             shows_any_source: options.shows_any_source,
             ..Header::default()
         }

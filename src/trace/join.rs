@@ -236,6 +236,7 @@ impl Renumbering {
             | Record::Source(_)
             | Record::Text(_)
             | Record::Start
+            | Record::Merged
             | Record::ShownFile(_)
             | Record::Assembly(_) => {}
         }

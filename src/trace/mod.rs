@@ -157,6 +157,8 @@ pub struct Rewrite {
     pub function: Option<Id>,
     /// What kind of noise it is, if it is folded by default.
     pub noise: Option<TextId>,
+    /// It holds several acts that could not be shown apart. Known if the header `marks_merges`.
+    pub is_merged: bool,
     parts: Range<u32>,
 }
 

@@ -58,6 +58,8 @@ pub struct Options {
     pub discards_names: bool,
     /// After every pass run, compare the trace with LLVM's own print.
     pub check_replay: bool,
+    /// Leave out some of those runs where printing would take far longer than the passes.
+    pub samples_replay: bool,
     /// The options come from someone's file, so LLVM may not open any.
     pub is_confined: bool,
     /// The source pane may show a file that no checksum vouches for.
@@ -87,6 +89,7 @@ impl Default for Options {
             prints_use_order: false,
             discards_names: false,
             check_replay: false,
+            samples_replay: false,
             is_confined: false,
             shows_any_source: false,
             is_one_of_many: false,

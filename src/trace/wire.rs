@@ -40,6 +40,8 @@ pub enum Record {
     Why(Why),
     /// A source file that a tour shows. Debug info finds it by its checksum.
     ShownFile(Vec<u8>),
+    /// The last rewrite holds several acts that could not be shown apart.
+    Merged,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -214,6 +216,7 @@ impl Record {
                 Ok(16)
             }
             Record::Start => Ok(9),
+            Record::Merged => Ok(17),
             Record::Run(run) => put(10, run, out),
             Record::Rewrite(rewrite) => put(11, rewrite, out),
             Record::Remark(remark) => put(12, remark, out),
@@ -248,6 +251,7 @@ impl Record {
             14 => Record::Assembly(str::from_utf8(payload)?.to_owned()),
             15 => Record::Why(postcard::from_bytes(payload)?),
             16 => Record::ShownFile(payload.to_vec()),
+            17 => Record::Merged,
             _ => return Ok(None),
         }))
     }

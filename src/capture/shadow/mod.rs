@@ -8,11 +8,12 @@
 //! - `nodes` holds what they last saw, and `lists` keeps its order;
 //! - `fingerprint` and `digest` tell quickly what needs no look;
 //! - `template` and `names` give it text, and `report` sends it to the supervisor;
-//! - `verify` asks the verifier.
+//! - `verify` asks the verifier, and `expectations` LLVM's printer.
 
 mod constants;
 mod debug_records;
 mod digest;
+mod expectations;
 mod fault;
 mod fingerprint;
 mod globals;

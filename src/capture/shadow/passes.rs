@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Cause, NIL, Shadow};
+use super::expectations::Expectations;
+use super::{Cause, Shadow};
 use crate::llvm::log::BackEndUnit;
 use crate::llvm::{Caller, Value, allocator, loops_at_hand, unwind};
 use crate::passes::{BACK_END_FINISH, BACK_END_START, Pass, Role};
@@ -23,8 +24,7 @@ pub struct Passes {
     may_only_rename: bool,
     /// The function that the back end last named.
     back_end_function: Option<Id>,
-    /// With `check_replay`, a checksum of the last print of each function, and of the module.
-    printed: Option<FxHashMap<Id, (u32, usize)>>,
+    pub(super) expectations: Option<Expectations>,
 }
 
 struct Open {
@@ -50,24 +50,20 @@ impl Passes {
         Passes {
             may_only_rename: !options.plugins.is_empty()
                 || options.pipeline.pass_names().any(|name| name == "normalize"),
-            printed: options.check_replay.then(FxHashMap::default),
+            expectations: Expectations::new(options),
             ..Passes::default()
         }
     }
 }
 
 impl Shadow {
-    /// Gives the replay check, if there is one, LLVM's print of the input.
-    pub fn expect_input(&mut self) {
-        self.send_expectations(true, Vec::new());
-    }
-
     pub(super) fn is_in_pass(&self, role: Role) -> bool {
         self.passes.open.last().is_some_and(|open| open.role == role)
     }
 
     /// Reports what LLVM did after its last pass.
     pub fn finish(&mut self) {
+        self.stop_rationing_expectations();
         self.settle(Scope::Module, None);
         self.sender.borrow_mut().flush();
     }
@@ -308,25 +304,5 @@ impl Shadow {
         self.scan_function(function);
         self.is_glancing = false;
         self.look_at_new_globals();
-    }
-
-    fn send_expectations(&mut self, is_whole: bool, functions: Vec<Id>) {
-        let Some(mut printed) = self.passes.printed.take() else { return };
-        let subjects = match is_whole {
-            true if self.wanted.is_empty() => vec![NIL],
-            true => self.members(Id::FUNCTIONS).collect(),
-            false => functions,
-        };
-        for id in
-            subjects.into_iter().filter(|&id| id == NIL || (self.is_placed(id) && self.is_kept(id)))
-        {
-            let text =
-                self.node(id).value.map_or_else(|| self.module.print(), Value::print_function);
-            let state = (crc32fast::hash(text.as_bytes()), self.change_count);
-            if printed.insert(id, state) != Some(state) {
-                self.send(Event::Expect(Some(id).filter(|&id| id != NIL), text));
-            }
-        }
-        self.passes.printed = Some(printed);
     }
 }

@@ -17,6 +17,8 @@ pub struct Tally {
     pub with_stack: usize,
     /// Rewrites whose author says more than the name of the pass does.
     pub with_specific_author: usize,
+    /// The steps that merge separate acts.
+    pub merged: Vec<Step>,
     passes: Counts,
     authors: Counts,
 }
@@ -50,6 +52,7 @@ impl Tally {
             self.authors.add(author, one);
             self.with_specific_author += usize::from(is_specific(author));
         }
+        self.merged.extend(rewrite.is_merged.then(|| index.step()));
         let changes = trace.changes_of(rewrite);
         self.changes += changes.len();
         self.observed_changes += changes.iter().filter(|change| change.observed).count();

@@ -51,6 +51,11 @@ pub fn join(facts: &Facts, transformations: &Transformations, visits: &[u32]) ->
     Acts { rewrite: rewrite.collect(), act, is_idle: joiner.is_idle }
 }
 
+/// Whether a change is how InstCombine clears away dead code, which it does between visits.
+pub fn is_swept(fact: &Fact, is_idle: bool) -> bool {
+    fact.opcode != Opcode::Store && (fact.edit == ChangeKind::Erase || is_idle)
+}
+
 fn heirs(facts: &Facts) -> FxHashMap<Id, usize> {
     let trace = facts.view.trace;
     let inherits = |fact: &Fact| {
@@ -277,12 +282,11 @@ impl Joiner<'_> {
         }
     }
 
-    /// One visit is one rewrite. Dead code is swept between visits, so its erasure stands apart.
+    /// One visit is one rewrite, and what is swept stands apart.
     fn join_visits(&mut self) {
         let mut first: Option<usize> = None;
         for (index, fact) in self.facts.all.iter().enumerate() {
-            let is_swept = fact.opcode != Opcode::Store
-                && (fact.edit == ChangeKind::Erase || self.is_idle[index]);
+            let is_swept = is_swept(fact, self.is_idle[index]);
             if self.visits[index] == 0 || is_swept || fact.kind != Kind::Instruction {
                 continue;
             }

@@ -14,7 +14,7 @@ use crate::trace::{ChangeKind, Id, Kind};
 pub struct Ranking<'a> {
     pub facts: &'a Facts<'a>,
     pub transformations: &'a Transformations,
-    acts: &'a Acts,
+    pub acts: &'a Acts,
     dead_geps: &'a DeadGeps,
     /// For each change, the rewrite that it is shown in.
     rewrite_of: &'a [u32],

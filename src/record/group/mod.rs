@@ -6,6 +6,7 @@ mod dataflow;
 mod every_step;
 mod facts;
 mod lead_and_noise;
+mod merged;
 mod narrated;
 mod noise;
 mod order;
@@ -22,6 +23,7 @@ use crate::trace::wire::{self, Record};
 use crate::trace::{TextId, Trace};
 use facts::Facts;
 use lead_and_noise::Ranking;
+use merged::Merges;
 use narrated::Narration;
 use well_formed::WellFormedness;
 
@@ -87,8 +89,12 @@ impl Grouper {
             return narration.records(&ranking, &changes, remarks);
         }
         let needs = order::needs(&facts);
-        let wholes = whole::join(&facts, Pass::named(trace.text(run.pass)).grain, &acts.rewrite);
-        let rank = order::rank(&facts, &wholes, needs.iter().copied());
+        let grain = Pass::named(trace.text(run.pass)).grain;
+        let wholes = whole::join(&facts, grain, &acts.rewrite);
+        let rank = match whole::is_indivisible(&facts, grain) {
+            true => vec![0; changes.len()],
+            false => order::rank(&facts, &wholes, needs.iter().copied()),
+        };
         let rewrite_of = merge_until_well_formed(&mut self.well_formedness, &facts, &rank);
         let within = needs.iter().copied().filter(|need| {
             need.is_firm && rewrite_of[need.later as usize] == rewrite_of[need.earlier as usize]
@@ -104,6 +110,7 @@ impl Grouper {
         placed.sort_by_key(|&(place, _)| place);
         let mut placed = placed.into_iter().peekable();
         let ranking = Ranking::new(&facts, &transformations, &acts, &self.dead_geps, &rewrite_of);
+        let merges = Merges { ranking: &ranking, piece: &wholes, visits: &visits };
         let mut records = Vec::new();
         for members in shown.chunk_by(|&one, &other| rewrite_of[one] == rewrite_of[other]) {
             let is_due = |(place, _): &(u32, _)| *place <= rewrite_of[members[0]];
@@ -111,6 +118,7 @@ impl Grouper {
                 records.push(Record::Remark(remark));
             }
             records.push(Record::Rewrite(rewrite(&ranking, &changes, members, &part_of, intern)));
+            records.extend(merges.has_separate_acts(members).then_some(Record::Merged));
         }
         records.extend(placed.map(|(_, remark)| Record::Remark(remark)));
         records

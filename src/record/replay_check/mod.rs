@@ -15,6 +15,8 @@ const MOST_MISMATCHES: usize = 8;
 
 pub struct ReplayCheck {
     runs: usize,
+    /// The worker printed nothing for the run that is ending.
+    is_left_out: bool,
     mismatches: Vec<String>,
     /// The trace as a file, if seeking in it is to be checked too.
     saved: Option<file::Writer<Vec<u8>>>,
@@ -25,7 +27,13 @@ pub struct ReplayCheck {
 impl ReplayCheck {
     pub fn new(with_seeking: bool) -> Result<Self> {
         let saved = with_seeking.then(|| file::Writer::new(Vec::new())).transpose()?;
-        Ok(ReplayCheck { runs: 0, mismatches: Vec::new(), saved, expected: Vec::new() })
+        Ok(ReplayCheck {
+            runs: 0,
+            is_left_out: false,
+            mismatches: Vec::new(),
+            saved,
+            expected: Vec::new(),
+        })
     }
 
     pub fn save(&mut self, records: &[Record]) -> Result<()> {
@@ -48,12 +56,17 @@ impl ReplayCheck {
         self.expected.push((function, text.to_owned()));
     }
 
+    pub fn leave_out_run(&mut self) {
+        self.is_left_out = true;
+    }
+
     pub fn count_run(&mut self) {
-        self.runs += 1;
+        self.runs += usize::from(!self.is_left_out);
     }
 
     /// Checks what is expected against the end of `trace`.
     pub fn compare(&mut self, trace: &Trace) {
+        self.is_left_out = false;
         for (function, expected) in self.expected.drain(..) {
             let view = trace.at(trace.end());
             if function.is_some_and(|function| matcher::matches(view, function, &expected)) {

@@ -13,30 +13,30 @@ use crate::ir::Opcode;
 use crate::passes::Grain;
 use crate::trace::{ChangeKind, Id, Kind};
 
-/// `rewrite` holds, for each change, one change that stands for its rewrite.
-pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {
-    let mut sets = Sets::new(rewrite.len());
-    let is_one_act = match grain {
+/// Whether the run is shown as one rewrite, since no point within it is known to keep the meaning.
+pub fn is_indivisible(facts: &Facts, grain: Grain) -> bool {
+    match grain {
         Grain::Unknown => !facts.all.iter().all(|fact| is_substitution(facts, fact)),
         Grain::Copies => facts.all.iter().any(|fact| redirects_memory(facts, fact)),
         Grain::Variables => facts.all.iter().any(|fact| moves_a_variable(facts, fact)),
         Grain::Rewrites | Grain::Visits | Grain::Expressions => false,
-    };
-    let mut join = |one: usize, other: usize| sets.join(rewrite[one], rewrite[other]);
-    if is_one_act {
-        (1..rewrite.len()).for_each(|index| join(0, index));
-    } else {
-        match grain {
-            Grain::Expressions => expressions::join(facts, &mut join),
-            Grain::Visits => allocations::join(facts, &mut join),
-            _ => {}
-        }
-        join_unordered_exits(facts, &mut join);
-        join_unordered_moves(facts, &mut join);
-        join_lost_edges(facts, &mut join);
-        join_unreachable_tails(facts, &mut join);
-        join_headers(facts, &mut join);
     }
+}
+
+/// `rewrite` holds, for each change, one change that stands for its rewrite.
+pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {
+    let mut sets = Sets::new(rewrite.len());
+    let mut join = |one: usize, other: usize| sets.join(rewrite[one], rewrite[other]);
+    match grain {
+        Grain::Expressions => expressions::join(facts, &mut join),
+        Grain::Visits => allocations::join(facts, &mut join),
+        _ => {}
+    }
+    join_unordered_exits(facts, &mut join);
+    join_unordered_moves(facts, &mut join);
+    join_lost_edges(facts, &mut join);
+    join_unreachable_tails(facts, &mut join);
+    join_headers(facts, &mut join);
     rewrite.iter().map(|&member| sets.root(member)).collect()
 }
 
