@@ -10,6 +10,7 @@ mod keys;
 mod measure;
 mod oracles;
 mod report;
+mod shapes;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,8 +38,12 @@ fn main() {
 
     bench.costs(&chosen(INPUTS));
     bench.scaling(&chosen(SCALING));
+    bench.shapes(|name| is_chosen(&name));
     if is_chosen(&"sqlite") {
         bench.shares("sqlite");
+    }
+    if is_chosen(&"doctor") {
+        bench.doctor("sqlite");
     }
     if is_chosen(&"builds") {
         bench.builds();

@@ -15,7 +15,7 @@ pub fn heading(columns: &[&str]) {
     println!("\n| {} |\n|{}", columns.join(" | "), " --- |".repeat(columns.len()));
 }
 
-fn megabytes(file: &Path) -> f64 {
+pub fn megabytes(file: &Path) -> f64 {
     file.metadata().unwrap().len() as f64 / 1e6
 }
 
@@ -113,6 +113,8 @@ impl Bench {
             "Changes that are observed",
             "Rewrites with a stack",
             "Rewrites with an author more specific than the pass",
+            "Of those, inferred",
+            "Rewrites that merge separate acts",
         ]);
         for (library, kind) in [("conda-forge's", "irtrace"), ("The Rust toolchain's", "ll")] {
             let mut stats = irstep();
@@ -120,13 +122,15 @@ impl Bench {
             let stats = &run(&mut stats).exits(0).json_lines()[0];
             let share = |part: &str, whole: &str| {
                 let [part, whole] = [part, whole].map(|field| stats[field].as_f64().unwrap());
-                format!("{:.1}% of {whole}", 100.0 * part / whole)
+                format!("{:.2}% of {whole}", 100.0 * part / whole)
             };
             println!(
-                "| {library} | {} | {} | {} |",
+                "| {library} | {} | {} | {} | {} | {} |",
                 share("observed_changes", "changes"),
                 share("rewrites_with_stack", "rewrites"),
                 share("rewrites_with_specific_author", "rewrites"),
+                share("rewrites_with_inferred_author", "rewrites_with_specific_author"),
+                share("merged_rewrites", "rewrites"),
             );
         }
     }

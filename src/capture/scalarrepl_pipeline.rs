@@ -127,6 +127,14 @@ impl ShadowNarrator {
 }
 
 impl Narrator for ShadowNarrator {
+    fn begin(&mut self) {
+        self.tell(Shadow::begin_narration);
+    }
+
+    fn will_edit(&mut self, instruction: Value) {
+        self.tell(|shadow| shadow.expect_edit(instruction));
+    }
+
     fn step(&mut self, author: &'static str, why: &str) {
         self.tell(|shadow| shadow.end_step(author, why));
     }

@@ -47,6 +47,7 @@ pub fn run(args: Args) -> Result<Exit> {
         observed_changes: tally.observed_changes,
         rewrites_with_stack: tally.with_stack,
         rewrites_with_specific_author: tally.with_specific_author,
+        rewrites_with_inferred_author: tally.with_inferred_author,
         merged_rewrites: trace.header().marks_merges.then_some(tally.merged.len()),
         merged_steps: &tally.merged,
         instructions_before: stats.sizes.at_start(&functions),
@@ -74,6 +75,7 @@ struct Stats<'a> {
     observed_changes: usize,
     rewrites_with_stack: usize,
     rewrites_with_specific_author: usize,
+    rewrites_with_inferred_author: usize,
     /// `None` for a trace that does not say.
     merged_rewrites: Option<usize>,
     merged_steps: &'a [Step],
@@ -149,6 +151,11 @@ impl Stats<'_> {
                 self.rewrites_with_specific_author,
                 self.rewrites,
                 "rewrites have an author more specific than the pass",
+            ),
+            (
+                self.rewrites_with_inferred_author,
+                self.rewrites_with_specific_author,
+                "such authors are inferred",
             ),
         ]
         .into_iter()

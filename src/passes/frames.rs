@@ -2,6 +2,9 @@
 
 use super::Family;
 
+/// Ends the name of a frame that was not seen on the stack.
+pub const INFERRED: &str = " (inferred)";
+
 /// How the names of structural frames begin.
 const STRUCTURAL: &[(&str, Family)] = &[
     ("InlineFunction", Family::Inline),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::passes::Pipeline;
 use crate::release::Version;
-use crate::trace::{Id, Input, Options, Status, TextId, TypePattern, wire};
+use crate::trace::{Id, Input, ListId, Options, Status, TextId, TypePattern, wire};
 
 pub use channel::{Sender, take_events};
 pub use refusal::Refusal;
@@ -68,6 +68,9 @@ pub enum Event {
     Text(String),
     Entity(wire::Entity),
     Define(Id, wire::Content),
+    DefineWide(Id, TextId, TextId, ListId),
+    Repetition(wire::Repetition),
+    List(wire::List),
     Slot(wire::Slot),
     /// Return addresses, innermost first.
     Stack(Vec<usize>),

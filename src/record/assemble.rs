@@ -11,7 +11,7 @@ use super::quarantine::{Quarantine, explain_mismatch};
 use super::replay_check::ReplayCheck;
 use super::stacks::Stacks;
 use super::verifier_log::VerifierLogBuilder;
-use super::{Finished, Progress};
+use super::{Finished, Progress, visitors};
 use crate::protocol::{DAMAGED_REPORT, Event, Job, Refusal};
 use crate::samples::Sample;
 use crate::trace::wire::{self, Edit, Record};
@@ -64,7 +64,11 @@ struct Unpublished {
 
 impl Unpublished {
     fn add_text(&mut self, text: String) -> TextId {
-        self.records.push(Record::Text(text));
+        self.add_text_record(Record::Text(text))
+    }
+
+    fn add_text_record(&mut self, record: Record) -> TextId {
+        self.records.push(record);
         self.next_text.0 += 1;
         TextId(self.next_text.0 - 1)
     }
@@ -176,6 +180,16 @@ impl Assembler {
                 };
                 self.out.records.push(Record::Define(id, content));
             }
+            Event::DefineWide(id, name, template, list) => {
+                let record = Record::DefineWide(id, self.text(name)?, self.text(template)?, list);
+                self.out.records.push(record);
+            }
+            Event::Repetition(wire::Repetition { head, unit, count, tail }) => {
+                let (head, unit, tail) = (self.text(head)?, self.text(unit)?, self.text(tail)?);
+                let record = Record::Repetition(wire::Repetition { head, unit, count, tail });
+                self.worker_texts.push(self.out.add_text_record(record));
+            }
+            Event::List(list) => self.out.records.push(Record::List(list)),
             Event::Slot(slot) => self.out.records.push(Record::Slot(slot)),
             Event::Stack(addresses) => {
                 let frames =
@@ -258,7 +272,9 @@ impl Assembler {
     }
 
     fn renumber(&self, mut change: wire::Change) -> Result<wire::Change> {
-        if let Edit::Modify(text, _) | Edit::Rename(text) = &mut change.edit {
+        if let Edit::Modify(text, _) | Edit::ModifyWide(text, _) | Edit::Rename(text) =
+            &mut change.edit
+        {
             *text = self.text(*text)?;
         }
         change.stack = change.stack.map(|stack| self.stacks.renumber(stack)).transpose()?;
@@ -300,9 +316,16 @@ impl Assembler {
         if !self.seen.is_empty() {
             self.publish()?;
             let seen = std::mem::take(&mut self.seen);
-            let records = self
-                .grouper
-                .group(&self.trace.read(), &run, seen, &mut |text| self.out.intern(text));
+            let trace = self.trace.read();
+            let mut records =
+                self.grouper.group(&trace, &run, seen, &mut |text| self.out.intern(text));
+            for record in &mut records {
+                let Record::Rewrite(rewrite) = record else { continue };
+                let Some(visitor) = visitors::implied(&trace, rewrite) else { continue };
+                let (name, lead) =
+                    (self.out.intern(&visitor), &mut rewrite.changes[rewrite.lead as usize]);
+                self.stacks.credit(lead, name, &mut self.out.records);
+            }
             self.out.records.extend(records);
         }
         self.check.iter_mut().for_each(ReplayCheck::count_run);
@@ -406,6 +429,7 @@ impl Assembler {
 
     /// The result has an empty trace: the real one is behind the shared lock.
     pub fn finish(mut self, outcome: Outcome) -> Result<Finished> {
+        self.writer.iter_mut().for_each(|writer| writer.make_room_for(&self.trace.read()));
         self.out.records.push(Record::End(Box::new(outcome)));
         self.publish()?;
         self.release()?;

@@ -15,6 +15,7 @@ mod replay_check;
 mod stacks;
 mod supervise;
 mod verifier_log;
+mod visitors;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -138,12 +138,19 @@ pub(super) fn supervise(
     state: &State,
     mut started: Option<mpsc::Sender<()>>,
 ) -> Result<Finished> {
-    let mut again = job.clone();
+    // The trace keeps a large input, unless it keeps another form of it.
+    let is_kept = !job.options.strip_debug && host.compiler().is_none();
+    let bytes = if is_kept { Vec::new() } else { job.input.bytes.clone() };
+    let input = Input { name: job.input.name.clone(), bytes };
+    let mut again = Job::new(job.task, input, &job.options);
     let (mut assembler, mut outcome) =
         record(job, host, output, trace.clone(), state, &mut started)?;
     if outcome.status == Status::InvalidOutput
         && !std::mem::replace(&mut again.options.verify_each, true)
     {
+        if is_kept {
+            again.input.bytes = trace.read().source().to_vec();
+        }
         // Verifying after every pass is slow, so it is done only once it is known to be needed.
         let (_, blame) = record(again, host, None, SharedTrace::default(), state, &mut None)?;
         let trace = trace.read();

@@ -22,6 +22,8 @@ pub struct Release {
     pub remarks_mark_loops: bool,
     /// `icmp` takes `samesign`.
     pub has_same_sign: bool,
+    /// Conditional and unconditional branches are two kinds of instruction.
+    pub has_two_branches: bool,
     /// How `IITDescriptor`, a part of an intrinsic's signature, is encoded.
     pub descriptors: Descriptors,
     /// The casts that take fast-math flags.
@@ -49,6 +51,7 @@ const LLVM_19: Release = Release {
     has_libcall_analysis: false,
     remarks_mark_loops: false,
     has_same_sign: false,
+    has_two_branches: false,
     descriptors: Descriptors::PackedWithHalves,
     fast_math_casts: &[],
     newer_default_passes: &[],
@@ -79,6 +82,7 @@ const LLVM_23: Release = Release {
     major: 23,
     has_size_pipelines: false,
     remarks_mark_loops: true,
+    has_two_branches: true,
     descriptors: Descriptors::Separate,
     newer_default_passes: &[
         PASSES_OF_22,

@@ -2,6 +2,8 @@
 
 mod commands;
 mod places;
+mod shapes;
 
 pub use commands::*;
 pub use places::*;
+pub use shapes::Shape;

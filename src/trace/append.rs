@@ -12,8 +12,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::size_limit::Extent;
 use super::wire::{self, Edit, Record};
 use super::{
-    Change, ChangeId, ChangeKind, Entity, Id, Kind, LANDMARK_GAP, Moment, NONE, Numbered, Remark,
-    Rewrite, Run, RunId, Slot, SlotId, Stage, StoredContent, Table, TextId, Trace,
+    Change, ChangeId, ChangeKind, Entity, Id, Kind, LANDMARK_GAP, ListId, Moment, NONE, Numbered,
+    Remark, Rewrite, Run, RunId, Slot, SlotId, Stage, StoredContent, Table, TextId, Trace,
 };
 use crate::passes::BACK_END_START;
 use crate::text::plain_lines;
@@ -29,6 +29,7 @@ impl Default for Trace {
             origins: Default::default(),
             contents: vec![StoredContent::default()],
             operands: Vec::new(),
+            wide: Default::default(),
             slots: Vec::new(),
             stacks: Vec::new(),
             types: Vec::new(),
@@ -89,14 +90,17 @@ impl Trace {
             }
             Record::Entity(entity) => self.declare(*entity)?,
             &mut Record::Define(id, ref content) => {
-                self.check_ids([id])?;
-                ensure!(
-                    self.entities[id.index()].last_change == NONE,
-                    "an entity is defined after a change to it"
-                );
+                self.check_unchanged(id)?;
                 self.entities[id.index()].first_content =
                     self.store(id, content.name, content.template, &content.operands)?;
             }
+            &mut Record::DefineWide(id, name, template, list) => {
+                self.check_unchanged(id)?;
+                self.entities[id.index()].first_content =
+                    self.store_wide(id, name, template, list)?;
+            }
+            Record::Repetition(repetition) => self.add_repetition(*repetition)?,
+            Record::List(list) => self.add_list(take(list))?,
             Record::Slot(slot) => self.link(*slot)?,
             Record::Stack(stack) => {
                 self.check_texts(stack.frames.iter().copied())?;
@@ -161,6 +165,14 @@ impl Trace {
         Ok(self.add_content(id, StoredContent { name, template, first_operand, operand_count }))
     }
 
+    fn store_wide(&mut self, id: Id, name: TextId, template: TextId, list: ListId) -> Result<u32> {
+        self.check_texts([name, template])?;
+        self.check_kind(Some(id), Kind::Instruction)?;
+        ensure!(list.index() < self.wide.lists.len(), "a record names an unknown list");
+        let content = StoredContent { name, template, first_operand: list.0, operand_count: NONE };
+        Ok(self.add_content(id, content))
+    }
+
     fn add_content(&mut self, id: Id, content: StoredContent) -> u32 {
         let index = self.contents.len() as u32;
         self.contents.push(content);
@@ -206,6 +218,7 @@ impl Trace {
         ensure!(self.has_started(), "a pass runs before the input is complete");
         self.check_texts([run.pass, run.unit])?;
         self.check_kind(run.function, Kind::Function)?;
+        self.forget_spellings();
         let has_left_optimizer =
             self.last_run().is_some_and(|last| self.runs[last].stage == Stage::BackEnd)
                 || self.text(run.pass) == BACK_END_START;
@@ -333,6 +346,10 @@ impl Trace {
                 content = self.store(id, name, template, operands)?;
                 ChangeKind::Modify
             }
+            Edit::ModifyWide(template, list) => {
+                content = self.store_wide(id, name, template, list)?;
+                ChangeKind::Modify
+            }
             Edit::Rename(name) => {
                 self.check_texts([name])?;
                 content =
@@ -386,7 +403,14 @@ impl Trace {
         Ok(())
     }
 
-    fn check_ids(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
+    fn check_unchanged(&self, id: Id) -> Result<()> {
+        self.check_ids([id])?;
+        let is_unchanged = self.entities[id.index()].last_change == NONE;
+        ensure!(is_unchanged, "an entity is defined after a change to it");
+        Ok(())
+    }
+
+    pub(super) fn check_ids(&self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
         ensure!(
             ids.into_iter().all(|id| id.index() < self.entities.len()),
             "a record names an unknown entity"
@@ -403,7 +427,7 @@ impl Trace {
         Ok(())
     }
 
-    fn check_texts(&self, ids: impl IntoIterator<Item = TextId>) -> Result<()> {
+    pub(super) fn check_texts(&self, ids: impl IntoIterator<Item = TextId>) -> Result<()> {
         ensure!(ids.into_iter().all(|id| id < self.next_text()), "a record names an unknown text");
         Ok(())
     }

@@ -66,7 +66,7 @@ impl Bases {
             Edit::Modify(_, operands) => {
                 operands.iter_mut().for_each(|id| operand::<ENCODES>(id, self.changed))
             }
-            Edit::Erase | Edit::Rename(_) => {}
+            Edit::Erase | Edit::Rename(_) | Edit::ModifyWide(..) => {}
         }
     }
 }

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::wire::{Change, Content, Edit, Part, Record, Rewrite, Slot};
-use super::{Id, SlotId, StackId, TextId};
+use super::{Id, ListId, SlotId, StackId, TextId};
 
 /// The bytes that are not yet read. Each method gives `None` if they do not hold what it reads.
 pub struct Payload<'a>(pub &'a [u8]);
@@ -64,6 +64,7 @@ impl<'a> Payload<'a> {
             3 => Edit::Replace(Id(self.number()?)),
             4 => Edit::Modify(self.text()?, self.operands()?),
             5 => Edit::Rename(self.text()?),
+            6 => Edit::ModifyWide(self.text()?, ListId(self.number()?)),
             _ => return None,
         })
     }

@@ -8,11 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Trace;
 use super::delta_ids::Bases;
 use super::fast_decode::Payload;
+use super::size_limit::TOO_MUCH_TEXT;
 use super::wire::Record;
 
 const SIGNATURE: &[u8; 8] = b"IRTRACE\n";
 /// Goes up only when a reader that skips unknown records would show something false.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// The bytes before the first chunk, and those before each chunk's stored bytes.
 const HEAD: usize = 12;
 const MAX_FILE_BYTES: usize = 1 << 30;
@@ -41,6 +42,7 @@ pub fn is_trace(bytes: &[u8]) -> bool {
 /// Reads a trace. One that is cut off opens up to its last whole step, and has no outcome.
 pub fn read(bytes: &[u8]) -> Result<Trace> {
     let (mut trace, mut allowance) = (Trace::default(), Allowance::default());
+    allowance.prepare(&mut trace, bytes);
     for_each_record(bytes, &mut allowance, |record| trace.absorb(record))?;
     check_start(&trace)?;
     allowance.check_text(&trace)?;
@@ -87,12 +89,18 @@ impl Default for Allowance {
 
 impl Allowance {
     pub fn check_text(&self, trace: &Trace) -> Result<()> {
-        ensure!(
-            trace.printed_size() <= FREE_TEXT_BYTES + MAX_TEXT_RATIO * self.file_bytes as u64,
-            "the trace stands for more text than the limit for a file of its size"
-        );
+        ensure!(trace.printed_size() <= most_text(self.file_bytes), TOO_MUCH_TEXT);
         Ok(())
     }
+
+    /// Tells `trace` how much it may stand for once it has read `bytes`.
+    pub fn prepare(&self, trace: &mut Trace, bytes: &[u8]) {
+        trace.extent.most_text = most_text(self.file_bytes + bytes.len());
+    }
+}
+
+fn most_text(file_bytes: usize) -> u64 {
+    FREE_TEXT_BYTES + MAX_TEXT_RATIO * file_bytes as u64
 }
 
 /// Unpacks and decodes on a second thread, which is about half the work of opening.
@@ -247,6 +255,8 @@ pub struct Writer<W> {
     /// What the closed chunks take, unpacked and in the file.
     record_bytes: usize,
     file_bytes: usize,
+    /// The next chunk is padded to make the file this large.
+    least_file_bytes: usize,
 }
 
 impl<W: Write> Writer<W> {
@@ -263,6 +273,7 @@ impl<W: Write> Writer<W> {
             payload: Vec::new(),
             record_bytes: 0,
             file_bytes: HEAD,
+            least_file_bytes: 0,
         })
     }
 
@@ -283,6 +294,12 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Makes sure that the file, which holds `trace`, will be large enough for the text that it stands for.
+    pub fn make_room_for(&mut self, trace: &Trace) {
+        let beyond = trace.printed_size().saturating_sub(FREE_TEXT_BYTES);
+        self.least_file_bytes = (beyond.div_ceil(MAX_TEXT_RATIO) as usize).min(MAX_FILE_BYTES);
+    }
+
     pub fn into_inner(self) -> W {
         self.out
     }
@@ -291,6 +308,7 @@ impl<W: Write> Writer<W> {
         let mut stored = self.compressor.compress(&self.chunk)?;
         let for_rows = std::mem::take(&mut self.chunk_row_bytes).div_ceil(MAX_ROW_COMPRESSION);
         let least = self.chunk.len().div_ceil(MAX_COMPRESSION).max(for_rows);
+        let least = least.max(self.least_file_bytes.saturating_sub(self.file_bytes));
         let padding = least.saturating_sub(stored.len());
         if padding > 0 {
             const SKIPPABLE_FRAME: u32 = 0x184d_2a50;
@@ -306,7 +324,11 @@ impl<W: Write> Writer<W> {
             crc32fast::hash(&stored),
         ];
         self.out.write_all(&[head.map(u32::to_le_bytes).as_flattened(), &stored].concat())?;
-        self.chunk.clear();
+        // One record may be as large as the input.
+        for buffer in [&mut self.chunk, &mut self.payload] {
+            buffer.clear();
+            buffer.shrink_to(2 * LARGEST_USUAL_CHUNK);
+        }
         Ok(self.out.flush()?)
     }
 }

@@ -50,6 +50,10 @@ index! {
     StackId
 }
 index! {
+    /// One version of the operands of a wide instruction.
+    ListId
+}
+index! {
     /// A point in time: the number of changes made so far. Change `i` leads from moment `i` to `i + 1`.
     Moment
 }

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::file::{self, Allowance};
 use super::index::listed_name;
 use super::section::{Counts, StoredSection};
-use super::wire::{Change, Edit, Record};
-use super::{Id, SlotId, StackId, TextId, Trace, View};
+use super::wire::{Change, Edit, Record, Repetition};
+use super::{Id, ListId, SlotId, StackId, TextId, Trace, View};
 
 /// What the joined sections have to do with each other.
 #[derive(Default)]
@@ -28,17 +28,19 @@ pub(super) struct Joiner {
     allowance: Allowance,
     /// Each text once, so that equal ids mean equal texts across sections too.
     texts: FxHashMap<String, TextId>,
+    repetitions: FxHashMap<Repetition, TextId>,
     /// For each trace of the index that was added, the functions of each listed name.
     functions: FxHashMap<usize, FxHashMap<String, Vec<Id>>>,
 }
 
 impl Joiner {
     pub fn add(&mut self, entry: usize, name: &str, bytes: Vec<u8>) -> Result<()> {
-        let Joiner { trace, allowance, texts, functions } = self;
+        let Joiner { trace, allowance, texts, repetitions, functions } = self;
         if !functions.is_empty() {
             trace.begin_section()?;
         }
         let mut renumbering = Renumbering::new(trace);
+        allowance.prepare(trace, &bytes);
         file::for_each_record(&bytes, allowance, |record| match record {
             Record::Text(text) => {
                 let next = trace.next_text();
@@ -49,6 +51,13 @@ impl Joiner {
                     trace.absorb(record)?;
                 }
                 Ok(())
+            }
+            Record::Repetition(it) => {
+                renumbering.texts([&mut it.head, &mut it.unit, &mut it.tail])?;
+                let next = trace.next_text();
+                let id = *repetitions.entry(*it).or_insert(next);
+                renumbering.texts.push(id);
+                if id == next { trace.absorb(record) } else { Ok(()) }
             }
             _ => {
                 renumbering.apply(record)?;
@@ -184,6 +193,7 @@ struct Renumbering {
     before: Counts,
     slots: u32,
     stacks: u32,
+    lists: u32,
     texts: Vec<TextId>,
 }
 
@@ -193,6 +203,7 @@ impl Renumbering {
             before: trace.counts(),
             slots: trace.slots.len() as u32,
             stacks: trace.stacks.len() as u32,
+            lists: trace.wide.lists.len() as u32,
             texts: vec![TextId::default()],
         }
     }
@@ -205,6 +216,15 @@ impl Renumbering {
             Record::Define(id, content) => {
                 self.ids(content.operands.iter_mut().chain([id]));
                 self.texts([&mut content.name, &mut content.template])?;
+            }
+            Record::DefineWide(id, name, template, list) => {
+                self.ids([id]);
+                self.texts([name, template])?;
+                self.list(list);
+            }
+            Record::List(list) => {
+                self.ids(&mut list.inserted);
+                list.base.iter_mut().for_each(|base| self.list(base));
             }
             Record::Slot(slot) => {
                 self.ids([&mut slot.entity, &mut slot.parent]);
@@ -235,6 +255,7 @@ impl Renumbering {
             Record::Header(_)
             | Record::Source(_)
             | Record::Text(_)
+            | Record::Repetition(_)
             | Record::Start
             | Record::Merged
             | Record::ShownFile(_)
@@ -255,6 +276,10 @@ impl Renumbering {
                     self.ids(operands);
                     self.texts([template])?;
                 }
+                Edit::ModifyWide(template, list) => {
+                    self.list(list);
+                    self.texts([template])?;
+                }
                 Edit::Rename(name) => self.texts([name])?,
             }
         }
@@ -265,6 +290,10 @@ impl Renumbering {
         for id in ids.into_iter().filter(|id| id.0 >= Id::RESERVED) {
             id.0 = id.0.saturating_add(self.before.entities);
         }
+    }
+
+    fn list(&self, list: &mut ListId) {
+        list.0 = list.0.saturating_add(self.lists);
     }
 
     fn slot(&self, slot: &mut SlotId) {

@@ -26,6 +26,7 @@ mod shape;
 mod shared;
 mod signature;
 mod size_limit;
+mod splices;
 pub mod subsequence;
 mod table;
 mod templates;
@@ -33,6 +34,7 @@ mod templates;
 mod tests;
 pub mod to_ir;
 mod view;
+mod wide;
 pub mod wire;
 
 use std::ops::Range;
@@ -45,7 +47,7 @@ pub use compiler_run::{BuildStage, CompilerRun};
 pub use excerpt::LOCAL_PREFIX;
 pub use glob::Glob;
 pub use header::{Header, Outcome, Status, Tuning, VerifierLog};
-pub use ids::{ChangeId, Id, Moment, RewriteId, RunId, SlotId, StackId, Step, TextId};
+pub use ids::{ChangeId, Id, ListId, Moment, RewriteId, RunId, SlotId, StackId, Step, TextId};
 pub use options::{Input, Options};
 pub use print::{Numbering, PrintOptions};
 pub use section::{Alone, Section};
@@ -70,6 +72,7 @@ pub struct Trace {
     origins: FxHashMap<Id, Id>,
     contents: Vec<StoredContent>,
     operands: Vec<Id>,
+    wide: wide::Wide,
     slots: Vec<Slot>,
     stacks: Vec<wire::Stack>,
     types: Vec<Id>,
@@ -104,8 +107,15 @@ struct Entity {
 struct StoredContent {
     name: TextId,
     template: TextId,
+    /// Of a wide instruction, these are its list and [`NONE`].
     first_operand: u32,
     operand_count: u32,
+}
+
+impl StoredContent {
+    fn list(&self) -> Option<ListId> {
+        (self.operand_count == NONE).then_some(ListId(self.first_operand))
+    }
 }
 
 /// A position in a list. Slots keep one order for ever; each is held for one span of time.
@@ -295,7 +305,15 @@ impl Trace {
     }
 
     pub fn text(&self, id: TextId) -> &str {
+        self.repeated_text(id).unwrap_or_else(|| self.plain_text(id))
+    }
+
+    fn plain_text(&self, id: TextId) -> &str {
         &self.text[self.text_ends[id.index()]..self.text_ends[id.index() + 1]]
+    }
+
+    fn plain_length(&self, id: TextId) -> usize {
+        self.text_ends[id.index() + 1] - self.text_ends[id.index()]
     }
 
     /// Every id is below this.
@@ -338,7 +356,12 @@ impl Trace {
     }
 
     fn operands_of(&self, content: &StoredContent) -> &[Id] {
-        &self.operands[content.first_operand as usize..][..content.operand_count as usize]
+        match content.list() {
+            Some(list) => self.list(list),
+            None => {
+                &self.operands[content.first_operand as usize..][..content.operand_count as usize]
+            }
+        }
     }
 
     /// Every position that `parent` ever had, in order: a function's blocks, a block's lines.

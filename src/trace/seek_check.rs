@@ -13,6 +13,8 @@ struct Stepper {
     slots: Vec<wire::Slot>,
     /// Each list's slots, held or not.
     lists: Table<Vec<SlotId>>,
+    /// Every version of the operands of wide instructions.
+    operands: Vec<Vec<Id>>,
 }
 
 /// A value for each id, which starts as the default.
@@ -50,6 +52,11 @@ pub fn check_seeking(bytes: &[u8]) -> Result<()> {
     file::for_each_record(bytes, &mut Default::default(), |record| {
         match record.clone() {
             Record::Define(id, content) => _ = stepper.contents.insert(id, content),
+            Record::DefineWide(id, name, template, list) => {
+                let operands = stepper.operands[list.index()][..].into();
+                stepper.contents.insert(id, wire::Content { name, template, operands });
+            }
+            Record::List(list) => stepper.add_operands(&list),
             Record::Slot(slot) => stepper.add_slot(slot),
             Record::Context(changes) | Record::Rewrite(wire::Rewrite { changes, .. }) => {
                 batches.push(changes)
@@ -82,6 +89,18 @@ impl Stepper {
         self.slots.push(slot);
     }
 
+    fn add_operands(&mut self, list: &wire::List) {
+        let mut operands = list.base.map_or(Vec::new(), |base| self.operands[base.index()].clone());
+        let (mut at, mut inserted) = (0, list.inserted.iter().copied());
+        for splice in &list.splices {
+            at += splice.kept as usize;
+            let new = inserted.by_ref().take(splice.inserted as usize);
+            operands.splice(at..at + splice.removed as usize, new);
+            at += splice.inserted as usize;
+        }
+        self.operands.push(operands);
+    }
+
     fn apply(&mut self, change: &wire::Change) -> Undo {
         let id = change.entity;
         let (content, place) = (self.contents.get_mut(id), self.places.get_mut(id));
@@ -92,6 +111,10 @@ impl Stepper {
             Edit::Replace(_) => {}
             Edit::Modify(template, operands) => {
                 (content.template, content.operands) = (template, operands)
+            }
+            Edit::ModifyWide(template, list) => {
+                (content.template, content.operands) =
+                    (template, self.operands[list.index()][..].into())
             }
             Edit::Rename(name) => content.name = name,
         }

@@ -15,7 +15,7 @@ impl<'a> View<'a> {
     /// `Unknown` for anything but an instruction.
     pub fn opcode(self, id: Id) -> Opcode {
         match self.trace.kind(id) {
-            Kind::Instruction => template_opcode(self.template(id)),
+            Kind::Instruction => template_opcode(self.trace.text_start(self.stored(id).template)),
             _ => Opcode::Unknown,
         }
     }

@@ -2,10 +2,13 @@
 
 use super::delta_ids::Bases;
 use super::wire::{self, Edit, Record};
-use super::{HOLE, Id, Kind, Moment, PrintOptions, Step, TextId, Trace, check_seeking, file};
+use super::{
+    HOLE, Id, Kind, ListId, Moment, PrintOptions, Step, TextId, Trace, check_seeking, file,
+};
 
 const VERSION_1: &[u8] = include_bytes!("../../tests/traces/version-1.irtrace");
 const VERSION_2: &[u8] = include_bytes!("../../tests/traces/version-2.irtrace");
+const VERSION_3: &[u8] = include_bytes!("../../tests/traces/version-3.irtrace");
 
 fn print_end(trace: &Trace) -> String {
     trace.at(trace.end()).print(PrintOptions::default())
@@ -56,6 +59,14 @@ fn version_2_holds_the_same_records() {
     let records = records_of(VERSION_1);
     assert_eq!(records_of(VERSION_2), records);
     assert_eq!(records_of(&file_of(&records)), records);
+}
+
+#[test]
+fn a_version_3_trace_ends_with_the_wide_phi_that_llvm_printed() {
+    assert!(records_of(VERSION_3).iter().any(|record| matches!(record, Record::List(_))));
+    let phi = include_str!("../../tests/traces/version-3.txt");
+    assert!(print_end(&file::read(VERSION_3).unwrap()).contains(phi));
+    check_seeking(VERSION_3).unwrap();
 }
 
 #[test]
@@ -145,4 +156,79 @@ fn a_very_repetitive_input_is_saved_and_read_back() {
         writer.write(&record).unwrap();
     }
     assert_eq!(file::read(&writer.into_inner()).unwrap().source().len(), 4 << 20);
+}
+
+/// A phi whose first input of `width` is removed, again and again until two are left.
+fn shrinking_phi(width: u32) -> Vec<Record> {
+    let splice = |removed, inserted| vec![wire::Splice { kept: 0, removed, inserted }];
+    let (phi, texts) = (Id(6), ["phi".to_owned(), format!(" {HOLE}")]);
+    let repetition = |count| {
+        let (head, unit, tail) = (TextId(1), TextId(2), TextId(0));
+        Record::Repetition(wire::Repetition { head, unit, count, tail })
+    };
+    let mut records = Vec::from(texts.map(Record::Text));
+    records.extend((0..=width).map(|_| entity(Kind::Instruction)));
+    let inserted = (7..7 + width).map(Id).collect();
+    records.extend([
+        repetition(width),
+        Record::List(wire::List { base: None, splices: splice(0, width), inserted }),
+        Record::DefineWide(phi, TextId(0), TextId(3), ListId(0)),
+        Record::Start,
+    ]);
+    for gone in 1..width - 1 {
+        let base = Some(ListId(gone - 1));
+        let edit = Edit::ModifyWide(TextId(3 + gone), ListId(gone));
+        let change = wire::Change { entity: phi, edit, observed: true, stack: None, noise: false };
+        records.extend([
+            repetition(width - gone),
+            Record::List(wire::List { base, splices: splice(1, 0), inserted: Vec::new() }),
+            Record::Context(vec![change]),
+        ]);
+    }
+    records.push(Record::End(Box::default()));
+    records
+}
+
+#[test]
+fn every_version_of_a_wide_instruction_reads_right_in_any_order() {
+    let mut trace = file::read(&file_of(&shrinking_phi(100))).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..300 {
+        let gone = random.u32(..99);
+        let view = trace.at(Moment(gone));
+        assert_eq!(view.content(Id(6)).operands, Vec::from_iter((7 + gone..107).map(Id)));
+        assert_eq!(view.line(Id(6)), format!("phi{}", " %".repeat(100 - gone as usize)));
+        if round % 10 == 0 {
+            trace.forget_spellings();
+        }
+    }
+}
+
+#[test]
+fn a_list_that_does_not_fit_is_refused() {
+    let with = |base, kept| {
+        let mut records = shrinking_phi(10);
+        let splices = vec![wire::Splice { kept, removed: 0, inserted: 0 }];
+        let list = wire::List { base: Some(ListId(base)), splices, inserted: Vec::new() };
+        records.insert(records.len() - 1, Record::List(list));
+        file::read(&file_of(&records)).err().map(|error| error.root_cause().to_string())
+    };
+    assert_eq!(with(8, 2), None);
+    assert_eq!(with(8, 3).unwrap(), "a list's edits do not fit its base");
+    assert_eq!(with(7, 2).unwrap(), "a list has a base that is not free");
+    assert_eq!(with(9, 2).unwrap(), "a list has a base that is not free");
+}
+
+#[test]
+fn a_file_is_padded_for_the_versions_that_it_stands_for() {
+    let records = shrinking_phi(25_000);
+    let error = file::read(&file_of(&records)).err().unwrap();
+    assert!(error.root_cause().to_string().contains("more text than the limit"));
+    let (mut trace, mut writer) = (Trace::default(), file::Writer::new(Vec::new()).unwrap());
+    records.iter().for_each(|record| trace.push(record.clone()).unwrap());
+    let (end, others) = records.split_last().unwrap();
+    others.iter().for_each(|record| writer.write(record).unwrap());
+    writer.make_room_for(&trace);
+    writer.write(end).unwrap();
+    assert_eq!(file::read(&writer.into_inner()).unwrap().end(), trace.end());
 }

@@ -1,6 +1,6 @@
 //! The module at one moment.
 
-use super::{HOLE, Id, Kind, Moment, Section, TextId, Trace};
+use super::{HOLE, Id, Kind, ListId, Moment, Section, StoredContent, TextId, Trace};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -27,25 +27,35 @@ impl<'a> View<'a> {
 
     /// An entity that is not yet born has its first content, and an erased one its last.
     pub fn content(self, id: Id) -> Content<'a> {
+        let stored = self.stored(id);
+        Content {
+            name: stored.name,
+            template: stored.template,
+            operands: self.trace.operands_of(stored),
+        }
+    }
+
+    pub(super) fn stored(self, id: Id) -> &'a StoredContent {
         let trace = self.trace;
         let index = trace
             .last_change(id, self.moment)
             .map_or(trace.entities[id.index()].first_content, |change| change.content);
-        let stored = &trace.contents[index as usize];
-        Content {
-            name: stored.name,
-            template: stored.template,
-            operands: trace.operands_of(stored),
-        }
+        &trace.contents[index as usize]
+    }
+
+    /// The template and the operands of a wide instruction, neither of them spelled out.
+    pub fn wide(self, id: Id) -> Option<(TextId, ListId)> {
+        let stored = self.stored(id);
+        Some((stored.template, stored.list()?))
     }
 
     /// As LLVM spells it, without the sigil; empty for an instruction that has no result.
     pub fn name(self, id: Id) -> &'a str {
-        self.trace.text(self.content(id).name)
+        self.trace.text(self.stored(id).name)
     }
 
     pub fn template(self, id: Id) -> &'a str {
-        self.trace.text(self.content(id).template)
+        self.trace.text(self.stored(id).template)
     }
 
     /// The block, function or list that holds `id`, if it is in the module now.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::fast_decode::Payload;
-use super::{Header, Id, Outcome, SlotId, StackId, TextId};
+use super::{Header, Id, ListId, Outcome, SlotId, StackId, TextId};
 
 /// Stands in a template where an operand is printed. LLVM prints only ASCII, so it cannot collide.
 pub const HOLE: char = '\u{fffc}';
@@ -42,6 +42,12 @@ pub enum Record {
     ShownFile(Vec<u8>),
     /// The last rewrite holds several acts that could not be shown apart.
     Merged,
+    /// Takes the next `TextId`.
+    Repetition(Repetition),
+    /// Takes the next `ListId`.
+    List(List),
+    /// A `Define` of an instruction: its name, its template and its operands.
+    DefineWide(Id, TextId, TextId, ListId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -83,6 +89,34 @@ pub struct Content {
     pub operands: SmallVec<[Id; 6]>,
 }
 
+/// The template of a wide phi or switch: `head`, then `unit` `count` times, then `tail`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Repetition {
+    pub head: TextId,
+    pub unit: TextId,
+    pub count: u32,
+    pub tail: TextId,
+}
+
+/// The operands of a wide instruction, as edits to an earlier list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct List {
+    /// No other list has the same base. `None` stands for the empty list.
+    pub base: Option<ListId>,
+    /// From front to back. What follows the last is kept.
+    pub splices: Vec<Splice>,
+    /// What the splices insert, in their order.
+    pub inserted: Vec<Id>,
+}
+
+/// How many operands are kept, then removed, and then inserted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Splice {
+    pub kept: u32,
+    pub removed: u32,
+    pub inserted: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slot {
     pub entity: Id,
@@ -120,6 +154,8 @@ pub enum Edit {
     /// A new template and operands.
     Modify(TextId, SmallVec<[Id; 6]>),
     Rename(TextId),
+    /// A `Modify` of an instruction.
+    ModifyWide(TextId, ListId),
 }
 
 /// Opens a pass run. The rewrites and remarks up to the next one belong to it.
@@ -217,6 +253,11 @@ impl Record {
             }
             Record::Start => Ok(9),
             Record::Merged => Ok(17),
+            Record::Repetition(repetition) => put(18, repetition, out),
+            Record::List(list) => put(19, list, out),
+            Record::DefineWide(id, name, template, list) => {
+                put(20, &(id, name, template, list), out)
+            }
             Record::Run(run) => put(10, run, out),
             Record::Rewrite(rewrite) => put(11, rewrite, out),
             Record::Remark(remark) => put(12, remark, out),
@@ -227,7 +268,7 @@ impl Record {
     /// Whether the payload of `tag` is kept as plain bytes, or not at all. Others become rows of
     /// tables, which take several times the room.
     pub(super) fn is_bulk(tag: u32) -> bool {
-        !matches!(tag, 1 | 4..=13 | 15)
+        !matches!(tag, 1 | 4..=13 | 15 | 18..=20)
     }
 
     /// `None` for a tag from a later release.
@@ -252,6 +293,12 @@ impl Record {
             15 => Record::Why(postcard::from_bytes(payload)?),
             16 => Record::ShownFile(payload.to_vec()),
             17 => Record::Merged,
+            18 => Record::Repetition(postcard::from_bytes(payload)?),
+            19 => Record::List(postcard::from_bytes(payload)?),
+            20 => {
+                let (id, name, template, list) = postcard::from_bytes(payload)?;
+                Record::DefineWide(id, name, template, list)
+            }
             _ => return Ok(None),
         }))
     }

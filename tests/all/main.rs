@@ -19,6 +19,7 @@ mod foreign_input;
 mod gallery;
 mod gep;
 mod gep_passes;
+mod growth;
 mod history;
 mod layering;
 mod manual;

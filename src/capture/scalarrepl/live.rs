@@ -17,20 +17,33 @@ use crate::llvm::{Class, Type, Value};
 
 /// How many GEPs and casts are looked through to find what a pointer is based on.
 const MOST_HOPS: usize = 32;
+/// After each insertion, LLVM numbers a whole block anew to tell which instruction comes first.
+const LONGEST_SORTED_BLOCK: usize = 2000;
 
 pub struct Live {
     layout: Layout,
     rules: DataLayout,
     shapes: RefCell<FxHashMap<Type, Rc<Shape>>>,
-    /// The place of each block, which the pass never changes.
-    blocks: FxHashMap<Value, usize>,
+    /// The place of each block, which the pass never changes, and its length at the start.
+    blocks: FxHashMap<Value, (usize, usize)>,
+    /// How many instructions the function had at the start.
+    pub length: usize,
 }
 
 impl Live {
     pub fn of(function: Value) -> Live {
         let layout = Layout::of(function);
-        let (rules, blocks) = (DataLayout::parse(&layout.text()), function.blocks().zip(0..));
-        Live { layout, rules, shapes: RefCell::default(), blocks: blocks.collect() }
+        let measure =
+            |(place, block): (usize, Value)| (block, (place, block.instructions().count()));
+        let blocks: FxHashMap<_, _> = function.blocks().enumerate().map(measure).collect();
+        let length = blocks.values().map(|(_, length)| length).sum();
+        Live {
+            layout,
+            rules: DataLayout::parse(&layout.text()),
+            shapes: RefCell::default(),
+            blocks,
+            length,
+        }
     }
 
     pub fn survey(&self, alloca: Value) -> Survey<Value> {
@@ -62,8 +75,14 @@ impl Live {
             _ => self.blocks.get(&used.user.parent()?),
         };
         survey.uses.sort_by(|one, other| match (block(one), block(other)) {
-            (Some(first), Some(second)) if first == second && one.user != other.user => {
-                if one.user.comes_before(other.user) { Ordering::Less } else { Ordering::Greater }
+            (Some(first), Some(second))
+                if first == second && first.1 <= LONGEST_SORTED_BLOCK && one.user != other.user =>
+            {
+                if one.user.comes_before(other.user) {
+                    Ordering::Less
+                } else {
+                    Ordering::Greater
+                }
             }
             (first, second) => first.cmp(&second),
         });

@@ -13,8 +13,17 @@ use crate::llvm::Value;
 use crate::llvm::edit::{Op, Promoter};
 use live::{Live, name};
 
+/// Each call of mem2reg may read the whole function. Past this many instructions in all, it gets
+/// several allocas at a time, though in no fewer than [`FEWEST_CALLS`].
+const MOST_READ: usize = 16 << 20;
+const FEWEST_CALLS: usize = 64;
+
 /// Hears why the pass does what it does. Each call comes right after the edits that it explains.
 pub trait Narrator {
+    /// The pass starts on a function.
+    fn begin(&mut self);
+    /// Comes before an edit in place to an instruction that is older than the current part.
+    fn will_edit(&mut self, instruction: Value);
     /// Ends one act. The function is valid here, and means what it meant.
     fn step(&mut self, author: &'static str, why: &str);
     /// Ends a smaller piece inside the current step.
@@ -30,9 +39,10 @@ pub fn run(function: Value, narrator: &mut dyn Narrator) {
     if function.has_function_attribute("optnone") {
         return;
     }
+    narrator.begin();
     let (live, promoter) = (Live::of(function), Promoter::of(function));
     loop {
-        let mut has_changed = promote(entry, &promoter, narrator);
+        let mut has_changed = promote(entry, live.length, &promoter, narrator);
         let mut worklist: Vec<Value> = allocas(entry).collect();
         worklist.reverse();
         while let Some(alloca) = worklist.pop() {
@@ -55,16 +65,25 @@ fn allocas(block: Value) -> impl Iterator<Item = Value> {
 }
 
 /// Hands to mem2reg each alloca that it takes, and says whether there was one.
-fn promote(entry: Value, promoter: &Promoter, narrator: &mut dyn Narrator) -> bool {
+fn promote(entry: Value, length: usize, promoter: &Promoter, narrator: &mut dyn Narrator) -> bool {
+    let all: Vec<Value> = allocas(entry).collect();
+    let at_a_time = all.len().div_ceil((MOST_READ / length.max(1)).max(FEWEST_CALLS)).max(1);
+    let is_ready = |&it: &Value| !it.is_unused() && it.is_promotable() && is_used_as_its_type(it);
     let mut has_changed = false;
-    for alloca in allocas(entry).collect::<Vec<_>>() {
-        if !alloca.is_unused() && alloca.is_promotable() && is_used_as_its_type(alloca) {
-            let why =
-                format!("{} is only loaded and stored whole, so mem2reg takes it", name(alloca));
-            promoter.promote(alloca);
-            narrator.step("scalarrepl::promote", &why);
-            has_changed = true;
-        }
+    for some in all.chunks(at_a_time) {
+        let ready: Vec<Value> = some.iter().copied().filter(is_ready).collect();
+        let why = match ready[..] {
+            [] => continue,
+            [one] => format!("{} is only loaded and stored whole, so mem2reg takes it", name(one)),
+            [first, ..] => format!(
+                "{} and {} more are only loaded and stored whole, so mem2reg takes them",
+                name(first),
+                ready.len() - 1
+            ),
+        };
+        promoter.promote(&ready);
+        narrator.step("scalarrepl::promote", &why);
+        has_changed = true;
     }
     has_changed
 }

@@ -155,6 +155,9 @@ impl Shadow {
     }
 
     fn instruction_text(&mut self, instruction: Value, function: Id) -> Option<(TextId, Operands)> {
+        if let Some(text) = self.wide_text(instruction, function) {
+            return text;
+        }
         let values: smallvec::SmallVec<[Value; 8]> =
             instruction.operands().chain(instruction.incoming_blocks()).collect::<Option<_>>()?;
         let shape = self.shape_of(instruction);

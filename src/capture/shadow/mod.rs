@@ -7,7 +7,7 @@
 //! - `locals`, `debug_records`, `globals`, `constants` and `metadata` look;
 //! - `nodes` holds what they last saw, and `lists` keeps its order;
 //! - `fingerprint` and `digest` tell quickly what needs no look;
-//! - `template` and `names` give it text, and `report` sends it to the supervisor;
+//! - `template`, `wide` and `names` give it text, and `report` sends it to the supervisor;
 //! - `verify` asks the verifier, and `expectations` LLVM's printer.
 
 mod constants;
@@ -28,6 +28,7 @@ mod passes;
 mod report;
 mod template;
 mod verify;
+mod wide;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -79,6 +80,7 @@ pub struct Shadow {
     metadata: metadata::Table,
     hooks: listener::State,
     passes: passes::Passes,
+    narration: narration::State,
     /// With `verify_each`, the count of changes when the module was last verified.
     verified_at: Option<usize>,
 }
@@ -124,6 +126,7 @@ impl Shadow {
             metadata: metadata::Table::new(numbers),
             hooks: listener::State::new(support, options.is_one_of_many),
             passes: passes::Passes::new(options),
+            narration: narration::State::default(),
             verified_at: options.verify_each.then_some(0),
         };
         for _ in 0..Id::RESERVED {

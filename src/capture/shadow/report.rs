@@ -1,5 +1,6 @@
 //! Tells the supervisor of texts, entities and changes.
 
+use super::wide::WIDE;
 use super::{Cause, NIL, Operands, Shadow};
 use crate::llvm::Value;
 use crate::llvm::unwind::Stack;
@@ -22,7 +23,11 @@ impl Shadow {
 
     /// For text that will not come again.
     pub(super) fn add_text(&mut self, text: String) -> TextId {
-        self.send(Event::Text(text));
+        self.add_text_event(Event::Text(text))
+    }
+
+    pub(super) fn add_text_event(&mut self, event: Event) -> TextId {
+        self.send(event);
         self.text_count += 1;
         TextId(self.text_count)
     }
@@ -49,20 +54,34 @@ impl Shadow {
     pub(super) fn update(&mut self, id: Id, content: Content, cause: Cause) {
         let (function, old) =
             (self.node(id).function, std::mem::take(&mut self.node_mut(id).content));
-        for (index, &operand) in content.operands.iter().enumerate() {
-            if old.operands.get(index) != Some(&operand) {
-                self.note_use(operand, id, function);
+        let is_wide = content.operands.len() >= WIDE && self.node(id).kind == Kind::Instruction;
+        let list = is_wide.then(|| self.report_list(id, &old.operands, &content.operands));
+        if !is_wide {
+            if old.operands.len() >= WIDE {
+                self.drop_list(id);
+            }
+            for (index, &operand) in content.operands.iter().enumerate() {
+                if old.operands.get(index) != Some(&operand) {
+                    self.note_use(operand, id, function);
+                }
             }
         }
         let node = self.node_mut(id);
         let was_defined = std::mem::replace(&mut node.is_defined, true);
         if !node.has_history {
             if !was_defined || old != content {
-                self.send(Event::Define(id, content.clone()));
+                self.send(match list {
+                    Some(list) => Event::DefineWide(id, content.name, content.template, list),
+                    None => Event::Define(id, content.clone()),
+                });
             }
         } else {
             if old.template != content.template || old.operands != content.operands {
-                self.change(id, Edit::Modify(content.template, content.operands.clone()), cause);
+                let edit = match list {
+                    Some(list) => Edit::ModifyWide(content.template, list),
+                    None => Edit::Modify(content.template, content.operands.clone()),
+                };
+                self.change(id, edit, cause);
             }
             if old.name != content.name {
                 self.change(id, Edit::Rename(content.name), Cause::Inferred);
@@ -78,11 +97,13 @@ impl Shadow {
         }
     }
 
-    fn note_use(&mut self, operand: Id, user: Id, function: Id) {
+    pub(super) fn note_use(&mut self, operand: Id, user: Id, function: Id) {
         let Some(node) = self.nodes.get_mut(operand) else { return };
         if node.users.last() != Some(&user) {
             node.users.push(user);
         }
+        self.drop_dead_users(operand);
+        let node = self.node(operand);
         let globals = match node.kind {
             Kind::Global | Kind::Function => Operands::from_slice(&[operand]),
             Kind::Constant => node.content.operands.clone(),
@@ -90,6 +111,17 @@ impl Shadow {
         };
         if let Some(body) = self.body_mut(function) {
             body.globals.extend(globals);
+        }
+    }
+
+    /// A block would otherwise list every switch that was ever made with it. Each is dropped once.
+    fn drop_dead_users(&mut self, id: Id) {
+        let users = &mut self.node_mut(id).users;
+        if users.len() == users.capacity() && users.spilled() {
+            let mut users = std::mem::take(users);
+            users.retain(|user| self.get(*user).is_some());
+            users.reserve(users.len());
+            self.node_mut(id).users = users;
         }
     }
 

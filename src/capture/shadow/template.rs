@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::fingerprint::STALE;
-use super::{Cause, NIL, Operands, Shadow};
+use super::{Cause, NIL, Operands, Shadow, wide};
 use crate::ir::lexer::{Token, TokenKind, tokens};
 use crate::llvm::{Class, GlobalList, Module, PLACEHOLDER, Printed, Type, Value, ValuePrinter};
 use crate::trace::wire::Content;
@@ -37,11 +37,12 @@ pub struct Cache {
     attribute_groups: u32,
     /// Constants that live as long as the context, and so need no node.
     plain_constants: FxHashMap<Value, Id>,
+    pub wide: wide::Cache,
 }
 
 pub struct Shape {
     number: usize,
-    template: String,
+    pub template: String,
     pub holes: Vec<Hole>,
 }
 
@@ -65,6 +66,7 @@ impl Cache {
             shared: FxHashMap::default(),
             attribute_groups: 0,
             plain_constants: FxHashMap::default(),
+            wide: wide::Cache::default(),
         }
     }
 }
@@ -119,7 +121,7 @@ impl Shadow {
         })
     }
 
-    fn attachment_text(&mut self, kinds: &[u32], separator: &str) -> String {
+    pub(super) fn attachment_text(&mut self, kinds: &[u32], separator: &str) -> String {
         let names = &mut self.spelling.attachment_names;
         if kinds.iter().any(|&kind| kind as usize >= names.len()) {
             *names = self
@@ -261,6 +263,7 @@ impl Shadow {
         cache.shapes.clear();
         cache.templates.clear();
         cache.types.clear();
+        cache.wide.phi_heads.clear();
         for id in self.ids.values().copied().collect::<Vec<_>>() {
             match self.node(id).kind {
                 Kind::Constant => self.forget(id),

@@ -26,16 +26,16 @@ impl Promoter {
         Promoter(function)
     }
 
-    /// Erases `alloca`, which must be promotable.
-    pub fn promote(&self, alloca: Value) {
+    /// Erases `allocas`, which must be promotable.
+    pub fn promote(&self, allocas: &[Value]) {
         let function = self.0;
-        assert!(alloca.is_promotable() && alloca.function() == Some(function));
+        assert!(allocas.iter().all(|it| it.is_promotable() && it.function() == Some(function)));
         // SAFETY: checked above. The tree is the function's, and the assumption cache is optional.
         DOMINATORS.with(|&tree| unsafe {
             if DOMINATED.replace(Some(function)) != Some(function) {
                 (symbols().calculate_dominators)(tree, function);
             }
-            (symbols().promote)(&alloca, 1, tree, std::ptr::null_mut());
+            (symbols().promote)(allocas.as_ptr(), allocas.len(), tree, std::ptr::null_mut());
         });
     }
 }

@@ -4,6 +4,7 @@
 mod attributes;
 mod describe;
 mod lists;
+mod wide;
 
 use std::cell::Cell;
 use std::num::NonZeroUsize;

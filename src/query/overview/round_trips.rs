@@ -87,6 +87,10 @@ impl RoundTrips {
             return None;
         }
         let (before, after) = (trace.at(rewrite.before), trace.at(rewrite.after));
+        // Spelling out every version of a wide phi or switch would take quadratic time and memory.
+        if before.wide(lead.entity).is_some() && lead.kind != ChangeKind::Move {
+            return None;
+        }
         let (old, value) = (lead.entity, self.ancestor(lead.entity));
         let (from, to) = match lead.kind {
             ChangeKind::Move => (before.parent(old)?.0.into(), after.parent(old)?.0.into()),

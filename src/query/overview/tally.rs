@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::RunningStats;
-use crate::passes::frames::is_specific;
+use crate::passes::frames::{INFERRED, is_specific};
 use crate::trace::{RewriteId, Step, Trace};
 
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Tally {
     pub with_stack: usize,
     /// Rewrites whose author says more than the name of the pass does.
     pub with_specific_author: usize,
+    /// Those of them whose author was not seen on the stack.
+    pub with_inferred_author: usize,
     /// The steps that merge separate acts.
     pub merged: Vec<Step>,
     passes: Counts,
@@ -51,6 +53,7 @@ impl Tally {
         if let Some(author) = trace.author(rewrite) {
             self.authors.add(author, one);
             self.with_specific_author += usize::from(is_specific(author));
+            self.with_inferred_author += usize::from(author.ends_with(INFERRED));
         }
         self.merged.extend(rewrite.is_merged.then(|| index.step()));
         let changes = trace.changes_of(rewrite);

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::facts::{Fact, Facts};
 use super::sets::Sets;
 use super::transformations::Transformations;
+use super::whole::needs_personality;
 use crate::ir::Opcode;
 use crate::passes::Family;
 use crate::trace::{ChangeKind, Id, Kind};
@@ -304,7 +305,7 @@ impl Joiner<'_> {
     fn join_conventions(&mut self) {
         let facts = self.facts;
         let convention = |template| {
-            let mut words = facts.view.trace.text(template).split(' ');
+            let mut words = facts.view.trace.text_start(template).split(' ');
             words.find(|word| matches!(*word, "fastcc" | "coldcc"))
         };
         let changes_it = |&index: &usize| {
@@ -339,8 +340,12 @@ impl Joiner<'_> {
             is_observed[self.sets.root(index)] = true;
         }
         let (mut open, mut latest_in) = (None, FxHashMap::default());
+        let mut first_pad_in = FxHashMap::default();
         for (index, fact) in all.iter().enumerate() {
             let root = self.sets.root(index);
+            if fact.edit == ChangeKind::Insert && needs_personality(fact.opcode) {
+                first_pad_in.entry(fact.function).or_insert(self.unit[root]);
+            }
             if fact.observed {
                 open = self.unit[root]
                     .filter(|_| self.transformations.family[index] != Some(Family::Promote));
@@ -350,7 +355,10 @@ impl Joiner<'_> {
                     fact.function.is_none() || all[first].function == fact.function
                 };
                 // A function's header is only compared at the end of the run.
-                self.unit[root] = open.filter(is_near).or(latest_in.get(&fact.entity).copied());
+                let pad =
+                    first_pad_in.get(&fact.function).filter(|_| self.facts.adds_personality(fact));
+                let latest = || open.filter(is_near).or(latest_in.get(&fact.entity).copied());
+                self.unit[root] = pad.copied().unwrap_or_else(latest);
             }
         }
     }

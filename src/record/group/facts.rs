@@ -7,18 +7,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::Opcode;
 use crate::trace::wire::{Change, Edit};
-use crate::trace::{ChangeKind, Id, Kind, StackId, TextId, Trace, View, template_opcode};
+use crate::trace::{ChangeKind, Id, Kind, ListId, StackId, TextId, Trace, View, template_opcode};
 
 /// A change is known by its index in `all`, which is in LLVM's order.
 pub struct Facts<'a> {
     /// The module before the run.
     pub view: View<'a>,
     pub all: Vec<Fact<'a>>,
-    lives: Vec<(Id, Life)>,
+    lives: Vec<StoredLife>,
     tables: &'a mut Tables,
     values: Vec<Id>,
     /// For a replacement of a value that was replaced before, the replacement before it.
     earlier_replacement: FxHashMap<usize, usize>,
+    /// The latest operands of each wide instruction that the run has changed.
+    lists: FxHashMap<Id, ListId>,
 }
 
 /// Lasts from run to run, so that a run costs in proportion to its changes.
@@ -49,6 +51,7 @@ pub struct Fact<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub struct State<'a> {
     pub template: TextId,
+    /// For an edit to a wide instruction, only those that it removes or inserts.
     pub operands: &'a [Id],
     pub parent: Option<Id>,
 }
@@ -66,6 +69,33 @@ pub struct Life {
     pub last_drop: Option<usize>,
 }
 
+/// A [`Life`] in a quarter of the room, since one run may erase half of a module.
+#[derive(Clone, Copy, Default)]
+struct StoredLife {
+    entity: Id,
+    insert: Mark,
+    erase: Mark,
+    last: Mark,
+    last_replace: Mark,
+    first_use: Mark,
+    last_drop: Mark,
+}
+
+/// One more than the index of a change, or 0 for none.
+#[derive(Clone, Copy, Default)]
+struct Mark(u32);
+
+impl Mark {
+    fn get(self) -> Option<usize> {
+        (self.0 as usize).checked_sub(1)
+    }
+
+    /// Returns what it was.
+    fn set(&mut self, index: usize) -> Option<usize> {
+        std::mem::replace(self, Mark(index as u32 + 1)).get()
+    }
+}
+
 impl<'a> Facts<'a> {
     pub fn new(trace: &'a Trace, changes: &'a [Change], tables: &'a mut Tables) -> Self {
         tables.life_of.resize(trace.entity_count() as usize, 0);
@@ -77,27 +107,37 @@ impl<'a> Facts<'a> {
             tables,
             values: Vec::with_capacity(changes.len() * 2),
             earlier_replacement: FxHashMap::default(),
+            lists: FxHashMap::default(),
         };
         changes.iter().for_each(|change| facts.push(change));
         facts
     }
 
+    #[inline]
     pub fn life(&self, id: Id) -> Life {
-        self.place_of_life(id).map(|place| self.lives[place].1).unwrap_or_default()
+        let life = self.place_of_life(id).map(|place| self.lives[place]).unwrap_or_default();
+        Life {
+            insert: life.insert.get(),
+            erase: life.erase.get(),
+            last: life.last.get(),
+            last_replace: life.last_replace.get(),
+            first_use: life.first_use.get(),
+            last_drop: life.last_drop.get(),
+        }
     }
 
     fn place_of_life(&self, id: Id) -> Option<usize> {
         let place = *self.tables.life_of.get(id.index())? as usize;
-        (self.lives.get(place)?.0 == id).then_some(place)
+        (self.lives.get(place)?.entity == id).then_some(place)
     }
 
-    fn life_mut(&mut self, id: Id) -> &mut Life {
+    fn life_mut(&mut self, id: Id) -> &mut StoredLife {
         let place = self.place_of_life(id).unwrap_or_else(|| {
             self.tables.life_of[id.index()] = self.lives.len() as u32;
-            self.lives.push((id, Life::default()));
+            self.lives.push(StoredLife { entity: id, ..StoredLife::default() });
             self.lives.len() - 1
         });
-        &mut self.lives[place].1
+        &mut self.lives[place]
     }
 
     /// Whether `function` has a body at the start of the run or at its end.
@@ -138,6 +178,12 @@ impl<'a> Facts<'a> {
         })
     }
 
+    /// Whether a change gives a function its personality, which its first landing pad needs.
+    pub fn adds_personality(&self, fact: &Fact) -> bool {
+        let has_one = |state: State| self.view.trace.text(state.template).contains(" personality ");
+        fact.kind == Kind::Function && has_one(fact.after) && !has_one(fact.before)
+    }
+
     /// Whether an edit only adds or removes words that a reader does not care about.
     pub fn only_marks(&self, fact: &Fact) -> bool {
         const MARKS: &[&str] = &["tail", "fastcc", "unnamed_addr", "local_unnamed_addr"];
@@ -153,37 +199,46 @@ impl<'a> Facts<'a> {
         let (view, index, entity) = (self.view, self.all.len(), change.entity);
         let trace = view.trace;
         let kind = trace.kind(entity);
-        let previous = self.life_mut(entity).last.replace(index);
-        let (before, opcode) = match previous {
-            Some(previous) => (self.all[previous].after, self.all[previous].opcode),
-            None if kind == Kind::Instruction => {
-                let state = State::of(view, entity);
-                let opcode = &mut self.tables.opcodes[state.template.index()];
-                (state, *opcode.get_or_insert_with(|| template_opcode(trace.text(state.template))))
-            }
-            None => (State::of(view, entity), Opcode::Unknown),
+        let previous = self.life_mut(entity).last.set(index);
+        let (before, gained) = self.state_before(change, previous);
+        let opcode = match previous {
+            Some(previous) => self.all[previous].opcode,
+            None if kind == Kind::Instruction => *self.tables.opcodes[before.template.index()]
+                .get_or_insert_with(|| template_opcode(trace.text_start(before.template))),
+            None => Opcode::Unknown,
         };
         let placed = |parent| State { parent, ..before };
         let none: &[Id] = &[];
         let (edit, after, old, new) = match &change.edit {
             Edit::Insert(slot) => {
-                self.life_mut(entity).insert = Some(index);
+                self.life_mut(entity).insert.set(index);
                 (ChangeKind::Insert, placed(Some(trace.slot(*slot).parent)), none, before.operands)
             }
             Edit::Erase => {
-                self.life_mut(entity).erase = Some(index);
+                self.life_mut(entity).erase.set(index);
                 (ChangeKind::Erase, placed(None), before.operands, none)
             }
             Edit::Move(slot) => {
                 (ChangeKind::Move, placed(Some(trace.slot(*slot).parent)), none, none)
             }
             Edit::Replace(by) => {
-                let earlier = self.life_mut(entity).last_replace.replace(index);
+                let earlier = self.life_mut(entity).last_replace.set(index);
                 self.earlier_replacement.extend(earlier.map(|earlier| (index, earlier)));
                 (ChangeKind::Replace(*by), before, none, std::slice::from_ref(by))
             }
             Edit::Rename(_) => (ChangeKind::Rename, before, none, none),
+            &Edit::ModifyWide(template, list) => {
+                self.lists.insert(entity, list);
+                let operands = gained.unwrap_or_else(|| trace.list(list));
+                (
+                    ChangeKind::Modify,
+                    State { template, operands, ..before },
+                    before.operands,
+                    operands,
+                )
+            }
             Edit::Modify(template, operands) => {
+                self.lists.remove(&entity);
                 let after = State { template: *template, operands, ..before };
                 (ChangeKind::Modify, after, before.operands, &operands[..])
             }
@@ -194,9 +249,9 @@ impl<'a> Facts<'a> {
                 let value = self.values[at as usize];
                 let life = self.life_mut(value);
                 if at < dropped.end {
-                    life.last_drop = Some(index);
-                } else if value != entity {
-                    life.first_use.get_or_insert(index);
+                    life.last_drop.set(index);
+                } else if value != entity && life.first_use.get().is_none() {
+                    life.first_use.set(index);
                 }
             }
         }
@@ -214,6 +269,32 @@ impl<'a> Facts<'a> {
             dropped,
             added,
         });
+    }
+
+    /// Where a change edits a list, this has only the operands that go, and comes with those that arrive.
+    fn state_before(
+        &self,
+        change: &Change,
+        previous: Option<usize>,
+    ) -> (State<'a>, Option<&'a [Id]>) {
+        let (view, entity) = (self.view, change.entity);
+        let last = previous.map(|previous| self.all[previous].after);
+        let list = self.lists.get(&entity).copied();
+        if let Edit::ModifyWide(_, new) = change.edit {
+            let unchanged = || {
+                let (template, list) = view.wide(entity)?;
+                let first = || State { template, operands: &[], parent: view.parent(entity) };
+                Some((last.unwrap_or_else(first), list))
+            };
+            if let Some((state, old)) = last.zip(list).or_else(unchanged)
+                && let Some([operands, gained]) = view.trace.list_edits(old, new)
+            {
+                return (State { operands, ..state }, Some(gained));
+            }
+        }
+        let state = last.unwrap_or_else(|| State::of(view, entity));
+        let operands = list.map_or(state.operands, |list| view.trace.list(list));
+        (State { operands, ..state }, None)
     }
 
     /// Stores the values that are in `these` and not in `those`. A constant stands for its globals.

@@ -192,12 +192,12 @@ impl<'a> Ranking<'a> {
         let (view, trace) = (self.facts.view, self.facts.view.trace);
         let is_location =
             |id: Id| trace.kind(id) == Kind::Metadata && view.template(id).contains("!DILocation(");
-        let [before, after] = [fact.before, fact.after].map(|state| {
-            let rest = state.operands.iter().filter(|&&id| !is_location(id));
-            (rest, trace.text(state.template).split(", ").filter(|it| !it.starts_with("!dbg ")))
-        });
-        before.0.eq(after.0)
-            && (fact.before.template == fact.after.template || before.1.eq(after.1))
+        let [before, after] = [fact.before, fact.after]
+            .map(|state| state.operands.iter().filter(|&&id| !is_location(id)));
+        let pieces =
+            |template| trace.text(template).split(", ").filter(|it| !it.starts_with("!dbg "));
+        let (old, new) = (fact.before.template, fact.after.template);
+        before.eq(after) && (old == new || pieces(old).eq(pieces(new)))
     }
 
     /// Whether a change is one that SROA makes even to an alloca that it leaves whole.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dataflow::is_swept;
 use super::lead_and_noise::Ranking;
 use crate::passes::Family;
-use crate::trace::Kind;
+use crate::trace::{ChangeKind, Kind};
 
 pub struct Merges<'a> {
     pub ranking: &'a Ranking<'a>,
@@ -23,15 +23,19 @@ impl Merges<'_> {
     /// `members` are the changes of one rewrite.
     pub fn has_separate_acts(&self, members: &[usize]) -> bool {
         let Ranking { facts, transformations, acts, .. } = self.ranking;
-        if members.iter().all(|&index| self.piece[index] == self.piece[members[0]]) {
-            return false;
-        }
         // These only serve another act, or do all their work in one call.
         let is_auxiliary = |index: usize| {
             use Family::*;
             matches!(transformations.family[index], Some(Promote | Lcssa | LoopForm | Copies))
         };
         let own = || members.iter().copied().filter(|&index| !is_auxiliary(index));
+        let mut calls = own().filter_map(|index| transformations.unit[index]);
+        if calls.next().is_some_and(|first| calls.any(|call| call != first)) {
+            return true;
+        }
+        if members.iter().all(|&index| self.piece[index] == self.piece[members[0]]) {
+            return false;
+        }
         let observed = || own().filter(|&index| facts.all[index].observed);
         let visited = observed().filter(|&index| {
             let fact = &facts.all[index];
@@ -39,8 +43,7 @@ impl Merges<'_> {
                 && fact.kind == Kind::Instruction
                 && !is_swept(fact, acts.is_idle[index])
         });
-        self.differ(own().filter_map(|index| Some((index, transformations.unit[index]?))))
-            || self.differ(visited.map(|index| (index, self.visits[index] as usize)))
+        self.differ(visited.map(|index| (index, self.visits[index] as usize)))
             || self.repeats_itself(observed())
     }
 
@@ -54,6 +57,8 @@ impl Merges<'_> {
     /// Whether two pieces are about changes with the same stack.
     fn repeats_itself(&self, changes: impl Iterator<Item = usize>) -> bool {
         let mut pieces: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+        // An edit to a user has the stack of the replacement that caused it.
+        let changes = changes.filter(|&it| self.ranking.facts.all[it].edit != ChangeKind::Modify);
         changes.for_each(|index| pieces.entry(self.piece[index]).or_default().push(index));
         let leads = pieces.values().map(|piece| piece[self.ranking.lead(piece, true)]);
         let mut stacks = FxHashSet::default();

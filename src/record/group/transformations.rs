@@ -42,11 +42,12 @@ pub fn find(
         erased.map(|it| (facts.view.name(it.entity), it.entity)).collect();
     let mut passed =
         remarks.iter().filter(|said| said.remark.kind == RemarkKind::Passed).peekable();
-    let mut open: Option<Call> = None;
+    let (mut open, mut last_remark): (Option<Call>, _) = (None, 0);
     for (index, fact) in facts.all.iter().enumerate() {
         let mut is_announced = false;
         while let Some(said) = passed.next_if(|said| said.at <= index) {
             open = open.and_then(|call| call.after_remark(said));
+            last_remark = said.at;
             is_announced |= said.is_announcement;
         }
         match family[index] {
@@ -59,9 +60,20 @@ pub fn find(
                 if open.is_some() || fact.function.is_some() && fact.kind != Kind::Function =>
             {
                 let going_on = open.filter(|call| call.takes(facts, fact, family));
+                // All that an inlining did is found by its remark, so later finds are the next one's.
+                let is_early = |&it: &usize| {
+                    let early = &facts.all[it];
+                    (family, early.kind, early.edit)
+                        == (Family::Inline, Kind::Instruction, ChangeKind::Insert)
+                        && going_on.is_none()
+                        && !early.observed
+                        && early.function == fact.function
+                };
+                let first = (last_remark..index).rev().take_while(is_early).last().unwrap_or(index);
+                unit[first..index].fill(Some(first));
                 let call = open.insert(going_on.unwrap_or(Call {
                     family,
-                    first: index,
+                    first,
                     is_announced,
                     has_erased: false,
                 }));

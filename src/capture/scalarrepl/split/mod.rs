@@ -58,10 +58,11 @@ pub fn split(survey: &Survey<Value>, narrator: &mut dyn Narrator) -> Vec<Value> 
             Verdict::Marker => {
                 drop_access(user, "and is dropped, since a marker covers only a part")
             }
-            _ => match pointers.redirect(user, uses) {
-                Some(outcome) => outcome,
-                None => continue,
-            },
+            _ => {
+                narrator.will_edit(user);
+                let Some(outcome) = pointers.redirect(user, uses) else { continue };
+                outcome
+            }
         };
         narrator.part(&format!("{user_name} {} {outcome}", used.reason));
     }

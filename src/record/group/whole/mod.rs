@@ -198,17 +198,16 @@ fn join_headers(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
     let mut emptied: FxHashMap<Option<Id>, usize> = FxHashMap::default();
     for (index, fact) in facts.all.iter().enumerate() {
         let text = |template| facts.view.trace.text(template);
-        let [before, after] = [fact.before.template, fact.after.template].map(text);
-        let gains = |word| after.contains(word) && !before.contains(word);
+        let (before, after) = (fact.before.template, fact.after.template);
         match (fact.kind, fact.edit) {
             (Kind::Instruction, ChangeKind::Insert) if needs_personality(fact.opcode) => {
                 first_pad.entry(fact.function).or_insert(index);
             }
-            (Kind::Function, ChangeKind::Modify) if gains(" personality ") => {
+            (Kind::Function, ChangeKind::Modify) if facts.adds_personality(fact) => {
                 first_pad.get(&Some(fact.entity)).into_iter().for_each(|&pad| join(index, pad));
             }
             (Kind::Function, ChangeKind::Modify)
-                if before.starts_with("define") && after.starts_with("declare") =>
+                if text(before).starts_with("define") && text(after).starts_with("declare") =>
             {
                 emptied.insert(Some(fact.entity), index);
             }
@@ -229,6 +228,6 @@ fn join_headers(facts: &Facts, join: &mut impl FnMut(usize, usize)) {
     }
 }
 
-fn needs_personality(opcode: Opcode) -> bool {
+pub fn needs_personality(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchSwitch | Opcode::Resume)
 }
