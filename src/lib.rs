@@ -26,6 +26,7 @@ mod record;
 mod release;
 mod rerun;
 mod samples;
+mod semantics;
 mod sys;
 #[doc(hidden)]
 pub mod test_support;

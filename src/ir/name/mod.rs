@@ -54,13 +54,19 @@ pub fn is_number(name: &str) -> bool {
 ///
 /// The result may hold control characters: escape it before showing it.
 pub fn unquote(text: &str) -> Cow<'_, str> {
-    let inner = match text.strip_prefix('"') {
-        Some(rest) => rest.strip_suffix('"').unwrap_or(rest),
-        None => text,
-    };
-    if !inner.contains('\\') {
-        return inner.into();
+    if !text.contains('\\') {
+        return without_quotes(text).into();
     }
+    String::from_utf8_lossy(&unquote_bytes(text)).into_owned().into()
+}
+
+fn without_quotes(text: &str) -> &str {
+    text.strip_prefix('"').map_or(text, |rest| rest.strip_suffix('"').unwrap_or(rest))
+}
+
+/// Like [`unquote`], for a string that need not be UTF-8.
+pub fn unquote_bytes(text: &str) -> Vec<u8> {
+    let inner = without_quotes(text);
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     let mut bytes = Vec::with_capacity(inner.len());
     let mut rest = inner.as_bytes();
@@ -76,7 +82,7 @@ pub fn unquote(text: &str) -> Cow<'_, str> {
         bytes.push(byte);
         rest = &rest[length..];
     }
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    bytes
 }
 
 /// The Rust path (without its hash) or C++ signature of a symbol; other names stay as they are.

@@ -1,0 +1,457 @@
+//! Follows control flow, into callees and out again.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::computer::{Computer, Place};
+use super::events::Events;
+use super::{Calls, Datum, End, Executed, Fault, Run, Snapshot};
+use crate::semantics::program::operation::Operation;
+use crate::semantics::{
+    Called, Domain, Flow, Kind, Lane, Logic, Machine, Operand, Program, Reply, Site, Step, Storage,
+    Value,
+};
+use crate::semantics::{constant, enter_with, evaluate, returned, store};
+
+/// How many values the calls that are running may hold together.
+const SLOT_LIMIT: usize = 1 << 21;
+
+struct Frame<'r> {
+    program: Arc<Program>,
+    slots: Vec<Value<Computer<'r>>>,
+    block: usize,
+    index: usize,
+    /// How many allocas the callers have.
+    stack_height: usize,
+    variadic_area: Option<Lane<Computer<'r>>>,
+    /// The call that is running, and its step if that is not the program's own.
+    calling: Option<(Called<Computer<'r>>, Option<Arc<Step>>)>,
+}
+
+struct Execution<'c, 'r> {
+    m: &'c Computer<'r>,
+    frame: Frame<'r>,
+    callers: Vec<Frame<'r>>,
+    slots_held: usize,
+    /// How the last callee ended, until its caller has gone on.
+    exit: Option<Exit<'r>>,
+    events: Events,
+    run: Run,
+}
+
+enum Exit<'r> {
+    Returns(Value<Computer<'r>>),
+    Unwinds,
+}
+
+pub fn run(m: &Computer) -> Run {
+    let program = m.interpreter.program.clone();
+    let parameters = program.parameters.iter().enumerate();
+    let arguments: Vec<Datum> =
+        parameters.map(|(index, each)| m.world.borrow_mut().argument(index, each)).collect();
+    let run = Run {
+        arguments,
+        end: End::OutOfFuel,
+        events: Vec::new(),
+        memory: Snapshot::default(),
+        first_poison: None,
+        doubt: None,
+        log: Vec::new(),
+        path: Vec::new(),
+        blocks: vec![false; program.blocks.len()],
+        steps: 0,
+    };
+    let frame = Frame::new(program, 0);
+    let mut execution = Execution {
+        m,
+        frame,
+        callers: Vec::new(),
+        slots_held: 0,
+        exit: None,
+        events: Events::default(),
+        run,
+    };
+    let Err(end) = execution.run_to_end();
+    Run {
+        end,
+        events: execution.events.list,
+        doubt: m.doubt.take(),
+        steps: m.steps.get(),
+        ..execution.run
+    }
+}
+
+impl Frame<'_> {
+    fn new(program: Arc<Program>, stack_height: usize) -> Self {
+        let slots = std::iter::repeat_with(Value::new).take(program.slots).collect();
+        Frame {
+            program,
+            slots,
+            block: 0,
+            index: 0,
+            stack_height,
+            variadic_area: None,
+            calling: None,
+        }
+    }
+}
+
+impl<'r> Execution<'_, 'r> {
+    fn run_to_end(&mut self) -> Result<std::convert::Infallible, End> {
+        let m = self.m;
+        let mut program = self.frame.program.clone();
+        let values = self.run.arguments.iter().enumerate().map(|(index, datum)| {
+            m.place.set(Place::Parameter(index));
+            m.value(&datum.shape.lanes, datum)
+        });
+        self.begin(values.collect())?;
+        loop {
+            if !Arc::ptr_eq(&program, &self.frame.program) {
+                program = self.frame.program.clone();
+            }
+            let (block, index) = (self.frame.block, self.frame.index);
+            let step = program.blocks[block]
+                .steps
+                .get(index)
+                .ok_or_else(|| End::Unmodelled("a block has no terminator".into()))?;
+            m.place.set(Place::Step { block, index });
+            match (self.exit.take(), self.frame.calling.take()) {
+                (Some(exit), Some((called, redirected))) => {
+                    let reply = match exit {
+                        Exit::Returns(value) => Reply { value, unwinds: m.no(), halts: m.no() },
+                        Exit::Unwinds => {
+                            Reply { value: m.no_result(step), unwinds: m.yes(), halts: m.no() }
+                        }
+                    };
+                    self.resume(&program, redirected.as_deref().unwrap_or(step), &called, reply)?;
+                }
+                _ => {
+                    m.spend(1);
+                    let flow = self.evaluate(&program, step, &step.operands)?;
+                    self.follow(&program, step, None, flow)?;
+                }
+            }
+        }
+    }
+
+    fn check(&self) -> Result<(), End> {
+        if self.m.has_stopped() { self.m.end.take().map_or(Ok(()), Err) } else { Ok(()) }
+    }
+
+    /// Tells the computer which call is running.
+    fn focus(&self) {
+        self.m.program.replace(self.frame.program.clone());
+        self.m.is_in_callee.set(!self.callers.is_empty());
+        self.m.variadic_area.set(self.frame.variadic_area);
+    }
+
+    fn begin(&mut self, arguments: Vec<Value<Computer<'r>>>) -> Result<(), End> {
+        let program = self.frame.program.clone();
+        self.focus();
+        if let Some(why) = &program.unmodelled {
+            return Err(End::Unmodelled(why.clone()));
+        }
+        for (index, value) in arguments.into_iter().take(program.parameters.len()).enumerate() {
+            self.m.place.set(Place::Parameter(index));
+            let value = enter_with(self.m, &program, index, value);
+            self.note_poison(&value);
+            self.frame.slots[index] = value;
+        }
+        self.check()?;
+        self.jump(&program, 0)
+    }
+
+    fn evaluate(
+        &mut self,
+        program: &Program,
+        step: &Step,
+        operands: &[Operand],
+    ) -> Result<Flow<Computer<'r>>, End> {
+        let m = self.m;
+        let mut constants: SmallVec<[Value<Computer<'r>>; 2]> = SmallVec::new();
+        for operand in operands {
+            if let Operand::Constant(index) = *operand {
+                constants.push(constant(m, program, &program.constants[index]));
+            }
+        }
+        let mut constants = constants.iter();
+        let mut values: SmallVec<[&[Lane<Computer<'r>>]; 4]> = SmallVec::new();
+        for operand in operands {
+            values.push(match *operand {
+                Operand::Slot(slot)
+                    if self.frame.slots[slot].is_empty()
+                        && !program.empty_slots.contains(&slot) =>
+                {
+                    return Err(End::Unmodelled("a value is used before it is defined".into()));
+                }
+                Operand::Slot(slot) => &self.frame.slots[slot],
+                Operand::Constant(_) => constants.next().map_or(&[], |value| value),
+            });
+        }
+        let flow = evaluate(m, program, step, &values);
+        let is_store = matches!(step.operation, Operation::Store);
+        if step.access.volatile
+            && (is_store || matches!(step.operation, Operation::Load))
+            && !m.has_stopped()
+        {
+            let at = values[usize::from(is_store)];
+            // Passes split and retype the volatile accesses of an alloca.
+            if !at[0].object.is_local() {
+                let mut arguments =
+                    vec![
+                        m.datum(
+                            &crate::semantics::Shape::scalar(Kind::Pointer(program.pointer_width))
+                                .into(),
+                            at,
+                        ),
+                    ];
+                arguments.extend(is_store.then(|| m.datum(&step.input, values[0])));
+                let name = if is_store { "volatile store" } else { "volatile load" };
+                m.note(&mut self.events, step, name.into(), arguments, Snapshot::default());
+            }
+        }
+        if m.options.log && self.callers.is_empty() {
+            let value = match &flow {
+                _ if m.has_stopped() => None,
+                Flow::Next(_) if is_store => Some(m.datum(&step.input, values[0])),
+                Flow::Return(value) if !value.is_empty() => Some(m.datum(&program.result, value)),
+                Flow::Next(value) | Flow::Jump(value, _) if !value.is_empty() => {
+                    Some(m.datum(&step.shape, value))
+                }
+                _ => None,
+            };
+            self.run.log.push(Executed { position: step.position, key: step.key, value });
+        }
+        if m.has_stopped() && self.run.first_poison.is_none() {
+            let fault = m.end.borrow().as_ref().and_then(|end| {
+                if let End::Undefined(fault) = end { fault.poison.clone() } else { None }
+            });
+            self.run.first_poison = fault
+                .filter(|fault| fault.cause.culprit != "poison")
+                .map(|fault| Fault::clone(&fault));
+        }
+        self.check().map(|()| flow)
+    }
+
+    fn note_poison(&mut self, value: &[Lane<Computer<'r>>]) {
+        for lane in value.iter().filter(|lane| lane.poison.value && lane.poison.free.is_none()) {
+            // Poison that is written or given is no news.
+            let made =
+                || self.m.origin_of(lane.poison).filter(|fault| fault.cause.culprit != "poison");
+            self.run.first_poison =
+                self.run.first_poison.take().or_else(|| made().map(|fault| Fault::clone(&fault)));
+        }
+    }
+
+    fn follow(
+        &mut self,
+        program: &Program,
+        step: &Step,
+        redirected: Option<Arc<Step>>,
+        flow: Flow<Computer<'r>>,
+    ) -> Result<(), End> {
+        let m = self.m;
+        match flow {
+            Flow::Next(value) => {
+                self.note_poison(&value);
+                self.frame.slots[step.slot] = value;
+                self.frame.index += 1;
+                Ok(())
+            }
+            Flow::Jump(value, edges) => {
+                self.note_poison(&value);
+                self.frame.slots[step.slot] = value;
+                let taken = edges.iter().find(|(condition, _)| m.decide(*condition) == Some(true));
+                self.jump(program, taken.expect("one edge is always taken").1)
+            }
+            Flow::Call(called) => self.call(program, step, redirected, called),
+            Flow::Return(value) => {
+                self.note_poison(&value);
+                self.leave(Exit::Returns(value))
+            }
+            Flow::Unwind => self.leave(Exit::Unwinds),
+            Flow::Halt => {
+                m.note(
+                    &mut self.events,
+                    step,
+                    "@llvm.trap".into(),
+                    Vec::new(),
+                    Snapshot::default(),
+                );
+                Err(End::Halted)
+            }
+            Flow::Unreachable => unreachable!("the computer has stopped"),
+            Flow::Unmodelled(why) => Err(End::Unmodelled(why)),
+        }
+    }
+
+    fn jump(&mut self, program: &Program, block: usize) -> Result<(), End> {
+        if self.callers.is_empty() {
+            self.run.blocks[block] = true;
+            self.run.path.extend(self.m.options.log.then_some(block));
+        }
+        let phis = &program.blocks[block].phis;
+        let mut values: SmallVec<[_; 4]> = SmallVec::new();
+        for (index, phi) in phis.iter().enumerate() {
+            self.m.place.set(Place::Phi { block, index });
+            let entry = phi.from.iter().position(|&from| from == self.frame.block);
+            let entry = entry
+                .ok_or_else(|| End::Unmodelled("a phi has no entry for its predecessor".into()))?;
+            if let Flow::Next(value) =
+                self.evaluate(program, &phi.step, &phi.step.operands[entry..=entry])?
+            {
+                values.push(value);
+            }
+        }
+        for (phi, value) in phis.iter().zip(values) {
+            self.note_poison(&value);
+            self.frame.slots[phi.step.slot] = value;
+        }
+        (self.frame.block, self.frame.index) = (block, 0);
+        Ok(())
+    }
+
+    fn call(
+        &mut self,
+        program: &Program,
+        step: &Step,
+        redirected: Option<Arc<Step>>,
+        called: Called<Computer<'r>>,
+    ) -> Result<(), End> {
+        let m = self.m;
+        let site = step.site().expect("only a call calls");
+        if site.callee.is_none() {
+            m.depend_on(called.callee.bits.freedom());
+            let id = called.callee.object.id;
+            let global =
+                m.world.borrow().regions.get(id as usize).and_then(|region| region.global.clone());
+            if let Some(name) = global.filter(|_| called.callee.bits.value == 0) {
+                let direct = m.interpreter.redirect(program, step, &name);
+                if m.options.log && self.callers.is_empty() {
+                    self.run.log.pop();
+                }
+                let flow = self.evaluate(program, &direct, &direct.operands)?;
+                return self.follow(program, &direct, Some(direct.clone()), flow);
+            }
+        }
+        let name = site.callee.as_ref().filter(|_| site.defined && m.options.calls == Calls::Run);
+        let fits = |callee: &Arc<Program>| {
+            let kinds = callee.parameters.iter().map(|each| &each.shape.lanes);
+            kinds.eq(site
+                .arguments
+                .iter()
+                .take(callee.parameters.len())
+                .map(|each| &each.shape.lanes))
+                && callee.result.lanes == step.shape.lanes
+        };
+        let Some(callee) = name.and_then(|name| m.interpreter.callee(name)).filter(fits) else {
+            let reply = m.improvise(&mut self.events, step, site, &called);
+            return self.resume(program, step, &called, reply);
+        };
+        self.slots_held += callee.slots + 8;
+        if self.slots_held > SLOT_LIMIT {
+            return Err(End::OutOfFuel);
+        }
+        let mut frame = Frame::new(callee, m.store.borrow().stack.len());
+        if frame.program.is_variadic {
+            frame.variadic_area =
+                Some(pack(m, program, site, &called, frame.program.parameters.len()));
+        }
+        let arguments = called.arguments.clone();
+        self.frame.calling = Some((called, redirected));
+        self.callers.push(std::mem::replace(&mut self.frame, frame));
+        self.begin(arguments)
+    }
+
+    fn resume(
+        &mut self,
+        program: &Program,
+        step: &Step,
+        called: &Called<Computer<'r>>,
+        reply: Reply<Computer<'r>>,
+    ) -> Result<(), End> {
+        let (unwinds, halts) = (reply.unwinds.value, reply.halts.value);
+        let flow = returned(self.m, program, step, called, reply);
+        self.check()?;
+        match &flow {
+            _ if halts => return Err(End::Halted),
+            Flow::Next(_) if unwinds => return self.leave(Exit::Unwinds),
+            Flow::Next(value) | Flow::Jump(value, _)
+                if !unwinds && !value.is_empty() && self.callers.is_empty() =>
+            {
+                if let Some(call) = self.run.log.last_mut() {
+                    call.value = Some(self.m.datum(&step.shape, value));
+                }
+            }
+            _ => {}
+        }
+        self.follow(program, step, None, flow)
+    }
+
+    fn leave(&mut self, exit: Exit<'r>) -> Result<(), End> {
+        let Some(caller) = self.callers.pop() else {
+            return Err(self.finish(exit));
+        };
+        let frame = std::mem::replace(&mut self.frame, caller);
+        self.slots_held -= frame.program.slots + 8;
+        let mut store = self.m.store.borrow_mut();
+        for id in store.stack.split_off(frame.stack_height) {
+            store.set_alive(id, false);
+        }
+        self.exit = Some(exit);
+        self.focus();
+        Ok(())
+    }
+
+    fn finish(&mut self, exit: Exit<'r>) -> End {
+        let (m, program) = (self.m, &self.frame.program);
+        let unwinds = matches!(exit, Exit::Unwinds);
+        let dead = program.parameters.iter().zip(&self.frame.slots).filter(|(each, _)| {
+            each.promises.dead_after && !unwinds || each.promises.dead_on_unwind && unwinds
+        });
+        self.run.memory = m.snapshot();
+        m.show_world(&mut self.run.memory, false, dead.map(|(_, value)| value[0].object.id));
+        let Exit::Returns(value) = exit else { return End::Unwound };
+        let is_new =
+            |lane: &&Lane<Computer<'r>>| lane.object.is_local() && m.extent(lane.object).heap.value;
+        if let Some(&lane) = value.iter().find(is_new) {
+            m.show_behind(&mut self.run.memory, None, lane, None);
+        }
+        End::Returned(m.datum(&program.result, &value))
+    }
+}
+
+/// Lays out the arguments after the first `fixed` as the stack of x86-64 has them.
+fn pack<'r>(
+    m: &Computer<'r>,
+    program: &Program,
+    site: &Site,
+    called: &Called<Computer<'r>>,
+    fixed: usize,
+) -> Lane<Computer<'r>> {
+    let mut size = 0_u64;
+    let mut placed = Vec::new();
+    for (each, value) in site.arguments.iter().zip(&called.arguments).skip(fixed) {
+        let (bytes, align) = each
+            .promises
+            .by_value
+            .map_or((each.shape.size, each.shape.align), |bytes| (bytes, each.promises.copy_align));
+        let offset = size.next_multiple_of(align.clamp(8, 64));
+        size = (offset + bytes.min(1 << 32)).next_multiple_of(8);
+        placed.push((offset, each, value));
+    }
+    let area = m.allocate(Storage::Stack, m.number(program.pointer_width, size.into()), 16);
+    for (offset, each, value) in placed {
+        match each.promises.by_value {
+            Some(bytes) => {
+                m.copy(m.advanced(area, offset), value[0], m.like(area.bits, bytes.into()))
+            }
+            None if each.shape.can_be_stored() => {
+                store(m, program, m.advanced(area, offset), &each.shape, value)
+            }
+            None => {}
+        }
+    }
+    area
+}
