@@ -16,6 +16,7 @@ mod config;
 mod export;
 mod files;
 mod ir;
+mod judge;
 mod lens;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod llvm;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -34,6 +34,11 @@ impl WorkerProcess {
     pub fn last_words(&self, _status: ExitStatus) -> String {
         match *self {}
     }
+}
+
+/// Here nothing ties it to irstep but its input, which closes when irstep ends.
+pub fn spawn_tied(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
 }
 
 pub fn was_killed(_status: ExitStatus) -> bool {

@@ -90,6 +90,16 @@ pub fn sealed_compiler() -> Option<PathBuf> {
     require(tools().join("zig/ziglang/zig"), INSTALL)
 }
 
+/// z3.
+pub fn solver() -> Option<PathBuf> {
+    require(tools().join("z3/bin/z3"), INSTALL)
+}
+
+/// Debian's cvc5.
+pub fn second_solver() -> Option<PathBuf> {
+    require("/usr/bin/cvc5".into(), INSTALL)
+}
+
 const INSTALL: &str = "run .ci/install-tools, or set IRSTEP_TEST_TOOLS";
 
 fn tools() -> PathBuf {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
@@ -21,6 +22,19 @@ pub fn spawn_unrandomized(command: &mut Command) -> io::Result<Child> {
     let child = command.spawn();
     personality(usual);
     child
+}
+
+/// Starts a process that the kernel kills when the thread that started it ends.
+pub fn spawn_tied(command: &mut Command) -> io::Result<Child> {
+    let parent = std::process::id();
+    // SAFETY: between `fork` and `exec`, it only makes system calls.
+    unsafe {
+        command.pre_exec(move || {
+            tie_to(parent);
+            Ok(())
+        })
+    }
+    .spawn()
 }
 
 /// Makes this process die with the thread of `parent` that started it, and leave no core file.

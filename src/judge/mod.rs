@@ -1,0 +1,4 @@
+//! Judges whether a rewrite is right.
+
+pub mod refine;
+pub mod smt;
