@@ -8,6 +8,7 @@ mod float_format;
 mod interpreter;
 mod logic;
 mod meaning;
+pub mod notation;
 mod program;
 mod shape;
 
