@@ -95,13 +95,15 @@ impl<'a> Run<'a> {
         self.arrive(&value, &step.shape.lanes);
         let reply = Reply { value: value.iter().map(|lane| lane.lane()).collect(), unwinds, halts };
         let (callee, shape, when) = (site.callee.clone(), step.shape.clone(), self.now(TRUE));
-        let stops = if effects.no_return { FALSE } else { self.or(halts, unwinds) };
+        let may_return = !effects.no_return;
         self.record.borrow_mut().replies.push(candidate::Reply {
             callee,
             shape,
             when,
             value,
-            stops,
+            halts,
+            unwinds,
+            may_return,
         });
         let flow = semantics::returned(self, self.program, step, called, reply);
         if !is_event {

@@ -13,7 +13,7 @@ use super::stage::{Precision, Scalar};
 use super::{Prover, Unknown};
 use crate::ir::{Text, Type};
 use crate::judge::smt::{FALSE, TRUE, Term, Traits};
-use crate::semantics::{self, Cell, Datum, Shape, World};
+use crate::semantics::{self, Cell, Conduct, Datum, Known, Shape, World};
 
 /// An input on which the target may be wrong. It leaves out what calls write, and free choices.
 #[derive(Clone, Debug, Default)]
@@ -23,8 +23,7 @@ pub struct Candidate {
     /// With their addresses and sizes.
     objects: Vec<(Text, u64, u64)>,
     memory: Vec<(Text, u64, Datum)>,
-    /// With the callee, and how often it was called before.
-    results: Vec<(Text, usize, Datum)>,
+    calls: Vec<Known>,
 }
 
 /// What an unknown call gave.
@@ -33,8 +32,9 @@ pub struct Reply {
     pub shape: Arc<Shape>,
     pub when: Term,
     pub value: Vec<Scalar>,
-    /// It does not come back, though it might have.
-    pub stops: Term,
+    pub halts: Term,
+    pub unwinds: Term,
+    pub may_return: bool,
 }
 
 pub type Model = FxHashMap<Term, BigUint>;
@@ -57,9 +57,7 @@ impl Candidate {
         for (name, offset, datum) in &self.memory {
             world.set_memory(name, *offset, datum);
         }
-        for (callee, earlier, datum) in &self.results {
-            world.set_result(callee, *earlier, datum.clone());
-        }
+        self.calls.iter().for_each(|call| world.know(call.clone()));
         world
     }
 }
@@ -91,7 +89,7 @@ impl Prover {
         let (stage, terms) = (&goal.stage, &goal.stage.terms);
         let wrong = terms.unless(goal.wrong, goal.open);
         if source.is_region {
-            let model = self.ask(goal, wrong, &arguments(goal))?;
+            let model = self.ask(goal, wrong, &arguments(goal), true)?;
             return Ok(model.map(|model| Reader { goal, model }.arguments(source)));
         }
         let contents = contents(goal);
@@ -116,15 +114,15 @@ impl Prover {
             .iter()
             .flat_map(parts)
             .chain(extents)
-            .chain(replies.iter().map(|each| each.when));
+            .chain(replies.iter().flat_map(|each| [each.when, each.halts, each.unwinds]));
         let all = wanted(goal, all);
         let ordinary = terms.and(wrong, ordinary(goal, &ids));
         // The plainest input is the easiest to read, and the likeliest to run.
         let plainer = [terms.and(ordinary, no_poison), ordinary];
         let tries = if stage.precision == Precision::Quantified { &plainer[1..] } else { &plainer };
-        let mut model = tries.iter().find_map(|&term| self.ask(goal, term, &all).ok()?);
+        let mut model = tries.iter().find_map(|&term| self.ask(goal, term, &all, true).ok()?);
         if model.is_none() {
-            model = self.ask(goal, wrong, &all)?;
+            model = self.ask(goal, wrong, &all, true)?;
         }
         Ok(model.map(|model| Reader { goal, model }.everything(source, &ids, &contents)))
     }
@@ -163,7 +161,11 @@ fn ordinary(goal: &Goal, ids: &[Term]) -> Term {
         ]);
         terms.or(stage.is_none(id), is_ordinary)
     });
-    let returns = goal.records[0].replies.iter().map(|each| terms.not(each.stops));
+    let returns = goal.records[0]
+        .replies
+        .iter()
+        .filter(|each| each.may_return)
+        .map(|each| terms.not(terms.or(each.halts, each.unwinds)));
     terms.all(objects.chain(returns).filter(|&term| !terms.has(term, Traits::CHOSEN)))
 }
 
@@ -240,15 +242,19 @@ impl Reader<'_> {
                 candidate.memory.push((name, self.number(at.bits), self.datum(&shape, &[*value])));
             }
         }
+        let mut counts = FxHashMap::<&Text, usize>::default();
         for reply in self.goal.records[0].replies.iter().filter(|each| self.number(each.when) != 0)
         {
-            if let Some(callee) = reply.callee.as_ref().filter(|_| !reply.value.is_empty()) {
-                let earlier = candidate.results.iter().filter(|each| each.0 == *callee).count();
-                candidate.results.push((
-                    callee.clone(),
-                    earlier,
-                    self.datum(&reply.shape, &reply.value),
-                ));
+            let Some(callee) = &reply.callee else { continue };
+            let nth = *counts.entry(callee).and_modify(|count| *count += 1).or_default();
+            let callee = Text::from(format!("@{callee}"));
+            let [halts, unwinds] = [reply.halts, reply.unwinds].map(|term| self.number(term) != 0);
+            if halts || unwinds {
+                let conduct = Conduct { halts, unwinds: unwinds && !halts, clobbers: false };
+                candidate.calls.push(Known::Call { callee, nth, conduct });
+            } else if !reply.value.is_empty() {
+                let datum = self.datum(&reply.shape, &reply.value);
+                candidate.calls.push(Known::Result { callee, nth, datum });
             }
         }
         candidate

@@ -3,6 +3,7 @@
 mod calls;
 mod candidate;
 mod choices;
+mod globals;
 mod goal;
 mod induction;
 mod machine;
@@ -170,22 +171,29 @@ impl Prover {
 
     fn try_in_turn(&mut self, comparison: &Comparison) -> Result<Answer, Unknown> {
         let rough = comparison.goal(Precision::Rough)?;
-        match self.prove(&rough) {
+        match self.prove(&rough, false) {
             Ok(Some(method)) => return Ok(Answer::Proved(method)),
             Ok(None) | Err(Unknown::NoSolver) => {}
             Err(why) => return Err(why),
         }
-        let mut goal = comparison.goal(Precision::Exact)?;
-        if let Some(method) = self.prove(&goal)? {
+        let depends_on = |goal: &Goal, traits| {
+            [goal.wrong, goal.open].iter().any(|&term| goal.stage.terms.has(term, traits))
+        };
+        let wider =
+            (rough.records[0].choices > 0).then(|| comparison.goal(Precision::Quantified).ok());
+        let wider = wider.flatten().filter(|goal| depends_on(goal, Traits::CHOSEN));
+        // Often only the bits of a NaN differ, and the arithmetic need not be known.
+        if let Some(wider) = wider.as_ref().filter(|goal| depends_on(goal, Traits::FLOAT))
+            && let Ok(Some(method)) = self.prove(wider, false)
+        {
             return Ok(Answer::Proved(method));
         }
-        if goal.records[0].choices > 0
-            && let Ok(wider) = comparison.goal(Precision::Quantified)
-            && [wider.wrong, wider.open]
-                .iter()
-                .any(|&term| wider.stage.terms.has(term, Traits::CHOSEN))
-        {
-            match self.prove(&wider) {
+        let mut goal = comparison.goal(Precision::Exact)?;
+        if let Some(method) = self.prove(&goal, true)? {
+            return Ok(Answer::Proved(method));
+        }
+        if let Some(wider) = wider {
+            match self.prove(&wider, true) {
                 Ok(Some(method)) => return Ok(Answer::Proved(method)),
                 Ok(None) if wider.why_open == goal.why_open => goal = wider,
                 _ => {}
@@ -200,14 +208,14 @@ impl Prover {
     }
 
     /// `None` if the solver finds a case against it.
-    fn prove(&mut self, goal: &Goal) -> Result<Option<Method>, Unknown> {
+    fn prove(&mut self, goal: &Goal, exact_floats: bool) -> Result<Option<Method>, Unknown> {
         let looped =
             goal.records.iter().any(|record| record.has_looped).then_some(Method::Unrolling);
         let either = goal.stage.terms.or(goal.wrong, goal.open);
         if either == FALSE {
             return Ok(looped.or(Some(Method::IdenticalTerms)));
         }
-        let model = self.ask(goal, either, &candidate::arguments(goal))?;
+        let model = self.ask(goal, either, &candidate::arguments(goal), exact_floats)?;
         Ok(model.is_none().then_some(looped.unwrap_or(Method::Solver)))
     }
 
@@ -217,12 +225,12 @@ impl Prover {
         goal: &Goal,
         term: Term,
         wanted: &[Term],
+        exact_floats: bool,
     ) -> Result<Option<candidate::Model>, Unknown> {
         if term == FALSE {
             return Ok(None);
         }
         let solver = self.solver.as_mut().ok_or(Unknown::NoSolver)?;
-        let exact_floats = goal.stage.precision != Precision::Rough;
         let question = Question { goal: goal.with_facts(term), wanted, exact_floats };
         if goal.stage.terms.count() > MOST_TERMS {
             return Err(Unknown::TooLarge);

@@ -5,6 +5,7 @@ mod dialect;
 mod logic;
 mod process;
 mod script;
+mod slices;
 mod term;
 #[cfg(test)]
 mod tests;

@@ -48,8 +48,7 @@ impl Traits {
     /// It may differ for each value of the chosen terms.
     pub const WITNESS: Traits = Traits(2);
     pub const UNDEF: Traits = Traits(4);
-    /// It stands for something that could be spelled out.
-    pub const ROUGH: Traits = Traits(8);
+    pub const FLOAT: Traits = Traits(8);
 
     pub fn with(self, other: Traits) -> Traits {
         Traits(self.0 | other.0)
@@ -107,7 +106,7 @@ impl Terms {
             let traits = match op {
                 Op::Free(_, own) => Traits(inherited.0 & !Traits::UNDEF.0).with(own),
                 Op::Frozen => Traits(inherited.0 & !Traits::UNDEF.0),
-                Op::Float(..) => inherited.with(Traits::ROUGH),
+                Op::Float(..) => inherited.with(Traits::FLOAT),
                 _ => inherited,
             };
             stored.push(Stored { node: node.clone(), traits, depth });
@@ -172,6 +171,15 @@ impl Terms {
     }
 
     pub fn float(&self, op: FloatOp, kind: FloatKind, operands: &[Term]) -> Term {
+        if let (FloatOp::Sub, &[a, b], false) = (op, operands, kind == FloatKind::PpcFp128) {
+            let top = kind.bits() - 1;
+            let sign = self.binary(Binary::Xor, self.extract(b, top, 1), self.number(1, 1));
+            return self.float(
+                FloatOp::Add,
+                kind,
+                &[a, self.concat(sign, self.extract(b, 0, top))],
+            );
+        }
         let mut operands = SmallVec::<[Term; 3]>::from(operands);
         if matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::Fma) {
             operands[..2].sort();
