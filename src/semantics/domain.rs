@@ -90,7 +90,7 @@ pub trait Machine: Domain {
         self.known(condition)
     }
 
-    /// How many bytes `strlen` and its kin look at.
+    /// How many bytes `strlen` and its kin look at. With none, they are unknown functions.
     fn scan_limit(&self) -> u64;
 
     /// While a callee runs, the function whose parameters pointers are marked with.

@@ -226,6 +226,20 @@ impl<'a> Run<'a> {
             let claim = Claim { when: self.now(TRUE), text: attachment.text.clone(), pointers };
             self.record.borrow_mut().claims.push(claim);
         }
+        // The verifier lets a marker stand only on an alloca, which may lie outside the region.
+        if self.stage.is_region
+            && instruction.callee_name().is_some_and(|name| name.starts_with("llvm.lifetime."))
+            && let Some(at) = pointers().next()
+        {
+            let terms = &self.stage.terms;
+            let is_alloca = terms.and(
+                self.stage.properties(at.object.id)[STACK],
+                terms.equal(at.bits, self.stage.offset(0)),
+            );
+            if self.stage.known(at.object.id).is_none() {
+                self.fail(terms.unless(terms.not(at.poison), is_alloca));
+            }
+        }
         let is_shared = instruction.has_flag("volatile")
             || instruction.ordering().is_some()
             || instruction.call().is_some_and(|call| {

@@ -32,7 +32,11 @@ impl Machine for Run<'_> {
     }
 
     fn scan_limit(&self) -> u64 {
-        if self.stage.precision == Precision::Rough { 8 } else { 64 }
+        match self.stage.precision {
+            Precision::Rough => 0,
+            _ if self.stage.is_region => 16,
+            _ => 64,
+        }
     }
 
     fn extent(&self, object: Object) -> Extent<Self> {

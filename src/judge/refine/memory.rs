@@ -53,7 +53,11 @@ impl Stage {
     }
 
     pub fn merged(&self, condition: Term, a: Version, b: Version) -> Version {
-        if a == b { a } else { self.version(Change::Merge { condition, versions: [a, b] }) }
+        match self.terms.op(condition) {
+            _ if a == b => a,
+            Op::Not => self.merged(self.terms.not(condition), b, a),
+            _ => self.version(Change::Merge { condition, versions: [a, b] }),
+        }
     }
 
     pub fn size_of(&self, cell: Cell) -> u64 {

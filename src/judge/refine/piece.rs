@@ -144,7 +144,10 @@ impl<'a> Piece<'a> {
                 blocks.push(block);
             } else if !std::mem::replace(&mut seen[block], true) {
                 pending.push((block, true));
+                // In the order of the text, so that an inverted branch gives the same terms.
+                let first = pending.len();
                 pending.extend(self.successors(block).filter(is_inside).map(|next| (next, false)));
+                pending[first..].sort_unstable();
             }
         }
         blocks.reverse();

@@ -15,7 +15,7 @@ use crate::semantics::{self, Kind};
 /// A question is asked in these forms in turn, until one is proved.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Precision {
-    /// Loads that may overlap a store, and floating-point operations, are unknown functions.
+    /// Loads that may overlap a store, and functions on strings, are unknown functions.
     Rough,
     /// Where the IR leaves a choice, the source copies the target's.
     Exact,

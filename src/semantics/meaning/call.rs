@@ -113,6 +113,7 @@ pub fn call<M: Machine>(
             halt(m, program, m.yes());
             Flow::Halt
         }
+        Some(Meaning::Scan(_)) if m.scan_limit() == 0 => Flow::Call(called),
         Some(meaning) => {
             let arguments = called.arguments.iter().map(|value| &value[..]);
             let all: Vec<_> = arguments
