@@ -11,6 +11,8 @@ mod meaning;
 pub mod notation;
 mod program;
 mod shape;
+#[cfg(test)]
+mod tests;
 
 pub use domain::*;
 pub use interpreter::*;

@@ -24,6 +24,8 @@ pub struct Computer<'r> {
     pub is_in_callee: Cell<bool>,
     pub aliases_followed: Cell<u32>,
     pub variadic_area: Cell<Option<Lane<Self>>>,
+    /// The C++ exception that was thrown last, and its type.
+    pub exception: Cell<Option<(Lane<Self>, Lane<Self>)>>,
     pub steps: Cell<u64>,
     pub doubt: RefCell<Option<Fault>>,
     /// Where poison was made. [`Truth::origin`] counts these from one.
@@ -57,6 +59,7 @@ impl<'r> Computer<'r> {
             is_in_callee: false.into(),
             aliases_followed: 0.into(),
             variadic_area: None.into(),
+            exception: None.into(),
             steps: 0.into(),
             doubt: RefCell::default(),
             origins: RefCell::default(),

@@ -61,6 +61,7 @@ impl<'r> Computer<'r> {
     ) -> Reply<Self> {
         let callee = match &site.callee {
             Some(name) if !site.is_function => name.clone(),
+            Some(name) if name.starts_with("llvm.") => format!("@{name}").into(),
             _ => self
                 .store
                 .borrow()
@@ -100,6 +101,9 @@ impl<'r> Computer<'r> {
         let remembered = self.world.borrow().conducts.get(&(callee.clone(), nth)).copied();
         let conduct = remembered.unwrap_or_else(|| self.conduct(step, site, &callee, nth));
         self.world.borrow_mut().conducts.insert((callee.clone(), nth), conduct);
+        if conduct.unwinds {
+            self.note_exception(&callee, called);
+        }
         let name = Text::from(format!("{callee}#{}", nth + 1));
         if conduct.clobbers {
             let ids: Vec<u32> = self.store.borrow().outer_objects().map(|(id, _)| id).collect();
@@ -173,8 +177,9 @@ impl<'r> Computer<'r> {
         let whim = self.world.borrow().whim(callee, nth);
         let (effects, own) = (site.effects, self.interpreter.program.effects);
         let is_unknown = site.is_function && !site.library;
-        let unwinds =
-            whim.unwinds && is_unknown && !effects.no_unwind && step.successors.len() == 2;
+        let throws = matches!(callee.as_str(), "@__cxa_throw" | "@__cxa_rethrow");
+        let unwinds = !effects.no_unwind
+            && (throws || whim.unwinds && is_unknown && step.successors.len() == 2);
         let may_halt = is_unknown && !site.defined && !effects.will_return && !own.will_return;
         let may_clobber =
             is_unknown && effects.other.write && own.other.write && own.arguments.write;
@@ -279,7 +284,8 @@ impl<'r> Computer<'r> {
         if step.shape.lanes.is_empty() {
             return Value::new();
         }
-        let mut value = self.estimate(step, site, called).unwrap_or_else(|| {
+        let known = self.exception_result(step, called, callee);
+        let mut value = known.or_else(|| self.estimate(step, site, called)).unwrap_or_else(|| {
             let key = (callee.clone(), nth);
             let mut world = self.world.borrow_mut();
             let datum = world.results.get(&key).cloned().unwrap_or_else(|| {

@@ -1,4 +1,4 @@
-//! Follows control flow, into callees and out again.
+//! Follows control flow.
 
 use std::sync::Arc;
 
@@ -6,41 +6,37 @@ use smallvec::SmallVec;
 
 use super::computer::{Computer, Place};
 use super::events::Events;
-use super::{Calls, Datum, End, Executed, Fault, Run, Snapshot};
+use super::{Datum, End, Executed, Fault, Run, Snapshot};
 use crate::semantics::program::operation::Operation;
 use crate::semantics::{
-    Called, Domain, Flow, Kind, Lane, Logic, Machine, Operand, Program, Reply, Site, Step, Storage,
-    Value,
+    Called, Flow, Kind, Lane, Logic, Machine, Operand, Program, Reply, Shape, Step, Value,
 };
-use crate::semantics::{constant, enter_with, evaluate, returned, store};
+use crate::semantics::{constant, enter_with, evaluate};
 
-/// How many values the calls that are running may hold together.
-const SLOT_LIMIT: usize = 1 << 21;
-
-struct Frame<'r> {
-    program: Arc<Program>,
-    slots: Vec<Value<Computer<'r>>>,
-    block: usize,
-    index: usize,
+pub struct Frame<'r> {
+    pub program: Arc<Program>,
+    pub slots: Vec<Value<Computer<'r>>>,
+    pub block: usize,
+    pub index: usize,
     /// How many allocas the callers have.
-    stack_height: usize,
-    variadic_area: Option<Lane<Computer<'r>>>,
+    pub stack_height: usize,
+    pub variadic_area: Option<Lane<Computer<'r>>>,
     /// The call that is running, and its step if that is not the program's own.
-    calling: Option<(Called<Computer<'r>>, Option<Arc<Step>>)>,
+    pub calling: Option<(Called<Computer<'r>>, Option<Arc<Step>>)>,
 }
 
-struct Execution<'c, 'r> {
-    m: &'c Computer<'r>,
-    frame: Frame<'r>,
-    callers: Vec<Frame<'r>>,
-    slots_held: usize,
+pub struct Execution<'c, 'r> {
+    pub m: &'c Computer<'r>,
+    pub frame: Frame<'r>,
+    pub callers: Vec<Frame<'r>>,
+    pub slots_held: usize,
     /// How the last callee ended, until its caller has gone on.
-    exit: Option<Exit<'r>>,
-    events: Events,
-    run: Run,
+    pub exit: Option<Exit<'r>>,
+    pub events: Events,
+    pub run: Run,
 }
 
-enum Exit<'r> {
+pub enum Exit<'r> {
     Returns(Value<Computer<'r>>),
     Unwinds,
 }
@@ -83,7 +79,7 @@ pub fn run(m: &Computer) -> Run {
 }
 
 impl Frame<'_> {
-    fn new(program: Arc<Program>, stack_height: usize) -> Self {
+    pub fn new(program: Arc<Program>, stack_height: usize) -> Self {
         let slots = std::iter::repeat_with(Value::new).take(program.slots).collect();
         Frame {
             program,
@@ -135,18 +131,18 @@ impl<'r> Execution<'_, 'r> {
         }
     }
 
-    fn check(&self) -> Result<(), End> {
+    pub fn check(&self) -> Result<(), End> {
         if self.m.has_stopped() { self.m.end.take().map_or(Ok(()), Err) } else { Ok(()) }
     }
 
     /// Tells the computer which call is running.
-    fn focus(&self) {
+    pub fn focus(&self) {
         self.m.program.replace(self.frame.program.clone());
         self.m.is_in_callee.set(!self.callers.is_empty());
         self.m.variadic_area.set(self.frame.variadic_area);
     }
 
-    fn begin(&mut self, arguments: Vec<Value<Computer<'r>>>) -> Result<(), End> {
+    pub fn begin(&mut self, arguments: Vec<Value<Computer<'r>>>) -> Result<(), End> {
         let program = self.frame.program.clone();
         self.focus();
         if let Some(why) = &program.unmodelled {
@@ -162,7 +158,7 @@ impl<'r> Execution<'_, 'r> {
         self.jump(&program, 0)
     }
 
-    fn evaluate(
+    pub fn evaluate(
         &mut self,
         program: &Program,
         step: &Step,
@@ -199,13 +195,7 @@ impl<'r> Execution<'_, 'r> {
             // Passes split and retype the volatile accesses of an alloca.
             if !at[0].object.is_local() {
                 let mut arguments =
-                    vec![
-                        m.datum(
-                            &crate::semantics::Shape::scalar(Kind::Pointer(program.pointer_width))
-                                .into(),
-                            at,
-                        ),
-                    ];
+                    vec![m.datum(&Shape::scalar(Kind::Pointer(program.pointer_width)).into(), at)];
                 arguments.extend(is_store.then(|| m.datum(&step.input, values[0])));
                 let name = if is_store { "volatile store" } else { "volatile load" };
                 m.note(&mut self.events, step, name.into(), arguments, Snapshot::default());
@@ -244,7 +234,7 @@ impl<'r> Execution<'_, 'r> {
         }
     }
 
-    fn follow(
+    pub fn follow(
         &mut self,
         program: &Program,
         step: &Step,
@@ -311,147 +301,4 @@ impl<'r> Execution<'_, 'r> {
         (self.frame.block, self.frame.index) = (block, 0);
         Ok(())
     }
-
-    fn call(
-        &mut self,
-        program: &Program,
-        step: &Step,
-        redirected: Option<Arc<Step>>,
-        called: Called<Computer<'r>>,
-    ) -> Result<(), End> {
-        let m = self.m;
-        let site = step.site().expect("only a call calls");
-        if site.callee.is_none() {
-            m.depend_on(called.callee.bits.freedom());
-            let id = called.callee.object.id;
-            let global =
-                m.world.borrow().regions.get(id as usize).and_then(|region| region.global.clone());
-            if let Some(name) = global.filter(|_| called.callee.bits.value == 0) {
-                let direct = m.interpreter.redirect(program, step, &name);
-                if m.options.log && self.callers.is_empty() {
-                    self.run.log.pop();
-                }
-                let flow = self.evaluate(program, &direct, &direct.operands)?;
-                return self.follow(program, &direct, Some(direct.clone()), flow);
-            }
-        }
-        let name = site.callee.as_ref().filter(|_| site.defined && m.options.calls == Calls::Run);
-        let fits = |callee: &Arc<Program>| {
-            let kinds = callee.parameters.iter().map(|each| &each.shape.lanes);
-            kinds.eq(site
-                .arguments
-                .iter()
-                .take(callee.parameters.len())
-                .map(|each| &each.shape.lanes))
-                && callee.result.lanes == step.shape.lanes
-        };
-        let Some(callee) = name.and_then(|name| m.interpreter.callee(name)).filter(fits) else {
-            let reply = m.improvise(&mut self.events, step, site, &called);
-            return self.resume(program, step, &called, reply);
-        };
-        self.slots_held += callee.slots + 8;
-        if self.slots_held > SLOT_LIMIT {
-            return Err(End::OutOfFuel);
-        }
-        let mut frame = Frame::new(callee, m.store.borrow().stack.len());
-        if frame.program.is_variadic {
-            frame.variadic_area =
-                Some(pack(m, program, site, &called, frame.program.parameters.len()));
-        }
-        let arguments = called.arguments.clone();
-        self.frame.calling = Some((called, redirected));
-        self.callers.push(std::mem::replace(&mut self.frame, frame));
-        self.begin(arguments)
-    }
-
-    fn resume(
-        &mut self,
-        program: &Program,
-        step: &Step,
-        called: &Called<Computer<'r>>,
-        reply: Reply<Computer<'r>>,
-    ) -> Result<(), End> {
-        let (unwinds, halts) = (reply.unwinds.value, reply.halts.value);
-        let flow = returned(self.m, program, step, called, reply);
-        self.check()?;
-        match &flow {
-            _ if halts => return Err(End::Halted),
-            Flow::Next(_) if unwinds => return self.leave(Exit::Unwinds),
-            Flow::Next(value) | Flow::Jump(value, _)
-                if !unwinds && !value.is_empty() && self.callers.is_empty() =>
-            {
-                if let Some(call) = self.run.log.last_mut() {
-                    call.value = Some(self.m.datum(&step.shape, value));
-                }
-            }
-            _ => {}
-        }
-        self.follow(program, step, None, flow)
-    }
-
-    fn leave(&mut self, exit: Exit<'r>) -> Result<(), End> {
-        let Some(caller) = self.callers.pop() else {
-            return Err(self.finish(exit));
-        };
-        let frame = std::mem::replace(&mut self.frame, caller);
-        self.slots_held -= frame.program.slots + 8;
-        let mut store = self.m.store.borrow_mut();
-        for id in store.stack.split_off(frame.stack_height) {
-            store.set_alive(id, false);
-        }
-        self.exit = Some(exit);
-        self.focus();
-        Ok(())
-    }
-
-    fn finish(&mut self, exit: Exit<'r>) -> End {
-        let (m, program) = (self.m, &self.frame.program);
-        let unwinds = matches!(exit, Exit::Unwinds);
-        let dead = program.parameters.iter().zip(&self.frame.slots).filter(|(each, _)| {
-            each.promises.dead_after && !unwinds || each.promises.dead_on_unwind && unwinds
-        });
-        self.run.memory = m.snapshot();
-        m.show_world(&mut self.run.memory, false, dead.map(|(_, value)| value[0].object.id));
-        let Exit::Returns(value) = exit else { return End::Unwound };
-        let is_new =
-            |lane: &&Lane<Computer<'r>>| lane.object.is_local() && m.extent(lane.object).heap.value;
-        if let Some(&lane) = value.iter().find(is_new) {
-            m.show_behind(&mut self.run.memory, None, lane, None);
-        }
-        End::Returned(m.datum(&program.result, &value))
-    }
-}
-
-/// Lays out the arguments after the first `fixed` as the stack of x86-64 has them.
-fn pack<'r>(
-    m: &Computer<'r>,
-    program: &Program,
-    site: &Site,
-    called: &Called<Computer<'r>>,
-    fixed: usize,
-) -> Lane<Computer<'r>> {
-    let mut size = 0_u64;
-    let mut placed = Vec::new();
-    for (each, value) in site.arguments.iter().zip(&called.arguments).skip(fixed) {
-        let (bytes, align) = each
-            .promises
-            .by_value
-            .map_or((each.shape.size, each.shape.align), |bytes| (bytes, each.promises.copy_align));
-        let offset = size.next_multiple_of(align.clamp(8, 64));
-        size = (offset + bytes.min(1 << 32)).next_multiple_of(8);
-        placed.push((offset, each, value));
-    }
-    let area = m.allocate(Storage::Stack, m.number(program.pointer_width, size.into()), 16);
-    for (offset, each, value) in placed {
-        match each.promises.by_value {
-            Some(bytes) => {
-                m.copy(m.advanced(area, offset), value[0], m.like(area.bits, bytes.into()))
-            }
-            None if each.shape.can_be_stored() => {
-                store(m, program, m.advanced(area, offset), &each.shape, value)
-            }
-            None => {}
-        }
-    }
-    area
 }

@@ -245,7 +245,7 @@ impl Computer<'_> {
             return Byte::Poison(value.poison.origin);
         }
         // What may or may not be poison is kept as `undef`, which allows as much.
-        if value.poison.free.is_some() {
+        if value.poison.free.is_some() && id <= Provenance::WILD.id {
             return Byte::Data {
                 value: self.extract(value.bits, 8 * index, 8).value as u8,
                 free: u8::MAX,
@@ -253,7 +253,7 @@ impl Computer<'_> {
             };
         }
         if id > Provenance::WILD.id {
-            self.depend_on(value.bits.freedom());
+            self.depend_on(value.bits.freedom().max(value.poison.free));
             return Byte::Pointer { id, mark, index: index as u8, offset: value.bits.value as u64 };
         }
         let part = self.extract(value.bits, 8 * index, 8);

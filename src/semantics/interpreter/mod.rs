@@ -5,8 +5,11 @@ mod arithmetic;
 mod computer;
 mod datum;
 mod events;
+mod exceptions;
 mod execute;
+mod frames;
 mod invent;
+mod known;
 mod machine;
 mod outside;
 mod run;
@@ -20,10 +23,11 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 pub use datum::{Datum, Scalar};
+pub use known::Known;
 pub use run::{End, Event, Executed, Fault, Run};
 use rustc_hash::FxHashMap;
 pub use snapshot::{Difference, Snapshot};
-pub use world::{Conduct, Known, World};
+pub use world::{Conduct, World};
 
 use super::{Program, Step, Variable};
 use crate::ir::{Function, Module, Position, Text};

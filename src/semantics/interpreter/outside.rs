@@ -150,9 +150,9 @@ impl Computer<'_> {
             let facts = step.and_then(|step| step.facts.as_deref());
             let mut world = self.world.borrow_mut();
             if let Byte::Unread { region, offset } = bytes[0]
-                && (offset..)
-                    .zip(&*bytes)
-                    .all(|(offset, byte)| *byte == Byte::Unread { region, offset })
+                && (0..).zip(&*bytes).all(|(index, byte)| {
+                    *byte == Byte::Unread { region, offset: offset.wrapping_add(index) }
+                })
             {
                 world.invent_memory(
                     region,

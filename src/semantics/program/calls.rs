@@ -93,6 +93,7 @@ impl Compiler<'_> {
                     return Err("variadic arguments are modelled only for x86-64".into());
                 }
                 Some(_) => {}
+                None if intrinsic.starts_with("eh.typeid.for") => site.effects = Effects::PURE,
                 None if callees::is_mathematical(
                     intrinsic.split('.').next().unwrap_or_default(),
                 ) =>

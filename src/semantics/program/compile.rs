@@ -281,11 +281,12 @@ impl<'a> Compiler<'a> {
         if let Some(&index) = scope.constant_indices.get(&key) {
             return Ok(Operand::Constant(index));
         }
-        scope.constants.push(match value.kind {
-            ValueKind::InlineAsm => {
-                self.constant(&Value { kind: ValueKind::Null, ..value.clone() })?
-            }
-            _ => self.constant(value)?,
+        // Assembly and intrinsics have no address, and an intrinsic need not be declared.
+        let is_intrinsic = value.global().is_some_and(|name| name.starts_with("llvm."));
+        scope.constants.push(if is_intrinsic || value.kind == ValueKind::InlineAsm {
+            self.constant(&Value { kind: ValueKind::Null, ..value.clone() })?
+        } else {
+            self.constant(value)?
         });
         scope.constant_indices.insert(key, scope.constants.len() - 1);
         Ok(Operand::Constant(scope.constants.len() - 1))
