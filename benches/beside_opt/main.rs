@@ -1,9 +1,10 @@
 //! Measures irstep beside `opt`, on the same libLLVM and in the same run: `cargo bench`.
 //!
 //! Needs what `.ci/install-tools` installs. `cargo bench -- NAME...` keeps the measurements whose
-//! name holds a NAME; `oracles` runs only when it is named in full.
+//! name holds a NAME; `check` and `oracles` run only when they are named in full.
 
 mod builds;
+mod check;
 mod generated;
 mod inputs;
 mod keys;
@@ -54,6 +55,9 @@ fn main() {
             support::run(&mut bench.record(&bench.input("sqlite"), &trace)).exits(0);
         }
         keys::report(Path::new(env!("CARGO_BIN_EXE_irstep")), &trace, "sqlite3VdbeExec");
+    }
+    if words.iter().any(|word| word == "check") {
+        ["rust", "sqlite"].into_iter().for_each(|name| bench.check(name));
     }
     if words.iter().any(|word| word == "oracles") {
         bench.oracles("sqlite");

@@ -33,6 +33,15 @@ impl Cfg {
         cfg
     }
 
+    /// For blocks that have no names.
+    pub fn of_edges(successors: Vec<Vec<usize>>) -> Cfg {
+        let mut predecessors = vec![Vec::new(); successors.len()];
+        for (from, next) in successors.iter().enumerate() {
+            next.iter().for_each(|&to| predecessors[to].push(from));
+        }
+        Cfg { by_name: FxHashMap::default(), successors, predecessors }
+    }
+
     pub fn successors(&self, block: usize) -> &[usize] {
         &self.successors[block]
     }

@@ -12,7 +12,7 @@ pub struct Dominators {
 }
 
 impl Dominators {
-    pub(super) fn new(cfg: &Cfg) -> Dominators {
+    pub fn new(cfg: &Cfg) -> Dominators {
         let search = DepthFirst::new(cfg);
         let parents = immediate_dominators(cfg, &search);
         let mut sizes = vec![1; parents.len()];

@@ -60,6 +60,11 @@ impl<'a> Judge<'a> {
         Judge { module, is_disabled }
     }
 
+    /// For what the tags promise, whether or not LLVM uses them.
+    pub fn of_tags(module: &'a Module<'a>) -> Self {
+        Judge { module, is_disabled: false }
+    }
+
     pub fn compare(&self, first: Option<&Walk>, second: Option<&Walk>) -> Verdict {
         match first.zip(second) {
             _ if self.is_disabled => Verdict::Disabled,

@@ -1,7 +1,7 @@
 //! Type-based alias analysis: the struct path of each tag, and which accesses may alias.
 
 mod access;
-mod alias;
+pub mod alias;
 mod draw_focus;
 mod draw_overview;
 pub mod draw_walk;

@@ -1,0 +1,207 @@
+//! Shows that the new state keeps pace with the old one.
+//!
+//! The argument is an induction over the run: both states pass the same anchors in the same order,
+//! and at each anchor memory and every common value that is not divergent refine the old ones.
+
+mod alias;
+mod anchors;
+mod contents;
+mod marks;
+mod moves;
+mod routes;
+mod values;
+mod walk;
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::asking::{Goal, Hint, Oracle, Point, Reach, Reply, pose};
+use super::proof::{Argument, Lemma, Proof};
+use super::reading::{Edit, Place, Role, When};
+use super::Attempt;
+use crate::ir::Opcode;
+use crate::judge::refine::Prover;
+use crate::trace::Id;
+
+/// How often the argument may start over.
+const ROUND_LIMIT: usize = 12;
+/// How many questions may be refuted before a step is given up.
+const REFUTATION_LIMIT: usize = 14;
+const HINT_LIMIT: usize = 4;
+
+enum Stuck {
+    /// The edit's divergent or displaced values have grown, so what was shown must be shown anew.
+    Again,
+    Open(Cow<'static, str>),
+}
+
+type Shown<T = ()> = Result<T, Stuck>;
+
+fn open<T>(reason: &'static str) -> Shown<T> {
+    Err(Stuck::Open(reason.into()))
+}
+
+fn require(holds: bool, reason: &'static str) -> Shown {
+    if holds { Ok(()) } else { open(reason) }
+}
+
+pub struct Simulation<'a, 't> {
+    edit: Edit<'t>,
+    oracle: &'a mut Oracle,
+    prover: &'a mut Prover,
+    hints: Vec<Hint>,
+    refutations: usize,
+    round: Round,
+    places: alias::Places,
+}
+
+/// What one try at the argument has shown.
+#[derive(Default)]
+struct Round {
+    proof: Proof,
+    claims: FxHashSet<values::Claim>,
+    /// The old `freeze`s whose choice a question has used up.
+    chosen: Vec<Id>,
+    /// The moved lines that are defined in their new places.
+    safe: FxHashSet<Id>,
+    /// The ranks of the lines that the walk must look at, ascending, for each block that has any.
+    dirty: FxHashMap<Id, Vec<usize>>,
+}
+
+impl<'a, 't> Simulation<'a, 't> {
+    pub fn new(edit: Edit<'t>, oracle: &'a mut Oracle, prover: &'a mut Prover) -> Self {
+        let (round, places) = Default::default();
+        Simulation { edit, oracle, prover, hints: Vec::new(), refutations: 0, round, places }
+    }
+
+    pub fn attempt(mut self) -> Attempt {
+        let mut reason = "too many values change with it".into();
+        for _ in 0..ROUND_LIMIT {
+            self.round = Round::default();
+            match self.argue() {
+                Ok(()) => return Attempt::Proved(self.round.proof),
+                Err(Stuck::Again) => {}
+                Err(Stuck::Open(why)) => {
+                    reason = why;
+                    break;
+                }
+            }
+        }
+        Attempt::Open { reason: reason.into_owned(), hints: self.hints }
+    }
+
+    fn argue(&mut self) -> Shown {
+        let mut lines = self.edit.touched.clone();
+        lines.extend(self.edit.divergent.iter().flat_map(|&id| self.edit.users(id, When::After)));
+        lines.sort_unstable();
+        lines.dedup();
+        self.check_uses(&self.edit.touched)?;
+        self.check_moves()?;
+        self.find_rewired(&lines)?;
+        self.walk(&lines)?;
+        for &id in &lines {
+            if self.edit.agrees(id) && self.is_unanchored(id) && self.edit.is_changed(id) {
+                self.check_definition(id)?;
+            } else if self.runs(id, When::Before) && !self.edit.is_common(id) {
+                self.round.proof.rests_on(Argument::Dropped, id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a common line is a function of its operands that the walk does not compare.
+    fn is_unanchored(&self, id: Id) -> bool {
+        let role = self.edit.role(&self.edit.line(id, When::After));
+        matches!(role, Role::Pure | Role::Trapping) && !self.edit.is_anchor(id, role)
+    }
+
+    /// Whether a state has the line where some path leads.
+    fn runs(&self, id: Id, when: When) -> bool {
+        self.edit.place(id, when).is_some_and(|place| self.edit.flows[when].is_reachable(place.block))
+    }
+
+    /// In the new state, these lines come after their operands and before their users.
+    fn check_uses(&self, lines: &[Id]) -> Shown {
+        let (edit, flow) = (&self.edit, &self.edit.flows[When::After]);
+        let is_ready = |value: Id, at: Place| {
+            !edit.is_instruction(value)
+                || !flow.is_reachable(at.block)
+                || edit.place(value, When::After).is_some_and(|place| flow.precedes(place, at))
+        };
+        let has_operands = |user: Id, only: Option<Id>| {
+            let Some((line, place)) = edit.definition(user, When::After) else { return true };
+            let is_fine = |value: Id, at| only.is_some_and(|it| it != value) || is_ready(value, at);
+            match line.opcode() {
+                Opcode::Phi => line.pairs().all(|(value, from)| is_fine(value, Place::end_of(from))),
+                _ => line.operands.iter().all(|&value| is_fine(value, place)),
+            }
+        };
+        let is_sound = |&id: &Id| {
+            let has_users = || edit.users(id, When::After).all(|user| has_operands(user, Some(id)));
+            has_operands(id, None) && (edit.is_touched(id) && !edit.is_moved(id) || has_users())
+        };
+        require(lines.iter().all(is_sound), "it leaves a use that its value does not dominate")
+    }
+
+    /// Widens the question until it is proved. `points` are tried in order where facts count.
+    fn ask(&mut self, goal: &Goal, points: &[Point], choices: &[Id]) -> Shown {
+        let mut asked = Vec::new();
+        let mut reason: Cow<str> = "it is not of a shape that can be asked".into();
+        let mut hint = None;
+        'reaches: for reach in Reach::ALL {
+            for &point in &points[..if reach < Reach::Conditions { 1 } else { points.len() }] {
+                require(self.refutations < REFUTATION_LIMIT, "no small question settles it")?;
+                let Some((mut question, chosen)) = pose(&self.edit, goal, point, reach, choices) else {
+                    continue;
+                };
+                let text = question.to_string();
+                if asked.contains(&text) {
+                    continue;
+                }
+                asked.push(text);
+                match self.oracle.ask(&mut question, &self.edit, self.prover) {
+                    Reply::Proved { by_solver } => {
+                        self.round.chosen.extend(chosen);
+                        self.round.proof.lemmas.push(Lemma { question, reach, by_solver });
+                        return Ok(());
+                    }
+                    Reply::Refuted(values) => {
+                        let origins = question.parameters.iter().map(|parameter| parameter.origin);
+                        let pairs = origins.zip(values.iter()).filter_map(|(id, &it)| id.zip(it));
+                        hint = Some(pairs.collect());
+                        reason = "no small question settles it".into();
+                        self.refutations += 1;
+                    }
+                    Reply::NoSolver => reason = "it needs a solver".into(),
+                    Reply::Undecided(why) => {
+                        reason = why.to_string().into();
+                        self.refutations += REFUTATION_LIMIT / 2;
+                        break 'reaches;
+                    }
+                }
+            }
+        }
+        self.hints.extend(hint.filter(|_| self.hints.len() < HINT_LIMIT));
+        Err(Stuck::Open(reason))
+    }
+
+    /// Tries one way to show something. If it fails, the proof forgets what it used.
+    fn trying(&mut self, way: impl FnOnce(&mut Self) -> Shown) -> Shown {
+        let lengths = (self.round.proof.arguments.len(), self.round.proof.lemmas.len());
+        let claims = self.round.claims.len();
+        let shown = way(self);
+        // A claim that was shown on the way stays, and so must its grounds.
+        if shown.is_err() && claims == self.round.claims.len() {
+            self.round.proof.arguments.truncate(lengths.0);
+            self.round.proof.lemmas.truncate(lengths.1);
+        }
+        shown
+    }
+
+    /// Gives up on `id` having the same value, so that its users must make up for it.
+    fn diverge<T>(&mut self, id: Id) -> Shown<T> {
+        self.edit.divergent.insert(id);
+        Err(Stuck::Again)
+    }
+}

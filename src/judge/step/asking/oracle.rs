@@ -1,0 +1,85 @@
+//! Puts questions to the prover, and remembers the answers by their text.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::super::reading::{Edit, When};
+use super::Question;
+use crate::ir::lexer::{TokenKind, tokens};
+use crate::ir::{Entry, Module};
+use crate::judge::refine::{Answer, Method, Prover, Side, Unknown};
+use crate::trace::Id;
+use crate::trace::to_ir::target;
+
+const REMEMBERED_BYTES: usize = 64 << 20;
+
+#[derive(Default)]
+pub struct Oracle {
+    /// Types mean one thing only within a section.
+    section: usize,
+    replies: FxHashMap<String, (Arc<str>, Reply)>,
+    bytes: usize,
+}
+
+#[derive(Clone)]
+pub enum Reply {
+    Proved { by_solver: bool },
+    /// With the integers that the counter-model gives to the parameters.
+    Refuted(Arc<[Option<i128>]>),
+    /// A wider question may still fold to true.
+    NoSolver,
+    Undecided(Arc<str>),
+}
+
+/// The integers that arguments and instructions have in the counter-model of a small question.
+/// No run of the function need give them these.
+pub type Hint = Vec<(Id, i128)>;
+
+impl Oracle {
+    /// Also gives the question its preamble.
+    pub fn ask(&mut self, question: &mut Question, edit: &Edit, prover: &mut Prover) -> Reply {
+        let section = edit.views[When::After].section().index;
+        if section != self.section || self.bytes > REMEMBERED_BYTES {
+            *self = Oracle { section, ..Oracle::default() };
+        }
+        let (preamble, reply) = self.replies.entry(question.to_string()).or_insert_with_key(|text| {
+            let preamble = preamble(text, edit);
+            self.bytes += text.len() + preamble.len();
+            let reply = decide(&Module::parse(format!("{preamble}{text}")), prover);
+            (preamble.into(), reply)
+        });
+        question.preamble = preamble.clone();
+        reply.clone()
+    }
+}
+
+fn decide(module: &Module, prover: &mut Prover) -> Reply {
+    let [Some(source), Some(target)] = ["src", "tgt"].map(|name| module.function(name)) else {
+        return Reply::Undecided("its code cannot be read".into());
+    };
+    match prover.functions(Side { module, function: source }, Side { module, function: target }) {
+        Answer::Proved(method) => Reply::Proved { by_solver: method != Method::IdenticalTerms },
+        Answer::Refutable(_candidate) => Reply::Refuted(Arc::from([])),
+        Answer::Unknown(Unknown::NoSolver) => Reply::NoSolver,
+        Answer::Unknown(why) => Reply::Undecided(why.to_string().into()),
+    }
+}
+
+/// The target, and the named types that `text` needs.
+fn preamble(text: &str, edit: &Edit) -> String {
+    let fact = |name: &str| format!("target {name} = \"{}\"\n", target(edit.views[When::After], name));
+    let mut preamble = fact("datalayout") + &fact("triple");
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![text.into()]);
+    while let Some(text) = pending.pop() {
+        let text: crate::ir::Text = text;
+        let names = tokens(&text).filter(|token| token.kind == TokenKind::Local).map(|it| it.name());
+        for name in names.filter(|name| seen.insert(name.to_string())) {
+            if let Some(definition) = edit.module().source().text(Entry::Type(&name)) {
+                preamble.extend([&definition, "\n"]);
+                pending.push(definition);
+            }
+        }
+    }
+    preamble
+}

@@ -1,0 +1,95 @@
+//! What a proof of a step consists of, and how it is put in words.
+
+use std::fmt;
+
+use super::asking::{Question, Reach};
+use crate::trace::{Id, Step};
+
+#[derive(Clone, Debug, Default)]
+pub struct Proof {
+    /// Each with the instruction that it is about, or that it rests on.
+    pub arguments: Vec<(Argument, Id)>,
+    pub lemmas: Vec<Lemma>,
+    /// The later step of the same pass run without which it is not proved.
+    pub together_with: Option<Step>,
+}
+
+/// A question that was answered with yes.
+#[derive(Clone, Debug)]
+pub struct Lemma {
+    pub question: Question,
+    pub reach: Reach,
+    /// Otherwise both sides gave identical terms.
+    pub by_solver: bool,
+}
+
+/// What is shown from the shape of the code, with no solver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Argument {
+    SameOperation,
+    SameInputs,
+    SameContents,
+    TypeTags,
+    Promoted,
+    Unread,
+    UnusedScope,
+    Moved,
+    SamePaths,
+    Dropped,
+    Undefined,
+}
+
+impl Argument {
+    fn words(self) -> &'static str {
+        match self {
+            Argument::SameOperation => "the same operation has the same operands",
+            Argument::SameInputs => "the values agree on every edge into a phi",
+            Argument::SameContents => "nothing writes the memory in between",
+            Argument::TypeTags => "`!tbaa` tells the accesses apart",
+            Argument::Promoted => "each load gives way to the value that was stored last",
+            Argument::Unread => "nothing reads the memory that was written",
+            Argument::UnusedScope => "the scope sets no two accesses apart",
+            Argument::Moved => "what moves is safe and has the same value in its new place",
+            Argument::SamePaths => "every path has the same effects in the same order",
+            Argument::Dropped => "what goes has no effect",
+            Argument::Undefined => "the old code is undefined there",
+        }
+    }
+}
+
+impl Proof {
+    pub fn rests_on(&mut self, argument: Argument, id: Id) {
+        self.arguments.push((argument, id));
+    }
+}
+
+impl fmt::Display for Proof {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = Vec::new();
+        if let Some(reach) = self.lemmas.iter().map(|lemma| lemma.reach).max() {
+            let is_solved = self.lemmas.iter().any(|lemma| lemma.by_solver);
+            let given = match reach {
+                Reach::Changes => "for all values of the operands",
+                Reach::Definitions => "given the definitions of the operands",
+                Reach::Conditions => "given the definitions and conditions that come before",
+                Reach::Phis => "given the ways into earlier phis",
+            };
+            parts.push(format!("by {}, {given}", if is_solved { "the solver" } else { "identical terms" }));
+        }
+        let mut arguments: Vec<_> = self.arguments.iter().map(|&(argument, _)| argument).collect();
+        arguments.sort_unstable();
+        arguments.dedup();
+        // Nearly every step drops something, so that is said only if it is all.
+        if arguments.len() + parts.len() > 1 {
+            arguments.retain(|&argument| argument != Argument::Dropped);
+        }
+        let words: Vec<_> = arguments.into_iter().map(Argument::words).collect();
+        match (words.is_empty(), parts.is_empty()) {
+            (true, true) => parts.push("by structure: no code that runs differs in meaning".to_owned()),
+            (true, false) => {}
+            (false, _) => parts.push(format!("by structure: {}", words.join(", and "))),
+        }
+        parts.extend(self.together_with.map(|step| format!("only together with step {}", step.0)));
+        f.write_str(&parts.join("; "))
+    }
+}
