@@ -1,16 +1,18 @@
-//! `irstep bisect`: the first rewrite after which a command fails.
+//! `irstep bisect`: the first rewrite after which a command fails, or the first wrong one.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::input::InputArgs;
 use super::options::RecordingArgs;
 use super::whole::{self, Whole};
-use super::{Exit, output, report};
+use super::{Exit, check, output, report};
 use crate::ir::name::{demangle_embedded, unquote};
+use crate::judge::HOW_TO_GET_PROOFS;
 use crate::query::caption::caption;
 use crate::rerun::bisect::{Bisection, Outcome, Verdict};
 use crate::rerun::imitation::like_compiler;
@@ -31,17 +33,25 @@ pub struct Args {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// The test: exit 0 for good, 125 to skip, anything else for bad. `{}` is the module's path, which otherwise comes last. Flags for the compiler of a source file go before it, and end with another `--`
-    #[arg(value_name = "CMD", last = true, required = true)]
+    /// The test: exit 0 for good, 125 to skip, anything else for bad. `{}` is the module's path, which otherwise comes last. Flags for the compiler of a source file go before it, and end with another `--`. With no test, `irstep check` judges the rewrites
+    #[arg(value_name = "CMD", last = true)]
     command: Vec<String>,
     #[command(flatten)]
     recording: RecordingArgs,
 }
 
 pub fn run(Args { path, only, json, command, recording }: Args) -> Result<Exit> {
-    let (compiler_flags, command) = split_off_flags(&command)?;
+    let is_ended = command.iter().any(|word| word == "--");
+    let (compiler_flags, command) = split_off_flags(&command);
+    ensure!(
+        is_ended || compiler_flags.iter().all(|word| !word.contains("{}")),
+        "the compiler's flags must be followed by `--` and the test"
+    );
     let mut input = InputArgs::of(Some(path), None, recording);
     (input.compiler_flags, input.only) = (compiler_flags.to_vec(), only);
+    if command.is_empty() {
+        return first_wrong(&input, json);
+    }
     ensure!(
         input.recording.functions.is_empty() || input.build()?.is_some(),
         "--function cannot apply: the command needs whole modules"
@@ -85,7 +95,7 @@ pub fn run(Args { path, only, json, command, recording }: Args) -> Result<Exit> 
             }
             Outcome::Between(good, bad) => {
                 misses.iter().for_each(|miss| report::note(miss));
-                let text = describe(&whole, good, bad, json)
+                let text = describe(&whole, good, bad, json.then(Map::new))
                     .context("no step lies between the good state and the bad one")?;
                 output::print(|out| writeln!(out, "{}", plain_lines(&text)))?;
                 return Ok(Exit::Success);
@@ -108,13 +118,49 @@ fn search(whole: &Whole, options: &Options, command: &[String], heading: &str) -
 }
 
 /// No command starts with a dash, so words that do are for the compiler.
-fn split_off_flags(words: &[String]) -> Result<(&[String], &[String])> {
-    if !words[0].starts_with('-') {
-        return Ok((&[], words));
+fn split_off_flags(words: &[String]) -> (&[String], &[String]) {
+    match words.iter().position(|word| word == "--") {
+        _ if words.first().is_none_or(|word| !word.starts_with('-')) => (&[], words),
+        Some(end) => (&words[..end], &words[end + 1..]),
+        None => (words, &[]),
     }
-    let end = words.iter().position(|word| word == "--").filter(|end| end + 1 < words.len());
-    let end = end.context("the compiler's flags must be followed by `--` and the test")?;
-    Ok((&words[..end], &words[end + 1..]))
+}
+
+/// The judge needs no bisection, since it takes each pass run by itself.
+fn first_wrong(input: &InputArgs, as_json: bool) -> Result<Exit> {
+    let trace = input.trace()?;
+    let (steps, mut first, mut skipped) = (check::chosen_steps(&trace, input)?, None, 0);
+    report::conclusion(&trace);
+    let has_solver = check::judge(&trace, &steps, |step, verdict, _| {
+        skipped += usize::from(verdict.word() == "skipped");
+        first = verdict.counterexample().map(|found| (step, found.clone()));
+        if first.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    let Some((step, found)) = first else {
+        let steps = counted(steps.len(), "step");
+        let exit = report::failure(&format!(
+            "no wrong rewrite was found in {steps}, of which {skipped} could not be judged\n\
+             give a test of your own after `--`, such as `-- lli {{}}`"
+        ));
+        if !has_solver {
+            report::note(HOW_TO_GET_PROOFS);
+        }
+        return Ok(exit);
+    };
+    let whole = Whole::as_saved(trace.section_at(step))?;
+    let rewrite = &whole.trace().rewrites()[whole.section.own_step(step)];
+    let mut more: Map<_, _> = serde_json::from_value(json!(check::Evidence::of(&found)))?;
+    more.insert("reason".to_owned(), json!(found.reason));
+    let text = describe(&whole, rewrite.before, rewrite.after, as_json.then_some(more))
+        .context("the wrong step changes nothing")?;
+    output::print(|out| match as_json {
+        true => writeln!(out, "{text}"),
+        false => {
+            let finding = check::render_wrong_step(&trace, step, &found, input);
+            writeln!(out, "{}\n\n{finding}", plain_lines(&text))
+        }
+    })?;
+    Ok(Exit::Success)
 }
 
 fn place(whole: &Whole, moment: Moment) -> String {
@@ -158,7 +204,13 @@ fn judge(command: &[String], file: &Path) -> Result<Verdict> {
     })
 }
 
-fn describe(whole: &Whole, good: Moment, bad: Moment, as_json: bool) -> Option<String> {
+/// `json` asks for an object, and holds further fields for it.
+fn describe(
+    whole: &Whole,
+    good: Moment,
+    bad: Moment,
+    json: Option<Map<String, Value>>,
+) -> Option<String> {
     let (trace, compiler) = (whole.trace(), whole.section.header().compiler.as_ref());
     let (first, last) =
         (trace.step_of(good.next_change())?, trace.step_of(bad.next_change().previous()?)?);
@@ -176,8 +228,8 @@ fn describe(whole: &Whole, good: Moment, bad: Moment, as_json: bool) -> Option<S
         report::note(caveat);
         caveats.push(caveat.to_owned());
     }
-    if as_json {
-        let object = json!({
+    if let Some(more) = json {
+        let mut object = json!({
             "step": (first == last).then_some(to),
             "first_step": from,
             "last_step": to,
@@ -190,6 +242,7 @@ fn describe(whole: &Whole, good: Moment, bad: Moment, as_json: bool) -> Option<S
             "stage": compiler.map(|run| run.stage),
             "caveats": caveats,
         });
+        object.as_object_mut()?.extend(more);
         return output::json(&object).ok();
     }
     let pipeline =

@@ -2,6 +2,7 @@
 
 mod bisect;
 mod build;
+mod check;
 mod completions;
 mod debug;
 mod diff;
@@ -72,7 +73,9 @@ enum Command {
     Stats(stats::Args),
     /// Find where two traces first part, for each function
     Diff(diff::Args),
-    /// Find the first pass run, and then the first rewrite, after which a command fails
+    /// Judge each rewrite: prove it, test it, or show the input that breaks it
+    Check(check::Args),
+    /// Find the first rewrite after which a command fails or, with no command, the first wrong one
     Bisect(bisect::Args),
     /// Write the module before a step's pass, with the `opt` command that repeats the pass
     Extract(extract::Args),
@@ -142,6 +145,7 @@ pub fn main() -> ExitCode {
         Some(Command::Why(args)) => why::run(args),
         Some(Command::Stats(args)) => stats::run(args),
         Some(Command::Diff(args)) => diff::run(args),
+        Some(Command::Check(args)) => check::run(args),
         Some(Command::Bisect(args)) => bisect::run(args),
         Some(Command::Extract(args)) => extract::run(args),
         Some(Command::Export(args)) => export::run(args),

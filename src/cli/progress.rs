@@ -1,4 +1,4 @@
-//! Waits for a recording, with a progress bar where standard error is a terminal.
+//! Shows how far slow work has come, where standard error is a terminal.
 
 use std::{
     sync::mpsc::{self, RecvTimeoutError},
@@ -62,4 +62,11 @@ pub fn follow(recording: &Recording, should_stop: impl Fn() -> bool) -> Result<(
         thread::sleep(POLL);
     }
     Ok(())
+}
+
+/// For the judge. It clears itself when dropped.
+pub fn of_steps(count: usize) -> Result<ProgressBar> {
+    let template = "{elapsed:>3} {bar:20} {pos}/{len} steps judged  {wide_msg}";
+    let style = ProgressStyle::with_template(template)?.progress_chars("#-");
+    Ok(ProgressBar::new(count as u64).with_style(style).with_finish(ProgressFinish::AndClear))
 }

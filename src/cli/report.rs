@@ -153,7 +153,7 @@ pub fn renderer(stream: impl IsTerminal) -> Renderer {
     if wants_colour && stream.is_terminal() { Renderer::styled() } else { Renderer::plain() }
 }
 
-fn emit(group: Group) {
+pub fn emit(group: Group) {
     write_line(&renderer(io::stderr()).render(&[group]));
 }
 

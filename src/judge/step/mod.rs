@@ -26,7 +26,10 @@ pub struct StepProver {
 pub enum Attempt {
     Proved(Proof),
     /// Not proved, which does not make it wrong.
-    Open { reason: String, hints: Vec<Hint> },
+    Open {
+        reason: String,
+        hints: Vec<Hint>,
+    },
 }
 
 impl StepProver {
@@ -37,8 +40,10 @@ impl StepProver {
         let alone = self.between(trace, [rewrite.before, rewrite.after], prover);
         let next = Step(step.0 + 1);
         if matches!(&alone, Attempt::Open { hints, .. } if !hints.is_empty())
-            && let Some(later) = trace.rewrite_at(next).filter(|later| may_mend(trace, rewrite, later))
-            && let Attempt::Proved(proof) = self.between(trace, [rewrite.before, later.after], prover)
+            && let Some(later) =
+                trace.rewrite_at(next).filter(|later| may_mend(trace, rewrite, later))
+            && let Attempt::Proved(proof) =
+                self.between(trace, [rewrite.before, later.after], prover)
         {
             return Attempt::Proved(Proof { together_with: Some(next), ..proof });
         }
@@ -59,5 +64,6 @@ fn may_mend(trace: &Trace, rewrite: &Rewrite, later: &Rewrite) -> bool {
     let is_edit = |change: &crate::trace::Change| {
         change.kind == ChangeKind::Modify && trace.kind(change.entity) == Kind::Instruction
     };
-    (later.run, later.before) == (rewrite.run, rewrite.after) && trace.changes_of(later).iter().all(is_edit)
+    (later.run, later.before) == (rewrite.run, rewrite.after)
+        && trace.changes_of(later).iter().all(is_edit)
 }

@@ -74,7 +74,10 @@ impl fmt::Display for Proof {
                 Reach::Conditions => "given the definitions and conditions that come before",
                 Reach::Phis => "given the ways into earlier phis",
             };
-            parts.push(format!("by {}, {given}", if is_solved { "the solver" } else { "identical terms" }));
+            parts.push(format!(
+                "by {}, {given}",
+                if is_solved { "the solver" } else { "identical terms" }
+            ));
         }
         let mut arguments: Vec<_> = self.arguments.iter().map(|&(argument, _)| argument).collect();
         arguments.sort_unstable();
@@ -85,7 +88,9 @@ impl fmt::Display for Proof {
         }
         let words: Vec<_> = arguments.into_iter().map(Argument::words).collect();
         match (words.is_empty(), parts.is_empty()) {
-            (true, true) => parts.push("by structure: no code that runs differs in meaning".to_owned()),
+            (true, true) => {
+                parts.push("by structure: no code that runs differs in meaning".to_owned())
+            }
             (true, false) => {}
             (false, _) => parts.push(format!("by structure: {}", words.join(", and "))),
         }

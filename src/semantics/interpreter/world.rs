@@ -140,6 +140,12 @@ impl World {
         self.results.insert((callee.into(), nth), datum);
     }
 
+    /// Like [`World::set_result`], but it also overrides what a callee that cannot write has given so far.
+    pub fn change_result(&mut self, callee: &str, nth: usize, datum: Datum) {
+        self.results.retain(|(name, key), _| name != callee || *key < super::events::FIRST_DIGEST);
+        self.set_result(callee, nth, datum);
+    }
+
     pub(super) fn find_region(&self, name: &str) -> Option<u32> {
         self.region_numbers.get(name).copied()
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{ChangeId, Id, Kind, Moment, View, is_number};
 use crate::ir::lexer::tokens;
-use crate::ir::name::unquote;
+use crate::ir::name::{spell, unquote};
 use crate::ir::{Block, Function, Header, Instruction, Module, Placed, Text};
 use source::{Definitions, TraceSource};
 
@@ -38,6 +38,12 @@ impl Snapshots {
         let source = TraceSource::new(view, &self.definitions);
         let functions = functions.iter().map(|&function| self.function(view, function)).collect();
         Module::new(source, &target(view, "datalayout"), &target(view, "triple"), functions)
+    }
+
+    /// `name` is as `ir` holds it.
+    pub fn function_named(&self, view: View, name: &str) -> Option<Id> {
+        let id = TraceSource::new(view, &self.definitions).global(&spell(name))?;
+        (view.trace.kind(id) == Kind::Function).then_some(id)
     }
 
     pub fn function(&self, view: View, function: Id) -> Arc<Function> {

@@ -1,6 +1,6 @@
 //! Finds in a trace the types, globals, attributes and metadata that a module asks for.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,8 @@ pub struct Definitions {
     indexed: u32,
     numbered: FxHashMap<(usize, Kind, u32), Id>,
     types: FxHashMap<(usize, String), Id>,
+    /// Who had each name when they were last listed. Listing them is slow, and they seldom change.
+    globals: FxHashMap<String, Id>,
 }
 
 impl Definitions {
@@ -42,13 +44,29 @@ impl Definitions {
 pub struct TraceSource<'a> {
     view: View<'a>,
     definitions: &'a RefCell<Definitions>,
-    globals: OnceCell<FxHashMap<&'a str, Id>>,
+    has_listed_globals: Cell<bool>,
 }
 
 impl<'a> TraceSource<'a> {
     pub fn new(view: View<'a>, definitions: &'a RefCell<Definitions>) -> Self {
         definitions.borrow_mut().catch_up(view.trace);
-        TraceSource { view, definitions, globals: OnceCell::new() }
+        TraceSource { view, definitions, has_listed_globals: Cell::new(false) }
+    }
+
+    pub fn global(&self, spelling: &str) -> Option<Id> {
+        let (view, globals) = (self.view, &mut self.definitions.borrow_mut().globals);
+        let is_current = |&id: &Id| view.name(id) == spelling && view.parent(id).is_some();
+        if !globals.get(spelling).is_some_and(is_current) && !self.has_listed_globals.replace(true)
+        {
+            let lists = GLOBAL_LISTS.into_iter().chain([Id::FUNCTIONS]);
+            for id in lists.flat_map(|list| view.children(list)) {
+                match globals.get_mut(view.name(id)) {
+                    Some(known) => *known = id,
+                    None => _ = globals.insert(view.name(id).to_owned(), id),
+                }
+            }
+        }
+        globals.get(spelling).copied().filter(is_current)
     }
 }
 
@@ -56,28 +74,20 @@ const GLOBAL_LISTS: [Id; 3] = [Id::VARIABLES, Id::ALIASES, Id::IFUNCS];
 
 impl Source for TraceSource<'_> {
     fn text(&self, entry: Entry<'_>) -> Option<Text> {
-        let (view, definitions) = (self.view, self.definitions.borrow());
+        let (view, definitions) = (self.view, || self.definitions.borrow());
         let global = |name: &str, kind: Kind| {
-            let lists = GLOBAL_LISTS.into_iter().chain([Id::FUNCTIONS]);
-            let all = || {
-                lists.flat_map(|list| view.children(list)).map(|id| (view.name(id), id)).collect()
-            };
-            self.globals
-                .get_or_init(all)
-                .get(spell(name).as_ref())
-                .copied()
-                .filter(|&id| view.trace.kind(id) == kind)
+            self.global(&spell(name)).filter(|&id| view.trace.kind(id) == kind)
         };
         let section = view.section().index;
         let id = match entry {
-            Entry::Type(name) => definitions.types.get(&(section, spell(name).into())).copied(),
+            Entry::Type(name) => definitions().types.get(&(section, spell(name).into())).copied(),
             Entry::Global(name) => global(name, Kind::Global),
             Entry::Function(name) => global(name, Kind::Function),
             Entry::AttributeGroup(number) => {
-                definitions.numbered.get(&(section, Kind::Attributes, number)).copied()
+                definitions().numbered.get(&(section, Kind::Attributes, number)).copied()
             }
             Entry::Node(number) => {
-                definitions.numbered.get(&(section, Kind::Metadata, number)).copied()
+                definitions().numbered.get(&(section, Kind::Metadata, number)).copied()
             }
             Entry::NamedMetadata(name) => {
                 view.children(Id::NAMED_METADATA).find(|&id| view.name(id) == name)

@@ -36,7 +36,8 @@ pub struct Places {
 
 impl Address {
     pub fn beyond(self, bytes: i64) -> Option<Address> {
-        let offset = self.offset.checked_add(bytes).filter(|it| it.unsigned_abs() < OFFSET_LIMIT as u64)?;
+        let offset =
+            self.offset.checked_add(bytes).filter(|it| it.unsigned_abs() < OFFSET_LIMIT as u64)?;
         Some(Address { offset, ..self })
     }
 }
@@ -45,8 +46,11 @@ impl Simulation<'_, '_> {
     pub(super) fn address(&self, pointer: Id, when: When) -> Option<Address> {
         let mut address = Address { base: pointer, offset: 0 };
         for _ in 0..GEP_LIMIT {
-            let gep = (self.edit.views[when].opcode(address.base) == Opcode::GetElementPtr).then(|| self.edit.line(address.base, when));
-            let Some((base, bytes)) = gep.and_then(|gep| gep.operand(0).zip(self.constant_offset(&gep))) else {
+            let gep = (self.edit.views[when].opcode(address.base) == Opcode::GetElementPtr)
+                .then(|| self.edit.line(address.base, when));
+            let Some((base, bytes)) =
+                gep.and_then(|gep| gep.operand(0).zip(self.constant_offset(&gep)))
+            else {
                 return Some(address);
             };
             address = Address { base, ..address.beyond(bytes)? };
@@ -58,9 +62,11 @@ impl Simulation<'_, '_> {
         let module = self.edit.module();
         let Type::Ptr(space) = *gep.ty() else { return None };
         (module.data_layout().index_width(space) >= 32).then_some(())?;
-        let indices = gep.inputs().skip(1).map(|(id, _)| self.edit.constant(id)?.parse::<i32>().ok());
+        let indices =
+            gep.inputs().skip(1).map(|(id, _)| self.edit.constant(id)?.parse::<i32>().ok());
         let indices: Vec<i32> = indices.collect::<Option<_>>()?;
-        let mut ty = Type::Array { len: 0, element: gep.instruction().gep()?.source.clone().into() };
+        let mut ty =
+            Type::Array { len: 0, element: gep.instruction().gep()?.source.clone().into() };
         let mut offset = 0_i64;
         for index in indices {
             let bytes = match module.resolve(&ty) {
@@ -91,7 +97,8 @@ impl Simulation<'_, '_> {
             for user in edit.users(pointer, When::Before) {
                 let (line, place) = edit.definition(user, When::Before)?;
                 let is_once = line.operands.iter().filter(|&&id| id == pointer).count() == 1;
-                let is_access = line.plain_address() == Some(pointer) || edit.calls(&line, "llvm.lifetime.");
+                let is_access =
+                    line.plain_address() == Some(pointer) || edit.calls(&line, "llvm.lifetime.");
                 (is_once && is_access).then_some(())?;
                 writes.extend((line.opcode() != Opcode::Load).then_some(place));
             }
@@ -110,7 +117,9 @@ impl Simulation<'_, '_> {
             return false;
         }
         if let Some(pointer) = self.edit.written_pointer(line) {
-            return !(self.are_apart(pointer, object) || self.misses(line, pointer, load, address) || self.have_other_types(line, load));
+            return !(self.are_apart(pointer, object)
+                || self.misses(line, pointer, load, address)
+                || self.have_other_types(line, load));
         }
         if line.instruction().call().is_none() {
             return line.opcode() != Opcode::LandingPad;
@@ -120,7 +129,8 @@ impl Simulation<'_, '_> {
         if has_bundles || !limits.writes_nothing_else && !self.is_private(object) {
             return true;
         }
-        let pointers = line.arguments().enumerate().filter(|(_, (_, ty, _))| ty.address_space().is_some());
+        let pointers =
+            line.arguments().enumerate().filter(|(_, (_, ty, _))| ty.address_space().is_some());
         !limits.writes_no_argument
             && pointers.into_iter().any(|(index, (pointer, ..))| {
                 !self.edit.argument_has(line, index, "readonly") && !self.are_apart(pointer, object)
@@ -130,10 +140,14 @@ impl Simulation<'_, '_> {
     /// Whether a store lies beside the loaded bytes, from the same base.
     fn misses(&self, store: &Line, pointer: Id, load: &Line, address: Address) -> bool {
         let apart = || {
-            let written = self.address(pointer, When::Before).filter(|it| it.base == address.base)?;
+            let written =
+                self.address(pointer, When::Before).filter(|it| it.base == address.base)?;
             let (_, ty) = store.inputs().next().filter(|_| store.opcode() == Opcode::Store)?;
             let size = |ty: &Type| i32::try_from(self.edit.size_of(ty)?).ok().map(i64::from);
-            Some(written.offset + size(ty)? <= address.offset || address.offset + size(load.ty())? <= written.offset)
+            Some(
+                written.offset + size(ty)? <= address.offset
+                    || address.offset + size(load.ty())? <= written.offset,
+            )
         };
         apart() == Some(true)
     }
@@ -143,7 +157,9 @@ impl Simulation<'_, '_> {
         let known = self.places.tags.get(&tags).copied();
         let are_apart = known.unwrap_or_else(|| {
             let (first, second) = (self.tag_walk(tags.0), self.tag_walk(tags.1));
-            Judge::of_tags(self.edit.module()).compare(first.as_ref(), second.as_ref()).is_no_alias()
+            Judge::of_tags(self.edit.module())
+                .compare(first.as_ref(), second.as_ref())
+                .is_no_alias()
         });
         self.places.tags.insert(tags, are_apart);
         if are_apart {
@@ -153,7 +169,8 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn tag_walk(&self, tag: Id) -> Option<Walk> {
-        let (module, number) = (self.edit.module(), self.edit.views[When::After].name(tag).parse().ok()?);
+        let (module, number) =
+            (self.edit.module(), self.edit.views[When::After].name(tag).parse().ok()?);
         Some(Walk::new(module, Tuple::read(module, &Metadata::Ref(number))?))
     }
 
@@ -163,16 +180,19 @@ impl Simulation<'_, '_> {
     }
 
     fn parameter_is(&self, id: Id, name: &str) -> bool {
-        self.edit.trace.kind(id) == Kind::Argument && self.edit.parameter_attributes(id).iter().any(|it| it.name == name)
+        self.edit.trace.kind(id) == Kind::Argument
+            && self.edit.parameter_attributes(id).iter().any(|it| it.name == name)
     }
 
     /// Whether no pointer from outside the function leads to the object, or may be used on it.
     fn is_local(&self, object: Id) -> bool {
-        self.edit.views[When::Before].opcode(object) == Opcode::Alloca || self.parameter_is(object, "noalias")
+        self.edit.views[When::Before].opcode(object) == Opcode::Alloca
+            || self.parameter_is(object, "noalias")
     }
 
     fn are_apart(&mut self, pointer: Id, object: Id) -> bool {
-        let Some(other) = self.edit.object_of(pointer, When::Before).filter(|&it| it != object) else {
+        let Some(other) = self.edit.object_of(pointer, When::Before).filter(|&it| it != object)
+        else {
             return false;
         };
         let is_named = |id: Id| self.is_local(id) || self.edit.variable(id).is_some();
@@ -198,10 +218,21 @@ impl Simulation<'_, '_> {
         while let Some(pointer) = pending.pop() {
             for user in edit.users(pointer, When::Before).map(|id| edit.line(id, When::Before)) {
                 let mentions = user.operands.iter().filter(|&&id| id == pointer).count();
-                let keeps = |index: usize| ["captures(none)", "nocapture"].iter().any(|it| edit.argument_has(&user, index, it));
-                let lent = user.arguments().enumerate().filter(|&(index, (id, ..))| id == pointer && keeps(index));
+                let keeps = |index: usize| {
+                    ["captures(none)", "nocapture"]
+                        .iter()
+                        .any(|it| edit.argument_has(&user, index, it))
+                };
+                let lent = user
+                    .arguments()
+                    .enumerate()
+                    .filter(|&(index, (id, ..))| id == pointer && keeps(index));
                 match user.opcode() {
-                    Opcode::GetElementPtr if user.id != pointer && user.ty().scalar() == user.ty() => pending.push(user.id),
+                    Opcode::GetElementPtr
+                        if user.id != pointer && user.ty().scalar() == user.ty() =>
+                    {
+                        pending.push(user.id)
+                    }
                     Opcode::Load | Opcode::ICmp => {}
                     Opcode::Store if user.operand(0) != Some(pointer) => {}
                     _ if lent.count() == mentions => {}

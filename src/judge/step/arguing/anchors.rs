@@ -14,7 +14,10 @@ impl Simulation<'_, '_> {
             return Ok(());
         }
         self.check_marks(new, std::slice::from_ref(old))?;
-        require(!old.instruction().opaque && !new.instruction().opaque, "an instruction is not understood")?;
+        require(
+            !old.instruction().opaque && !new.instruction().opaque,
+            "an instruction is not understood",
+        )?;
         let is_call = old.instruction().call().is_some();
         if new.repeats(old) {
             let shown = self.trying(|this| this.compare_inputs(old, new, point));
@@ -24,9 +27,13 @@ impl Simulation<'_, '_> {
                 shown?;
             }
         } else if old.opcode() == Opcode::Alloca {
-            let kind = |line: &Line| line.instruction().alloca().map(|it| (it.allocated.clone(), line.ty().clone()));
+            let kind = |line: &Line| {
+                line.instruction().alloca().map(|it| (it.allocated.clone(), line.ty().clone()))
+            };
             let is_stricter = new.instruction().align >= old.instruction().align;
-            let is_same = kind(old) == kind(new) && new.has_operands_like(old) && old.instruction().flags == new.instruction().flags;
+            let is_same = kind(old) == kind(new)
+                && new.has_operands_like(old)
+                && old.instruction().flags == new.instruction().flags;
             require(is_same && is_stricter, "an alloca changes its size")?;
             self.compare_inputs(old, new, point)?;
         } else if is_call {
@@ -48,11 +55,13 @@ impl Simulation<'_, '_> {
     }
 
     fn compare_calls(&mut self, old: &Line, new: &Line, point: Point) -> Shown {
-        let (Some(first), Some(second)) = (old.instruction().call(), new.instruction().call()) else {
+        let (Some(first), Some(second)) = (old.instruction().call(), new.instruction().call())
+        else {
             return open("a call changes");
         };
         let others = |attributes: &[Attribute]| {
-            let others = attributes.iter().filter(|it| !VALUE_ATTRIBUTES.contains(&it.name.as_str()));
+            let others =
+                attributes.iter().filter(|it| !VALUE_ATTRIBUTES.contains(&it.name.as_str()));
             others.map(|it| it.text.clone()).collect::<Vec<_>>()
         };
         let pairs = || old.arguments().zip(new.arguments());
@@ -70,9 +79,10 @@ impl Simulation<'_, '_> {
             && pairs().all(|(old, new)| old.1 == new.1 && is_passed_alike(old.2, new.2));
         require(is_alike, "a call gains a mark or an attribute that is not modelled")?;
 
-        let keeps_result = second.return_attributes.iter().all(|it| first.return_attributes.contains(it))
-            && old.instruction().flags == new.instruction().flags
-            && new.marks().all(|(kind, node)| old.mark(kind) == Some(node));
+        let keeps_result =
+            second.return_attributes.iter().all(|it| first.return_attributes.contains(it))
+                && old.instruction().flags == new.instruction().flags
+                && new.marks().all(|(kind, node)| old.mark(kind) == Some(node));
         let by_argument = |this: &mut Self| {
             require(keeps_result, "a call's result changes")?;
             for ((old, ty, before), (new, _, after)) in pairs() {
@@ -87,10 +97,15 @@ impl Simulation<'_, '_> {
             rest.try_for_each(|((old, ty), (new, _))| this.refines([old, new], ty, point))
         };
         // What an intrinsic or a library function does may itself be the ground for an attribute.
-        let gains = |name: &str| pairs().any(|(old, new)| new.2.find(name) != old.2.find(name) && new.2.has(name));
+        let gains = |name: &str| {
+            pairs().any(|(old, new)| new.2.find(name) != old.2.find(name) && new.2.has(name))
+        };
         if keeps_result && !gains("noundef") && !gains("dereferenceable") {
             let shown = self.trying(by_argument);
-            let is_declared = old.callee().and_then(|it| self.edit.header(it)).is_some_and(|it| !it.is_definition);
+            let is_declared = old
+                .callee()
+                .and_then(|it| self.edit.header(it))
+                .is_some_and(|it| !it.is_definition);
             if shown.is_ok() || !is_declared || !old.settings().eq(new.settings()) {
                 return shown;
             }
@@ -101,13 +116,21 @@ impl Simulation<'_, '_> {
     /// Unwinding through a plain call leaves the function, which may have promised not to unwind.
     fn only_gains_nounwind(&self, old: &Line, new: &Line) -> bool {
         let edit = &self.edit;
-        let attributes = |operands: &[Id]| edit.group_among(operands).map_or(Vec::new(), |it| it.attributes.clone());
-        let others = |line: &Line| Vec::from_iter(attributes(line.operands).into_iter().filter(|it| it.text != "nounwind"));
-        let has_only_group = |line: &Line| line.settings().all(|id| edit.group_among(&[id]).is_some());
+        let attributes = |operands: &[Id]| {
+            edit.group_among(operands).map_or(Vec::new(), |it| it.attributes.clone())
+        };
+        let others = |line: &Line| {
+            Vec::from_iter(attributes(line.operands).into_iter().filter(|it| it.text != "nounwind"))
+        };
+        let has_only_group =
+            |line: &Line| line.settings().all(|id| edit.group_among(&[id]).is_some());
         new.opcode() == Opcode::Call
-            && has_only_group(old) && has_only_group(new)
+            && has_only_group(old)
+            && has_only_group(new)
             && others(old) == others(new)
-            && attributes(edit.views[When::Before].content(edit.function).operands).iter().any(|it| it.text == "nounwind")
+            && attributes(edit.views[When::Before].content(edit.function).operands)
+                .iter()
+                .any(|it| it.text == "nounwind")
     }
 
     /// Questions hold no bodies, so they cannot show what stands in for a call.
@@ -125,7 +148,8 @@ impl Simulation<'_, '_> {
         if self.edit.role(line) != Role::Effect {
             true
         } else if let Some(alloca) = self.edit.unread_target(line) {
-            let is_promoted = self.edit.users(alloca, When::Before).any(|it| self.edit.replaced.contains(&it));
+            let is_promoted =
+                self.edit.users(alloca, When::Before).any(|it| self.edit.replaced.contains(&it));
             if !is_promoted {
                 self.round.proof.rests_on(Argument::Unread, alloca);
             }
@@ -140,7 +164,10 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn compare_loose_lines(&mut self, lines: [Vec<Id>; 2], point: Point) -> Shown {
-        let is_new_alloca = |&id: &Id| self.edit.views[When::After].opcode(id) == Opcode::Alloca && self.edit.users(id, When::After).next().is_some();
+        let is_new_alloca = |&id: &Id| {
+            self.edit.views[When::After].opcode(id) == Opcode::Alloca
+                && self.edit.users(id, When::After).next().is_some()
+        };
         require(!lines[When::After].iter().any(is_new_alloca), "it moves data to a new alloca")?;
         let [mut old, new] = When::BOTH.map(|when| {
             let lines = lines[when].iter().map(|&id| self.edit.line(id, when));
@@ -154,14 +181,18 @@ impl Simulation<'_, '_> {
             return Ok(());
         }
         old.retain(|line| !self.is_unused_scope(line));
-        for line in new.iter().filter(|line| !self.edit.is_common(line.id) || *line.ty() == Type::Void) {
+        for line in
+            new.iter().filter(|line| !self.edit.is_common(line.id) || *line.ty() == Type::Void)
+        {
             let is_known = line.instruction().call().is_none() || self.edit.calls(line, "llvm.");
             require(is_known, "it makes a new call")?;
-            let does_its_work = |old: &&Line| old.opcode() == line.opcode() || old.opcode() == Opcode::Call;
+            let does_its_work =
+                |old: &&Line| old.opcode() == line.opcode() || old.opcode() == Opcode::Call;
             let sources: Vec<Line> = old.iter().filter(does_its_work).cloned().collect();
             self.check_marks(line, &sources)?;
         }
-        let window = self.edit.window([old, new].map(|lines| lines.iter().map(|it| it.id).collect()));
+        let window =
+            self.edit.window([old, new].map(|lines| lines.iter().map(|it| it.id).collect()));
         self.ask(&Goal::Lines(&window, None), &[point], &[])
     }
 }

@@ -25,36 +25,70 @@ pub struct Contents {
 }
 
 impl Simulation<'_, '_> {
-    pub(super) fn follow_load(&mut self, load: &Line, place: Place, value: Id, induction: &mut Induction) -> Shown {
-        let Some(address) = load.plain_address().and_then(|it| self.address(it, When::Before)) else {
+    pub(super) fn follow_load(
+        &mut self,
+        load: &Line,
+        place: Place,
+        value: Id,
+        induction: &mut Induction,
+    ) -> Shown {
+        let Some(address) = load.plain_address().and_then(|it| self.address(it, When::Before))
+        else {
             return open("its address cannot be followed");
         };
         let is_variable = self.variable_accesses(address.base).is_some();
         let key: (Id, TextId) = (address.base, load.template);
-        let stand_in = if is_variable { *self.places.first_loads.entry(key).or_insert(load.id) } else { load.id };
+        let stand_in = if is_variable {
+            *self.places.first_loads.entry(key).or_insert(load.id)
+        } else {
+            load.id
+        };
         let is_promoted = is_variable && !self.edit.is_common(address.base);
-        self.round.proof.rests_on(if is_promoted { Argument::Promoted } else { Argument::SameContents }, load.id);
-        let contents = Contents { address, block: place.block, value, load: stand_in, source: When::After };
+        self.round.proof.rests_on(
+            if is_promoted { Argument::Promoted } else { Argument::SameContents },
+            load.id,
+        );
+        let contents =
+            Contents { address, block: place.block, value, load: stand_in, source: When::After };
         self.follow_contents(contents, place, induction)
     }
 
     /// Shows that nothing writes a load's memory between its old place and its new, later one.
     pub(super) fn check_sunk_load(&mut self, load: &Line, place: Place) -> Shown {
-        let Some(address) = load.plain_address().and_then(|it| self.address(it, When::Before)) else {
+        let Some(address) = load.plain_address().and_then(|it| self.address(it, When::Before))
+        else {
             return open("its address cannot be followed");
         };
-        let contents = Contents { address, block: place.block, value: load.id, load: load.id, source: When::Before };
+        let contents = Contents {
+            address,
+            block: place.block,
+            value: load.id,
+            load: load.id,
+            source: When::Before,
+        };
         let mut induction = Induction::default();
         self.follow_contents(contents, place, &mut induction)?;
         self.conclude(induction, load.ty())
     }
 
-    pub(super) fn follow_contents(&mut self, contents: Contents, from: Place, induction: &mut Induction) -> Shown {
+    pub(super) fn follow_contents(
+        &mut self,
+        contents: Contents,
+        from: Place,
+        induction: &mut Induction,
+    ) -> Shown {
         let Contents { address, block, value, load, source } = contents;
         let load = self.edit.line(load, When::Before);
         let made = self.edit.definition(value, source).filter(|(_, place)| place.block == block);
-        let base = self.edit.definition(address.base, When::Before).filter(|(_, place)| place.block == block);
-        let stop = |it: &Option<(Line, Place)>| it.as_ref().filter(|(line, _)| line.opcode() != Opcode::Phi).map(|(_, place)| place.rank);
+        let base = self
+            .edit
+            .definition(address.base, When::Before)
+            .filter(|(_, place)| place.block == block);
+        let stop = |it: &Option<(Line, Place)>| {
+            it.as_ref()
+                .filter(|(line, _)| line.opcode() != Opcode::Phi)
+                .map(|(_, place)| place.rank)
+        };
         let lowest = stop(&made).max(stop(&base)).filter(|&rank| rank < from.rank);
         let history = self.edit.history.clone();
         let slots = history.slots(block);
@@ -64,12 +98,18 @@ impl Simulation<'_, '_> {
             Some(accesses) => {
                 let end = accesses.partition_point(|&it| it < Place { block, rank: range.end });
                 let earlier = accesses[..end].iter().rev();
-                Box::new(earlier.take_while(|it| it.block == block && it.rank >= range.start).map(|it| it.rank))
+                Box::new(
+                    earlier
+                        .take_while(|it| it.block == block && it.rank >= range.start)
+                        .map(|it| it.rank),
+                )
             }
             None => Box::new(range.clone().rev()),
         };
         let moment = self.edit.views[When::Before].moment;
-        for rank in ranks.filter(|&rank| slots[rank].is_held_at(moment) && Some(rank) != stop(&base)) {
+        for rank in
+            ranks.filter(|&rank| slots[rank].is_held_at(moment) && Some(rank) != stop(&base))
+        {
             self.places.scanned += usize::from(accesses.is_none());
             require(self.places.scanned < SCAN_LIMIT, "too much code lies between two accesses")?;
             let line = self.edit.line(slots[rank].entity, When::Before);
@@ -77,7 +117,8 @@ impl Simulation<'_, '_> {
                 continue;
             }
             let point = Point::at(Place { block, rank });
-            let target = self.edit.written_pointer(&line).and_then(|it| self.address(it, When::Before));
+            let target =
+                self.edit.written_pointer(&line).and_then(|it| self.address(it, When::Before));
             match line.inputs().next() {
                 _ if source == When::Before || target != Some(address) => {}
                 Some((stored, ty)) if line.opcode() == Opcode::Store && ty == load.ty() => {
@@ -90,15 +131,27 @@ impl Simulation<'_, '_> {
                 }
                 _ => {}
             }
-            require(accesses.is_none() && !self.may_write(&line, &load, address), "the memory may be written in between")?;
+            require(
+                accesses.is_none() && !self.may_write(&line, &load, address),
+                "the memory may be written in between",
+            )?;
         }
         match (&made, &base) {
-            (Some((line, place)), _) if lowest == Some(place.rank) => self.check_source(line, &load, contents),
+            (Some((line, place)), _) if lowest == Some(place.rank) => {
+                self.check_source(line, &load, contents)
+            }
             (_, Some((line, place))) if lowest == Some(place.rank) => {
                 induction.need(Claim::Defined(value), Point::at(*place));
-                require(line.opcode() == Opcode::Alloca && source == When::After, "the address is made after the value")
+                require(
+                    line.opcode() == Opcode::Alloca && source == When::After,
+                    "the address is made after the value",
+                )
             }
-            _ => self.follow_edges(contents, [base, made].map(|it| it.map(|(line, _)| line)), induction),
+            _ => self.follow_edges(
+                contents,
+                [base, made].map(|it| it.map(|(line, _)| line)),
+                induction,
+            ),
         }
     }
 
@@ -106,14 +159,25 @@ impl Simulation<'_, '_> {
     fn covers(&self, marker: &Line, load: &Line) -> bool {
         let size = || self.edit.constant(marker.operand(0)?)?.parse::<i64>().ok();
         marker.arguments().count() == 1
-            || size().zip(self.edit.size_of(load.ty())).is_some_and(|(size, read)| size as u64 >= read)
+            || size()
+                .zip(self.edit.size_of(load.ty()))
+                .is_some_and(|(size, read)| size as u64 >= read)
     }
 
-    fn follow_edges(&mut self, contents: Contents, [base, made]: [Option<Line>; 2], induction: &mut Induction) -> Shown {
+    fn follow_edges(
+        &mut self,
+        contents: Contents,
+        [base, made]: [Option<Line>; 2],
+        induction: &mut Induction,
+    ) -> Shown {
         const REASON: &str = "on some path the memory holds another value";
         let flow = self.edit.flows[When::Before].clone();
-        let is_plain_phi = |line: &Line| line.opcode() == Opcode::Phi && line.instruction().flags.is_empty();
-        require(contents.block != flow.entry && base.iter().chain(&made).all(is_plain_phi), REASON)?;
+        let is_plain_phi =
+            |line: &Line| line.opcode() == Opcode::Phi && line.instruction().flags.is_empty();
+        require(
+            contents.block != flow.entry && base.iter().chain(&made).all(is_plain_phi),
+            REASON,
+        )?;
         for from in flow.predecessors(contents.block) {
             let value = made.as_ref().map_or(Some(contents.value), |phi| phi.incoming(from));
             let address = base.as_ref().map_or(Some(contents.address), |phi| {
@@ -133,12 +197,15 @@ impl Simulation<'_, '_> {
         }
         let address = source.plain_address().and_then(|it| self.address(it, When::After));
         let is_variable = self.variable_accesses(contents.address.base).is_some();
-        let adds_poison = |kind: &&str| source.mark(kind).is_some() && (is_variable || source.mark(kind) != load.mark(kind));
+        let adds_poison = |kind: &&str| {
+            source.mark(kind).is_some() && (is_variable || source.mark(kind) != load.mark(kind))
+        };
         let is_same = source.is_plain_load()
             && source.ty() == load.ty()
             && address == Some(contents.address)
             && self.edit.agrees(contents.address.base)
-            && (source.mark("noundef").is_some() || !["range", "nonnull", "align"].iter().any(adds_poison))
+            && (source.mark("noundef").is_some()
+                || !["range", "nonnull", "align"].iter().any(adds_poison))
             && (!self.edit.is_moved(source.id) || self.keeps_effects());
         require(is_same, "the value is not the one that the memory holds")
     }
@@ -147,7 +214,10 @@ impl Simulation<'_, '_> {
     pub(super) fn keeps_effects(&self) -> bool {
         let edit = &self.edit;
         edit.touched.iter().filter(|&&id| edit.is_moved(id)).all(|&id| {
-            When::BOTH.iter().filter_map(|&when| edit.definition(id, when)).all(|(line, _)| edit.role(&line) != Role::Effect)
+            When::BOTH
+                .iter()
+                .filter_map(|&when| edit.definition(id, when))
+                .all(|(line, _)| edit.role(&line) != Role::Effect)
         })
     }
 }

@@ -5,18 +5,31 @@ use super::{Shown, Simulation, Stuck};
 use crate::trace::Id;
 
 /// These say nothing of what a program does.
-const REMARKS: [&str; 8] =
-    ["dbg", "prof", "annotation", "srcloc", "DIAssignID", "unpredictable", "nosanitize", "inline_history"];
+const REMARKS: [&str; 8] = [
+    "dbg",
+    "prof",
+    "annotation",
+    "srcloc",
+    "DIAssignID",
+    "unpredictable",
+    "nosanitize",
+    "inline_history",
+];
 
 impl Simulation<'_, '_> {
     /// `sources` are the old lines whose work `new` does.
     pub(super) fn check_marks(&self, new: &Line, sources: &[Line]) -> Shown {
-        let unmodelled = new.marks().filter(|(kind, _)| !REMARKS.contains(kind) && !VALUE_MARKS.contains(kind));
+        let unmodelled =
+            new.marks().filter(|(kind, _)| !REMARKS.contains(kind) && !VALUE_MARKS.contains(kind));
         for (kind, node) in unmodelled {
             let mut olds = sources.iter().map(|old| old.mark(kind));
-            let implies = |old: Option<Id>| old.is_some_and(|old| old == node || self.implies(kind, old, node));
+            let implies = |old: Option<Id>| {
+                old.is_some_and(|old| old == node || self.implies(kind, old, node))
+            };
             if sources.is_empty() || !olds.all(implies) {
-                return Err(Stuck::Open(format!("it adds `!{kind}`, which is not modelled").into()));
+                return Err(Stuck::Open(
+                    format!("it adds `!{kind}`, which is not modelled").into(),
+                ));
             }
         }
         Ok(())
@@ -33,7 +46,9 @@ impl Simulation<'_, '_> {
             // Within one domain, more scopes make it harder for another access to exclude them all.
             "alias.scope" => {
                 members(new).iter().all(|scope| shares_domain(scope, old))
-                    && members(old).iter().all(|scope| !shares_domain(scope, new) || members(new).contains(scope))
+                    && members(old)
+                        .iter()
+                        .all(|scope| !shares_domain(scope, new) || members(new).contains(scope))
             }
             "tbaa" => self.is_wider_tag(old, new) == Some(true),
             _ => false,
@@ -44,7 +59,10 @@ impl Simulation<'_, '_> {
     fn is_wider_tag(&self, old: Id, new: Id) -> Option<bool> {
         let (old, new) = (self.tag_walk(old)?, self.tag_walk(new)?);
         let access = new.access.as_ref().filter(|_| new.fault.is_none() && !new.is_immutable)?;
-        Some(new.hops.first()?.ty == *access && old.access?.lineage(self.edit.module()).contains(access))
+        Some(
+            new.hops.first()?.ty == *access
+                && old.access?.lineage(self.edit.module()).contains(access),
+        )
     }
 
     /// Whether no access is set apart from another by the scope that `declaration` begins.
@@ -53,12 +71,17 @@ impl Simulation<'_, '_> {
         let members = |node: &Id| edit.views[When::After].content(*node).operands;
         let is_named_in = |scope: &Id, kind: &str| {
             edit.history.scope_lists.get(scope).into_iter().flatten().any(|&list| {
-                edit.users(list, When::After).any(|user| edit.line(user, When::After).mark(kind) == Some(list))
+                edit.users(list, When::After)
+                    .any(|user| edit.line(user, When::After).mark(kind) == Some(list))
             })
         };
-        let lists: Vec<Id> = declaration.settings().filter(|&id| edit.group_among(&[id]).is_none()).collect();
+        let lists: Vec<Id> =
+            declaration.settings().filter(|&id| edit.group_among(&[id]).is_none()).collect();
         edit.calls(declaration, "llvm.experimental.noalias.scope.decl")
             && !lists.is_empty()
-            && lists.iter().flat_map(members).all(|scope| !is_named_in(scope, "alias.scope") || !is_named_in(scope, "noalias"))
+            && lists
+                .iter()
+                .flat_map(members)
+                .all(|scope| !is_named_in(scope, "alias.scope") || !is_named_in(scope, "noalias"))
     }
 }

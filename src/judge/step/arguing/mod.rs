@@ -16,10 +16,10 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Attempt;
 use super::asking::{Goal, Hint, Oracle, Point, Reach, Reply, pose};
 use super::proof::{Argument, Lemma, Proof};
 use super::reading::{Edit, Place, Role, When};
-use super::Attempt;
 use crate::ir::Opcode;
 use crate::judge::refine::Prover;
 use crate::trace::Id;
@@ -118,7 +118,9 @@ impl<'a, 't> Simulation<'a, 't> {
 
     /// Whether a state has the line where some path leads.
     fn runs(&self, id: Id, when: When) -> bool {
-        self.edit.place(id, when).is_some_and(|place| self.edit.flows[when].is_reachable(place.block))
+        self.edit
+            .place(id, when)
+            .is_some_and(|place| self.edit.flows[when].is_reachable(place.block))
     }
 
     /// In the new state, these lines come after their operands and before their users.
@@ -133,7 +135,9 @@ impl<'a, 't> Simulation<'a, 't> {
             let Some((line, place)) = edit.definition(user, When::After) else { return true };
             let is_fine = |value: Id, at| only.is_some_and(|it| it != value) || is_ready(value, at);
             match line.opcode() {
-                Opcode::Phi => line.pairs().all(|(value, from)| is_fine(value, Place::end_of(from))),
+                Opcode::Phi => {
+                    line.pairs().all(|(value, from)| is_fine(value, Place::end_of(from)))
+                }
                 _ => line.operands.iter().all(|&value| is_fine(value, place)),
             }
         };
@@ -152,7 +156,8 @@ impl<'a, 't> Simulation<'a, 't> {
         'reaches: for reach in Reach::ALL {
             for &point in &points[..if reach < Reach::Conditions { 1 } else { points.len() }] {
                 require(self.refutations < REFUTATION_LIMIT, "no small question settles it")?;
-                let Some((mut question, chosen)) = pose(&self.edit, goal, point, reach, choices) else {
+                let Some((mut question, chosen)) = pose(&self.edit, goal, point, reach, choices)
+                else {
                     continue;
                 };
                 let text = question.to_string();

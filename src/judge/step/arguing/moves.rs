@@ -12,7 +12,10 @@ impl Simulation<'_, '_> {
         let edit = &self.edit;
         let is_loose = |&id: &Id| {
             let role = || edit.role(&edit.line(id, When::After));
-            edit.is_common(id) && edit.is_moved(id) && role() != Role::Phi && !edit.is_anchor(id, role())
+            edit.is_common(id)
+                && edit.is_moved(id)
+                && role() != Role::Phi
+                && !edit.is_anchor(id, role())
         };
         let moved: Vec<Id> = edit.touched.iter().copied().filter(is_loose).collect();
         self.edit.displaced.extend(&moved);
@@ -30,7 +33,11 @@ impl Simulation<'_, '_> {
 
     /// What is not found safe here is left to the question about its new window.
     fn check_move(&mut self, (old, from): (Line, Place), (new, to): (Line, Place)) -> Shown {
-        let is_same = new.repeats(&old) && old.inputs().zip(new.inputs()).all(|(old, new)| old == new && self.edit.agrees(old.0));
+        let is_same = new.repeats(&old)
+            && old
+                .inputs()
+                .zip(new.inputs())
+                .all(|(old, new)| old == new && self.edit.agrees(old.0));
         let is_sunk = self.edit.flows[When::Before].precedes(from, to);
         let is_certain = || self.edit.certain_from(to).any(|(_, place)| place == from);
         let is_safe = is_same && (is_sunk || is_certain());
@@ -40,7 +47,10 @@ impl Simulation<'_, '_> {
                 self.check_marks(&new, std::slice::from_ref(&old))?;
                 // Such a tag speaks only of the runs in which the old code reached the load.
                 let keeps_promise = new.marks().any(|(kind, _)| kind.starts_with("invariant"));
-                require(is_safe || !keeps_promise, "a load takes its metadata to where it may not hold")?;
+                require(
+                    is_safe || !keeps_promise,
+                    "a load takes its metadata to where it may not hold",
+                )?;
                 if is_sunk {
                     require(is_same && self.keeps_effects(), "a load changes as it moves")?;
                     self.check_sunk_load(&old, to)?;

@@ -35,12 +35,19 @@ impl End {
 
 impl Simulation<'_, '_> {
     /// Goes on from `start`. The loose lines before the first hop are added to `loose`.
-    pub(super) fn advance(&mut self, mut hops: Vec<Hop>, mut start: Place, when: When, loose: &mut Vec<Id>) -> Shown<Route> {
+    pub(super) fn advance(
+        &mut self,
+        mut hops: Vec<Hop>,
+        mut start: Place,
+        when: When,
+        loose: &mut Vec<Id>,
+    ) -> Shown<Route> {
         loop {
             let mut passed = Vec::new();
             let stop = self.edit.lines_from(start, when).find(|(line, _)| {
                 let role = self.edit.role(line);
-                let is_stop = self.edit.is_anchor(line.id, role) || when == When::Before && self.is_undefined(line);
+                let is_stop = self.edit.is_anchor(line.id, role)
+                    || when == When::Before && self.is_undefined(line);
                 if !is_stop && !matches!(role, Role::Pure | Role::Phi) {
                     passed.push(line.clone());
                 }
@@ -59,10 +66,14 @@ impl Simulation<'_, '_> {
                     When::Before => self.may_drop(line),
                     When::After => line.opcode() == Opcode::Freeze,
                 };
-                require(passed.iter().all(is_idle), "it adds, drops or moves an access as it changes the branches")?;
+                require(
+                    passed.iter().all(is_idle),
+                    "it adds, drops or moves an access as it changes the branches",
+                )?;
             }
             let is_terminator = line.opcode().is_terminator();
-            let Some(to) = is_terminator.then(|| self.edit.only_target(line.id, when)).flatten() else {
+            let Some(to) = is_terminator.then(|| self.edit.only_target(line.id, when)).flatten()
+            else {
                 return Ok(Route { hops, end: End::Line(line.id, place) });
             };
             if let Some(end) = self.hop(&mut hops, Hop { from: place.block, to, branch: None })? {
@@ -80,7 +91,10 @@ impl Simulation<'_, '_> {
     }
 
     fn hop(&self, hops: &mut Vec<Hop>, hop: Hop) -> Shown<Option<End>> {
-        require(hops.len() < HOP_LIMIT && hops.iter().all(|it| it.to != hop.to), "it changes a loop")?;
+        require(
+            hops.len() < HOP_LIMIT && hops.iter().all(|it| it.to != hop.to),
+            "it changes a loop",
+        )?;
         hops.push(hop);
         Ok(self.edit.is_common(hop.to).then_some(End::Block(hop.to)))
     }
@@ -95,11 +109,15 @@ impl Simulation<'_, '_> {
         match route.end {
             End::Block(block) if !self.edit.keeps_flow => {
                 let start = Place::start_of(block);
-                let lines: Vec<Id> = self.edit.lines_from(start, when).map(|(line, _)| line.id).collect();
+                let lines: Vec<Id> =
+                    self.edit.lines_from(start, when).map(|(line, _)| line.id).collect();
                 self.check_uses(&lines)?;
                 if when == When::After {
                     let count = self.edit.displaced.len();
-                    let pure: Vec<Id> = lines.into_iter().filter(|&id| self.edit.is_common(id) && self.edit.floats(id)).collect();
+                    let pure: Vec<Id> = lines
+                        .into_iter()
+                        .filter(|&id| self.edit.is_common(id) && self.edit.floats(id))
+                        .collect();
                     self.edit.displaced.extend(pure);
                     if self.edit.displaced.len() > count {
                         return Err(Stuck::Again);
@@ -112,8 +130,11 @@ impl Simulation<'_, '_> {
                 let mut labels: Vec<Id> = branch.labels().collect();
                 labels.sort_unstable();
                 labels.dedup();
-                let hops = labels.into_iter().map(|to| Hop { from: place.block, to, branch: Some(id) });
-                hops.map(|hop| self.enter(route.hops.clone(), hop, when)).collect::<Shown<_>>().map(Some)
+                let hops =
+                    labels.into_iter().map(|to| Hop { from: place.block, to, branch: Some(id) });
+                hops.map(|hop| self.enter(route.hops.clone(), hop, when))
+                    .collect::<Shown<_>>()
+                    .map(Some)
             }
             _ => Ok(None),
         }
@@ -123,21 +144,35 @@ impl Simulation<'_, '_> {
     fn is_doomed(&self, start: Place) -> bool {
         let edit = &self.edit;
         let last = edit.flows[When::Before].terminator(start.block);
-        let is_dead_end = last.is_some_and(|id| edit.views[When::Before].opcode(id) == Opcode::Unreachable);
+        let is_dead_end =
+            last.is_some_and(|id| edit.views[When::Before].opcode(id) == Opcode::Unreachable);
         let ahead = edit.certain_from(start).take_while(|(line, place)| {
-            place.block == start.block && (is_dead_end || self.is_undefined(line) || !edit.is_anchor(line.id, edit.role(line)))
+            place.block == start.block
+                && (is_dead_end
+                    || self.is_undefined(line)
+                    || !edit.is_anchor(line.id, edit.role(line)))
         });
         ahead.into_iter().any(|(line, _)| self.is_undefined(&line))
     }
 
     fn is_undefined(&self, line: &Line) -> bool {
         let constant = |id: Option<Id>| self.edit.constant(id?);
-        let is_null = |text: &str| text == "null" && !self.edit.is_null_valid() && line.inputs().last().is_some_and(|(_, ty)| ty.address_space() == Some(0));
+        let is_null = |text: &str| {
+            text == "null"
+                && !self.edit.is_null_valid()
+                && line.inputs().last().is_some_and(|(_, ty)| ty.address_space() == Some(0))
+        };
         match line.opcode() {
             Opcode::Unreachable => true,
-            Opcode::Br | Opcode::Switch => matches!(constant(line.operand(0)), Some("poison" | "undef")),
-            Opcode::Call => constant(line.operand(0)) == Some("false") && self.edit.calls(line, "llvm.assume"),
-            _ => constant(line.plain_address()).is_some_and(|text| text == "poison" || is_null(text)),
+            Opcode::Br | Opcode::Switch => {
+                matches!(constant(line.operand(0)), Some("poison" | "undef"))
+            }
+            Opcode::Call => {
+                constant(line.operand(0)) == Some("false") && self.edit.calls(line, "llvm.assume")
+            }
+            _ => {
+                constant(line.plain_address()).is_some_and(|text| text == "poison" || is_null(text))
+            }
         }
     }
 }

@@ -50,7 +50,9 @@ impl Simulation<'_, '_> {
     }
 
     fn is_evident(&mut self, old: Id, new: Id) -> bool {
-        if old == new && self.edit.agrees(old) || self.round.claims.contains(&Claim::Value(old, new)) {
+        if old == new && self.edit.agrees(old)
+            || self.round.claims.contains(&Claim::Value(old, new))
+        {
             return true;
         }
         let argument = match self.edit.constant(old) {
@@ -85,16 +87,23 @@ impl Simulation<'_, '_> {
         // What holds where the old value is made holds at all its uses.
         let choices = self.choices_in(place, new);
         let is_replaced = !self.edit.is_shared(old) || self.edit.replaced.contains(&old);
-        let is_read = line.is_plain_load() && self.edit.is_shared(old) && self.edit.constant(new).is_some();
+        let is_read =
+            line.is_plain_load() && self.edit.is_shared(old) && self.edit.constant(new).is_some();
         let window = Window([vec![old], Vec::new()]);
-        let goal = if is_read && is_replaced { Goal::Lines(&window, Some((values, ty))) } else { Goal::Value(values, ty) };
+        let goal = if is_read && is_replaced {
+            Goal::Lines(&window, Some((values, ty)))
+        } else {
+            Goal::Value(values, ty)
+        };
         if is_replaced {
             match self.ask(&goal, &[Point::at(place)], &choices) {
                 Ok(()) => {
                     self.round.claims.insert(Claim::Value(old, new));
                     return Ok(());
                 }
-                Err(stuck) if place.block == point.place.block && point.towards.is_none() => return Err(stuck),
+                Err(stuck) if place.block == point.place.block && point.towards.is_none() => {
+                    return Err(stuck);
+                }
                 Err(_) => {}
             }
         }
@@ -104,14 +113,20 @@ impl Simulation<'_, '_> {
     /// The erased `freeze`s that may choose whatever makes `new` right. Each chooses once.
     fn choices_in(&self, place: Place, new: Id) -> Vec<Id> {
         let edit = &self.edit;
-        let is_fixed = edit.place(new, When::After).is_none_or(|it| edit.flows[When::Before].dominates(it.block, place.block));
+        let is_fixed = edit
+            .place(new, When::After)
+            .is_none_or(|it| edit.flows[When::Before].dominates(it.block, place.block));
         let is_free = |&id: &Id| {
             edit.views[When::Before].opcode(id) == Opcode::Freeze
                 && !edit.is_common(id)
                 && edit.place(id, When::Before).is_some_and(|it| it.block == place.block)
                 && !self.round.chosen.contains(&id)
         };
-        edit.touched.iter().copied().filter(|id| edit.keeps_flow && is_fixed && is_free(id)).collect()
+        edit.touched
+            .iter()
+            .copied()
+            .filter(|id| edit.keeps_flow && is_fixed && is_free(id))
+            .collect()
     }
 
     pub(super) fn induct(&mut self, claim: Claim, ty: &Type, point: Point) -> Shown {
@@ -131,7 +146,9 @@ impl Simulation<'_, '_> {
                     continue;
                 }
                 Claim::Value(old, new) => self.apply_rule(old, new, point, &mut induction)?,
-                Claim::Contents(contents) => self.follow_contents(contents, point.place, &mut induction)?,
+                Claim::Contents(contents) => {
+                    self.follow_contents(contents, point.place, &mut induction)?
+                }
                 Claim::Defined(value) => self.follow_definedness(value, point, &mut induction)?,
             }
             induction.assumed.insert(claim);
@@ -141,8 +158,11 @@ impl Simulation<'_, '_> {
     }
 
     fn has_rule(&self, old: Id, new: Id) -> bool {
-        let is_load = self.edit.definition(old, When::Before).is_some_and(|(it, _)| it.is_plain_load());
-        self.edit.constant(old) == Some("undef") || is_load && self.edit.keeps_flow || self.merge_of(old, new).is_some()
+        let is_load =
+            self.edit.definition(old, When::Before).is_some_and(|(it, _)| it.is_plain_load());
+        self.edit.constant(old) == Some("undef")
+            || is_load && self.edit.keeps_flow
+            || self.merge_of(old, new).is_some()
     }
 
     /// The block at whose entrance the two values can be compared edge by edge, and their phis in it.
@@ -151,18 +171,26 @@ impl Simulation<'_, '_> {
         let comparable = |when: When| when == When::Before || edit.keeps_flow;
         let lines = When::BOTH.map(|when| edit.definition(values[when], when));
         let is_phi = |when: When, block: Id| {
-            lines[when].as_ref().is_some_and(|(line, place)| line.opcode() == Opcode::Phi && place.block == block && comparable(when))
+            lines[when].as_ref().is_some_and(|(line, place)| {
+                line.opcode() == Opcode::Phi && place.block == block && comparable(when)
+            })
         };
         let is_earlier = |when: When, block: Id| {
-            let place = edit.place(values[when], if comparable(when) { when } else { When::Before });
+            let place =
+                edit.place(values[when], if comparable(when) { when } else { When::Before });
             (comparable(when) || edit.is_shared(new))
-                && place.is_none_or(|it| it.block != block && edit.flows[When::Before].dominates(it.block, block))
+                && place.is_none_or(|it| {
+                    it.block != block && edit.flows[When::Before].dominates(it.block, block)
+                })
         };
         let block = lines.iter().flatten().map(|(_, place)| place.block).find(|&block| {
             When::BOTH.iter().any(|&when| is_phi(when, block))
                 && When::BOTH.iter().all(|&when| is_phi(when, block) || is_earlier(when, block))
         })?;
-        Some((block, When::BOTH.map(|when| is_phi(when, block).then(|| edit.line(values[when], when)))))
+        Some((
+            block,
+            When::BOTH.map(|when| is_phi(when, block).then(|| edit.line(values[when], when))),
+        ))
     }
 
     fn apply_rule(&mut self, old: Id, new: Id, point: Point, induction: &mut Induction) -> Shown {
@@ -179,9 +207,14 @@ impl Simulation<'_, '_> {
         let Some((block, phis)) = self.merge_of(old, new) else {
             return open("a load gives way to a value that is made later");
         };
-        require(phis[When::After].as_ref().is_none_or(|new| has_no_new_flags(new, phis[0].as_ref())), "a phi gains a flag")?;
+        require(
+            phis[When::After].as_ref().is_none_or(|new| has_no_new_flags(new, phis[0].as_ref())),
+            "a phi gains a flag",
+        )?;
         for from in self.edit.flows[When::Before].predecessors(block) {
-            let input = |when: When, value: Id| phis[when].as_ref().map_or(Some(value), |phi| phi.incoming(from));
+            let input = |when: When, value: Id| {
+                phis[when].as_ref().map_or(Some(value), |phi| phi.incoming(from))
+            };
             let Some((old, new)) = input(When::Before, old).zip(input(When::After, new)) else {
                 return open("a phi lacks an input");
             };
@@ -194,7 +227,8 @@ impl Simulation<'_, '_> {
     /// Whether the new code has made `value` by the time that the old code reaches `place`.
     pub(super) fn is_ready(&self, value: Id, place: Place) -> bool {
         self.edit.definition(value, When::After).is_none_or(|(line, made)| {
-            self.edit.flows[When::Before].precedes(made, place) || line.opcode() == Opcode::Phi && made.block == place.block
+            self.edit.flows[When::Before].precedes(made, place)
+                || line.opcode() == Opcode::Phi && made.block == place.block
         })
     }
 
@@ -213,11 +247,24 @@ impl Simulation<'_, '_> {
         match line.opcode() {
             Opcode::Freeze | Opcode::Alloca => {}
             Opcode::Phi if line.instruction().flags.is_empty() => {
-                let inputs = line.pairs().filter(|&(_, from)| edit.flows[When::After].is_reachable(from));
-                inputs.for_each(|(input, _)| induction.need(Claim::Defined(input), Point::at(place)));
+                let inputs =
+                    line.pairs().filter(|&(_, from)| edit.flows[When::After].is_reachable(from));
+                inputs
+                    .for_each(|(input, _)| induction.need(Claim::Defined(input), Point::at(place)));
             }
-            Opcode::ZExt | Opcode::SExt | Opcode::Trunc | Opcode::ICmp | Opcode::Select | Opcode::Add | Opcode::Sub
-            | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::GetElementPtr | Opcode::PtrToInt | Opcode::IntToPtr => {
+            Opcode::ZExt
+            | Opcode::SExt
+            | Opcode::Trunc
+            | Opcode::ICmp
+            | Opcode::Select
+            | Opcode::Add
+            | Opcode::Sub
+            | Opcode::And
+            | Opcode::Or
+            | Opcode::Xor
+            | Opcode::GetElementPtr
+            | Opcode::PtrToInt
+            | Opcode::IntToPtr => {
                 let flags = &line.instruction().flags;
                 require(flags.len() == usize::from(line.opcode() == Opcode::ICmp), REASON)?;
                 line.inputs().for_each(|(input, _)| induction.need(Claim::Defined(input), point));
@@ -245,13 +292,17 @@ impl Simulation<'_, '_> {
     /// Whether a line differs only in operands of which all uses were replaced.
     fn only_follows(&self, id: Id) -> bool {
         let [old, new] = When::BOTH.map(|when| self.edit.line(id, when));
-        let follows = |((old, _), (new, _))| old == new && self.edit.agrees(old) || self.edit.replaced.contains(&old);
+        let follows = |((old, _), (new, _))| {
+            old == new && self.edit.agrees(old) || self.edit.replaced.contains(&old)
+        };
         new.repeats(&old) && old.inputs().zip(new.inputs()).all(follows)
     }
 
     /// Shows that a changed line that is no anchor still has its value.
     pub(super) fn check_definition(&mut self, id: Id) -> Shown {
-        let [Some((old, place)), Some((new, _))] = When::BOTH.map(|when| self.edit.definition(id, when)) else {
+        let [Some((old, place)), Some((new, _))] =
+            When::BOTH.map(|when| self.edit.definition(id, when))
+        else {
             return Ok(());
         };
         if !When::BOTH.iter().all(|&when| self.runs(id, when)) {
@@ -265,12 +316,22 @@ impl Simulation<'_, '_> {
         }
         let ty = self.edit.module().result_type(new.instruction());
         let Err(stuck) = self.ask(&Goal::Definition(id, &ty), &[point], &[]) else { return Ok(()) };
-        if !only_follows && new.repeats(&old) && self.trying(|this| this.compare_inputs(&old, &new, point)).is_ok() {
+        if !only_follows
+            && new.repeats(&old)
+            && self.trying(|this| this.compare_inputs(&old, &new, point)).is_ok()
+        {
             return Ok(());
         }
         // Its users may not care about the bits that differ. A new flag seldom goes unseen.
-        let has_other_input = old.inputs().zip(new.inputs()).any(|((old, _), (new, _))| old != new || !self.edit.agrees(old));
-        if has_other_input && self.refutations < super::REFUTATION_LIMIT { self.diverge(id) } else { Err(stuck) }
+        let has_other_input = old
+            .inputs()
+            .zip(new.inputs())
+            .any(|((old, _), (new, _))| old != new || !self.edit.agrees(old));
+        if has_other_input && self.refutations < super::REFUTATION_LIMIT {
+            self.diverge(id)
+        } else {
+            Err(stuck)
+        }
     }
 
     pub(super) fn compare_inputs(&mut self, old: &Line, new: &Line, point: Point) -> Shown {
@@ -280,5 +341,8 @@ impl Simulation<'_, '_> {
 }
 
 pub fn has_no_new_flags(new: &Line, old: Option<&Line>) -> bool {
-    new.instruction().flags.iter().all(|flag| old.is_some_and(|old| old.instruction().has_flag(flag)))
+    new.instruction()
+        .flags
+        .iter()
+        .all(|flag| old.is_some_and(|old| old.instruction().has_flag(flag)))
 }

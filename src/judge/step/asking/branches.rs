@@ -22,18 +22,33 @@ impl Graph<'_, '_> {
         self.add(ty.clone(), Body::Text(text, operands.to_vec()))
     }
 
-    fn select(&mut self, ty: &Type, condition: NodeId, value: NodeId, other: Option<NodeId>) -> Body {
+    fn select(
+        &mut self,
+        ty: &Type,
+        condition: NodeId,
+        value: NodeId,
+        other: Option<NodeId>,
+    ) -> Body {
         let last = other.map_or("poison".to_owned(), |_| HOLE.to_string());
         let operands = [condition, value].into_iter().chain(other).collect();
         Body::Text(format!("select i1 {HOLE}, {ty} {HOLE}, {ty} {last}"), operands)
     }
 
     fn both(&mut self, first: Option<NodeId>, second: NodeId) -> NodeId {
-        first.map_or(second, |first| self.glue(&BOOL, "select i1 ?, i1 ?, i1 false", &[first, second]))
+        first.map_or(second, |first| {
+            self.glue(&BOOL, "select i1 ?, i1 ?, i1 false", &[first, second])
+        })
     }
 
     /// Whether a conditional branch goes to `label`.
-    pub fn takes(&mut self, branch: &Line, label: Id, when: When, scope: ScopeId, fuel: u8) -> Option<NodeId> {
+    pub fn takes(
+        &mut self,
+        branch: &Line,
+        label: Id,
+        when: When,
+        scope: ScopeId,
+        fuel: u8,
+    ) -> Option<NodeId> {
         let (condition, ty) = branch.inputs().next()?;
         let is_first = branch.labels().next()? == label;
         let cases = branch.cases(self.edit.views[when]);
@@ -45,7 +60,11 @@ impl Graph<'_, '_> {
             return Some(self.glue(&BOOL, &format!("icmp eq {ty} ?, ?"), &[value, value]));
         }
         if branch.opcode() == Opcode::Br {
-            return Some(if is_first { value } else { self.glue(&BOOL, "xor i1 ?, true", &[value]) });
+            return Some(if is_first {
+                value
+            } else {
+                self.glue(&BOOL, "xor i1 ?, true", &[value])
+            });
         }
         let (test, join) = if is_first { ("ne", "and i1 ?, ?") } else { ("eq", "or i1 ?, ?") };
         let mut taken = None;
@@ -58,7 +77,12 @@ impl Graph<'_, '_> {
 
     /// The number of the end that a state reaches, or the value that it gives to `phi` on the way.
     /// It is poison where the state takes none of `ways`.
-    pub fn outcome(&mut self, ways: &[Way], when: When, phi: Option<(Id, &Type)>) -> Option<NodeId> {
+    pub fn outcome(
+        &mut self,
+        ways: &[Way],
+        when: When,
+        phi: Option<(Id, &Type)>,
+    ) -> Option<NodeId> {
         let (ty, fuel) = (phi.map_or(&Type::Int(8), |(_, ty)| ty), self.reach.depth());
         let mut entered: Vec<(ScopeId, Hop, ScopeId)> = Vec::new();
         let mut outcome = None;
@@ -66,7 +90,8 @@ impl Graph<'_, '_> {
             let (mut scope, mut taken) = (NOW, None);
             for &hop in way.hops {
                 if let Some(branch) = hop.branch {
-                    let turn = self.takes(&self.edit.line(branch, when), hop.to, when, scope, fuel)?;
+                    let turn =
+                        self.takes(&self.edit.line(branch, when), hop.to, when, scope, fuel)?;
                     taken = Some(self.both(taken, turn));
                 }
                 let known = entered.iter().find(|known| (known.0, known.1) == (scope, hop));
@@ -85,7 +110,9 @@ impl Graph<'_, '_> {
                 self.add(ty.clone(), select)
             }));
         }
-        Some(outcome.unwrap_or_else(|| self.glue(ty, &format!("select i1 true, {ty} poison, {ty} poison"), &[])))
+        Some(outcome.unwrap_or_else(|| {
+            self.glue(ty, &format!("select i1 true, {ty} poison, {ty} poison"), &[])
+        }))
     }
 
     /// A phi is its input from the edge by which its block was last entered, and that edge is free.
@@ -96,7 +123,8 @@ impl Graph<'_, '_> {
         (is_near && (when == When::Before || self.edit.keeps_flow)).then_some(())?;
         let mut choice: Option<Body> = None;
         let entrances = self.entrances_of(block, scope)?;
-        let inputs: Option<Vec<Id>> = entrances.iter().map(|&(_, from, _)| phi.incoming(from)).collect();
+        let inputs: Option<Vec<Id>> =
+            entrances.iter().map(|&(_, from, _)| phi.incoming(from)).collect();
         let ty = self.nodes[index].ty.clone();
         for (&(behind, _, taken), input) in entrances.iter().zip(inputs?) {
             let value = self.mention(input, when, &ty, behind, fuel);
@@ -110,7 +138,9 @@ impl Graph<'_, '_> {
     /// The blocks whose entrances `scope` lies behind, innermost first, each with its guard.
     pub fn past(&self, mut scope: ScopeId) -> impl Iterator<Item = (Id, NodeId)> {
         std::iter::from_fn(move || {
-            let Scope::Behind { parent, block, guard, .. } = self.scopes[scope] else { return None };
+            let Scope::Behind { parent, block, guard, .. } = self.scopes[scope] else {
+                return None;
+            };
             scope = parent;
             Some((block, guard))
         })

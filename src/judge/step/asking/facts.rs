@@ -1,9 +1,9 @@
 //! What the old code has found out by the time that it reaches a point.
 
 use super::super::reading::{Line, Place, Role, When};
+use super::Point;
 use super::branches::BOOL;
 use super::graph::{Graph, NOW, NodeId, Scope, ScopeId};
-use super::Point;
 use crate::ir::{Opcode, Type};
 use crate::trace::Id;
 
@@ -28,7 +28,8 @@ impl Graph<'_, '_> {
         let ahead = self.edit.certain_from(self.point.place).map(|(line, _)| line);
         // A later access would do too, but it is usually the very one in question.
         let assumed = ahead.filter(|line| self.edit.calls(line, "llvm.assume"));
-        let ahead: Vec<Id> = assumed.map(|line| line.id).filter(|&id| !self.edit.is_touched(id)).collect();
+        let ahead: Vec<Id> =
+            assumed.map(|line| line.id).filter(|&id| !self.edit.is_touched(id)).collect();
         let mut stated = Vec::new();
         for (value, ty, scope) in self.mentions.clone() {
             let (point, ahead) = match self.scopes[scope] {
@@ -48,9 +49,13 @@ impl Graph<'_, '_> {
     pub fn assume_way_in(&mut self, block: Id, from: Id, scope: ScopeId) {
         let flow = &self.edit.flows[When::Before];
         let top = flow.dominator(block);
-        let above = |&(from, _): &(Id, Id)| Some((flow.dominator(from).filter(|_| Some(from) != top)?, from));
+        let above = |&(from, _): &(Id, Id)| {
+            Some((flow.dominator(from).filter(|_| Some(from) != top)?, from))
+        };
         let edges = std::iter::successors(Some((from, block)), above).enumerate();
-        let taken = edges.take(4 * BRANCHES_PER_EDGE).filter(|&(index, (up, down))| index == 0 || flow.edge_dominates(up, down, from));
+        let taken = edges
+            .take(4 * BRANCHES_PER_EDGE)
+            .filter(|&(index, (up, down))| index == 0 || flow.edge_dominates(up, down, from));
         let turns = taken.filter_map(|(_, (up, down))| Some((flow.terminator(up)?, down)));
         let turns = turns.filter(|&(branch, _)| self.edit.line(branch, When::Before).is_branch());
         for (branch, label) in turns.take(BRANCHES_PER_EDGE).collect::<Vec<_>>() {
@@ -61,9 +66,16 @@ impl Graph<'_, '_> {
     fn assume(&mut self, fact: &Fact, scope: ScopeId) -> Option<()> {
         let fuel = self.reach.depth().min(DISTANCE + 1);
         let (origin, condition): (Id, NodeId) = match *fact {
-            Fact::Turn(branch, label) => {
-                (branch, self.takes(&self.edit.line(branch, When::Before), label, When::Before, scope, fuel)?)
-            }
+            Fact::Turn(branch, label) => (
+                branch,
+                self.takes(
+                    &self.edit.line(branch, When::Before),
+                    label,
+                    When::Before,
+                    scope,
+                    fuel,
+                )?,
+            ),
             Fact::Assumed(call) => {
                 let condition = self.edit.line(call, When::Before).operand(0)?;
                 (call, self.mention(condition, When::Before, &BOOL, scope, fuel))
@@ -86,7 +98,9 @@ impl Graph<'_, '_> {
     /// Follows the uses of `value`, so that the cost is not that of the way from the entry.
     fn facts_about(&self, value: Id, ty: &Type, point: Point, ahead: &[Id]) -> Vec<Fact> {
         let (edit, flow) = (self.edit, &self.edit.flows[When::Before]);
-        let mut needs_access = *ty == Type::Ptr(0) && !edit.is_null_valid() && !edit.promises(value).contains("nonnull");
+        let mut needs_access = *ty == Type::Ptr(0)
+            && !edit.is_null_valid()
+            && !edit.promises(value).contains("nonnull");
         let (mut facts, mut values) = (Vec::new(), vec![(value, 0)]);
         let (mut next, mut allowance) = (0, USERS_PER_VALUE);
         while let Some(&(used, distance)) = values.get(next).filter(|_| allowance > 0) {
@@ -100,16 +114,26 @@ impl Graph<'_, '_> {
                 allowance = allowance.saturating_sub(1);
                 let line = edit.line(user, When::Before);
                 if line.is_branch() {
-                    facts.extend(self.label_taken(&line, place, point).map(|label| (place, Fact::Turn(user, label))));
+                    facts.extend(
+                        self.label_taken(&line, place, point)
+                            .map(|label| (place, Fact::Turn(user, label))),
+                    );
                 } else if edit.role(&line) == Role::Pure {
-                    let keeps_null = line.opcode() != Opcode::GetElementPtr || needs_access && line.instruction().has_flag("inbounds");
-                    if distance < DISTANCE && keeps_null && values.iter().all(|&(seen, _)| seen != user) {
+                    let keeps_null = line.opcode() != Opcode::GetElementPtr
+                        || needs_access && line.instruction().has_flag("inbounds");
+                    if distance < DISTANCE
+                        && keeps_null
+                        && values.iter().all(|&(seen, _)| seen != user)
+                    {
                         values.push((user, distance + 1));
                     }
                 } else if !is_past && !ahead.contains(&user) {
                 } else if edit.calls(&line, "llvm.assume") && line.operand(0) == Some(used) {
                     facts.push((place, Fact::Assumed(user)));
-                } else if needs_access && self.excludes_null(&line, used) && edit.object_of(used, When::Before) == edit.object_of(value, When::Before) {
+                } else if needs_access
+                    && self.excludes_null(&line, used)
+                    && edit.object_of(used, When::Before) == edit.object_of(value, When::Before)
+                {
                     needs_access = false;
                     facts.push((place, Fact::Accessed(user, used)));
                 }
@@ -117,8 +141,13 @@ impl Graph<'_, '_> {
         }
         // All of them dominate the point, so they lie on one line. The nearest come first.
         facts.sort_by_cached_key(|(place, _)| *place);
-        let rank = |place: Place| facts.iter().filter(|(other, _)| flow.precedes(place, *other)).count();
-        let mut ranked: Vec<_> = facts.iter().take(8 * FACTS_PER_VALUE).map(|(place, fact)| (rank(*place), fact.clone())).collect();
+        let rank =
+            |place: Place| facts.iter().filter(|(other, _)| flow.precedes(place, *other)).count();
+        let mut ranked: Vec<_> = facts
+            .iter()
+            .take(8 * FACTS_PER_VALUE)
+            .map(|(place, fact)| (rank(*place), fact.clone()))
+            .collect();
         ranked.sort_by_key(|(rank, fact)| (!matches!(fact, Fact::Accessed(..)), *rank));
         ranked.into_iter().take(FACTS_PER_VALUE).map(|(_, fact)| fact).collect()
     }
@@ -133,14 +162,21 @@ impl Graph<'_, '_> {
 
     fn excludes_null(&self, line: &Line, pointer: Id) -> bool {
         let has = |index: usize, text: &str| self.edit.argument_has(line, index, text);
-        let demands = |index: usize| has(index, "dereferenceable(") || has(index, "nonnull") && has(index, "noundef");
+        let demands = |index: usize| {
+            has(index, "dereferenceable(") || has(index, "nonnull") && has(index, "noundef")
+        };
         let bundles = line.instruction().call().map_or(&[][..], |call| call.bundles);
         let is_pointer = line.inputs().any(|(id, ty)| id == pointer && *ty == Type::Ptr(0));
         is_pointer
             && (line.plain_address() == Some(pointer)
                 || line.callee() == Some(pointer)
-                || line.arguments().enumerate().any(|(index, (id, ..))| id == pointer && demands(index))
+                || line
+                    .arguments()
+                    .enumerate()
+                    .any(|(index, (id, ..))| id == pointer && demands(index))
                 || self.edit.calls(line, "llvm.assume")
-                    && bundles.iter().any(|it| it.tag == "nonnull" && line.operand(it.operands.start) == Some(pointer)))
+                    && bundles.iter().any(|it| {
+                        it.tag == "nonnull" && line.operand(it.operands.start) == Some(pointer)
+                    }))
     }
 }

@@ -51,9 +51,17 @@ pub enum Body {
 pub enum Scope {
     Now,
     /// Later, once a state has taken a hop.
-    Ahead { parent: ScopeId, hop: Hop },
+    Ahead {
+        parent: ScopeId,
+        hop: Hop,
+    },
     /// Earlier, when `block` was last entered, if that was from `from`. Then `guard` is true.
-    Behind { parent: ScopeId, block: Id, from: Id, guard: NodeId },
+    Behind {
+        parent: ScopeId,
+        block: Id,
+        from: Id,
+        guard: NodeId,
+    },
 }
 
 pub struct Graph<'a, 't> {
@@ -117,7 +125,8 @@ impl<'a, 't> Graph<'a, 't> {
     }
 
     pub fn observe(&mut self, value: NodeId, when: When, attributes: &str) {
-        let text = format!("call void (...) {OBSERVER}({}{attributes} {HOLE})", self.nodes[value].ty);
+        let text =
+            format!("call void (...) {OBSERVER}({}{attributes} {HOLE})", self.nodes[value].ty);
         let call = self.add(Type::Void, Body::Text(text, vec![value]));
         self.sequences[when].push(call);
     }
@@ -135,7 +144,10 @@ impl<'a, 't> Graph<'a, 't> {
         }
         let is_old = when == When::Before || self.edit.is_shared(id);
         let mention = (id, ty.clone(), scope);
-        if is_old && !matches!(self.scopes[scope], Scope::Ahead { .. }) && !self.mentions.contains(&mention) {
+        if is_old
+            && !matches!(self.scopes[scope], Scope::Ahead { .. })
+            && !self.mentions.contains(&mention)
+        {
             self.mentions.push(mention);
         }
         let home = self.edit.place(id, when).map(|place| place.block);
@@ -150,7 +162,9 @@ impl<'a, 't> Graph<'a, 't> {
             Scope::Ahead { parent, .. } => self.mention(id, when, ty, parent, fuel),
             // What dominates the block has not run since the block was entered.
             Scope::Behind { parent, block, .. }
-                if home.is_none_or(|home| home != block && self.edit.flows[0].dominates(home, block)) =>
+                if home.is_none_or(|home| {
+                    home != block && self.edit.flows[0].dominates(home, block)
+                }) =>
             {
                 self.mention(id, when, ty, parent, fuel)
             }
@@ -215,7 +229,9 @@ impl<'a, 't> Graph<'a, 't> {
         let chooses = when == When::Before && may_choose(&line);
         let opens = match self.edit.role(&line) {
             _ if self.window.as_ref().is_some_and(is_listed) => true,
-            Role::Phi if is_plain_phi(&line) && !is_ahead && (is_own || self.reach == Reach::Phis) => {
+            Role::Phi
+                if is_plain_phi(&line) && !is_ahead && (is_own || self.reach == Reach::Phis) =>
+            {
                 return self.open_phi(index, &line, place.block, fuel);
             }
             Role::Pure => is_due || !chooses,
@@ -261,7 +277,9 @@ impl<'a, 't> Graph<'a, 't> {
 }
 
 fn is_plain_phi(line: &Line) -> bool {
-    line.opcode() == Opcode::Phi && line.instruction().flags.is_empty() && !line.instruction().opaque
+    line.opcode() == Opcode::Phi
+        && line.instruction().flags.is_empty()
+        && !line.instruction().opaque
 }
 
 /// Whether the same operands may give it two results.

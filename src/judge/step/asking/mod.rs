@@ -76,7 +76,8 @@ impl Point {
 }
 
 impl Reach {
-    pub const ALL: [Reach; 4] = [Reach::Changes, Reach::Definitions, Reach::Conditions, Reach::Phis];
+    pub const ALL: [Reach; 4] =
+        [Reach::Changes, Reach::Definitions, Reach::Conditions, Reach::Phis];
 
     /// How many unchanged definitions deep it goes.
     fn depth(self) -> u8 {

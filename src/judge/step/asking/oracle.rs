@@ -24,7 +24,9 @@ pub struct Oracle {
 
 #[derive(Clone)]
 pub enum Reply {
-    Proved { by_solver: bool },
+    Proved {
+        by_solver: bool,
+    },
     /// With the integers that the counter-model gives to the parameters.
     Refuted(Arc<[Option<i128>]>),
     /// A wider question may still fold to true.
@@ -43,12 +45,13 @@ impl Oracle {
         if section != self.section || self.bytes > REMEMBERED_BYTES {
             *self = Oracle { section, ..Oracle::default() };
         }
-        let (preamble, reply) = self.replies.entry(question.to_string()).or_insert_with_key(|text| {
-            let preamble = preamble(text, edit);
-            self.bytes += text.len() + preamble.len();
-            let reply = decide(&Module::parse(format!("{preamble}{text}")), prover);
-            (preamble.into(), reply)
-        });
+        let (preamble, reply) =
+            self.replies.entry(question.to_string()).or_insert_with_key(|text| {
+                let preamble = preamble(text, edit);
+                self.bytes += text.len() + preamble.len();
+                let reply = decide(&Module::parse(format!("{preamble}{text}")), prover);
+                (preamble.into(), reply)
+            });
         question.preamble = preamble.clone();
         reply.clone()
     }
@@ -68,12 +71,14 @@ fn decide(module: &Module, prover: &mut Prover) -> Reply {
 
 /// The target, and the named types that `text` needs.
 fn preamble(text: &str, edit: &Edit) -> String {
-    let fact = |name: &str| format!("target {name} = \"{}\"\n", target(edit.views[When::After], name));
+    let fact =
+        |name: &str| format!("target {name} = \"{}\"\n", target(edit.views[When::After], name));
     let mut preamble = fact("datalayout") + &fact("triple");
     let (mut seen, mut pending) = (FxHashSet::default(), vec![text.into()]);
     while let Some(text) = pending.pop() {
         let text: crate::ir::Text = text;
-        let names = tokens(&text).filter(|token| token.kind == TokenKind::Local).map(|it| it.name());
+        let names =
+            tokens(&text).filter(|token| token.kind == TokenKind::Local).map(|it| it.name());
         for name in names.filter(|name| seen.insert(name.to_string())) {
             if let Some(definition) = edit.module().source().text(Entry::Type(&name)) {
                 preamble.extend([&definition, "\n"]);

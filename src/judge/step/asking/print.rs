@@ -31,7 +31,9 @@ pub fn question(graph: &Graph, results: Option<[NodeId; 2]>) -> Option<Question>
     let origins = graph.sequences.iter().flatten().filter_map(|&node| graph.nodes[node].origin);
     let mut printer = Printer {
         graph,
-        reads_memory: origins.into_iter().any(|id| edit.views[0].opcode(id) != Opcode::Store && edit.is_moved(id)),
+        reads_memory: origins
+            .into_iter()
+            .any(|id| edit.views[0].opcode(id) != Opcode::Store && edit.is_moved(id)),
         names: vec![None; graph.nodes.len()],
         name_count: 0,
         parameters: Vec::new(),
@@ -40,7 +42,8 @@ pub fn question(graph: &Graph, results: Option<[NodeId; 2]>) -> Option<Question>
         is_written: Vec::new(),
         body: Vec::new(),
     };
-    let [source, target] = When::BOTH.map(|when| printer.function(when, results.map(|it| it[when])));
+    let [source, target] =
+        When::BOTH.map(|when| printer.function(when, results.map(|it| it[when])));
     let (source, target) = (source?, target?);
     let mut declarations = Vec::new();
     let own_count = printer.symbols.len();
@@ -93,7 +96,8 @@ impl Printer<'_, '_> {
                 let is_old = node.chooses || graph.sequences[When::Before].contains(&index);
                 (self.when == When::Before || !is_old).then_some(())?;
                 let sequence = &graph.sequences[self.when];
-                let earlier = sequence.iter().position(|&it| it == index).and_then(|at| at.checked_sub(1));
+                let earlier =
+                    sequence.iter().position(|&it| it == index).and_then(|at| at.checked_sub(1));
                 if let Some(at) = earlier {
                     self.value(sequence[at], depth + 1)?;
                 }
@@ -146,8 +150,10 @@ impl Printer<'_, '_> {
         }
         let view = self.graph.edit.views[When::After];
         let own = view.name(id);
-        let is_word = own.bytes().all(|byte| byte.is_ascii_lowercase()) && !matches!(own, "src" | "tgt");
-        let keeps = view.template(id).starts_with("declare") && (is_word || own.starts_with("llvm."));
+        let is_word =
+            own.bytes().all(|byte| byte.is_ascii_lowercase()) && !matches!(own, "src" | "tgt");
+        let keeps =
+            view.template(id).starts_with("declare") && (is_word || own.starts_with("llvm."));
         let name = if keeps { format!("@{own}") } else { format!("@g{}", self.symbols.len()) };
         self.symbols.push((id, name.clone()));
         name
@@ -155,17 +161,29 @@ impl Printer<'_, '_> {
 
     fn declaration(&mut self, id: Id, name: &str, is_named_by_code: bool) -> Option<String> {
         let (edit, view) = (self.graph.edit, self.graph.edit.views[When::After]);
-        let words = |attributes: &[Attribute]| attributes.iter().flat_map(|it| [" ", &it.text]).collect::<String>();
+        let words = |attributes: &[Attribute]| {
+            attributes.iter().flat_map(|it| [" ", &it.text]).collect::<String>()
+        };
         if let Some(header) = edit.header(id) {
             let mut text = "declare".to_owned();
             let linkage = header.linkage.iter().filter(|&linkage| linkage == "extern_weak");
             linkage.chain(&header.calling_convention).for_each(|word| text.extend([" ", word]));
-            let parameters = header.parameters.iter().map(|it| format!("{}{}", it.ty, words(&it.attributes)));
-            let parameters: Vec<_> = parameters.chain(header.variadic.then(|| "...".to_owned())).collect();
-            _ = write!(text, "{} {} {name}({})", words(&header.return_attributes), header.return_type, parameters.join(", "));
+            let parameters =
+                header.parameters.iter().map(|it| format!("{}{}", it.ty, words(&it.attributes)));
+            let parameters: Vec<_> =
+                parameters.chain(header.variadic.then(|| "...".to_owned())).collect();
+            _ = write!(
+                text,
+                "{} {} {name}({})",
+                words(&header.return_attributes),
+                header.return_type,
+                parameters.join(", ")
+            );
             let is_unnamed = header.attributes.has("unnamed_addr");
             text += if is_unnamed { " unnamed_addr " } else { " " };
-            text.extend(edit.group_among(view.content(id).operands).iter().map(|group| group.text.as_str()));
+            text.extend(
+                edit.group_among(view.content(id).operands).iter().map(|group| group.text.as_str()),
+            );
             return Some(text);
         }
         let global = edit.variable(id)?;
@@ -173,13 +191,21 @@ impl Printer<'_, '_> {
         let kept = ["thread_local", "unnamed_addr", "addrspace"];
         let marks = global.attributes.iter().filter(|it| kept.contains(&it.name.as_str()));
         let marks = words(&marks.cloned().collect::<Vec<_>>());
-        let align = global.attributes.find("align").map_or(String::new(), |it| format!(", {}", it.text));
+        let align =
+            global.attributes.find("align").map_or(String::new(), |it| format!(", {}", it.text));
         let is_final = matches!(linkage, "" | "private" | "internal" | "linkonce_odr" | "weak_odr")
             && global.kind == "constant"
             && !global.attributes.has("externally_initialized")
             && global.initializer.as_ref().is_some_and(|it| it.text.len() <= INITIALIZER_LIMIT);
-        if is_final && is_named_by_code && self.reads_memory && let Some(contents) = self.initializer(id) {
-            return Some(format!("{name} = private{marks} constant {} {contents}{align}", global.ty));
+        if is_final
+            && is_named_by_code
+            && self.reads_memory
+            && let Some(contents) = self.initializer(id)
+        {
+            return Some(format!(
+                "{name} = private{marks} constant {} {contents}{align}",
+                global.ty
+            ));
         }
         let linkage = if linkage == "extern_weak" { linkage } else { "external" };
         Some(format!("{name} = {linkage}{marks} {} {}{align}", global.kind, global.ty))
@@ -190,7 +216,8 @@ impl Printer<'_, '_> {
         let template = view.template(id);
         let (head, _) = template.split_once(HOLE)?;
         // A hole that follows a comma is an attachment, and then the initializer is written out.
-        let ends_type = tokens(head).last().is_some_and(|last| last.kind != TokenKind::MetadataName);
+        let ends_type =
+            tokens(head).last().is_some_and(|last| last.kind != TokenKind::MetadataName);
         ends_type.then(|| self.constant(*view.content(id).operands.first()?))?
     }
 }

@@ -35,7 +35,13 @@ impl fmt::Display for Question {
         self.declarations.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         let parameters: Vec<_> = self.parameters.iter().map(|it| it.text.as_str()).collect();
         for (name, body) in [("src", &self.source), ("tgt", &self.target)] {
-            writeln!(f, "define {} @{name}({}){} {{", self.result, parameters.join(", "), self.modes)?;
+            writeln!(
+                f,
+                "define {} @{name}({}){} {{",
+                self.result,
+                parameters.join(", "),
+                self.modes
+            )?;
             body.iter().try_for_each(|line| writeln!(f, "  {}", line.text))?;
             writeln!(f, "}}")?;
         }

@@ -39,7 +39,8 @@ impl Limits {
             let access = |place: &str| parts.iter().find(|part| part.0 == place);
             access(place).or(access("")).is_some_and(|part| part.1.contains("write"))
         };
-        let mut others = parts.iter().filter(|part| !matches!(part.0, "argmem" | "inaccessiblemem"));
+        let mut others =
+            parts.iter().filter(|part| !matches!(part.0, "argmem" | "inaccessiblemem"));
         Limits {
             always_returns: find("willreturn").is_some(),
             never_unwinds: find("nounwind").is_some(),
@@ -103,12 +104,14 @@ impl Edit<'_> {
         let has = |attributes: &[Attribute]| attributes.iter().any(|it| it.text.starts_with(text));
         let declared = || self.header(call.callee()?);
         call.instruction().call().is_some_and(|it| has(&it.argument_attributes[index]))
-            || declared().is_some_and(|it| it.parameters.get(index).is_some_and(|it| has(&it.attributes)))
+            || declared()
+                .is_some_and(|it| it.parameters.get(index).is_some_and(|it| has(&it.attributes)))
     }
 
     pub fn parameter_attributes(&self, argument: Id) -> Vec<Attribute> {
         let index = self.views[When::Before].arguments(self.function).position(|it| it == argument);
-        let attributes = || Some(self.header(self.function)?.parameters.get(index?)?.attributes.to_vec());
+        let attributes =
+            || Some(self.header(self.function)?.parameters.get(index?)?.attributes.to_vec());
         attributes().unwrap_or_default()
     }
 
@@ -121,7 +124,9 @@ impl Edit<'_> {
         match line.opcode() {
             Opcode::Freeze => " noundef".to_owned(),
             Opcode::Alloca => self.alloca_promises(&line),
-            Opcode::Load => line.marks().filter_map(|(kind, node)| self.promise(kind, node)).collect(),
+            Opcode::Load => {
+                line.marks().filter_map(|(kind, node)| self.promise(kind, node)).collect()
+            }
             _ => {
                 let callee = line.callee().and_then(|callee| self.header(callee));
                 let declared = callee.iter().flat_map(|header| header.return_attributes.iter());
@@ -139,7 +144,8 @@ impl Edit<'_> {
         }
         // The old code was free to align it as the new code does.
         let latest = self.definition(line.id, When::After).map_or(line.clone(), |(line, _)| line);
-        let mut text = format!(" noundef nonnull align {}", latest.instruction().align.unwrap_or(1));
+        let mut text =
+            format!(" noundef nonnull align {}", latest.instruction().align.unwrap_or(1));
         let alloca = line.instruction().alloca().filter(|alloca| alloca.count.is_none());
         if let Some(size @ 1..) = alloca.and_then(|alloca| self.size_of(alloca.allocated)) {
             text += &format!(" dereferenceable({size})");
@@ -155,7 +161,9 @@ impl Edit<'_> {
         let words = tokens(&text).filter(|it| matches!(it.kind, TokenKind::Word | TokenKind::Int));
         match (kind, &words.map(|token| token.text).collect::<Vec<_>>()[..]) {
             ("align", [_, bytes]) => Some(format!(" align {bytes}")),
-            ("range", [ty, low, _, high]) if *ty != "i1" => Some(format!(" range({ty} {low}, {high})")),
+            ("range", [ty, low, _, high]) if *ty != "i1" => {
+                Some(format!(" range({ty} {low}, {high})"))
+            }
             _ => None,
         }
     }

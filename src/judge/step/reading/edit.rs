@@ -162,7 +162,8 @@ impl<'t> Edit<'t> {
             let terminator = self.flows[when].terminator(block)?;
             Some(FxHashSet::from_iter(self.line(terminator, when).labels()))
         };
-        let terminators = self.touched.iter().filter(|&&id| self.views[0].opcode(id).is_terminator());
+        let terminators =
+            self.touched.iter().filter(|&&id| self.views[0].opcode(id).is_terminator());
         let ended = terminators.flat_map(|&id| When::BOTH.map(|when| self.place(id, when)));
         let mut blocks = ended.flatten().map(|place| place.block).chain(blocks.iter().copied());
         self.flows[0].entry == self.flows[1].entry

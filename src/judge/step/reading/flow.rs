@@ -95,7 +95,9 @@ pub fn only_target(view: View, terminator: Id) -> Option<Id> {
     };
     match (view.opcode(terminator), kind) {
         (Opcode::Br, Kind::Block) => Some(first),
-        (Opcode::Br, _) => operands.get(if number(view.template(first))? == 0 { 2 } else { 1 }).copied(),
+        (Opcode::Br, _) => {
+            operands.get(if number(view.template(first))? == 0 { 2 } else { 1 }).copied()
+        }
         (Opcode::Switch, Kind::Constant) => {
             let value = number(view.template(first))?;
             let switch = Instruction::parse(view.line(terminator));

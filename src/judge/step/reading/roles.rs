@@ -35,7 +35,8 @@ impl Edit<'_> {
             Phi => Role::Phi,
             Freeze | Alloca => Role::Fresh,
             UDiv | URem | SDiv | SRem => {
-                let divisor = line.operand(1).and_then(|id| self.constant(id)?.parse::<i128>().ok());
+                let divisor =
+                    line.operand(1).and_then(|id| self.constant(id)?.parse::<i128>().ok());
                 if matches!(divisor, None | Some(0 | -1)) { Role::Trapping } else { Role::Pure }
             }
             Load if line.is_plain_load() => Role::Reading,
@@ -90,12 +91,18 @@ impl Edit<'_> {
         let held = |rank: usize| {
             let is_held = move |when: &When| slots[rank].is_held_at(self.views[*when].moment);
             let states = When::BOTH.into_iter().filter(is_held);
-            states.map(move |when| (when, slots[rank].entity, self.role(&self.line(slots[rank].entity, when))))
+            states.map(move |when| {
+                (when, slots[rank].entity, self.role(&self.line(slots[rank].entity, when)))
+            })
         };
-        let is_edge = |&rank: &usize| held(rank).any(|(_, id, role)| self.is_anchor(id, role) && self.is_common(id));
+        let is_edge = |&rank: &usize| {
+            held(rank).any(|(_, id, role)| self.is_anchor(id, role) && self.is_common(id))
+        };
         let start = (0..place.rank).rev().find(is_edge).map_or(0, |rank| rank + 1);
         let mut lines = [Vec::new(), Vec::new()];
-        for (when, id, role) in (start..slots.len()).take_while(|rank| !is_edge(rank)).flat_map(held) {
+        for (when, id, role) in
+            (start..slots.len()).take_while(|rank| !is_edge(rank)).flat_map(held)
+        {
             if matches!(role, Role::Trapping | Role::Reading | Role::Effect) {
                 lines[when].push(id);
             }
@@ -133,12 +140,11 @@ impl Edit<'_> {
         let alloca = self.object_of(self.written_pointer(line)?, When::Before)?;
         let is_alloca = self.views[When::Before].opcode(alloca) == Opcode::Alloca;
         let known = self.unread.borrow().get(&alloca).copied();
-        let is_unread = known.unwrap_or_else(|| {
-            is_alloca && self.is_only_written(alloca)
-        });
+        let is_unread = known.unwrap_or_else(|| is_alloca && self.is_only_written(alloca));
         self.unread.borrow_mut().insert(alloca, is_unread);
         // Without the marker that begins its life, the writes that remain would be undefined.
-        let may_go = !self.calls(line, "llvm.lifetime.start") || !self.is_common(alloca)
+        let may_go = !self.calls(line, "llvm.lifetime.start")
+            || !self.is_common(alloca)
             || self.users(alloca, When::After).next().is_none();
         (is_unread && may_go).then_some(alloca)
     }
@@ -162,10 +168,14 @@ impl Edit<'_> {
     pub fn object_of(&self, mut pointer: Id, when: When) -> Option<Id> {
         for _ in 0..LOOKAHEAD {
             let view = self.views[when];
-            let is_expression = self.constant(pointer).is_some_and(|it| it.starts_with("getelementptr") && !it.contains("inttoptr"));
+            let is_expression = self
+                .constant(pointer)
+                .is_some_and(|it| it.starts_with("getelementptr") && !it.contains("inttoptr"));
             match view.content(pointer).operands {
                 [base, ..] if view.opcode(pointer) == Opcode::GetElementPtr => pointer = *base,
-                [global] if is_expression && !view.template(pointer).contains("ptrto") => return Some(*global),
+                [global] if is_expression && !view.template(pointer).contains("ptrto") => {
+                    return Some(*global);
+                }
                 _ => return Some(pointer),
             }
         }
@@ -182,7 +192,8 @@ impl Edit<'_> {
                 }
                 Opcode::Call => {
                     let limits = self.limits(line);
-                    let is_volatile = self.calls(line, "llvm.mem") && self.written_pointer(line).is_none();
+                    let is_volatile =
+                        self.calls(line, "llvm.mem") && self.written_pointer(line).is_none();
                     limits.always_returns && limits.never_unwinds && !is_volatile
                 }
                 _ => !line.instruction().opaque && !line.instruction().has_flag("volatile"),

@@ -40,7 +40,8 @@ impl Case<'_> {
 
     fn function(&self, name: &str, other: char) -> String {
         let own = self.lines.iter().filter(|line| !line.starts_with([other, '~']));
-        let text: String = own.flat_map(|line| [line.trim_start_matches(['+', '-', ' ']), "\n"]).collect();
+        let text: String =
+            own.flat_map(|line| [line.trim_start_matches(['+', '-', ' ']), "\n"]).collect();
         text.replace("@f(", &format!("@{name}(")) + "}\n"
     }
 

@@ -44,17 +44,28 @@ pub fn trace(text: &str) -> Trace {
         }
     }
     let input = std::mem::take(&mut builder.changes);
-    let run = wire::Run { pass: builder.text("Pass"), unit: TextId::default(), function: Some(function) };
-    [Record::Context(input), Record::Start, Record::Run(run)].into_iter().for_each(|it| builder.push(it));
+    let run =
+        wire::Run { pass: builder.text("Pass"), unit: TextId::default(), function: Some(function) };
+    [Record::Context(input), Record::Start, Record::Run(run)]
+        .into_iter()
+        .for_each(|it| builder.push(it));
 
     let twins = twins(source, target);
     for (index, block) in target.blocks().iter().enumerate() {
         let id = builder.entity(Kind::Block, &block.name);
         let after = last_block.filter(|_| index > 0);
-        last_block = blocks.remove(&id).unwrap_or_else(|| Some(builder.place(id, function, after, Edit::Insert)));
-        let name = |line: &Placed| twins.get(&line.key).cloned().unwrap_or_else(|| key(line, "tgt"));
-        let ids: Vec<Id> = block.instructions.iter().map(|it| builder.entity(Kind::Instruction, &name(it))).collect();
-        let slot_here = |it: &Id| old.get(it).filter(|it| it.0 == id).and_then(|it| it.1).map(|slot| slot.0);
+        last_block = blocks
+            .remove(&id)
+            .unwrap_or_else(|| Some(builder.place(id, function, after, Edit::Insert)));
+        let name =
+            |line: &Placed| twins.get(&line.key).cloned().unwrap_or_else(|| key(line, "tgt"));
+        let ids: Vec<Id> = block
+            .instructions
+            .iter()
+            .map(|it| builder.entity(Kind::Instruction, &name(it)))
+            .collect();
+        let slot_here =
+            |it: &Id| old.get(it).filter(|it| it.0 == id).and_then(|it| it.1).map(|slot| slot.0);
         let slots: Vec<u32> = ids.iter().filter_map(slot_here).collect();
         let mut stays = longest_increasing(&slots).into_iter();
         let mut last = None;
@@ -81,7 +92,13 @@ pub fn trace(text: &str) -> Trace {
     let name = builder.text(&target.blocks()[0].name);
     builder.change(entry, Edit::Rename(name));
     let changes = std::mem::take(&mut builder.changes);
-    let rewrite = wire::Rewrite { function: Some(function), changes, lead: 0, noise: None, parts: Vec::new() };
+    let rewrite = wire::Rewrite {
+        function: Some(function),
+        changes,
+        lead: 0,
+        noise: None,
+        parts: Vec::new(),
+    };
     builder.push(Record::Rewrite(rewrite));
     builder.trace
 }
@@ -103,7 +120,8 @@ fn twins(source: &Function, target: &Function) -> FxHashMap<u32, String> {
         |block, line| format!("{block} {:?} {:?}", line.opcode, line.callee_name()),
     ];
     for likeness in likenesses {
-        let [old, new] = left.each_ref().map(|it| Vec::from_iter(it.iter().map(|it| likeness(it.0, it.1))));
+        let [old, new] =
+            left.each_ref().map(|it| Vec::from_iter(it.iter().map(|it| likeness(it.0, it.1))));
         for operation in capture_diff_slices(Algorithm::Myers, &old, &new).into_iter().rev() {
             if let DiffOp::Equal { old_index, new_index, len } = operation {
                 let olds: Vec<_> = left[0].drain(old_index..old_index + len).collect();
@@ -145,7 +163,13 @@ impl Builder {
         self.changes.push(Change { entity, edit, observed: true, stack: None, noise: false });
     }
 
-    fn place(&mut self, entity: Id, parent: Id, after: Option<SlotId>, edit: fn(SlotId) -> Edit) -> SlotId {
+    fn place(
+        &mut self,
+        entity: Id,
+        parent: Id,
+        after: Option<SlotId>,
+        edit: fn(SlotId) -> Edit,
+    ) -> SlotId {
         let slot = SlotId(self.slots);
         self.slots += 1;
         self.push(Record::Slot(wire::Slot { entity, parent, after }));
@@ -154,7 +178,13 @@ impl Builder {
     }
 
     /// `values` are the operands that no single token shows to be one, ascending.
-    fn content(&mut self, name: &str, text: &str, start: usize, mut values: Vec<(Range<usize>, Id)>) -> Content {
+    fn content(
+        &mut self,
+        name: &str,
+        text: &str,
+        start: usize,
+        mut values: Vec<(Range<usize>, Id)>,
+    ) -> Content {
         for token in tokens(text).filter(|token| token.start >= start) {
             let is_function = || self.entities.contains_key(&(Kind::Function, token.name().into()));
             let kind = match token.kind {
@@ -169,13 +199,17 @@ impl Builder {
         }
         values.sort_by_key(|(range, _)| range.start);
         let mut template = text.to_owned();
-        values.iter().rev().for_each(|(range, _)| template.replace_range(range.clone(), &HOLE.to_string()));
+        values
+            .iter()
+            .rev()
+            .for_each(|(range, _)| template.replace_range(range.clone(), &HOLE.to_string()));
         let operands = values.into_iter().map(|(_, id)| id).collect();
         Content { name: self.text(name), template: self.text(&template[start..]), operands }
     }
 
     fn constant(&mut self, text: &str) -> Id {
-        let (id, content) = (self.entity(Kind::Constant, text), self.content("", text, 0, Vec::new()));
+        let (id, content) =
+            (self.entity(Kind::Constant, text), self.content("", text, 0, Vec::new()));
         self.push(Record::Define(id, content));
         id
     }
@@ -185,7 +219,9 @@ impl Builder {
         for value in &line.operands {
             let id = match &value.kind {
                 ValueKind::Global(_) | ValueKind::Metadata(_) => continue,
-                ValueKind::Local(name) if value.ty == crate::ir::Type::Label => self.entity(Kind::Block, name),
+                ValueKind::Local(name) if value.ty == crate::ir::Type::Label => {
+                    self.entity(Kind::Block, name)
+                }
                 ValueKind::Local(name) => {
                     let argument = self.entities.get(&(Kind::Argument, name.to_string())).copied();
                     argument.unwrap_or_else(|| self.entity(Kind::Instruction, name))
@@ -207,12 +243,15 @@ impl Builder {
         for function in &module.functions {
             let (header, mut arguments) = (&function.header, Vec::new());
             for token in tokens(&header.text).filter(|_| header.name == "src") {
-                if token.kind == TokenKind::Local && header.parameters.iter().any(|it| it.name == *token.name()) {
+                if token.kind == TokenKind::Local
+                    && header.parameters.iter().any(|it| it.name == *token.name())
+                {
                     arguments.push((token.span(), self.entity(Kind::Argument, &token.name())));
                 }
             }
             let id = self.entity(Kind::Function, &header.name);
-            let content = self.content(&crate::ir::name::spell(&header.name), &header.text, 0, arguments);
+            let content =
+                self.content(&crate::ir::name::spell(&header.name), &header.text, 0, arguments);
             self.push(Record::Define(id, content));
             self.place(id, Id::FUNCTIONS, None, Edit::Insert);
         }
@@ -231,8 +270,12 @@ impl Builder {
             let (id, mut values) = (self.entity(kind, &first.name()), Vec::new());
             if let Some(global) = module.global(&first.name()).filter(|_| kind == Kind::Global) {
                 self.place(id, Id::VARIABLES, None, Edit::Insert);
-                if let Some(value) = global.initializer.as_ref().filter(|it| it.global().is_none()) {
-                    values.push((global.text.range_of(&value.text).unwrap(), self.constant(&value.text)));
+                if let Some(value) = global.initializer.as_ref().filter(|it| it.global().is_none())
+                {
+                    values.push((
+                        global.text.range_of(&value.text).unwrap(),
+                        self.constant(&value.text),
+                    ));
                 }
             }
             let content = self.content(&first.text[1..], line, first.end() + 3, values);
