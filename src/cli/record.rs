@@ -43,6 +43,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let is_interrupted = || interrupts.caught().is_some();
     let mut was_killed = false;
     let started = job.start_unless(Some(trace_file.file.try_clone()?), is_interrupted);
+    // The recording has its own copy.
+    job.input.bytes = Vec::new();
     let recorded = started.and_then(|recording| {
         progress::follow(&recording, is_interrupted)?;
         was_killed = recording.was_killed();

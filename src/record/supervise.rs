@@ -12,7 +12,7 @@ use super::assemble::Assembler;
 use super::process::Poll;
 use super::{Finished, Host, Progress};
 use crate::protocol::{Event, Job, Task};
-use crate::sys::was_killed;
+use crate::sys::{map_large_blocks, was_killed};
 use crate::trace::{Input, Options, Outcome, SharedTrace, Status};
 
 /// How long a worker may take to say where LLVM was when the time ran out.
@@ -138,6 +138,7 @@ pub(super) fn supervise(
     state: &State,
     mut started: Option<mpsc::Sender<()>>,
 ) -> Result<Finished> {
+    map_large_blocks();
     // The trace keeps a large input, unless it keeps another form of it.
     let is_kept = !job.options.strip_debug && host.compiler().is_none();
     let bytes = if is_kept { Vec::new() } else { job.input.bytes.clone() };

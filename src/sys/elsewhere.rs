@@ -97,6 +97,8 @@ impl ForkFiles {
 
 pub const KILL: i32 = 9;
 
+pub fn map_large_blocks() {}
+
 pub fn exit_status(_number: i32) -> ExitStatus {
     ExitStatus::default()
 }

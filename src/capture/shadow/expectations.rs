@@ -10,7 +10,7 @@ use crate::llvm::Value;
 use crate::protocol::Event;
 use crate::trace::{Id, Options};
 
-/// With `samples_replay`, printing may take this long, and as long again as all other work.
+/// With `samples_replay`, printing may take this long, and half as long as all other work.
 const FREE_PRINTING: Duration = Duration::from_secs(5);
 
 pub struct Expectations {
@@ -33,7 +33,7 @@ impl Expectations {
     }
 
     fn can_afford_more(&self) -> bool {
-        !self.is_rationed || self.spent * 2 <= self.started.elapsed() + FREE_PRINTING
+        !self.is_rationed || self.spent <= FREE_PRINTING + (self.started.elapsed() - self.spent) / 2
     }
 }
 

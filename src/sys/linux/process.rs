@@ -61,6 +61,17 @@ pub fn exit_now(code: i32) -> ! {
     unsafe { libc::_exit(code) }
 }
 
+/// Makes the allocator map each large block by itself, so that a growing table leaves no hole behind.
+/// Left alone, glibc stops doing so once it has freed such a block.
+pub fn map_large_blocks() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these only set two limits of the allocator, under its own lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+    }
+}
+
 pub fn write_error(text: &str) {
     // With standard error gone there is nobody left to tell.
     _ = io::stderr().write_all(text.as_bytes());
