@@ -1,21 +1,16 @@
-//! Calls that are not run: what they see, write and give back.
-
-use std::hash::Hasher;
+//! Calls that are not run: what they see and write.
 
 use rustc_hash::FxHashMap;
 
 use super::computer::Computer;
-use super::invent::Dice;
 use super::store::Byte;
-use super::{Conduct, Datum, End, Event, Scalar, Snapshot, soft_float};
+use super::{Conduct, Datum, End, Event, Scalar, Snapshot};
 use crate::ir::Text;
 use crate::semantics::{
-    Called, Cause, Domain, Facts, Freedom, Kind, Lane, Logic, Machine, Parameter, Reply, Site,
-    Step, Value, broken_promise,
+    Called, Cause, Domain, Kind, Lane, Logic, Machine, Parameter, Reply, Site, Step, Value,
+    broken_promise,
 };
 
-/// A call that cannot write is known by a digest of its arguments, which is at least this.
-pub const FIRST_DIGEST: usize = 1 << 30;
 const EVENT_LIMIT: usize = 100_000;
 /// Later events come without memory.
 const SNAPSHOT_LIMIT: usize = 256;
@@ -236,89 +231,5 @@ impl<'r> Computer<'r> {
                 (0..).zip(bytes).for_each(|(offset, byte)| *byte = Byte::Unread { region, offset })
             });
         }
-    }
-
-    /// The result of a call that may be dropped or repeated, and so depends on its arguments alone.
-    fn pure_result(
-        &self,
-        step: &Step,
-        site: &Site,
-        called: &Called<Self>,
-        callee: &Text,
-        nth: usize,
-    ) -> Value<Self> {
-        let mut digest = Dice::new(0, ());
-        let mut freedom = None;
-        for (parameter, value) in site.arguments.iter().zip(&called.arguments) {
-            // A pass may hand it another pointer to the same bytes.
-            for (lane, _) in
-                value.iter().zip(&parameter.shape.lanes).filter(|(_, kind)| !kind.is_pointer())
-            {
-                digest.write(&self.big(lane.bits).to_bytes_le());
-                freedom = freedom.max(lane.bits.freedom());
-            }
-            if self.known(self.any_poison(value)) != Some(false) {
-                freedom = Some(Freedom::Undef);
-            }
-        }
-        let digest = FIRST_DIGEST | (digest.finish() as usize % FIRST_DIGEST);
-        {
-            let results = &mut self.world.borrow_mut().results;
-            if let Some(given) = results.get(&(callee.clone(), nth)).cloned() {
-                results.entry((callee.clone(), digest)).or_insert(given);
-            }
-        }
-        let mut value = self.result(step, site, called, callee, digest);
-        value.iter_mut().for_each(|lane| lane.bits = lane.bits.loosened(freedom));
-        value
-    }
-
-    fn result(
-        &self,
-        step: &Step,
-        site: &Site,
-        called: &Called<Self>,
-        callee: &Text,
-        nth: usize,
-    ) -> Value<Self> {
-        if step.shape.lanes.is_empty() {
-            return Value::new();
-        }
-        let known = self.exception_result(step, called, callee);
-        let mut value = known.or_else(|| self.estimate(step, site, called)).unwrap_or_else(|| {
-            let key = (callee.clone(), nth);
-            let mut world = self.world.borrow_mut();
-            let datum = world.results.get(&key).cloned().unwrap_or_else(|| {
-                let dice = world.dice((callee, nth as u64));
-                let datum = world.invent_datum(
-                    dice,
-                    &step.shape,
-                    step.facts.as_deref().unwrap_or(&Facts::default()),
-                );
-                world.results.insert(key, datum.clone());
-                datum
-            });
-            drop(world);
-            self.value(&step.shape.lanes, &datum)
-        });
-        if site.library {
-            value
-                .iter_mut()
-                .for_each(|lane| lane.bits = lane.bits.loosened(Some(Freedom::Library)));
-        }
-        value
-    }
-
-    fn estimate(&self, step: &Step, site: &Site, called: &Called<Self>) -> Option<Value<Self>> {
-        let [Kind::Float(kind)] = step.shape.lanes[..] else { return None };
-        if !site.library || site.arguments.iter().any(|each| each.shape.lanes != step.shape.lanes) {
-            return None;
-        }
-        let operands: Vec<u128> =
-            called.arguments.iter().map(|value| value[0].bits.value).collect();
-        let bits = soft_float::estimate(site.callee.as_ref()?, kind, &operands)?;
-        let poison =
-            called.arguments.iter().fold(self.no(), |any, value| self.or(any, value[0].poison));
-        Some(Value::from_buf([self.lane_of(self.number(kind.bits(), bits), poison)]))
     }
 }

@@ -36,6 +36,9 @@ pub struct Execution<'c, 'r> {
     pub run: Run,
 }
 
+/// The computer has stopped, and knows why.
+pub struct Ended;
+
 pub enum Exit<'r> {
     Returns(Value<Computer<'r>>),
     Unwinds,
@@ -68,7 +71,8 @@ pub fn run(m: &Computer) -> Run {
         events: Events::default(),
         run,
     };
-    let Err(end) = execution.run_to_end();
+    let Err(Ended) = execution.run_to_end();
+    let end = m.end.take().expect("the computer has stopped");
     Run {
         end,
         events: execution.events.list,
@@ -94,7 +98,7 @@ impl Frame<'_> {
 }
 
 impl<'r> Execution<'_, 'r> {
-    fn run_to_end(&mut self) -> Result<std::convert::Infallible, End> {
+    fn run_to_end(&mut self) -> Result<std::convert::Infallible, Ended> {
         let m = self.m;
         let mut program = self.frame.program.clone();
         let values = self.run.arguments.iter().enumerate().map(|(index, datum)| {
@@ -110,7 +114,7 @@ impl<'r> Execution<'_, 'r> {
             let step = program.blocks[block]
                 .steps
                 .get(index)
-                .ok_or_else(|| End::Unmodelled("a block has no terminator".into()))?;
+                .ok_or_else(|| self.end(End::Unmodelled("a block has no terminator".into())))?;
             m.place.set(Place::Step { block, index });
             match (self.exit.take(), self.frame.calling.take()) {
                 (Some(exit), Some((called, redirected))) => {
@@ -131,8 +135,13 @@ impl<'r> Execution<'_, 'r> {
         }
     }
 
-    pub fn check(&self) -> Result<(), End> {
-        if self.m.has_stopped() { self.m.end.take().map_or(Ok(()), Err) } else { Ok(()) }
+    pub fn check(&self) -> Result<(), Ended> {
+        if self.m.has_stopped() { Err(Ended) } else { Ok(()) }
+    }
+
+    pub fn end(&self, end: End) -> Ended {
+        self.m.stop(end);
+        Ended
     }
 
     /// Tells the computer which call is running.
@@ -142,11 +151,11 @@ impl<'r> Execution<'_, 'r> {
         self.m.variadic_area.set(self.frame.variadic_area);
     }
 
-    pub fn begin(&mut self, arguments: Vec<Value<Computer<'r>>>) -> Result<(), End> {
+    pub fn begin(&mut self, arguments: Vec<Value<Computer<'r>>>) -> Result<(), Ended> {
         let program = self.frame.program.clone();
         self.focus();
         if let Some(why) = &program.unmodelled {
-            return Err(End::Unmodelled(why.clone()));
+            return Err(self.end(End::Unmodelled(why.clone())));
         }
         for (index, value) in arguments.into_iter().take(program.parameters.len()).enumerate() {
             self.m.place.set(Place::Parameter(index));
@@ -163,7 +172,7 @@ impl<'r> Execution<'_, 'r> {
         program: &Program,
         step: &Step,
         operands: &[Operand],
-    ) -> Result<Flow<Computer<'r>>, End> {
+    ) -> Result<Flow<Computer<'r>>, Ended> {
         let m = self.m;
         let mut constants: SmallVec<[Value<Computer<'r>>; 2]> = SmallVec::new();
         for operand in operands {
@@ -179,7 +188,9 @@ impl<'r> Execution<'_, 'r> {
                     if self.frame.slots[slot].is_empty()
                         && !program.empty_slots.contains(&slot) =>
                 {
-                    return Err(End::Unmodelled("a value is used before it is defined".into()));
+                    return Err(
+                        self.end(End::Unmodelled("a value is used before it is defined".into()))
+                    );
                 }
                 Operand::Slot(slot) => &self.frame.slots[slot],
                 Operand::Constant(_) => constants.next().map_or(&[], |value| value),
@@ -240,7 +251,7 @@ impl<'r> Execution<'_, 'r> {
         step: &Step,
         redirected: Option<Arc<Step>>,
         flow: Flow<Computer<'r>>,
-    ) -> Result<(), End> {
+    ) -> Result<(), Ended> {
         let m = self.m;
         match flow {
             Flow::Next(value) => {
@@ -269,14 +280,14 @@ impl<'r> Execution<'_, 'r> {
                     Vec::new(),
                     Snapshot::default(),
                 );
-                Err(End::Halted)
+                Err(self.end(End::Halted))
             }
             Flow::Unreachable => unreachable!("the computer has stopped"),
-            Flow::Unmodelled(why) => Err(End::Unmodelled(why)),
+            Flow::Unmodelled(why) => Err(self.end(End::Unmodelled(why))),
         }
     }
 
-    fn jump(&mut self, program: &Program, block: usize) -> Result<(), End> {
+    fn jump(&mut self, program: &Program, block: usize) -> Result<(), Ended> {
         if self.callers.is_empty() {
             self.run.blocks[block] = true;
             self.run.path.extend(self.m.options.log.then_some(block));
@@ -286,8 +297,9 @@ impl<'r> Execution<'_, 'r> {
         for (index, phi) in phis.iter().enumerate() {
             self.m.place.set(Place::Phi { block, index });
             let entry = phi.from.iter().position(|&from| from == self.frame.block);
-            let entry = entry
-                .ok_or_else(|| End::Unmodelled("a phi has no entry for its predecessor".into()))?;
+            let entry = entry.ok_or_else(|| {
+                self.end(End::Unmodelled("a phi has no entry for its predecessor".into()))
+            })?;
             if let Flow::Next(value) =
                 self.evaluate(program, &phi.step, &phi.step.operands[entry..=entry])?
             {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::computer::Computer;
-use super::execute::{Execution, Exit, Frame};
+use super::execute::{Ended, Execution, Exit, Frame};
 use super::{Calls, End};
 use crate::semantics::{
     Called, Domain, Flow, Lane, Logic, Machine, Program, Reply, Site, Step, Storage,
@@ -20,7 +20,7 @@ impl<'r> Execution<'_, 'r> {
         step: &Step,
         redirected: Option<Arc<Step>>,
         called: Called<Computer<'r>>,
-    ) -> Result<(), End> {
+    ) -> Result<(), Ended> {
         let m = self.m;
         let site = step.site().expect("only a call calls");
         if site.callee.is_none() {
@@ -53,7 +53,7 @@ impl<'r> Execution<'_, 'r> {
         };
         self.slots_held += callee.slots + 8;
         if self.slots_held > SLOT_LIMIT {
-            return Err(End::OutOfFuel);
+            return Err(self.end(End::OutOfFuel));
         }
         let mut frame = Frame::new(callee, m.store.borrow().stack.len());
         if frame.program.is_variadic {
@@ -72,12 +72,12 @@ impl<'r> Execution<'_, 'r> {
         step: &Step,
         called: &Called<Computer<'r>>,
         reply: Reply<Computer<'r>>,
-    ) -> Result<(), End> {
+    ) -> Result<(), Ended> {
         let (unwinds, halts) = (reply.unwinds.value, reply.halts.value);
         let flow = returned(self.m, program, step, called, reply);
         self.check()?;
         match &flow {
-            _ if halts => return Err(End::Halted),
+            _ if halts => return Err(self.end(End::Halted)),
             Flow::Next(_) if unwinds => return self.leave(Exit::Unwinds),
             Flow::Next(value) | Flow::Jump(value, _)
                 if !unwinds && !value.is_empty() && self.callers.is_empty() =>
@@ -91,9 +91,10 @@ impl<'r> Execution<'_, 'r> {
         self.follow(program, step, None, flow)
     }
 
-    pub fn leave(&mut self, exit: Exit<'r>) -> Result<(), End> {
+    pub fn leave(&mut self, exit: Exit<'r>) -> Result<(), Ended> {
         let Some(caller) = self.callers.pop() else {
-            return Err(self.finish(exit));
+            let end = self.finish(exit);
+            return Err(self.end(end));
         };
         let frame = std::mem::replace(&mut self.frame, caller);
         self.slots_held -= frame.program.slots + 8;

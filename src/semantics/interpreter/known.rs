@@ -81,7 +81,7 @@ impl World {
     /// What was read or given beyond the arguments, as pairs of a place and what is there.
     pub fn facts(&self) -> Vec<(String, String)> {
         let call = |callee: &Text, nth: usize| match nth {
-            ..super::events::FIRST_DIGEST => format!("{callee}, call {}", nth + 1),
+            ..super::results::FIRST_DIGEST => format!("{callee}, call {}", nth + 1),
             _ => callee.to_string(),
         };
         let facts = self.known().into_iter().filter_map(|known| match known {

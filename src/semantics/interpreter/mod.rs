@@ -12,6 +12,7 @@ mod invent;
 mod known;
 mod machine;
 mod outside;
+mod results;
 mod run;
 mod snapshot;
 mod soft_float;
@@ -36,12 +37,14 @@ use crate::ir::{Function, Module, Position, Text};
 pub struct Interpreter<'m> {
     module: &'m Module<'m>,
     program: Arc<Program>,
-    find_body: Box<dyn Fn(&str) -> Option<Arc<Function>> + 'm>,
+    find_body: Box<FindBody<'m>>,
     callees: RefCell<FxHashMap<Text, Option<Arc<Program>>>>,
     variables: RefCell<FxHashMap<Text, Option<Arc<Variable>>>>,
     /// Indirect calls, by their function, their place and what they called.
     redirected: RefCell<FxHashMap<(Text, Position, Text), Arc<Step>>>,
 }
+
+type FindBody<'m> = dyn Fn(&str) -> Option<Arc<Function>> + 'm;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

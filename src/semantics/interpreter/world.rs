@@ -142,7 +142,7 @@ impl World {
 
     /// Like [`World::set_result`], but it also overrides what a callee that cannot write has given so far.
     pub fn change_result(&mut self, callee: &str, nth: usize, datum: Datum) {
-        self.results.retain(|(name, key), _| name != callee || *key < super::events::FIRST_DIGEST);
+        self.results.retain(|(name, key), _| name != callee || *key < super::results::FIRST_DIGEST);
         self.set_result(callee, nth, datum);
     }
 

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::memory::{Touch, check_capture};
 use super::{Flow, builtin, facts, float, pointer, require_defined};
 use crate::semantics::program::operation::Meaning;
-use crate::semantics::{Cause, Lane, Logic, Machine, Program, Site, Step, Storage, Value};
+use crate::semantics::{Binary, Cause, Lane, Logic, Machine, Program, Site, Step, Storage, Value};
 
 /// A call of a function whose meaning is not written here.
 pub struct Called<M: Machine> {
@@ -75,6 +75,11 @@ pub fn leave<M: Machine>(m: &M, program: &Program, operands: &[&[Lane<M>]]) -> V
         check_capture(m, program, || m.yes(), kinds, &value);
     }
     facts::apply(m, program, m.yes(), &program.result_facts, kinds, &mut value);
+    if let ([lane], None, 1..) = (&value[..], m.outermost(), program.result_facts.dereferenceable) {
+        let cause =
+            Cause::new("dereferenceable", "the result is an alloca, which ends with the call");
+        m.undefined(m.extent(lane.object).stack, cause);
+    }
     value
 }
 
@@ -176,6 +181,11 @@ pub fn returned<M: Machine>(
             }
         }
     }
+    if let Some(size) = allocated_size(m, program, site, called) {
+        let when = m.unless(comes_back, m.or(value[0].poison, pointer::is_null(m, value[0])));
+        let cause = Cause::new("allocsize", "the result does not lead to that many bytes");
+        facts::require_readable(m, program, when, value[0], size, cause);
+    }
     if let Some(facts) = &step.facts {
         facts::apply(m, program, comes_back, facts, kinds, &mut value);
     }
@@ -188,4 +198,17 @@ pub fn returned<M: Machine>(
             Flow::Next(value)
         }
     }
+}
+
+/// The size of the object that an unknown allocator gives.
+pub(in crate::semantics) fn allocated_size<M: Machine>(
+    m: &M,
+    program: &Program,
+    site: &Site,
+    called: &Called<M>,
+) -> Option<M::Bits> {
+    let factors = site.size_factors.iter().filter(|_| site.meaning.is_none());
+    let factors = factors
+        .map(|&index| m.resize(called.arguments[index][0].bits, program.pointer_width, false));
+    factors.reduce(|a, b| m.binary(Binary::Mul, a, b))
 }

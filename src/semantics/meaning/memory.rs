@@ -106,7 +106,8 @@ pub fn broken_promise<M: Machine>(
         pointers.fold(m.no(), |any, (index, _)| m.or(any, m.is_marked(object, index)));
     let extent = m.extent(object);
     let is_allowed = m.choose_bool(is_argument, m.truth(by_argument), m.truth(otherwise));
-    let is_exempt = m.or(extent.local, extent.constant);
+    // The copy of a `byval` argument is local, but counts as the argument's memory.
+    let is_exempt = m.or(m.unless(extent.local, is_argument), extent.constant);
     let why = if writes {
         "the function writes memory that this rules out"
     } else {

@@ -12,8 +12,8 @@ mod pointer;
 mod strings;
 mod vector;
 
-pub(super) use call::enter_with;
 pub use call::{Called, Reply, enter, returned};
+pub(super) use call::{allocated_size, enter_with};
 pub use memory::initialize;
 pub(super) use memory::{broken_promise, store};
 pub use pointer::address;

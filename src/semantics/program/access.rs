@@ -7,7 +7,6 @@ use crate::ir::{Instruction, Metadata, Module, NESTING_LIMIT};
 #[derive(Clone, Debug, Default)]
 pub struct Access {
     pub volatile: bool,
-    pub atomic: bool,
     /// The memory never changes.
     pub invariant: bool,
     pub tbaa: Option<Arc<Tag>>,
@@ -38,14 +37,13 @@ impl Access {
         let tbaa = node("tbaa").map(|tag| {
             let id = |index: usize| tag.operands.get(index)?.id();
             let number = |index: usize| tag.operands.get(index)?.int();
-            invariant |= tag.operands.len() == 4 && number(3) == Some(1);
+            invariant |= tag.operands.len() == 4 && number(3).is_some_and(|flag| flag != 0);
             let parent = |&ty: &u32| module.node_by_id(ty)?.operands.iter().find_map(Metadata::id);
             let lineage = std::iter::successors(id(1), parent).take(NESTING_LIMIT).collect();
             Arc::new(Tag { base: id(0), offset: number(2), lineage })
         });
         Access {
             volatile: instruction.has_flag("volatile"),
-            atomic: instruction.ordering().is_some(),
             invariant,
             tbaa,
             scopes: list("alias.scope"),

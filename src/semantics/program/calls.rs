@@ -18,6 +18,8 @@ pub fn landing_pad() -> Site {
         library: false,
         defined: false,
         keeps_memory: true,
+        gives_new_object: false,
+        size_factors: Vec::new(),
         is_tail: false,
         meaning: None,
     }
@@ -59,6 +61,11 @@ impl Compiler<'_> {
             library: false,
             defined: header.as_ref().is_some_and(|header| header.is_definition),
             keeps_memory: is_assembly && call.callee.text.contains(" \"\","),
+            gives_new_object: call.return_attributes.has("noalias")
+                || header.as_ref().is_some_and(|header| header.return_attributes.has("noalias")),
+            size_factors: size_factors(&own)
+                .or_else(|| size_factors(&declared))
+                .unwrap_or_default(),
             is_tail: matches!(call.tail, Some("tail" | "musttail")),
             meaning: None,
         };
@@ -79,6 +86,12 @@ impl Compiler<'_> {
             site.arguments.push(self.parameter(&value.text, &value.ty, lists(index))?);
         }
         let arguments = &shapes[..call.arguments.len().min(shapes.len())];
+        let is_number = |&index: &usize| {
+            arguments.get(index).is_some_and(|shape| shape.ty.int_width().is_some())
+        };
+        if step.shape.ty != Type::Ptr(0) || !site.size_factors.iter().all(is_number) {
+            site.size_factors.clear();
+        }
         let Some(name) = name else {
             return without_bundles(&call, site);
         };
@@ -187,9 +200,8 @@ fn allocator(attributes: &Attributes, align: Option<usize>) -> Option<Meaning> {
     if has("free") {
         return Some(Meaning::Free);
     }
-    let sizes = attributes.find("allocsize")?.argument.as_ref()?;
-    let mut indices = sizes.split(',').map(|index| index.trim().parse().ok());
-    let (size, count) = (indices.next()??, indices.next().flatten());
+    let factors = size_factors(attributes)?;
+    let (size, count) = (factors[0], factors.get(1).copied());
     let (zeroed, moves) = (has("zeroed"), has("realloc"));
     (zeroed || moves || has("uninitialized")).then_some(Meaning::Allocate(Allocation {
         size,
@@ -198,4 +210,9 @@ fn allocator(attributes: &Attributes, align: Option<usize>) -> Option<Meaning> {
         zeroed,
         moves,
     }))
+}
+
+fn size_factors(attributes: &Attributes) -> Option<Vec<usize>> {
+    let indices = attributes.find("allocsize")?.argument.as_ref()?.split(',');
+    indices.map(|index| index.trim().parse().ok()).collect()
 }

@@ -108,6 +108,10 @@ pub struct Site {
     pub defined: bool,
     /// The callee is known to leave the program's memory alone, as `puts` does.
     pub(super) keeps_memory: bool,
+    /// Its result is `noalias`.
+    pub(super) gives_new_object: bool,
+    /// The arguments that `allocsize` names, whose product is the size of the result.
+    pub(super) size_factors: Vec<usize>,
     pub(super) is_tail: bool,
     pub(super) meaning: Option<Meaning>,
 }

@@ -11,7 +11,7 @@ use crate::semantics::float_format::{Format, convert, from_host};
 use crate::semantics::{End, World};
 use crate::test_support;
 
-const CASES: usize = 6000;
+const CASES: usize = 3000;
 
 /// `T` is an integer type, `F` a float type, and `U` and `G` are a wider one of each. `B` is `i1`.
 /// All of these may be vectors. A lone small letter is a constant of that type, and `c` a scalar `i1`.

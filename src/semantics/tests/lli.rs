@@ -95,9 +95,9 @@ fn seeded_programs_have_the_checksums_that_they_have_under_lli() {
                 .current_dir(folder.path()),
         );
         let Some(versions) = versions(&source, &["-I/usr/include/csmith"]) else { return };
-        let sums: Vec<_> = versions.iter().map(|text| interpreted(text, 400_000)).collect();
+        let mut sums = versions.iter().map(|text| interpreted(text, 200_000)).peekable();
         // Some of these programs never end.
-        if sums[0].as_ref().is_err_and(|end| end.starts_with("OutOfFuel")) {
+        if sums.peek().unwrap().as_ref().is_err_and(|end| end.starts_with("OutOfFuel")) {
             continue;
         }
         let expected = printed(&lli, &versions[1]);

@@ -5,6 +5,16 @@ use crate::ir::Module;
 use crate::semantics::{End, Run, World};
 use crate::test_support;
 
+const DECLARATIONS: &str = r#"
+declare i32 @unknown(ptr)
+declare ptr @allocate(i32)
+!0 = !{!2, !2, i64 0}
+!1 = !{!3, !3, i64 0}
+!2 = !{!"int", !4}
+!3 = !{!"float", !4}
+!4 = !{!"root"}
+"#;
+
 /// The first thing in `after` that `before` does not allow.
 fn difference(world: &mut World, before: &Run, after: &Run) -> Option<String> {
     let (End::Returned(old), None) = (&before.end, &before.doubt) else { return None };
@@ -24,9 +34,7 @@ fn search(before: &str, after: &str) -> Option<String> {
     let define = |name, body: &str| {
         format!("define i32 @{name}(ptr %p, i32 %x) {{\n{}\n}}\n", body.replace(';', "\n"))
     };
-    let module = Module::parse(
-        define("before", before) + &define("after", after) + "declare i32 @unknown(ptr)",
-    );
+    let module = Module::parse(define("before", before) + &define("after", after) + DECLARATIONS);
     (0..200).find_map(|seed| {
         let mut world = World::new(seed);
         let [before, after] =
@@ -70,6 +78,28 @@ fn a_load_cannot_move_across_a_call_that_may_write() {
     assert!(search(&late, &early).is_some());
     let reads = |body: &str| body.replace("null)", "null) memory(read) nounwind willreturn");
     assert_eq!(search(&reads(&late), &reads(&early)), None);
+}
+
+#[test]
+fn what_attributes_and_metadata_rule_out_never_happens() {
+    let new = "%q = call noalias ptr @allocate(i32 4); store i32 3, ptr %q; %r = call i32 @unknown(ptr null)";
+    assert_eq!(
+        search(&format!("{new}; %v = load i32, ptr %q; ret i32 %v"), &format!("{new}; ret i32 3")),
+        None
+    );
+    let sized = |fact| format!("%q = call {fact} ptr @allocate(i32 23) allocsize(0); ret i32 0");
+    assert_eq!(search(&sized(""), &sized("dereferenceable_or_null(23)")), None);
+    assert!(search(&sized(""), &sized("dereferenceable_or_null(24)")).is_some());
+    let overwrite = |tag| {
+        format!(
+            "store i32 1, ptr %p, !tbaa !0; store float 0.0, ptr %p, !tbaa {tag}; %v = load i32, ptr %p, !tbaa !0"
+        )
+    };
+    for (tag, is_allowed) in [("!0", false), ("!1", true)] {
+        let [before, after] =
+            ["%v", "1"].map(|result| format!("{}; ret i32 {result}", overwrite(tag)));
+        assert_eq!(search(&before, &after).is_none(), is_allowed);
+    }
 }
 
 #[test]
