@@ -42,7 +42,8 @@ impl Bench {
         let mut rows = Vec::from_iter(counts.iter().filter(|row| total(row.1) >= FEWEST_REWRITES));
         rows.sort_by_key(|row| std::cmp::Reverse(total(row.1)));
         for (pass, counts) in rows {
-            let share = |count: usize| format!("{:.1}%", count as f64 * 100.0 / total(counts) as f64);
+            let share =
+                |count: usize| format!("{:.1}%", count as f64 * 100.0 / total(counts) as f64);
             println!("| {pass} | {} | {} |", total(counts), counts.map(share).join(" | "));
         }
     }
@@ -50,7 +51,8 @@ impl Bench {
 
 /// The lines are too many to hold: see [`Cost::megabytes`]. Exit 1 says that a step is wrong.
 fn save(command: &mut Command, file: &Path) {
-    let status = command.stdout(File::create(file).unwrap()).stderr(Stdio::null()).status().unwrap();
+    let status =
+        command.stdout(File::create(file).unwrap()).stderr(Stdio::null()).status().unwrap();
     assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
 }
 
@@ -61,7 +63,8 @@ fn tally(log: &Path, verdicts: &Path) -> (BTreeMap<String, [usize; 4]>, Vec<u64>
         lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap())
     };
     let step = |object: &Value| object["step"].as_u64().unwrap();
-    let kind = |object: &Value| VERDICTS.iter().position(|&word| object["verdict"] == word).unwrap();
+    let kind =
+        |object: &Value| VERDICTS.iter().position(|&word| object["verdict"] == word).unwrap();
     let given: BTreeMap<u64, usize> = objects(verdicts).map(|it| (step(&it), kind(&it))).collect();
     let mut counts = BTreeMap::<String, [usize; 4]>::new();
     for rewrite in objects(log).filter(|rewrite| rewrite["noise"].is_null()) {

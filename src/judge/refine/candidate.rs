@@ -88,7 +88,7 @@ impl Prover {
     ) -> Result<Option<Candidate>, Unknown> {
         let (stage, terms) = (&goal.stage, &goal.stage.terms);
         let wrong = terms.unless(goal.wrong, goal.open);
-        if source.is_region {
+        if source.is_region || self.is_hasty {
             let model = self.ask(goal, wrong, &arguments(goal), true)?;
             return Ok(model.map(|model| Reader { goal, model }.arguments(source)));
         }

@@ -35,6 +35,8 @@ const MOST_TERMS: usize = 200_000;
 pub struct Prover {
     solver: Option<Solver>,
     limit: Duration,
+    /// A candidate then holds only arguments.
+    is_hasty: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -94,7 +96,7 @@ pub enum Unknown {
 impl Prover {
     /// Without a solver, it proves only what simplifies to nothing.
     pub fn new(solvers: Option<Solvers>) -> Prover {
-        Prover { solver: solvers.map(Solver::new), limit: Duration::from_secs(5) }
+        Prover { solver: solvers.map(Solver::new), limit: Duration::from_secs(5), is_hasty: false }
     }
 
     /// For each question to the solver. One answer may take a few.
@@ -163,6 +165,14 @@ impl Prover {
             Some(why) => Answer::Unknown(Unknown::NotModelled(why)),
             None => self.compare(&Comparison { pieces: &pieces, cut: None, unless_called: None }),
         }
+    }
+
+    /// As [`Prover::functions`], but it spends no further question on making a candidate fit to run.
+    pub fn glance(&mut self, source: Side, target: Side) -> Answer {
+        self.is_hasty = true;
+        let answer = self.functions(source, target);
+        self.is_hasty = false;
+        answer
     }
 
     fn compare(&mut self, comparison: &Comparison) -> Answer {

@@ -57,6 +57,14 @@ impl Argument {
     }
 }
 
+impl Lemma {
+    /// Its reach, unless that found no condition to assume.
+    fn grounds(&self) -> Reach {
+        let assumes = self.question.source.iter().any(|line| line.text.contains("@llvm.assume"));
+        if self.reach == Reach::Conditions && !assumes { Reach::Definitions } else { self.reach }
+    }
+}
+
 impl Proof {
     pub fn rests_on(&mut self, argument: Argument, id: Id) {
         self.arguments.push((argument, id));
@@ -66,7 +74,7 @@ impl Proof {
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
-        if let Some(reach) = self.lemmas.iter().map(|lemma| lemma.reach).max() {
+        if let Some(reach) = self.lemmas.iter().map(Lemma::grounds).max() {
             let is_solved = self.lemmas.iter().any(|lemma| lemma.by_solver);
             let given = match reach {
                 Reach::Changes => "for all values of the operands",

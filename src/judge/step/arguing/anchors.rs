@@ -51,7 +51,7 @@ impl Simulation<'_, '_> {
 
     fn run_both(&mut self, old: &Line, new: &Line, point: Point) -> Shown {
         let result = (*old.ty() != Type::Void).then(|| ([old.id, new.id], old.ty()));
-        self.ask(&Goal::Lines(&Window([vec![old.id], vec![new.id]]), result), &[point], &[])
+        self.ask(&Goal::Lines(&Window([vec![old.id], vec![new.id]]), result), point, &[])
     }
 
     fn compare_calls(&mut self, old: &Line, new: &Line, point: Point) -> Shown {
@@ -90,7 +90,7 @@ impl Simulation<'_, '_> {
                     this.refines([old, new], ty, point)?;
                 } else {
                     let attributes = [before, after].map(|it| value_attributes(it.iter()));
-                    this.ask(&Goal::Argument([old, new], ty, attributes), &[point], &[])?;
+                    this.ask(&Goal::Argument([old, new], ty, attributes), point, &[])?;
                 }
             }
             let mut rest = old.inputs().zip(new.inputs()).skip(first.arguments.len());
@@ -148,8 +148,8 @@ impl Simulation<'_, '_> {
         if self.edit.role(line) != Role::Effect {
             true
         } else if let Some(alloca) = self.edit.unread_target(line) {
-            let is_promoted =
-                self.edit.users(alloca, When::Before).any(|it| self.edit.replaced.contains(&it));
+            let is_load = |id: Id| self.edit.views[When::Before].opcode(id) == Opcode::Load;
+            let is_promoted = self.edit.users(alloca, When::Before).any(is_load);
             if !is_promoted {
                 self.round.proof.rests_on(Argument::Unread, alloca);
             }
@@ -181,6 +181,27 @@ impl Simulation<'_, '_> {
             return Ok(());
         }
         old.retain(|line| !self.is_unused_scope(line));
+        // Such questions are slow, and are nearly always refuted, since the reason lies elsewhere.
+        let is_effect = |line: &Line| self.edit.role(line) == Role::Effect;
+        let may_be_idle = |line: &Line| match line.opcode() {
+            Opcode::Store => line.operand(0).is_some_and(|it| old.iter().any(|load| load.id == it)),
+            _ => line
+                .arguments()
+                .nth(2)
+                .is_some_and(|(size, ..)| self.edit.constant(size) == Some("0")),
+        };
+        let is_replaced = !loses_effect || new.iter().any(is_effect) || old.iter().any(may_be_idle);
+        require(is_replaced, "it drops an effect for a reason that lies elsewhere")?;
+        let is_on_both_sides = |line: &Line| {
+            let pointers = line.inputs().filter(|(_, ty)| matches!(ty, Type::Ptr(_)));
+            let mut objects = pointers.filter_map(|(id, _)| self.edit.object_of(id, When::After));
+            objects.all(|id| {
+                self.edit.is_common(id) || self.edit.views[When::After].opcode(id) != Opcode::Alloca
+            })
+        };
+        let kept =
+            old.iter().filter(|line| is_effect(line) && self.edit.unread_target(line).is_none());
+        require(kept.chain(&new).all(is_on_both_sides), "it moves data to a new alloca")?;
         for line in
             new.iter().filter(|line| !self.edit.is_common(line.id) || *line.ty() == Type::Void)
         {
@@ -193,6 +214,6 @@ impl Simulation<'_, '_> {
         }
         let window =
             self.edit.window([old, new].map(|lines| lines.iter().map(|it| it.id).collect()));
-        self.ask(&Goal::Lines(&window, None), &[point], &[])
+        self.ask(&Goal::Lines(&window, None), point, &[])
     }
 }

@@ -27,7 +27,7 @@ use crate::trace::Id;
 /// How often the argument may start over.
 const ROUND_LIMIT: usize = 12;
 /// How many questions may be refuted before a step is given up.
-const REFUTATION_LIMIT: usize = 14;
+const REFUTATION_LIMIT: usize = 10;
 const HINT_LIMIT: usize = 4;
 
 enum Stuck {
@@ -35,6 +35,8 @@ enum Stuck {
     Again,
     Open(Cow<'static, str>),
 }
+
+const UNSETTLED: &str = "no small question settles it";
 
 type Shown<T = ()> = Result<T, Stuck>;
 
@@ -96,7 +98,7 @@ impl<'a, 't> Simulation<'a, 't> {
         lines.extend(self.edit.divergent.iter().flat_map(|&id| self.edit.users(id, When::After)));
         lines.sort_unstable();
         lines.dedup();
-        self.check_uses(&self.edit.touched)?;
+        self.check_uses(&self.edit.touched, |id| self.edit.is_moved(id))?;
         self.check_moves()?;
         self.find_rewired(&lines)?;
         self.walk(&lines)?;
@@ -124,7 +126,7 @@ impl<'a, 't> Simulation<'a, 't> {
     }
 
     /// In the new state, these lines come after their operands and before their users.
-    fn check_uses(&self, lines: &[Id]) -> Shown {
+    fn check_uses(&self, lines: &[Id], may_lose_users: impl Fn(Id) -> bool) -> Shown {
         let (edit, flow) = (&self.edit, &self.edit.flows[When::After]);
         let is_ready = |value: Id, at: Place| {
             !edit.is_instruction(value)
@@ -143,47 +145,42 @@ impl<'a, 't> Simulation<'a, 't> {
         };
         let is_sound = |&id: &Id| {
             let has_users = || edit.users(id, When::After).all(|user| has_operands(user, Some(id)));
-            has_operands(id, None) && (edit.is_touched(id) && !edit.is_moved(id) || has_users())
+            has_operands(id, None) && (!may_lose_users(id) || has_users())
         };
         require(lines.iter().all(is_sound), "it leaves a use that its value does not dominate")
     }
 
-    /// Widens the question until it is proved. `points` are tried in order where facts count.
-    fn ask(&mut self, goal: &Goal, points: &[Point], choices: &[Id]) -> Shown {
-        let mut asked = Vec::new();
-        let mut reason: Cow<str> = "it is not of a shape that can be asked".into();
-        let mut hint = None;
-        'reaches: for reach in Reach::ALL {
-            for &point in &points[..if reach < Reach::Conditions { 1 } else { points.len() }] {
-                require(self.refutations < REFUTATION_LIMIT, "no small question settles it")?;
-                let Some((mut question, chosen)) = pose(&self.edit, goal, point, reach, choices)
-                else {
-                    continue;
-                };
-                let text = question.to_string();
-                if asked.contains(&text) {
-                    continue;
+    /// Widens the question until it is proved. Only a `freeze` among `choices` may choose its value.
+    fn ask(&mut self, goal: &Goal, point: Point, choices: &[Id]) -> Shown {
+        let is_about_memory =
+            matches!(goal, Goal::Lines(window, _) if window.0.iter().any(|it| it.len() > 1));
+        let reaches = &Reach::ALL[..if is_about_memory { 3 } else { 4 }];
+        let (mut asked, mut hint, mut reason) = (Vec::new(), None, Cow::from(UNSETTLED));
+        for &reach in reaches {
+            let is_allowed = self.refutations < REFUTATION_LIMIT;
+            let posed = is_allowed.then(|| pose(&self.edit, goal, point, reach, choices));
+            let Some((mut question, chosen)) = posed.flatten() else { continue };
+            let text = question.to_string();
+            if asked.contains(&text) {
+                continue;
+            }
+            asked.push(text);
+            match self.oracle.ask(&mut question, &self.edit, self.prover) {
+                Reply::Proved { by_solver } => {
+                    self.round.chosen.extend(chosen);
+                    self.round.proof.lemmas.push(Lemma { question, reach, by_solver });
+                    return Ok(());
                 }
-                asked.push(text);
-                match self.oracle.ask(&mut question, &self.edit, self.prover) {
-                    Reply::Proved { by_solver } => {
-                        self.round.chosen.extend(chosen);
-                        self.round.proof.lemmas.push(Lemma { question, reach, by_solver });
-                        return Ok(());
-                    }
-                    Reply::Refuted(values) => {
-                        let origins = question.parameters.iter().map(|parameter| parameter.origin);
-                        let pairs = origins.zip(values.iter()).filter_map(|(id, &it)| id.zip(it));
-                        hint = Some(pairs.collect());
-                        reason = "no small question settles it".into();
-                        self.refutations += 1;
-                    }
-                    Reply::NoSolver => reason = "it needs a solver".into(),
-                    Reply::Undecided(why) => {
-                        reason = why.to_string().into();
-                        self.refutations += REFUTATION_LIMIT / 2;
-                        break 'reaches;
-                    }
+                Reply::Refuted(values) => {
+                    let origins = question.parameters.iter().map(|parameter| parameter.origin);
+                    let pairs = origins.zip(values.iter());
+                    hint = Some(pairs.filter_map(|(id, &it)| id.zip(it)).collect());
+                    self.refutations += 1;
+                }
+                Reply::NoSolver => reason = "it needs a solver".into(),
+                Reply::Undecided(why) => {
+                    self.refutations += REFUTATION_LIMIT;
+                    reason = why.to_string().into();
                 }
             }
         }

@@ -111,7 +111,7 @@ impl Simulation<'_, '_> {
                 let start = Place::start_of(block);
                 let lines: Vec<Id> =
                     self.edit.lines_from(start, when).map(|(line, _)| line.id).collect();
-                self.check_uses(&lines)?;
+                self.check_uses(&lines, |_| true)?;
                 if when == When::After {
                     let count = self.edit.displaced.len();
                     let pure: Vec<Id> = lines

@@ -82,7 +82,7 @@ impl Simulation<'_, '_> {
     fn ask_value(&mut self, values: [Id; 2], ty: &Type, point: Point) -> Shown {
         let [old, new] = values;
         let Some((line, place)) = self.edit.definition(old, When::Before) else {
-            return self.ask(&Goal::Value(values, ty), &[point], &[]);
+            return self.ask(&Goal::Value(values, ty), point, &[]);
         };
         // What holds where the old value is made holds at all its uses.
         let choices = self.choices_in(place, new);
@@ -95,19 +95,25 @@ impl Simulation<'_, '_> {
         } else {
             Goal::Value(values, ty)
         };
+        // Only on an edge is more known at a use that can have been the reason.
+        let is_input = point.towards.is_some();
         if is_replaced {
-            match self.ask(&goal, &[Point::at(place)], &choices) {
+            match self.ask(&goal, Point::at(place), &choices) {
                 Ok(()) => {
                     self.round.claims.insert(Claim::Value(old, new));
                     return Ok(());
                 }
-                Err(stuck) if place.block == point.place.block && point.towards.is_none() => {
+                Err(stuck)
+                    if !is_input
+                        && (self.edit.replaced.contains(&old)
+                            || place.block == point.place.block) =>
+                {
                     return Err(stuck);
                 }
                 Err(_) => {}
             }
         }
-        self.ask(&goal, &[point], &[])
+        self.ask(&goal, point, &[])
     }
 
     /// The erased `freeze`s that may choose whatever makes `new` right. Each chooses once.
@@ -310,16 +316,12 @@ impl Simulation<'_, '_> {
         }
         self.check_marks(&new, std::slice::from_ref(&old))?;
         let point = Point::at(place);
-        let only_follows = self.only_follows(id);
-        if only_follows && self.trying(|this| this.compare_inputs(&old, &new, point)).is_ok() {
-            return Ok(());
+        if self.only_follows(id) {
+            return self.compare_inputs(&old, &new, point);
         }
         let ty = self.edit.module().result_type(new.instruction());
-        let Err(stuck) = self.ask(&Goal::Definition(id, &ty), &[point], &[]) else { return Ok(()) };
-        if !only_follows
-            && new.repeats(&old)
-            && self.trying(|this| this.compare_inputs(&old, &new, point)).is_ok()
-        {
+        let Err(stuck) = self.ask(&Goal::Definition(id, &ty), point, &[]) else { return Ok(()) };
+        if new.repeats(&old) && self.trying(|this| this.compare_inputs(&old, &new, point)).is_ok() {
             return Ok(());
         }
         // Its users may not care about the bits that differ. A new flag seldom goes unseen.

@@ -231,7 +231,7 @@ impl Simulation<'_, '_> {
                 continue;
             }
             if pairs.len() == new.len() {
-                match self.ask(&Goal::Routes(ways(routes, &pairs), None), &[point], &[]) {
+                match self.ask(&Goal::Routes(ways(routes, &pairs), None), point, &[]) {
                     Ok(()) => return Ok(pairs),
                     Err(why) => stuck = why,
                 }
@@ -304,7 +304,7 @@ impl Simulation<'_, '_> {
                 [Some(old), Some(new)] if is_single => self.refines([old, new], phi.ty(), point),
                 _ => self.ask(
                     &Goal::Routes(ways(&chosen, &[ends]), Some((id, phi.ty()))),
-                    &[point],
+                    point,
                     &[],
                 ),
             };

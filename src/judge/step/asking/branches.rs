@@ -11,7 +11,7 @@ use crate::trace::{HOLE, Id};
 const CASE_LIMIT: usize = 64;
 const ENTRANCE_LIMIT: usize = 16;
 /// How many phis deep a question looks into the past.
-const PAST_LIMIT: usize = 3;
+const PAST_LIMIT: usize = 2;
 
 pub const BOOL: Type = Type::Int(1);
 

@@ -11,7 +11,7 @@ use crate::trace::Id;
 const DISTANCE: u8 = 3;
 const USERS_PER_VALUE: usize = 400;
 const FACTS_PER_VALUE: usize = 4;
-const FACT_LIMIT: usize = 24;
+const FACT_LIMIT: usize = 10;
 const BRANCHES_PER_EDGE: usize = 4;
 
 #[derive(Clone, PartialEq)]

@@ -13,7 +13,7 @@ use crate::ir::{Opcode, Type};
 use crate::trace::{HOLE, Id, Kind};
 
 /// Past these sizes, unchanged values and then all values are left free.
-const WIDENING_LIMIT: usize = 160;
+const WIDENING_LIMIT: usize = 100;
 const NODE_LIMIT: usize = 600;
 const WINDOW_LIMIT: usize = 24;
 

@@ -84,8 +84,8 @@ impl Reach {
         match self {
             Reach::Changes => 0,
             Reach::Definitions => 2,
-            Reach::Conditions => 5,
-            Reach::Phis => 7,
+            Reach::Conditions => 4,
+            Reach::Phis => 5,
         }
     }
 }

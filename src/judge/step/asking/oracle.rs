@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::reading::{Edit, When};
 use super::Question;
 use crate::ir::lexer::{TokenKind, tokens};
-use crate::ir::{Entry, Module};
+use crate::ir::{Entry, Module, Text};
 use crate::judge::refine::{Answer, Method, Prover, Side, Unknown};
+use crate::semantics::{Datum, Scalar};
 use crate::trace::Id;
 use crate::trace::to_ir::target;
 
@@ -61,9 +62,15 @@ fn decide(module: &Module, prover: &mut Prover) -> Reply {
     let [Some(source), Some(target)] = ["src", "tgt"].map(|name| module.function(name)) else {
         return Reply::Undecided("its code cannot be read".into());
     };
-    match prover.functions(Side { module, function: source }, Side { module, function: target }) {
+    match prover.glance(Side { module, function: source }, Side { module, function: target }) {
         Answer::Proved(method) => Reply::Proved { by_solver: method != Method::IdenticalTerms },
-        Answer::Refutable(_candidate) => Reply::Refuted(Arc::from([])),
+        Answer::Refutable(candidate) => {
+            let integer = |datum: &Datum| match &datum.lanes[..] {
+                [Scalar::Bits { value, .. }] => u128::try_from(value).ok().map(u128::cast_signed),
+                _ => None,
+            };
+            Reply::Refuted(candidate.arguments.iter().map(|(_, datum)| integer(datum)).collect())
+        }
         Answer::Unknown(Unknown::NoSolver) => Reply::NoSolver,
         Answer::Unknown(why) => Reply::Undecided(why.to_string().into()),
     }
@@ -74,9 +81,8 @@ fn preamble(text: &str, edit: &Edit) -> String {
     let fact =
         |name: &str| format!("target {name} = \"{}\"\n", target(edit.views[When::After], name));
     let mut preamble = fact("datalayout") + &fact("triple");
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![text.into()]);
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![Text::from(text)]);
     while let Some(text) = pending.pop() {
-        let text: crate::ir::Text = text;
         let names =
             tokens(&text).filter(|token| token.kind == TokenKind::Local).map(|it| it.name());
         for name in names.filter(|name| seen.insert(name.to_string())) {

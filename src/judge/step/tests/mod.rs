@@ -1,4 +1,4 @@
-//! Steps that must be proved, steps that must not, and mutants of real ones.
+//! Steps that must be proved, and steps that must not.
 
 mod two_states;
 
@@ -9,7 +9,7 @@ use crate::test_support;
 use crate::trace::Step;
 
 fn prover() -> Option<Prover> {
-    test_support::tool("z3").map(|z3| Prover::new(Some(Solvers::at(&z3))))
+    test_support::solver().map(|z3| Prover::new(Some(Solvers::at(&z3))))
 }
 
 fn attempt(pair: &str, prover: &mut Prover) -> Attempt {
