@@ -206,3 +206,28 @@ fn every_caption_is_one_short_line() {
         }
     }
 }
+
+#[test]
+fn an_inlining_into_the_last_one_s_exit_block_is_its_own_step() {
+    let ir = "declare void @work()
+        define internal void @callee(i1 %c) {
+          call void @work()
+          br i1 %c, label %then, label %end
+        then:
+          call void @work()
+          br label %end
+        end:
+          ret void
+        }
+        define void @caller(i1 %a, i1 %b) {
+          call void @callee(i1 %a)
+          call void @callee(i1 %b)
+          call void @callee(i1 %a)
+          ret void
+        }";
+    let trace = record(ir, "inline");
+    let is_inlining = |step: &&Rewrite| trace.pass(step) == "InlinerPass" && step.noise.is_none();
+    let inlinings: Vec<_> = trace.rewrites().iter().filter(is_inlining).collect();
+    assert_eq!(inlinings.len(), 3);
+    assert!(inlinings.iter().all(|step| !step.is_merged));
+}

@@ -86,6 +86,12 @@ pub fn find(
             {
                 open = None
             }
+            // Data flow would tie a move into a block to the earlier inlining that made the block.
+            None if !fact.observed && fact.kind == Kind::Instruction => {
+                let is_here = |call: &Call| facts.all[call.first].function == fact.function;
+                let inlining = open.filter(|call| call.family == Family::Inline).filter(is_here);
+                unit[index] = inlining.map(|call| call.first);
+            }
             _ => {}
         }
     }
