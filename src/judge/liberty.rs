@@ -111,3 +111,7 @@ pub fn may_be_dropped(function: &Function) -> bool {
     is_local(function)
         || matches!(linkage, Some("linkonce" | "linkonce_odr" | "available_externally"))
 }
+
+pub fn calls_itself(function: &Function) -> bool {
+    function.instructions().any(|(_, line)| line.callee_name() == Some(function.name()))
+}

@@ -154,6 +154,32 @@ fn the_samples_and_programs_raise_no_false_alarm() {
 }
 
 #[test]
+fn recursion_may_become_a_loop_and_an_inlined_function_may_be_gutted() {
+    let folder = Folder::new();
+    folder.write(
+        "f.ll",
+        "declare void @visit(i32)
+         define internal void @step(i32 %n) {
+           call void @visit(i32 %n)
+           ret void
+         }
+         define void @walk(i32 %n) {
+           %is.done = icmp eq i32 %n, 0
+           br i1 %is.done, label %done, label %more
+         more:
+           call void @step(i32 %n)
+           %next = lshr i32 %n, 1
+           call void @walk(i32 %next)
+           ret void
+         done:
+           ret void
+         }",
+    );
+    let mut check = folder.command("check f.ll -p cgscc(inline),function(tailcallelim)");
+    assert!(wrong_steps(&mut check, &paths()[0]).is_empty());
+}
+
+#[test]
 fn a_part_of_the_corpus_raises_no_false_alarm() {
     let Some(corpus) = support::corpus() else { return };
     for (pass, every) in [("instcombine", 60), ("sroa", 20)] {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 pub use goals::functions_of;
 
-use super::liberty::{Liberty, is_local, may_be_dropped};
+use super::liberty::{Liberty, calls_itself, is_local, may_be_dropped};
 use super::refine::{Answer, Method, Prover, Side};
 use super::search::{BEFORE, Bodies, Effort, Search, Witness};
 use super::step::Hint;
@@ -21,8 +21,8 @@ use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Moment, Run, RunId, Step, Trace};
 
 /// The instructions to run for a whole trace, which its steps share, and the bounds for one step.
-const WORK: u64 = 400_000_000;
-const WORK_FOR_A_STEP: (u64, u64) = (1_500, 60_000);
+const WORK: u64 = 30_000_000;
+const WORK_FOR_A_STEP: (u64, u64) = (800, 60_000);
 /// A trace with no more steps can afford the solver on whole functions, and runs from every caller.
 pub const SMALL_TRACE: usize = 3000;
 const SMALL_FUNCTION: usize = 120;
@@ -116,10 +116,11 @@ impl<'a> Study<'a> {
             if liberty.exemption.is_none() && liberty.sees_callers {
                 self.callers(&liberty);
             }
-        } else if !liberty.sees_callees {
-            self.search(function, open, &liberty, Depth::None);
-        } else if !self.search(function, open, &liberty, Depth::Involved) {
-            self.search(function, open, &liberty, Depth::All);
+        } else {
+            let depth = if liberty.sees_callees { Depth::Involved } else { Depth::None };
+            if !self.search(function, open, &liberty, depth) {
+                self.search(function, open, &liberty, Depth::All);
+            }
         }
         self.liberty = Some(liberty);
     }
@@ -215,7 +216,10 @@ impl<'a> Study<'a> {
             else {
                 break;
             };
-            if depth == Depth::Involved {
+            // Any pass knows the body of the function itself, and may turn its calls into a loop.
+            if depth == Depth::Involved
+                || depth == Depth::None && calls_itself(sides[BEFORE].function)
+            {
                 return false;
             }
             if let Some(name) = variable.borrow().as_ref() {
