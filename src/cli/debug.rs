@@ -123,7 +123,7 @@ pub fn run(
             llvm,
             present,
             autoplay,
-            talk: None,
+            ..Settings::default()
         },
     )?;
     Ok(Exit::Success)

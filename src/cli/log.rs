@@ -27,7 +27,7 @@ pub struct Args {
     remarks: bool,
     /// List only the rewrites that a filter matches, such as 'pass:instcombine op:mul'
     ///
-    /// Its keys are pass, fn, value, op, kind, author, line, text, adds, removes, step and is.
+    /// Its keys are pass, fn, value, op, kind, author, line, text, adds, removes, step, is and verdict.
     /// Combine conditions with and, or, not and parentheses.
     #[arg(long = "where", value_name = "FILTER")]
     filter: Option<String>,

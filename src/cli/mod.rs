@@ -27,6 +27,7 @@ mod record;
 mod reference;
 mod rehearsal;
 mod report;
+mod run;
 mod samples;
 mod selection;
 mod show;
@@ -67,6 +68,8 @@ enum Command {
     Log(log::Args),
     /// Print the IR after a step
     Show(show::Args),
+    /// Run a function as it is after a step, and print each value beside its line
+    Run(run::Args),
     /// Print the lineage of a value: the steps that made it, changed it and replaced it
     Why(why::Args),
     /// Count the rewrites by pass and by author
@@ -142,6 +145,7 @@ pub fn main() -> ExitCode {
         Some(Command::Record(args)) => record::run(args),
         Some(Command::Log(args)) => log::run(args),
         Some(Command::Show(args)) => show::run(args),
+        Some(Command::Run(args)) => run::run(args),
         Some(Command::Why(args)) => why::run(args),
         Some(Command::Stats(args)) => stats::run(args),
         Some(Command::Diff(args)) => diff::run(args),

@@ -4,7 +4,8 @@ use anyhow::{Error, Result, anyhow, bail, ensure};
 use rustc_hash::FxHashSet;
 
 use crate::ir::name::{matches_function, select_functions};
-use crate::query::filter::{Filter, Matcher, Vocabulary};
+use crate::judge::{Sieve, Solvers};
+use crate::query::filter::{Filter, Vocabulary};
 use crate::text::{Mistake, nearest};
 use crate::trace::{Id, Trace, View};
 
@@ -92,9 +93,9 @@ impl<'a> Where<'a> {
         Ok(filter)
     }
 
-    pub fn matcher(&self, trace: &Trace) -> Result<Matcher> {
+    pub fn matcher(&self, trace: &Trace) -> Result<Sieve> {
         let filter = Vocabulary::default().read(trace, self.0);
-        Ok(Matcher::new(&filter.map_err(|mistake| self.refuse(mistake))?))
+        Ok(Sieve::new(&filter.map_err(|mistake| self.refuse(mistake))?, Solvers::find))
     }
 
     fn refuse(&self, mistake: Mistake) -> Error {

@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy)]
-enum Position {
+pub enum Position {
     Step(Step),
     End,
 }
@@ -200,7 +200,7 @@ pub fn after_step(trace: &Trace, step: Step) -> Result<Moment> {
 }
 
 /// The result or, where the pipeline did not get that far, the last whole step.
-fn end(section: Section) -> Moment {
+pub fn end(section: Section) -> Moment {
     let last = section.rewrites().next_back().map(|id| section.trace.rewrites()[id].after);
     match section.outcome().map(|outcome| outcome.status) {
         Some(Status::Finished | Status::InvalidOutput) => section.end(),
@@ -208,7 +208,7 @@ fn end(section: Section) -> Moment {
     }
 }
 
-fn position(text: &str) -> Result<Position> {
+pub fn position(text: &str) -> Result<Position> {
     match text {
         "end" => Ok(Position::End),
         _ => text.parse().ok().map(Position::Step).context("expected a step number or `end`"),

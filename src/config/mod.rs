@@ -38,6 +38,8 @@ pub struct Shown {
     pub quiet_runs: bool,
     pub metadata: bool,
     pub mangled: bool,
+    /// On, unless it is switched off.
+    pub verdicts: Option<bool>,
     #[serde(deserialize_with = "pane")]
     pub pane: SlidePane,
 }

@@ -11,6 +11,7 @@ use crate::view::listing::{Breaks, Listing, Mark, Request};
 use crate::view::panel::{SourceLine, Subject};
 use crate::view::reveal::{self, Reveal};
 use crate::view::slide::Slide;
+use crate::view::story::plain;
 
 /// A diff of more changed lines is summed up, and then given in parts.
 const LONGEST_DIFF: usize = 24;
@@ -41,6 +42,9 @@ pub fn document(trace: &Trace, title: &str, sections: &[Section], with_noise: bo
         });
         paragraphs.extend(slide.note.lines().map(prose).filter(|line| !line.is_empty()));
         paragraphs.extend(body);
+        paragraphs.extend(slide.results().iter().map(|it| prose(&plain(it))));
+        let run = slide.values.as_ref().and_then(|values| values.printed(trace));
+        paragraphs.extend(run.map(|text| block("text", &text)));
         paragraphs.extend(printout.as_ref().map(|text| block("text", text)));
     }
     paragraphs.join("\n\n") + "\n"

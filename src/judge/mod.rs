@@ -7,6 +7,7 @@ mod liberty;
 pub mod pair;
 pub mod refine;
 mod search;
+mod sieve;
 pub mod smt;
 pub mod step;
 mod study;
@@ -16,6 +17,7 @@ mod verdict;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub use sieve::Sieve;
 pub use smt::Solvers;
 pub use sweep::sweep;
 pub use verdict::{Counterexample, Fault, States, Verdict};

@@ -94,6 +94,15 @@ pub const PROGRAMS: &[Sample] = &[
         ..Sample::PLAIN
     },
     Sample {
+        name: "miscompile",
+        title: "A real miscompile",
+        about: "InstCombine leaves a stale range on a rotate, and folds an overflow check, as it may.",
+        pipeline: "instcombine",
+        ir: include_str!("../../samples/miscompile.ll"),
+        source: include_str!("../../samples/miscompile.ll"),
+        ..Sample::PLAIN
+    },
+    Sample {
         name: "invalid",
         title: "A module that fails the verifier",
         about: "Four faults, each located and explained: dominance, a phi, a TBAA tag and an intrinsic call.",

@@ -55,6 +55,8 @@ struct StopTable {
     lines: Key<Value>,
     pane: Key,
     source: Key<bool>,
+    run: Key,
+    verdict: Key<bool>,
     note: Option<String>,
 }
 
@@ -213,6 +215,22 @@ impl StopTable {
         if let Some(key) = self.whole_run.as_ref().filter(|_| self.filter.is_none()) {
             return Err(wrong(key, "`whole-run` needs `where`, to say which run"));
         }
+        if let Some(key) =
+            self.verdict.as_ref().filter(|_| self.filter.is_none() || is_on(&self.whole_run))
+        {
+            return Err(wrong(
+                key,
+                "`verdict` is that of one step: it needs `where`, without `whole-run`",
+            ));
+        }
+        if let Some(key) = self.run.as_ref().filter(|_| self.finding.is_some()) {
+            return Err(wrong(key, "a module with a finding is invalid, and cannot be run"));
+        }
+        if let Some(key) =
+            self.run.as_ref().filter(|_| self.at.is_some() && self.function.is_none())
+        {
+            return Err(wrong(key, "`run` needs `function`, to say what to run"));
+        }
         let lines = self.lines()?;
         let pane = self.pane.map(|pane| {
             pane.get_ref().parse::<SlidePane>().map_err(|error| wrong(&pane, error.to_string()))
@@ -225,6 +243,8 @@ impl StopTable {
             value: self.value.as_deref().map(with_sigil),
             lines,
             with_source: is_on(&self.source),
+            arguments: self.run.map(Spanned::into_inner),
+            with_verdict: is_on(&self.verdict),
             pane: pane.transpose()?.unwrap_or_default(),
             title: self.title.unwrap_or_default(),
             note: self.note.unwrap_or_default().trim().to_owned(),
@@ -285,6 +305,8 @@ impl StopTable {
         let rest = StopTable {
             lines: key(Value::from(lines)).filter(|_| !stop.lines.is_empty()),
             source: key(true).filter(|_| stop.with_source),
+            run: stop.arguments.clone().and_then(key),
+            verdict: key(true).filter(|_| stop.with_verdict),
             title: unless_empty(&stop.title),
             whole_run: key(true).filter(|_| stop.is_whole_run),
             function: stop.function.clone(),

@@ -1,14 +1,19 @@
 //! Finds a tour's stops in a trace.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Nth, Place, Stop, Tour};
 use crate::ir::name::matches_function;
+use crate::judge::{Judge, Sieve};
 use crate::query::caption::caption;
-use crate::query::filter::{Matcher, Vocabulary};
+use crate::query::filter::Vocabulary;
 use crate::text::{counted, did_you_mean};
+use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Moment, Section, Status, Trace};
 use crate::verifier::Report;
+use crate::view::run::{Call, Values};
 use crate::view::slide::{Slide, Talk};
 
 /// What stands for the code of a finding that has none.
@@ -62,7 +67,7 @@ impl Stop {
             note: self.note.clone(),
             ..Slide::default()
         };
-        let (found, moments) = match &self.place {
+        let (mut found, moments) = match &self.place {
             Place::Input => {
                 let starts = trace.sections().map(Section::start).collect();
                 (Found { slide, caption: "the input".to_owned() }, starts)
@@ -75,12 +80,55 @@ impl Stop {
             Place::Step(..) => trace.rewrites()[found.slide.step].function,
             _ => None,
         };
-        self.check_names(trace, rewritten, &moments)?;
+        let functions = self.check_names(trace, rewritten, &moments)?;
+        if let Some(arguments) = &self.arguments {
+            found.slide.values = Some(Arc::new(self.run(trace, &functions, &moments, arguments)?));
+        }
+        // Without a solver, a talk is the same on every machine.
+        let judge = || Judge::new(None).verdict(trace, found.slide.step, &|| false);
+        found.slide.verdict = self.with_verdict.then(judge);
+        let Found { slide, caption } = &mut found;
+        caption.extend(slide.verdict.as_ref().map(|verdict| format!(" · {}", verdict.word())));
+        let run = slide.values.as_ref().and_then(|values| values.after.as_ref().ok());
+        caption.extend(run.map(|run| format!(" · {}", run.ending())));
         Ok(found)
     }
 
-    /// The function, the value and the lines must be there at one of `moments`.
-    fn check_names(&self, trace: &Trace, rewritten: Option<Id>, moments: &[Moment]) -> Result<()> {
+    /// `functions` are those that the stop may mean.
+    fn run(
+        &self,
+        trace: &Trace,
+        functions: &[Id],
+        moments: &[Moment],
+        arguments: &str,
+    ) -> Result<Values> {
+        let is_one = functions.iter().all(|&id| trace.identity(id) == trace.identity(functions[0]));
+        let (first, last) = (functions.first().copied(), functions.last().copied());
+        let function = if self.place == Place::Result { last } else { first };
+        let function =
+            function.filter(|_| is_one).context("`run` needs `function` to name one function")?;
+        let section = trace.section_of(function);
+        let [before, after] = match self.place {
+            Place::Input => [section.start(); 2],
+            Place::Result | Place::Finding(..) => [section.end(); 2],
+            Place::Step(..) => [moments[0], moments[1]],
+        };
+        let call = Call { function, arguments: arguments.to_owned(), before, after };
+        let values = Values::of(trace, &Snapshots::default(), call);
+        match &values.after {
+            Ok(_) => Ok(values),
+            Err(mistake) => bail!("in `run`: {}", mistake.message),
+        }
+    }
+
+    /// The function, the value and the lines must be there at one of `moments`. Returns the
+    /// functions that fit.
+    fn check_names(
+        &self,
+        trace: &Trace,
+        rewritten: Option<Id>,
+        moments: &[Moment],
+    ) -> Result<Vec<Id>> {
         let views = || moments.iter().map(|&moment| trace.at(moment));
         let is_named = |id: Id| {
             self.function.as_ref().is_none_or(|name| matches_function(name, trace.lasting_name(id)))
@@ -108,7 +156,7 @@ impl Stop {
             };
             ensure!(functions.iter().any(holds_it), "no line defines `{name}` there");
         }
-        Ok(())
+        Ok(functions)
     }
 }
 
@@ -126,7 +174,8 @@ fn step(trace: &Trace, text: &str, nth: Nth, slide: Slide) -> Result<(Found, Vec
         None => String::new(),
     };
     let filter = Vocabulary::default().read(trace, text);
-    let mut matcher = Matcher::new(&filter.map_err(|it| anyhow!("{}{why_short}", it.message))?);
+    let filter = filter.map_err(|it| anyhow!("{}{why_short}", it.message))?;
+    let mut matcher = Sieve::new(&filter, || None);
     let steps = || trace.steps();
     let Some(step) = nth.of(steps().filter(|&step| matcher.matches(trace, step))) else {
         match steps().filter(|&step| matcher.matches(trace, step)).count() {

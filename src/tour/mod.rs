@@ -54,6 +54,9 @@ pub struct Stop {
     pub lines: Vec<Stretch>,
     pub pane: SlidePane,
     pub with_source: bool,
+    /// To run the function on.
+    pub arguments: Option<String>,
+    pub with_verdict: bool,
     pub title: String,
     pub note: String,
 }

@@ -8,7 +8,7 @@ use super::panes::Timeline;
 use crate::lens::Lens;
 use crate::trace::{Step, Trace};
 use crate::view::function_index::FunctionIndex;
-use crate::view::keys::{Action, Direction, FindAction, Stride, key_for};
+use crate::view::keys::{Action, Direction, FindAction, RunAction, Stride, key_for};
 use crate::view::navigator::Awaited;
 use crate::view::panel::Panel;
 use crate::view::place::Place;
@@ -92,6 +92,7 @@ impl Debugger {
                     self.frame.focus = Pane::Ir;
                 }
             }
+            Action::Run(RunAction::Counterexample) => self.run_counterexample(trace),
             Action::PinSide => side.is_pinned ^= true,
             Action::Mark => {
                 side.marked = ir.cursor_entity().filter(|&id| Some(id) != side.marked);
@@ -118,12 +119,32 @@ impl Debugger {
             Action::Demangle => navigator.show.mangled ^= true,
             Action::PickFunction
             | Action::Find(_)
+            | Action::Run(RunAction::Ask)
             | Action::WhatIf(_)
             | Action::Present(_)
             | Action::NextTheme
             | Action::Help
             | Action::Suspend
             | Action::Quit => {}
+        }
+    }
+
+    fn run_counterexample(&mut self, trace: &Trace) {
+        let Some(found) = self.verdicts.current().and_then(|it| it.counterexample()) else {
+            let key = key_for(Action::Find(FindAction::Continue(Direction::Forward)));
+            return self.message.say(match self.verdicts.is_pending() {
+                true => "this step has no verdict yet".to_owned(),
+                false => format!(
+                    "no input is known to break this: `:break verdict:wrong` and {key} look for one"
+                ),
+            });
+        };
+        let Some(states) = &found.states else { return };
+        let arguments = found.words.join(" ");
+        if let Err(mistake) =
+            self.runner.start(trace.at(self.ir.listing.after), states.function, &arguments)
+        {
+            self.message.say(mistake.message);
         }
     }
 

@@ -28,6 +28,8 @@ const COMMANDS: &[&str] = &[
     "unstop",
     "tour",
     "tour!",
+    "run",
+    "unrun",
 ];
 
 /// The first word of `line`, the command that it means, and where the argument starts.
@@ -72,12 +74,11 @@ pub fn obey(
     let wrong = |message: String| Mistake::new(start..start + argument.len(), message);
     let number = || argument.parse::<usize>().map_err(|_| wrong("expected a number".into()));
     let times = || if argument.is_empty() { Ok(1) } else { number() };
-    let mut filter = |text: &str| {
-        vocabulary.read(trace, text).map_err(|Mistake { span, message }| {
-            let within = |at: usize| (start + at).min(line.len());
-            Mistake::new(within(span.start)..within(span.end), message)
-        })
+    let within = |Mistake { span, message }| {
+        let shifted = |at: usize| (start + at).min(line.len());
+        Mistake::new(shifted(span.start)..shifted(span.end), message)
     };
+    let mut filter = |text: &str| vocabulary.read(trace, text).map_err(within);
     let (mut controls, finder, _) = debugger.features(trace);
     match command {
         _ if word.is_empty() => {}
@@ -89,7 +90,7 @@ pub fn obey(
             let number = finder.breakpoints.add(text.clone(), filter(&text)?);
             controls.message.say(format!("breakpoint {number}: {text}"));
         }
-        Some("breakpoints" | "quit") if !argument.is_empty() => {
+        Some("breakpoints" | "quit" | "unrun") if !argument.is_empty() => {
             return Err(wrong("this command takes nothing".into()));
         }
         Some("breakpoints") => return Ok(Flow::Become(Layer::Breakpoints)),
@@ -123,6 +124,14 @@ pub fn obey(
             let done = stops::obey(debugger, trace, command, argument);
             done.map_err(|error| Mistake::new(0..0, format!("{error:#}")))?;
         }
+        Some("run") => {
+            let function = debugger.subject(trace).function;
+            let function = function.ok_or_else(|| wrong("move into a function first".into()))?;
+            let started =
+                debugger.runner.start(trace.at(debugger.ir.listing.after), function, argument);
+            started.map_err(within)?;
+        }
+        Some("unrun") => debugger.runner.adopt(trace, None),
         Some("theme") => {
             let design = Design::load(argument.trim_matches(['"', '\'']));
             let design = design.map_err(|why| wrong(one_line(&format!("{why:#}"))))?;

@@ -1,6 +1,7 @@
 //! What a feature of the debugger may move: the position, the cursor and the message.
 
 use super::ir_pane::IrPane;
+use super::verdicts::Verdicts;
 use crate::text::one_line;
 use crate::trace::{Step, Trace};
 use crate::view::navigator::{Moved, Navigator};
@@ -10,6 +11,7 @@ pub struct Controls<'a> {
     pub navigator: &'a mut Navigator,
     pub ir: &'a mut IrPane,
     pub message: &'a mut Message,
+    pub verdicts: &'a Verdicts,
 }
 
 /// The line that takes the place of the key bar until the next key.

@@ -15,9 +15,11 @@ use super::latest::Latest;
 use super::layout::{Areas, Contents, Pane, SIDE_GUTTER, holds_lens_and_finding, is_wide};
 use super::panel_worker::PanelWorker;
 use super::panes::{self, DrawContext};
+use super::runner::Runner;
 use super::session::is_large;
 use super::side::Side;
 use super::stops::Stops;
+use super::verdicts::Verdicts;
 use super::viewport::keep_in_view;
 use super::what_if;
 use crate::config;
@@ -46,6 +48,8 @@ pub struct Debugger {
     pub trail: Trail,
     pub finder: Finder,
     pub stops: Stops,
+    pub runner: Runner,
+    pub verdicts: Verdicts,
     pub what_if: what_if::Shown,
     /// `Some` once the recording has ended in an invalid module.
     pub findings: Option<Findings>,
@@ -69,7 +73,7 @@ pub struct Frame {
 impl Debugger {
     pub fn new(shared: &SharedTrace, settings: &Settings) -> Result<Debugger> {
         let trace = shared.read();
-        let config::Shown { noise, quiet_runs, metadata, mangled, pane } = config::get().show;
+        let config::Shown { noise, quiet_runs, metadata, mangled, pane, .. } = config::get().show;
         let show = Show { noise, quiet_runs, metadata, mangled, ..Show::default() };
         // A sample that is about one lens opens with it, whatever the config file says.
         let panel = Sample::shown_by(&trace).map(|_| Panel::Lens(Lens::Gep)).or(pane.panel());
@@ -84,6 +88,8 @@ impl Debugger {
             trail: Trail::default(),
             finder: Finder::default(),
             stops: Stops::new(settings),
+            runner: Runner::new(shared.clone()),
+            verdicts: Verdicts::new(shared.clone(), settings.judging.clone()),
             what_if: what_if::Shown::default(),
             findings: None,
             has_ended: false,
@@ -117,6 +123,7 @@ impl Debugger {
         (self.frame.focus, self.frame.zoomed) = (old.frame.focus, old.frame.zoomed);
         (self.side.shown, self.side.is_pinned) = (old.side.shown, old.side.is_pinned);
         self.trail.blame = old.trail.blame;
+        self.runner.wish = old.runner.wish.clone();
         self.stops = std::mem::take(&mut old.stops);
         self.finder = std::mem::take(&mut old.finder).for_new_trace();
     }
@@ -126,8 +133,8 @@ impl Debugger {
         &'a mut self,
         trace: &'a Trace,
     ) -> (Controls<'a>, &'a mut Finder, &'a mut Trail) {
-        let Debugger { navigator, ir, message, finder, trail, .. } = self;
-        (Controls { trace, navigator, ir, message }, finder, trail)
+        let Debugger { navigator, ir, message, finder, trail, verdicts, .. } = self;
+        (Controls { trace, navigator, ir, message, verdicts }, finder, trail)
     }
 
     pub fn ir_lines<'a>(&'a self, trace: &'a Trace, theme: &'a Theme) -> IrLines<'a> {
@@ -197,12 +204,17 @@ impl Debugger {
 
     /// Whether a thread is working on something that the screen lacks.
     pub fn is_waiting(&self) -> bool {
-        self.side.worker.is_working() || self.counting.is_some()
+        self.side.worker.is_working()
+            || self.counting.is_some()
+            || self.runner.is_working()
+            || self.verdicts.is_working()
     }
 
     /// Whether such a thread has finished.
     pub fn has_news(&mut self) -> bool {
         self.side.worker.wait(Duration::ZERO)
+            || self.runner.wait(Duration::ZERO)
+            || self.verdicts.has_news()
             || self.counting.as_mut().is_some_and(|job| job.wait(Duration::ZERO))
     }
 
@@ -244,6 +256,8 @@ impl Debugger {
     /// With `keeps_lens`, the last lens stays where none fits.
     pub fn settle_place(&mut self, trace: &Trace, screen: Rect, keeps_lens: bool) {
         self.list(trace);
+        self.runner.settle(trace, &self.ir.listing);
+        self.verdicts.settle(trace, &self.navigator);
         if std::mem::take(&mut self.seeks_finding) {
             if let Some(id) = self.open_findings().and_then(|findings| findings.current().entity) {
                 self.ir.point_at(id);
@@ -336,7 +350,8 @@ impl Debugger {
             with_side: self.side.shown.is_some(),
             with_steps: !self.has_no_steps(),
             finding_lines: panes::finding_length(context, screen)
-                .or_else(|| panes::notes_length(context, screen.width)),
+                .or_else(|| panes::notes_length(context, screen.width))
+                .or_else(|| panes::run_length(context, screen)),
         };
         Areas::new(screen, contents, self.frame.focus, self.frame.zoomed)
     }

@@ -25,6 +25,7 @@ mod output;
 mod panel_worker;
 mod panes;
 mod present;
+mod runner;
 mod sample_picker;
 mod session;
 mod side;
@@ -32,18 +33,21 @@ mod stops;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod verdicts;
 mod viewport;
 mod what_if;
 mod wrap;
 
 use anyhow::Result;
 
+use crate::judge::Solvers;
 use crate::record::Recording;
 use crate::trace::{Build, BuildFunction, Options, Step, Trace};
 use crate::view::slide::Talk;
 use crate::view::theme::TerminalCapabilities;
 pub use abbreviate::clutter;
 pub use present::{Screens, parse_pace, render};
+pub use verdicts::Judging;
 
 pub enum Source {
     Saved(Box<Trace>),
@@ -86,13 +90,16 @@ pub struct Settings {
     pub talk: Option<Talk>,
     /// Start playing, with this long for each step.
     pub autoplay: Option<std::time::Duration>,
+    /// Only a terminal asks for verdicts, so that no picture depends on a solver.
+    pub judging: Judging,
 }
 
 impl Settings {
     /// Those that hold for whatever is picked later.
     fn for_another_trace(&self) -> Settings {
         let Settings { present, autoplay, .. } = *self;
-        Settings { present, autoplay, llvm: self.llvm.clone(), ..Settings::default() }
+        let (llvm, judging) = (self.llvm.clone(), self.judging.clone());
+        Settings { present, autoplay, llvm, judging, ..Settings::default() }
     }
 }
 
@@ -101,5 +108,7 @@ pub fn run(source: Source, settings: Settings) -> Result<()> {
     let theme = crate::config::get()
         .theme_for_terminal(settings.theme.as_deref())?
         .within(settings.capabilities);
+    let is_shown = crate::config::get().show.verdicts.unwrap_or(true);
+    let settings = Settings { judging: Judging { is_shown, solvers: Solvers::find() }, ..settings };
     terminal::run(app::App::new(source, &settings, theme)?)
 }

@@ -18,7 +18,7 @@ use crate::trace::{SharedTrace, Trace};
 use crate::view::panel::{Cache, Panel, Request, Shape, Subject};
 
 /// How long a frame may wait for the side pane, so that a quick one never shows as out of date.
-const PATIENCE: Duration = Duration::from_millis(5);
+pub const PATIENCE: Duration = Duration::from_millis(5);
 
 #[derive(Clone, PartialEq)]
 pub enum Question {

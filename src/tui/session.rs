@@ -15,6 +15,7 @@ use super::canvas::Canvas;
 use super::debugger::Debugger;
 use super::key_names::is_interrupt;
 use super::layers::{Beneath, Flow, Help, Layer, Layers, Pointer};
+use super::panel_worker::PATIENCE;
 use super::panes::{self, DrawContext};
 use super::present::Presenter;
 use super::what_if::WhatIf;
@@ -84,7 +85,8 @@ impl Session {
 
     /// Those for a debugger that takes over from this one.
     pub fn settings_for_another_run(&self) -> Settings {
-        Settings { llvm: self.llvm.clone(), ..Settings::default() }
+        let judging = self.debugger.verdicts.judging();
+        Settings { llvm: self.llvm.clone(), judging, ..Settings::default() }
     }
 
     /// Whether the next frame may differ without any event.
@@ -235,11 +237,14 @@ impl Session {
         self.debugger.run_on(&trace, theme, screen);
     }
 
-    /// All that must happen before a frame. It gives the side pane a moment to be drawn.
+    /// All that must happen before a frame. It gives the side pane and the values a moment to come.
     pub fn update(&mut self, theme: &Theme, screen: Rect) {
         let start = Instant::now();
         self.work(theme, screen);
         while self.debugger.side.worker.wait(self.debugger.side.worker.patience(start)) {
+            self.settle(theme, screen);
+        }
+        if self.debugger.runner.wait(PATIENCE.saturating_sub(start.elapsed())) {
             self.settle(theme, screen);
         }
     }
@@ -278,7 +283,7 @@ impl Session {
         fresh.take_over_from(&mut self.debugger);
         fresh.message.say(format!("recorded again{dropped}"));
         self.debugger = fresh;
-        self.layers.move_to(&trace);
+        self.layers.move_to(&self.debugger, &trace);
         Ok(())
     }
 

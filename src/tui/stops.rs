@@ -176,6 +176,8 @@ fn mark(debugger: &mut Debugger, trace: &Trace, words: &str) -> Result<String> {
     let value = named.and_then(|id| value_name(trace.at(debugger.ir.listing.after), id));
     // A value's name means something only within its function.
     let owner = named.filter(|_| value.is_some()).and_then(|id| trace.function_of(id));
+    let values = debugger.runner.values().filter(|it| !is_finding && it.after.is_ok());
+    let owner = values.map(|values| values.call.function).or(owner);
     let followed = (!navigator.follows_all()).then(|| &*navigator.route(trace).track.name);
     let function = owner.map(|id| trace.lasting_name(id)).or(followed);
     let function = function.filter(|name| !name.is_empty() && !is_finding);
@@ -187,6 +189,9 @@ fn mark(debugger: &mut Debugger, trace: &Trace, words: &str) -> Result<String> {
         pane: debugger.side.shown.map_or(SlidePane::Fitting, SlidePane::Panel),
         lines: Vec::new(),
         with_source: false,
+        arguments: values.map(|values| values.call.arguments.clone()),
+        with_verdict: !is_finding
+            && debugger.verdicts.current().is_some_and(|it| it.counterexample().is_some()),
         title: title.to_owned(),
         note: note.to_owned(),
         place,

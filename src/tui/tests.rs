@@ -17,6 +17,8 @@ use crate::trace::wire::Record;
 use crate::trace::{Build, BuildStage, Header, Outcome, Status, Step, Trace};
 use crate::view::theme::Theme;
 
+mod run;
+
 const FOLDS: &str = "
     define i32 @times8(i32 %a) {
       %r = mul i32 %a, 8
@@ -121,7 +123,7 @@ fn help() {
 fn samples() {
     let mut screen = Screen::of(Source::Picker(Default::default()), &Settings::default());
     assert_snapshot!(screen.text());
-    screen.press("6j").shows("Six peepholes").press("?").shows("next rewrite");
+    screen.press("7j").shows("Six peepholes").press("?").shows("next rewrite");
 }
 
 #[test]

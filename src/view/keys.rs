@@ -34,6 +34,7 @@ pub enum Action {
     NextPane,
     Zoom,
     Value(ValueAction),
+    Run(RunAction),
     Find(FindAction),
     WhatIf(WhatIfAction),
     Present(PresentAction),
@@ -63,6 +64,12 @@ pub enum ValueAction {
     Definition,
     Uses,
     Back,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunAction {
+    Ask,
+    Counterexample,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,6 +206,13 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
             bind("next-lens", &["l"], Action::NextSide, "next lens, or none"),
             bind("pin-lens", &["L"], Action::PinSide, "pin the lens"),
             bind("mark", &["m"], Action::Mark, "mark a line to compare"),
+        ],
+    ),
+    (
+        "Run",
+        &[
+            bind("run", &["V"], Action::Run(RunAction::Ask), "run it; show the values"),
+            bind("run-counterexample", &["I"], Action::Run(RunAction::Counterexample), "run a wrong step's input"),
         ],
     ),
     (

@@ -15,6 +15,8 @@ pub mod notices;
 pub mod panel;
 pub mod place;
 pub mod reveal;
+pub mod run;
 pub mod slide;
 pub mod story;
 pub mod theme;
+pub mod verdict;

@@ -2,12 +2,17 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use anyhow::{Context, Error, Result};
 use clap::ValueEnum;
 
 use super::listing::{Listing, Row, Source};
 use super::panel::Panel;
+use super::run::Values;
+use super::story::Paragraph;
+use super::verdict;
+use crate::judge::Verdict;
 use crate::lens::Lens;
 use crate::trace::{Kind, Step, Trace};
 
@@ -34,6 +39,9 @@ pub struct Slide {
     pub pane: SlidePane,
     /// Quote the line of source that the value or the rewrite comes from.
     pub with_source: bool,
+    /// A run of the function, to show beside its lines.
+    pub values: Option<Arc<Values>>,
+    pub verdict: Option<Verdict>,
     /// The whole pass run as one diff.
     pub is_whole_run: bool,
     pub title: String,
@@ -65,7 +73,21 @@ pub enum Look {
     Debugger,
 }
 
+/// What a slide says of a verdict and of a run. The run takes the place of a counterexample.
+pub fn results(verdict: Option<&Verdict>, values: Option<&Values>) -> Vec<Paragraph> {
+    let mut all = Vec::from_iter(verdict.map(verdict::sentence));
+    match values {
+        Some(values) => all.extend(values.outcome()),
+        None => all.extend(verdict.into_iter().flat_map(|it| verdict::evidence(it, false))),
+    }
+    all
+}
+
 impl Slide {
+    pub fn results(&self) -> Vec<Paragraph> {
+        results(self.verdict.as_ref(), self.values.as_deref())
+    }
+
     /// The row that defines the slide's value, its new one if it has two.
     pub fn row_of_value(&self, listing: &Listing, trace: &Trace) -> Option<usize> {
         let value = self.value.as_ref()?;

@@ -23,6 +23,15 @@ const MOST: usize = 100;
 
 pub type Paragraph = Vec<(Role, String)>;
 
+/// `pieces`, made harmless and of a length that can be drawn.
+pub fn paragraph(pieces: &[(Role, &str)]) -> Paragraph {
+    pieces.iter().map(|&(role, text)| (role, one_line(&clipped(text, 2000)))).collect()
+}
+
+pub fn plain(paragraph: &Paragraph) -> String {
+    paragraph.iter().map(|(_, text)| text.as_str()).collect()
+}
+
 struct Story<'a> {
     trace: &'a Trace,
     navigator: &'a Navigator,
@@ -45,7 +54,7 @@ pub fn tell(trace: &Trace, navigator: &Navigator, line: Option<(Id, Moment)>) ->
 
 /// The story's first sentence.
 pub fn headline(trace: &Trace, navigator: &Navigator) -> String {
-    tell(trace, navigator, None).into_iter().take(1).flatten().map(|(_, text)| text).collect()
+    tell(trace, navigator, None).first().map(plain).unwrap_or_default()
 }
 
 impl<'a> Story<'a> {
@@ -54,8 +63,7 @@ impl<'a> Story<'a> {
     }
 
     fn say(&mut self, pieces: &[(Role, &str)]) {
-        let plain = |&(role, text): &(Role, &str)| (role, one_line(&clipped(text, 2000)));
-        self.paragraphs.push(pieces.iter().map(plain).collect());
+        self.paragraphs.push(paragraph(pieces));
     }
 
     fn rewrite(&mut self, place: Place, index: RewriteId, innermost: &Rewrite) {

@@ -31,6 +31,7 @@ mod panels;
 mod present;
 mod releases;
 mod reruns;
+mod run;
 mod run_lines;
 mod scalarrepl;
 mod slides;

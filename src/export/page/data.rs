@@ -83,6 +83,12 @@ pub struct Scene {
     pub value: Option<u32>,
     /// What the verifier says of some entities' lines.
     pub labels: Vec<(u32, String)>,
+    /// What a slide says of a verdict and of a run, as rows of `Data::drawn`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub results: Vec<u32>,
+    /// What a run gave, for the rows of all its parts and the gaps between them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Option<Shown>>,
     /// A slide's changes in a few lines, each with its mark.
     pub summary: Vec<(&'static str, String)>,
     /// The rows that a slide names, of all its parts and the gaps between them.
@@ -92,6 +98,10 @@ pub struct Scene {
     pub parts: Vec<Part>,
     pub panel: Option<Drawing>,
 }
+
+/// What stands beside a line: its text, its class, and whether the line was run.
+#[derive(Serialize)]
+pub struct Shown(pub String, pub &'static str, pub bool);
 
 /// One function of a scene, or what lies outside any.
 #[derive(Default, Serialize)]

@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 
-use super::data::{Data, Drawing};
+use super::data::{Data, Drawing, Shown};
 use crate::lens::{Costs, Lens};
-use crate::text::{Ink, Picture, Row, one_line};
+use crate::text::{Ink, Picture, Row, clipped, one_line};
 use crate::trace::Trace;
 use crate::trace::to_ir::Snapshots;
 use crate::verifier::{Finding, Report};
 use crate::view::panel::{Cache, Panel, Request, Shape, SourceLine, Subject};
+use crate::view::run::Note;
 use crate::view::slide::SlidePane;
+use crate::view::story::Paragraph;
+use crate::view::theme::Role;
 
 /// In columns, for a desktop and for a phone.
 const WIDTHS: [usize; 2] = [76, 48];
 /// The rows for a pane that would otherwise list a whole file.
 const HEIGHT: usize = 24;
+const WIDEST_VALUE: usize = 24;
 const WIDEST_SOURCE: usize = 200;
 
 /// A title, and a picture for each of [`WIDTHS`].
@@ -109,6 +113,29 @@ impl Pictures {
 pub fn store_row(data: &mut Data, row: Row) -> u32 {
     let span = |(ink, text): (Ink, String)| (class(ink), one_line(&text));
     data.drawn.number(row.spans.into_iter().map(span).collect())
+}
+
+pub fn store_paragraph(data: &mut Data, paragraph: Paragraph) -> u32 {
+    let class = |role| match role {
+        Role::Dim => "dim",
+        Role::Strong => "strong",
+        Role::AddedMark => "good",
+        Role::Warning => "warning",
+        Role::Error => "error",
+        Role::Global => "global",
+        Role::Constant => "constant",
+        _ => "",
+    };
+    data.drawn.number(paragraph.into_iter().map(|(role, text)| (class(role), text)).collect())
+}
+
+pub fn shown(note: Note) -> Shown {
+    let class = match note {
+        Note { is_bad: true, .. } => "bad",
+        Note { is_new: true, .. } => "new",
+        _ => "",
+    };
+    Shown(clipped(&note.text(), WIDEST_VALUE), class, note.has_run)
 }
 
 fn class(ink: Ink) -> &'static str {

@@ -6,6 +6,7 @@ use crate::export::markup;
 use crate::text::Row;
 use crate::trace::Trace;
 use crate::view::listing::{Listing, Mark};
+use crate::view::story::{Paragraph, plain};
 
 /// With more steps than this, the lines around the changes would be most of the file.
 const MOST_WITH_CONTEXT: usize = 500;
@@ -14,6 +15,13 @@ const CONTEXT: usize = 3;
 pub struct Plain {
     context: usize,
     sections: String,
+}
+
+/// What goes with a scene's IR.
+pub struct Extras<'a> {
+    pub results: &'a [Paragraph],
+    pub source: Option<&'a Row>,
+    pub pictures: Option<&'a Pictures>,
 }
 
 impl Plain {
@@ -28,8 +36,7 @@ impl Plain {
         id: &str,
         scene: &Scene,
         listing: &Listing,
-        source: Option<&Row>,
-        pictures: Option<&Pictures>,
+        Extras { results, source, pictures }: Extras,
     ) {
         let joined = |pieces: &[&str], between: &str| {
             let pieces = pieces.iter().copied().filter(|piece| !piece.is_empty());
@@ -42,6 +49,7 @@ impl Plain {
         for paragraph in [markup(&scene.note), facts].iter().filter(|it| !it.is_empty()) {
             out += &format!("<p>{paragraph}</p>\n");
         }
+        out.extend(results.iter().map(|it| format!("<p>{}</p>\n", markup(&plain(it)))));
         if let Some(row) = source {
             let text: String = row.spans.iter().map(|(_, text)| text.as_str()).collect();
             out += &format!("<pre>{}</pre>\n", markup(&text));
@@ -71,6 +79,8 @@ impl Plain {
             let mut text = listing.text(trace, row.source, row.mark.is_old());
             let label = scene.labels.iter().find(|it| row.entity().is_some_and(|id| id.0 == it.0));
             text.extend(label.map(|(_, label)| format!("  ; {label}")));
+            let value = scene.values.get(at).and_then(Option::as_ref).filter(|it| !it.0.is_empty());
+            text.extend(value.map(|value| format!("  ; {}", value.0)));
             match (row.mark.is_change(), row.mark.is_old(), markup(&text)) {
                 (false, _, text) => format!(" {text}\n"),
                 (_, true, text) => format!("<del>-{text}</del>\n"),

@@ -3,7 +3,7 @@
 use super::data::{Data, Scene};
 use super::panels::{self, Panels};
 use super::parts::{Parts, function_of, mark_name};
-use super::plain::Plain;
+use super::plain::{Extras, Plain};
 use super::{Contents, Stop};
 use crate::passes::OWN_PASS;
 use crate::query::Span;
@@ -99,6 +99,11 @@ impl<'a> Builder<'a> {
             let named = slide.named_rows(&listing, trace).unwrap_or_default();
             scene.named = (0..named.len()).filter(|&row| named[row]).collect();
         }
+        if let Some(values) = &slide.values {
+            let notes = listing.rows.iter().map(|row| values.note(trace, row));
+            scene.values = notes.map(|note| note.map(panels::shown)).collect();
+        }
+        let results = slide.results();
         let pictures = match &finding {
             Some((report, cause)) => {
                 self.tell_finding(&mut scene, slide, cause);
@@ -114,9 +119,13 @@ impl<'a> Builder<'a> {
         };
         if number.is_some() || self.contents.slides.is_empty() {
             let id = number.map_or(scene.id.clone(), |number| format!("slide-{number}"));
-            self.plain.add(trace, &id, &scene, &listing, source.as_ref(), pictures.as_ref());
+            let extras =
+                Extras { results: &results, source: source.as_ref(), pictures: pictures.as_ref() };
+            self.plain.add(trace, &id, &scene, &listing, extras);
         }
         scene.parts = self.parts.of(&mut self.data, trace, &listing);
+        let stored = results.into_iter().map(|it| panels::store_paragraph(&mut self.data, it));
+        scene.results = stored.collect();
         scene.source = source.map(|row| panels::store_row(&mut self.data, row));
         scene.panel = pictures.map(|pictures| pictures.store(&mut self.data));
         scene

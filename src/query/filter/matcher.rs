@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 
 use super::needle::grown;
-use super::{Condition, Filter, Needle, kind_name, names};
+use super::{Condition, Filter, Needle, VERDICTS, kind_name, names};
 use crate::ir::name::{matches_function, select_functions};
 use crate::query::location;
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View, is_number};
@@ -32,6 +32,8 @@ struct Probe {
     needle: Needle,
     /// For `fn:`, a symbol that the name fits best.
     best_fit: OnceCell<Option<String>>,
+    /// For `verdict:`, the one that the step is taken to have.
+    assumed: &'static str,
 }
 
 impl Matcher {
@@ -49,8 +51,8 @@ impl Matcher {
                     _ => "",
                 });
                 let condition = condition.clone();
-                let (verdicts, best_fit) = Default::default();
-                Node::Holds(Box::new(Probe { condition, verdicts, needle, best_fit }))
+                let (verdicts, best_fit, assumed) = Default::default();
+                Node::Holds(Box::new(Probe { condition, verdicts, needle, best_fit, assumed }))
             }
         };
         Matcher { node, decided: None }
@@ -58,6 +60,35 @@ impl Matcher {
 
     pub fn matches(&mut self, trace: &Trace, step: Step) -> bool {
         self.of_step(trace, step).unwrap_or_else(|| self.witness(trace, step).is_some())
+    }
+
+    /// For a filter with `verdict:`. Judging is slow, so `judge` is called only if it decides the match.
+    pub fn matches_judged(
+        &mut self,
+        trace: &Trace,
+        step: Step,
+        judge: impl FnOnce() -> &'static str,
+    ) -> bool {
+        let mut matches_if = |verdict| {
+            self.assume(verdict);
+            self.matches(trace, step)
+        };
+        match VERDICTS.iter().filter(|verdict| matches_if(verdict)).count() {
+            0 => false,
+            count => count == VERDICTS.len() || matches_if(judge()),
+        }
+    }
+
+    /// Takes every step to have `verdict`.
+    pub fn assume(&mut self, verdict: &'static str) {
+        self.decided = None;
+        match &mut self.node {
+            Node::All(parts) | Node::Any(parts) => {
+                parts.iter_mut().for_each(|part| part.assume(verdict));
+            }
+            Node::Not(inner) => inner.assume(verdict),
+            Node::Holds(probe) => probe.assumed = verdict,
+        }
     }
 
     /// A change of `step` that meets the filter: the one that the step is about, if that does.
@@ -124,6 +155,7 @@ impl Probe {
             Condition::Step(steps) => steps.contains(&step.0),
             Condition::Noise => rewrite.noise.is_some(),
             Condition::Inferred => trace.is_inferred(rewrite),
+            Condition::Verdict(wanted) => self.assumed == *wanted,
             Condition::Adds(_) => self.needle.gain(trace, rewrite) > 0,
             Condition::Removes(_) => self.needle.gain(trace, rewrite) < 0,
             Condition::AddsOrRemoves(_) => self.needle.gain(trace, rewrite) != 0,

@@ -37,6 +37,7 @@ pub enum Condition {
     Step(RangeInclusive<usize>),
     Noise,
     Inferred,
+    Verdict(&'static str),
     Adds(String),
     Removes(String),
     AddsOrRemoves(String),
@@ -50,8 +51,10 @@ pub enum Condition {
 
 const KEYS: &[&str] = &[
     "pass", "fn", "value", "op", "kind", "author", "line", "text", "adds", "removes", "step", "is",
+    "verdict",
 ];
 const KINDS: &[&str] = &["insert", "erase", "replace", "modify", "move", "rename"];
+const VERDICTS: &[&str] = &["wrong", "proved", "tested", "skipped"];
 const MARKS: &[&str] = &["noise", "inferred"];
 
 pub fn kind_name(kind: ChangeKind) -> &'static str {
@@ -69,5 +72,14 @@ impl Filter {
     /// The steps at which `text` appears or vanishes.
     pub fn comings_and_goings(text: &str) -> Filter {
         Filter::Holds(Condition::AddsOrRemoves(text.to_owned()), 0..0)
+    }
+
+    /// Whether trying it may take as long as judging a step does.
+    pub fn asks_for_verdicts(&self) -> bool {
+        match self {
+            Filter::All(parts) | Filter::Any(parts) => parts.iter().any(Filter::asks_for_verdicts),
+            Filter::Not(inner) => inner.asks_for_verdicts(),
+            Filter::Holds(condition, _) => matches!(condition, Condition::Verdict(_)),
+        }
     }
 }

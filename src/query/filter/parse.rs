@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{Condition, Filter, KEYS, KINDS, MARKS};
+use super::{Condition, Filter, KEYS, KINDS, MARKS, VERDICTS};
 use crate::ir::Opcode;
 use crate::text::{Mistake, did_you_mean};
 
@@ -147,6 +147,9 @@ fn condition(key: &str, value: &str) -> Result<Condition, String> {
         ),
         "kind" => Condition::Kind(
             KINDS.iter().find(|kind| **kind == value).ok_or_else(|| unknown("kind", KINDS))?,
+        ),
+        "verdict" => Condition::Verdict(
+            VERDICTS.iter().find(|it| **it == value).ok_or_else(|| unknown("verdict", VERDICTS))?,
         ),
         "step" => Condition::Step(range(value)?),
         "line" => match value.rsplit_once(':') {

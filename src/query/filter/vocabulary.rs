@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matcher::is_function;
 use super::parse::{ends_word, key_of};
-use super::{Condition, Filter, KEYS, KINDS, MARKS, names};
+use super::{Condition, Filter, KEYS, KINDS, MARKS, VERDICTS, names};
 use crate::ir::Opcode;
 use crate::text::{Mistake, did_you_mean};
 use crate::trace::{Id, Kind, Moment, Trace, View};
@@ -136,6 +136,7 @@ fn gather(trace: &Trace, key: &str) -> BTreeSet<String> {
         }
         "op" => fixed(Opcode::KEYWORDS),
         "kind" => fixed(KINDS),
+        "verdict" => fixed(VERDICTS),
         "is" => fixed(MARKS),
         _ => BTreeSet::new(),
     }

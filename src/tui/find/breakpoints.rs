@@ -1,7 +1,9 @@
 //! The filters that `continue` stops at.
 
-use crate::query::filter::{Filter, Matcher};
+use crate::query::filter::Filter;
 use crate::trace::{Id, Step, Trace};
+use crate::tui::verdicts::Verdicts;
+use crate::view::keys::Direction;
 
 #[derive(Default)]
 pub struct Breakpoints {
@@ -41,10 +43,11 @@ impl Breakpoints {
     }
 
     /// Names those that `step` hits, and gives the line that the first one matches.
-    pub fn hit_by(&self, trace: &Trace, step: Step) -> (String, Option<Id>) {
+    pub fn hit_by(&self, trace: &Trace, verdicts: &Verdicts, step: Step) -> (String, Option<Id>) {
         let (mut line, mut hits) = (None, Vec::new());
         for breakpoint in &self.all {
-            if let Some(change) = Matcher::new(&breakpoint.filter).witness(trace, step) {
+            let mut search = verdicts.search(&breakpoint.filter, Direction::Forward);
+            if let Some(change) = search.witness(trace, step) {
                 line = line.or(Some(trace.changes()[change].entity));
                 hits.push(format!("{}: {}", breakpoint.number, breakpoint.text));
             }

@@ -36,8 +36,12 @@ impl Finder {
     }
 
     /// What a run that is under way is doing.
-    pub fn status(&self) -> Option<String> {
+    pub fn status(&self, trace: &Trace) -> Option<String> {
         let run = self.run.as_ref()?;
+        if run.search.is_judging() && !run.is_waiting {
+            let last = trace.last_step();
+            return Some(format!("judging, at step {} of {last}; any key stops it", run.step));
+        }
         let state = if run.is_waiting { "waiting for LLVM" } else { "searching" };
         Some(format!("{state} at step {}; any key stops it", run.step))
     }

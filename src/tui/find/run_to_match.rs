@@ -3,15 +3,16 @@
 use std::time::Instant;
 
 use super::{Finder, end_of_slice};
-use crate::query::filter::{Filter, Matcher, Needle};
+use crate::query::filter::{Filter, Needle};
 use crate::text::counted;
 use crate::trace::{Id, Numbered, Step, Trace};
 use crate::tui::controls::Controls;
+use crate::tui::verdicts::StepSearch;
 use crate::view::keys::{Action, Direction, FindAction, key_for};
 use crate::view::place::Place;
 
 pub struct RunToMatch {
-    matcher: Matcher,
+    pub search: StepSearch,
     /// The text of a search across time, which goes round the end; none for breakpoints.
     text: Option<String>,
     direction: Direction,
@@ -56,7 +57,7 @@ impl Finder {
             _ => place.step(trace),
         };
         self.run = Some(RunToMatch {
-            matcher: Matcher::new(filter),
+            search: controls.verdicts.search(filter, direction),
             text,
             direction,
             step,
@@ -79,7 +80,7 @@ impl Finder {
                 (message + turn, line)
             }
             (None, Some(text)) => (format!("no step adds or removes `{text}`"), None),
-            (Some(step), None) => self.breakpoints.hit_by(trace, step),
+            (Some(step), None) => self.breakpoints.hit_by(trace, controls.verdicts, step),
             (None, None) => {
                 let way = if run.direction == Direction::Forward { "after" } else { "before" };
                 (format!("no breakpoint is hit {way} this step"), None)
@@ -124,8 +125,11 @@ impl RunToMatch {
                     (if is_forward { Step::INPUT } else { steps.end }, true);
                 continue;
             }
+            self.is_waiting = is_recording && self.search.is_judging();
+            let is_match = (!self.is_waiting).then(|| self.search.matches(trace, next)).flatten();
+            let Some(is_match) = is_match else { return false };
             self.step = next;
-            if self.matcher.matches(trace, next) {
+            if is_match {
                 (self.found, self.wanted) = (Some(next), self.wanted - 1);
             }
             if self.wanted == 0 || Instant::now() > deadline {

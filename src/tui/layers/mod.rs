@@ -23,7 +23,7 @@ use super::panes::DrawContext;
 use crate::query::filter::Vocabulary;
 use crate::rerun::what_if::Edit;
 use crate::trace::Trace;
-use crate::view::keys::{Action, Direction, FindAction, Prompt, WhatIfAction};
+use crate::view::keys::{Action, Direction, FindAction, Prompt, RunAction, WhatIfAction};
 use crate::view::theme::Theme;
 use function_picker::FunctionPicker;
 use line_editor::LineEditor;
@@ -77,7 +77,7 @@ impl Layer {
     pub fn rewrite_list(debugger: &Debugger, trace: &Trace, filter: &str) -> Layer {
         let field = LineEditor::new(filter, debugger.ir.vocabulary());
         let here = debugger.navigator.place().step(trace);
-        Layer::RewriteList(Box::new(RewriteList::new(trace, field, here)))
+        Layer::RewriteList(Box::new(RewriteList::new(trace, &debugger.verdicts, field, here)))
     }
 }
 
@@ -124,14 +124,19 @@ impl Layers {
     /// Opens the window that `action` asks for, if it asks for one.
     pub fn open_for(&mut self, action: Action, debugger: &Debugger, trace: &Trace) {
         let navigator = &debugger.navigator;
-        let prompt =
-            |prompt, text| Layer::Prompt(Box::new(PromptLine::new(debugger, trace, prompt, text)));
+        let prompt = |prompt, text: &str| {
+            Layer::Prompt(Box::new(PromptLine::new(debugger, trace, prompt, text)))
+        };
         self.stack.push(match action {
             Action::PickFunction => {
                 Layer::FunctionPicker(FunctionPicker::new(navigator.index(), navigator.track()))
             }
             Action::Find(FindAction::Break) => prompt(Prompt::Command, "break "),
             Action::Find(FindAction::MarkStop) => prompt(Prompt::Command, "stop "),
+            Action::Run(RunAction::Ask) => {
+                let last = debugger.runner.values().map_or("", |it| &it.call.arguments);
+                prompt(Prompt::Command, &format!("run {last}"))
+            }
             Action::Find(FindAction::Ask(kind)) => prompt(kind, ""),
             Action::Find(FindAction::List) => {
                 Layer::rewrite_list(debugger, trace, &self.list_filter)
@@ -141,12 +146,12 @@ impl Layers {
     }
 
     /// Keeps what was typed, and drops what was worked out from the old trace.
-    pub fn move_to(&mut self, trace: &Trace) {
+    pub fn move_to(&mut self, debugger: &Debugger, trace: &Trace) {
         self.stack
             .retain(|layer| !matches!(layer, Layer::FunctionPicker(_) | Layer::WhatIfMenu(_)));
         if let Some(Layer::RewriteList(list)) = self.stack.last_mut() {
             let field = LineEditor::new(&list.field.text, Vocabulary::default());
-            **list = RewriteList::new(trace, field, list.here);
+            **list = RewriteList::new(trace, &debugger.verdicts, field, list.here);
         }
     }
 
@@ -173,7 +178,7 @@ impl Layers {
                 close_if(list.open(debugger, trace))
             }
             Layer::RewriteList(list) => {
-                list.press(trace, key);
+                list.press(trace, &debugger.verdicts, key);
                 Flow::Stay
             }
             Layer::Breakpoints => Flow::Close,

@@ -5,6 +5,8 @@ use ratatui::layout::Rect;
 
 use super::Flow;
 use super::line_editor::{LineEditor, draw_field};
+use crate::ir::Header;
+use crate::semantics::notation::signature;
 use crate::trace::Trace;
 use crate::tui::canvas::Canvas;
 use crate::tui::command_line::{completer, obey};
@@ -79,6 +81,7 @@ impl PromptLine {
                         .to_owned(),
                 ),
             ),
+            Prompt::Command if field.text.starts_with("run ") => (":", parameters(debugger, trace)),
             Prompt::Command => (":", None),
         };
         let area = Rect { y: bar.y.saturating_sub(1), height: 2, ..bar };
@@ -87,4 +90,14 @@ impl PromptLine {
         canvas.fill(below(area, 1), Role::Bar);
         draw_field(canvas, area, sign, field, hint);
     }
+}
+
+/// What `:run` expects.
+fn parameters(debugger: &Debugger, trace: &Trace) -> Option<String> {
+    let function = debugger.subject(trace).function?;
+    let header = Header::parse(trace.at(debugger.ir.listing.after).line(function));
+    let off = if debugger.runner.values().is_some() { "; :unrun hides the values" } else { "" };
+    let has_pointer = header.parameters.iter().any(|it| it.ty.address_space().is_some());
+    let example = if has_pointer { "; a pointer is null, &, or &i32 5" } else { "" };
+    Some(crate::text::one_line(&format!("it takes {}{example}{off}", signature(&header))))
 }

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::line_editor::{LineEditor, draw_field};
 use crate::query::caption::caption;
-use crate::query::filter::{Filter, Matcher, Vocabulary};
+use crate::query::filter::{Filter, Vocabulary};
 use crate::text::{clipped, counted, one_line};
 use crate::trace::{ChangeId, Numbered, Step, Trace};
 use crate::tui::canvas::Canvas;
@@ -17,6 +17,7 @@ use crate::tui::find::end_of_slice;
 use crate::tui::key_names::control;
 use crate::tui::layout::{below, centered};
 use crate::tui::panes::DrawContext;
+use crate::tui::verdicts::{StepSearch, Verdicts};
 use crate::tui::viewport::keep_in_view;
 use crate::view::keys::Direction;
 use crate::view::names::{function_name, pass_name};
@@ -26,7 +27,7 @@ pub struct RewriteList {
     pub field: LineEditor,
     /// The last filter that had no mistake.
     filter: Filter,
-    matcher: Matcher,
+    search: StepSearch,
     pub steps: Vec<Step>,
     tried: Step,
     pub is_busy: bool,
@@ -38,14 +39,15 @@ pub struct RewriteList {
 }
 
 impl RewriteList {
-    pub fn new(trace: &Trace, field: LineEditor, here: Step) -> RewriteList {
+    pub fn new(trace: &Trace, verdicts: &Verdicts, field: LineEditor, here: Step) -> RewriteList {
         let filter = Filter::All(Vec::new());
-        let (matcher, steps, window) = (Matcher::new(&filter), Vec::new(), Rect::default());
+        let search = verdicts.search(&filter, Direction::Forward);
+        let (steps, window) = (Vec::new(), Rect::default());
         let (tried, top, chosen) = (Step::INPUT, 0, None);
         let mut list = RewriteList {
             field,
             filter,
-            matcher,
+            search,
             steps,
             tried,
             is_busy: true,
@@ -54,11 +56,11 @@ impl RewriteList {
             top,
             window,
         };
-        list.read_filter(trace);
+        list.read_filter(trace, verdicts);
         list
     }
 
-    pub fn press(&mut self, trace: &Trace, key: KeyEvent) {
+    pub fn press(&mut self, trace: &Trace, verdicts: &Verdicts, key: KeyEvent) {
         let page = usize::from(self.rows().height).max(1);
         match (key.code, control(key)) {
             (KeyCode::Down, _) | (_, Some('n')) => self.select(Direction::Forward, 1),
@@ -67,17 +69,17 @@ impl RewriteList {
             (KeyCode::PageUp, _) => self.select(Direction::Back, page),
             (KeyCode::End, _) => self.select(Direction::Forward, usize::MAX),
             (KeyCode::Home, _) => self.select(Direction::Back, usize::MAX),
-            _ if self.field.edit(key) => self.read_filter(trace),
+            _ if self.field.edit(key) => self.read_filter(trace, verdicts),
             _ => {}
         }
     }
 
-    fn read_filter(&mut self, trace: &Trace) {
+    fn read_filter(&mut self, trace: &Trace, verdicts: &Verdicts) {
         self.field.suggest(trace, Vocabulary::complete);
         match self.field.vocabulary.read(trace, &self.field.text) {
             Ok(filter) if filter == self.filter => {}
             Ok(filter) => {
-                (self.matcher, self.filter) = (Matcher::new(&filter), filter);
+                (self.search, self.filter) = (verdicts.search(&filter, Direction::Forward), filter);
                 (self.tried, self.chosen, self.is_busy) = (Step::INPUT, None, true);
                 self.steps.clear();
             }
@@ -88,8 +90,9 @@ impl RewriteList {
     pub fn work(&mut self, trace: &Trace, deadline: Instant) {
         let last = trace.last_step();
         while self.tried < last && Instant::now() < deadline {
+            let Some(is_match) = self.search.matches(trace, self.tried.next()) else { break };
             self.tried = self.tried.next();
-            self.steps.extend(Some(self.tried).filter(|&step| self.matcher.matches(trace, step)));
+            self.steps.extend(is_match.then_some(self.tried));
         }
         self.is_busy = self.tried < last;
     }
@@ -102,7 +105,7 @@ impl RewriteList {
     /// The selected step, and the change by which it matches.
     fn choice(&mut self, trace: &Trace) -> Option<(Step, Option<ChangeId>)> {
         let step = *self.steps.get(self.selected()).filter(|_| self.field.mistake.is_none())?;
-        Some((step, self.matcher.witness(trace, step)))
+        Some((step, self.search.witness(trace, step)))
     }
 
     /// Goes to the selected step, and says whether there is one.
@@ -146,7 +149,11 @@ pub fn draw(
     canvas.blank(debugger.frame.areas.key_bar, Role::Bar);
     canvas.line(debugger.frame.areas.key_bar, canvas.theme.span(Role::Dim, hint));
     let (theme, all) = (canvas.theme, trace.rewrites().len());
-    let more = if list.is_busy { " so far" } else { "" };
+    let more = match (list.is_busy, list.search.is_judging()) {
+        (true, true) => &format!(" so far; judging step {}", list.tried.next()),
+        (true, false) => " so far",
+        (false, _) => "",
+    };
     let title = format!("Rewrites: {} of {}{more}", list.steps.len(), counted(all, "step"));
     let inside = canvas.window(list.window, &title);
     draw_field(canvas, inside, "› ", &list.field, None);

@@ -3,7 +3,7 @@
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
-use super::{DrawContext, finding};
+use super::{DrawContext, finding, run};
 use crate::samples::Sample;
 use crate::text::{clipped, counted};
 use crate::tui::canvas::Canvas;
@@ -130,8 +130,9 @@ fn story_columns(context: DrawContext, area: Rect) -> Vec<(Rect, Vec<Line<'stati
     let styled = |paragraph: Paragraph| -> Vec<_> {
         paragraph.into_iter().map(|(role, text)| theme.span(role, text)).collect()
     };
-    let paragraphs =
-        story::tell(trace, &debugger.navigator, debugger.ir.picked_line()).into_iter().map(styled);
+    let mut paragraphs = story::tell(trace, &debugger.navigator, debugger.ir.picked_line());
+    run::add_to(&mut paragraphs, context);
+    let paragraphs = paragraphs.into_iter().map(styled);
     let mut story: Vec<Line> = paragraphs.flat_map(|spans| wrap(&spans, width.into(), 2)).collect();
     let span = |role, text: String| context.theme.span(role, text);
     let role = |is_author| if is_author { Role::Global } else { Role::Dim };

@@ -2,7 +2,7 @@
 
 use ratatui::text::Span;
 
-use super::DrawContext;
+use super::{DrawContext, margin, margin_width};
 use crate::query::lineage::{Origin, birth, death, last_change};
 use crate::text::{clipped, one_line};
 use crate::trace::{Kind, Trace};
@@ -23,7 +23,8 @@ const SIGNS: u16 = 3;
 /// The columns to the left of the text.
 pub fn gutter(debugger: &Debugger, trace: &Trace) -> u16 {
     let (number, pass) = blame_columns(debugger, trace);
-    SIGNS + if debugger.trail.blame.is_some() { (number + pass + 3) as u16 } else { 0 }
+    let blame = if debugger.trail.blame.is_some() { number + pass + 3 } else { 0 };
+    SIGNS + (blame + margin_width(debugger, debugger.frame.areas.of(Pane::Ir).width)) as u16
 }
 
 /// The widths of a step's number and of its pass.
@@ -94,6 +95,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
                 theme.span(Role::Accent, if has_cursor { "▌" } else { pointer(context, row) });
             let mut signs = vec![cursor];
             signs.extend(blame(context, Some(row).filter(|_| part == 0)));
+            signs.extend(margin(context, row, part == 0, area.width));
             signs.extend([theme.span(sign_role, sign), fault.clone()]);
             canvas.line(area, signs);
             canvas.line(indented(area, gutter), line);

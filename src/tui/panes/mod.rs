@@ -4,12 +4,14 @@ mod detail;
 mod finding;
 mod ir;
 mod pipeline;
+mod run;
 mod side;
 mod timeline;
 mod title;
 
 pub use detail::{finding_length, length as detail_length, notes_length};
 pub use ir::{annotation, gutter, mark_sign, wash};
+pub use run::{length as run_length, margin, margin_width};
 pub use side::{draw_picture, styled};
 pub use timeline::Timeline;
 
@@ -22,7 +24,7 @@ use super::what_if;
 use crate::trace::{Id, Trace};
 use crate::view::hints;
 use crate::view::keys::Direction::{Back, Forward};
-use crate::view::keys::{Action, FindAction, Prompt, Stride, WhatIfAction};
+use crate::view::keys::{Action, FindAction, Prompt, RunAction, Stride, WhatIfAction};
 use crate::view::names::function_name;
 use crate::view::place::{Place, Route};
 use crate::view::theme::{Role, Theme};
@@ -68,6 +70,7 @@ const HINTS: &[Hint] = &[
     (&[Action::Find(FindAction::Break)], "break"),
     (&[Action::Find(FindAction::List)], "list"),
     (&[Action::WhatIf(WhatIfAction::Menu)], "what if"),
+    (&[Action::Run(RunAction::Ask)], "values"),
     (&[Action::Start, Action::End], "ends"),
     (&[Action::Noise], "noise"),
     (&[Action::Step(Stride::Missed, Forward)], "missed"),
@@ -131,7 +134,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas, count: Option<usize>) {
             canvas.key_bar(areas.key_bar, &hints);
         }
     }
-    if let Some(status) = debugger.finder.status() {
+    if let Some(status) = debugger.finder.status(trace) {
         canvas.blank(areas.key_bar, Role::Bar);
         canvas.line(areas.key_bar, theme.span(Role::Warning, format!(" {status}")));
     }

@@ -11,6 +11,7 @@ use crate::view::names::pass_name;
 use crate::view::navigator::Skipped;
 use crate::view::place::Place;
 use crate::view::theme::Role;
+use crate::view::verdict::badge;
 
 pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     let DrawContext { debugger, trace, theme } = context;
@@ -46,6 +47,8 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
     }
     let staged = header.compiler.as_ref().filter(|_| trace.is_joined());
     right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage.name()))));
+    let badge = debugger.verdicts.current().map(badge);
+    right.extend(badge.map(|(role, word)| theme.span(role, format!(" {word} "))));
     let more = if debugger.navigator.progress().is_some() { "+" } else { "" };
     let (step, steps) = (place.step(trace), trace.rewrites().len());
     right.push(theme.span(Role::Strong, format!(" step {step}/{steps}{more}{} ", depth(context))));

@@ -11,7 +11,7 @@ use super::words::more;
 use crate::text::counted;
 use crate::trace::Kind;
 use crate::tui::ir_line::IrLines;
-use crate::tui::panes::{DrawContext, annotation, mark_sign, wash};
+use crate::tui::panes::{DrawContext, annotation, margin, margin_width, mark_sign, wash};
 use crate::tui::wrap::wrap;
 use crate::view::hints::aside;
 use crate::view::keys::{Action, keys_for};
@@ -39,6 +39,8 @@ pub struct Focus<'a> {
 pub struct Emphasis<'a> {
     pub context: DrawContext<'a>,
     code: IrLines<'a>,
+    /// The columns of the whole listing.
+    room: u16,
     with_finding: bool,
     /// The row of the value that the slide names.
     named: Option<usize>,
@@ -69,17 +71,28 @@ impl<'a> Emphasis<'a> {
         let is_in_lens = |row: &Row| {
             row.entity().is_some_and(|id| side.picture.rows.iter().any(|it| it.key == Some(id.0)))
         };
+        let has_new_value = |row: &Row| {
+            let values = debugger.runner.values().filter(|_| !debugger.runner.is_working());
+            values.and_then(|it| it.note(trace, row)).is_some_and(|note| note.is_new)
+        };
         let is_lit = |(index, row): (usize, &Row)| {
-            let usual = || row.mark.is_change() || is_labelled(row) || has_story && is_in_lens(row);
+            let usual = || {
+                row.mark.is_change()
+                    || has_new_value(row)
+                    || is_labelled(row)
+                    || has_story && is_in_lens(row)
+            };
             named == Some(index) || picked.map_or_else(usual, |picked| picked[index])
         };
         let lit: Vec<bool> = rows.iter().enumerate().map(is_lit).collect();
         let extent = findings.and_then(|_| lit_functions(rows, &lit)).unwrap_or(0..rows.len());
-        let width = usize::from(width).saturating_sub(GUTTER);
+        let room = width;
+        let width = usize::from(room).saturating_sub(GUTTER + margin_width(debugger, room));
         let code = IrLines { width, sought: None, ..debugger.ir_lines(trace, theme) };
         Emphasis {
             context,
             code,
+            room,
             with_finding,
             named,
             is_picked: picked.is_some(),
@@ -171,7 +184,7 @@ impl<'a> Emphasis<'a> {
         }
         let mut lines = self.row(piece.rows.start);
         if let (folded @ 1.., Some((_, last))) = (piece.rows.len() - 1, lines.last_mut()) {
-            let room = (self.code.width + GUTTER).saturating_sub(last.width());
+            let room = usize::from(self.room).saturating_sub(last.width());
             let counts = [format!("… {}", counted(folded, "line")), format!("…{folded}")];
             let count = counts.into_iter().find(|count| count.width() < room).unwrap_or("…".into());
             last.push_span(self.code.theme.span(Role::Dim, format!("{count:>room$}")));
@@ -183,7 +196,9 @@ impl<'a> Emphasis<'a> {
         // A finding turns metadata on, for the sake of its own lines.
         let has_finding = self.context.debugger.open_findings().is_some();
         let with_metadata = self.code.with_metadata && (is_lit || !has_finding);
-        IrLines { with_metadata, is_terse: !with_metadata, ..self.code }
+        // In a run, an attribute may be what makes poison.
+        let is_run = is_lit && self.context.debugger.runner.values().is_some();
+        IrLines { with_metadata, is_terse: !with_metadata && !is_run, ..self.code }
     }
 
     fn row(&self, index: usize) -> Vec<(Role, Line<'static>)> {
@@ -209,7 +224,8 @@ impl<'a> Emphasis<'a> {
         let mut first = pointer.filter(|_| !row.mark.is_change()).or(Some(theme.span(role, sign)));
         let (sign, role) = mark_sign(if row.mark.is_change() { row.mark } else { Mark::Same });
         let signed = |line: Line<'static>| {
-            let mut spans = vec![first.take().unwrap_or(theme.span(role, sign)), " ".into()];
+            let mut spans = margin(self.context, row, first.is_some(), self.room);
+            spans.extend([first.take().unwrap_or(theme.span(role, sign)), " ".into()]);
             match is_lit || !self.is_any_lit {
                 true => spans.extend(line.spans),
                 false => spans.push(theme.span(Role::Dim, line.to_string())),
@@ -232,7 +248,8 @@ impl<'a> Emphasis<'a> {
             (_, 0) => format!("… {lines}"),
             (_, blocks) => format!("… {lines}, {}", counted(blocks, "block")),
         };
-        self.code.theme.span(Role::Dim, format!("{:GUTTER$}{text}", "")).into()
+        let indent = GUTTER + margin_width(self.context.debugger, self.room);
+        self.code.theme.span(Role::Dim, format!("{:indent$}{text}", "")).into()
     }
 
     /// The first row that may be shown.

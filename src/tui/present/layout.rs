@@ -16,7 +16,7 @@ use crate::trace::Trace;
 use crate::tui::canvas::Canvas;
 use crate::tui::debugger::Debugger;
 use crate::tui::layout::{SIDE_GUTTER, below, centered, is_wide};
-use crate::tui::panes::{DrawContext, status, styled};
+use crate::tui::panes::{DrawContext, margin_width, status, styled};
 use crate::view::keys::{Action, Direction, PresentAction, key_for};
 use crate::view::navigator::Show;
 use crate::view::panel::{Panel, Shape, SourceLine, Subject};
@@ -214,7 +214,8 @@ impl Presenter {
 
         let context = DrawContext { debugger, trace, theme };
         let (listing, picture) = (&debugger.ir.listing, &debugger.side.picture.rows);
-        let measured_for = Some((spot, debugger.navigator.show, listing.rows.len(), ir_area.width));
+        let code_width = ir_area.width.saturating_sub(margin_width(debugger, ir_area.width) as u16);
+        let measured_for = Some((spot, debugger.navigator.show, listing.rows.len(), code_width));
         let was_for = std::mem::replace(&mut layout.measured_for, measured_for);
         if was_for != measured_for || layout.planned.is_none() {
             layout.heights.clear();

@@ -4,12 +4,13 @@ use ratatui::text::{Line, Span};
 
 use crate::passes::OWN_PASS;
 use crate::text::{clipped, counted, one_line};
+use crate::tui::debugger::Debugger;
 use crate::tui::panes::{DrawContext, styled};
 use crate::tui::wrap::{wrap, wrap_prose};
 use crate::verifier::Finding;
 use crate::view::names::pass_name;
 use crate::view::place::Place;
-use crate::view::slide::Slide;
+use crate::view::slide::{Slide, results};
 use crate::view::story::headline;
 use crate::view::theme::Role;
 
@@ -89,6 +90,13 @@ pub fn words(
         let role = if finding.is_some() { Role::Error } else { Role::Accent };
         paragraphs.push(vec![theme.span(role, caption)]);
         brief.extend(small(paragraphs[0].clone()));
+    }
+    let Debugger { runner, verdicts, .. } = context.debugger;
+    // A slide says only what its speaker chose.
+    let wrong = verdicts.current().filter(|it| slide.is_none() && it.counterexample().is_some());
+    let values = runner.values().filter(|_| !runner.is_working());
+    for pieces in results(verdicts.of_slide().or(wrong), values) {
+        paragraphs.push(pieces.into_iter().map(|(role, text)| theme.span(role, text)).collect());
     }
     match finding {
         Some(finding) => paragraphs.extend(explanation(context, finding)),

@@ -39,12 +39,16 @@ interface Scene {
   note: string;
   value: number | null;
   labels: [entity: number, text: string][];
+  results?: number[];
+  values?: (Shown | null)[];
   summary: [mark: Mark, text: string][];
   named: number[];
   source: number | null;
   parts: Part[];
   panel: Drawing | null;
 }
+
+type Shown = [text: string, kind: string, hasRun: boolean];
 
 type Mark = 'same' | 'added' | 'removed' | 'left' | 'arrived' | 'rewired';
 
@@ -72,6 +76,8 @@ interface Row {
   part: Part;
   /** What the verifier says of it. */
   label?: string;
+  /** What a run of its function gave it. */
+  shown?: Shown;
   /** What a fold says of the lines that it stands for. */
   note?: string;
 }

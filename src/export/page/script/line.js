@@ -42,6 +42,11 @@ export function rowElement(model, row, look) {
   const text = shownWords(model, row, look)[0].map(spelling).join('');
   const made = element(isOld(row) ? 'del' : isNew ? 'ins' : 'div', `row ${row.mark}`, text);
   if (row.label !== undefined) made.dataset.label = row.label;
+  if (row.shown) {
+    const [text, kind, hasRun] = row.shown;
+    Object.assign(made.dataset, { shown: text, kind });
+    made.classList.toggle('ran', hasRun);
+  }
   if (row.note) {
     made.classList.add('fold');
     made.dataset.note = row.note;

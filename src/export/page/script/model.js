@@ -75,6 +75,7 @@ export class Model {
       const row = rows.find(it => !isOld(it) && this.entityOf(it) === entity);
       if (row) row.label ||= label;
     }
+    scene.values?.forEach((shown, at) => shown && rows[at] && (rows[at].shown = shown));
     return rows;
   }
 

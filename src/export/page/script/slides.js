@@ -37,12 +37,17 @@ export class Slides {
     byId('full-screen').onclick = () => this.toggleFullScreen();
     byId('full-screen').hidden = !document.fullscreenEnabled;
     addEventListener('resize', () => this.root.hidden || this.show(this.index, this.page));
-    document.addEventListener('copy', event => copySelection(event, model, byId('slide-code'), this.rows, SLIDE_HIDES));
+    document.addEventListener('copy', event => copySelection(event, model, byId('slide-code'), this.rows, this.hides));
     this.listenForSwipes();
   }
 
   get scene() {
     return this.model.data.slides[this.index];
+  }
+
+  /** In a run, an attribute may be what makes poison. */
+  get hides() {
+    return SLIDE_HIDES.filter(extra => extra !== 'promise' || !this.scene.values);
   }
 
   get pageCount() {
@@ -82,6 +87,9 @@ export class Slides {
     byId('slide-caption').textContent = [caption, scene.why].filter(Boolean).join('\n');
     byId('slide-panel').hidden = !scene.panel;
     byId('lens-title').textContent = scene.panel?.title ?? '';
+    drawPicture(data, byId('slide-results'), scene.results ?? []);
+    const width = Math.max(-2, ...(scene.values ?? []).map(shown => shown?.[0].length ?? 0));
+    byId('slide-code').style.setProperty('--values', `${width + 2}ch`);
     drawPicture(data, byId('slide-source'), scene.source === null ? [] : [scene.source]);
     fill(byId('slide-summary'), scene.summary.map(([mark, text]) => element('div', `row ${mark}`, text.replace(/(?<=\d) /g, '\u00a0'))));
     this.layOut();
@@ -96,7 +104,7 @@ export class Slides {
     const named = new Set(scene.named.map(at => all[at]));
     const isChange = all.some(isNotable);
     const matters = (/** @type {Row} */ row) =>
-      named.size ? named.has(row) : isChange ? isNotable(row) : model.mentions(row, scene.value);
+      named.size ? named.has(row) : isChange ? isNotable(row) || Boolean(row.shown?.[1]) : model.mentions(row, scene.value);
     const rowsWith = (/** @type {number} */ context) => {
       if (named.size) return model.folded(all, matters, 0);
       return context === Infinity ? all : model.folded(all, matters, context);
@@ -145,7 +153,7 @@ export class Slides {
 
   /** @param {Row[]} rows */
   list(rows) {
-    const look = { hidden: SLIDE_HIDES, value: this.scene.value, sought: '' };
+    const look = { hidden: this.hides, value: this.scene.value, sought: '' };
     this.rows = rows;
     fill(byId('slide-code'), rows.map(row => {
       const made = rowElement(this.model, row, look);
