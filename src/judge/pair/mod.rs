@@ -1,5 +1,7 @@
 //! Judges whether `@tgt` may replace `@src`.
 
+#[cfg(test)]
+mod alive;
 mod read;
 
 pub use read::functions;

@@ -242,6 +242,7 @@ impl<'a> Run<'a> {
         }
         let is_shared = instruction.has_flag("volatile")
             || instruction.ordering().is_some()
+            || instruction.callee_name() == Some("llvm.sideeffect")
             || instruction.call().is_some_and(|call| {
                 call.callee.global().is_some_and(|name| name.starts_with("llvm.mem"))
                     && call.arguments.last().is_some_and(|volatile| volatile.int() != Some(0))

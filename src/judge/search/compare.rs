@@ -74,6 +74,20 @@ fn events(world: &mut World, before: &Run, after: &Run, module: &Module) -> Comp
                 None => continue,
             }
         }
+        // Such calls keep no state of their own, so their order and number need not matter.
+        let keeps_no_state = |event: &Event| {
+            event.effects.is_some_and(|it| {
+                !(it.other.write || it.inaccessible.read && it.inaccessible.write)
+            })
+        };
+        if old.is_some_and(|old| after.events.iter().any(|new| allows(old, new)))
+            && new.is_none_or(|new| before.events.iter().any(|old| allows(old, new)))
+            && old.into_iter().chain(new).all(keeps_no_state)
+        {
+            return Comparison::Excused(
+                "the same calls are made in another order or number".into(),
+            );
+        }
         let is_same_callee = old.zip(new).is_some_and(|(old, new)| old.callee == new.callee);
         let excuse = |event: &Event| excuse(event, is_same_callee, module);
         if let Some(excuse) = old.into_iter().chain(new).find_map(excuse) {

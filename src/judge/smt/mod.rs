@@ -28,23 +28,12 @@ pub use term::{FALSE, Op, TRUE, Term, Terms, Traits};
 pub struct Solvers {
     program: PathBuf,
     dialect: Dialect,
-    memory: Arc<Mutex<Memory>>,
+    memory: Arc<Mutex<Replies>>,
+    least_limit: Duration,
 }
 
-#[derive(Default)]
-struct Memory {
-    /// By the hash of the question's text, with the time that was allowed.
-    replies: FxHashMap<[u8; 32], (Reply, Duration)>,
-    counts: Counts,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
-    pub questions: u64,
-    pub remembered: u64,
-    pub solved: u64,
-    pub undecided: u64,
-}
+/// By the hash of the question's text, with the time that was allowed.
+type Replies = FxHashMap<[u8; 32], (Reply, Duration)>;
 
 /// One thread's own solver, which starts at the first new question.
 pub struct Solver {
@@ -88,18 +77,20 @@ impl Solvers {
 
     /// The file's name says which solver it is.
     pub fn at(program: &Path) -> Solvers {
-        Solvers { program: program.into(), dialect: Dialect::of(program), memory: Arc::default() }
+        Solvers {
+            program: program.into(),
+            dialect: Dialect::of(program),
+            memory: Arc::default(),
+            least_limit: Duration::ZERO,
+        }
     }
 
-    pub fn name(&self) -> &'static str {
-        self.dialect.name()
+    #[cfg(test)]
+    pub fn allowed_at_least(self, least_limit: Duration) -> Solvers {
+        Solvers { least_limit, ..self }
     }
 
-    pub fn asked(&self) -> Counts {
-        self.memory().counts
-    }
-
-    fn memory(&self) -> MutexGuard<'_, Memory> {
+    fn memory(&self) -> MutexGuard<'_, Replies> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -112,15 +103,11 @@ impl Solver {
     pub fn ask(&mut self, terms: &Terms, question: &Question, limit: Duration) -> Reply {
         let script = script::write(terms, question);
         let key = hmac_sha256::Hash::hash([&*script.problem, &script.request].concat().as_bytes());
+        let limit = limit.max(self.solvers.least_limit);
+        if let Some((reply, allowed)) = self.solvers.memory().get(&key)
+            && (*reply != Reply::Undecided || *allowed >= limit)
         {
-            let mut memory = self.solvers.memory();
-            memory.counts.questions += 1;
-            if let Some((reply, allowed)) = memory.replies.get(&key).cloned()
-                && (reply != Reply::Undecided || allowed >= limit)
-            {
-                memory.counts.remembered += 1;
-                return reply;
-            }
+            return reply.clone();
         }
         let widths: Vec<_> = question.wanted.iter().map(|&term| terms.width(term).max(1)).collect();
         let was_running = self.process.is_some();
@@ -128,12 +115,7 @@ impl Solver {
         if was_running && matches!(reply, Reply::Failed(_)) {
             reply = self.solve(&script, &widths, limit);
         }
-        let mut memory = self.solvers.memory();
-        match reply {
-            Reply::Never | Reply::Possible(_) => memory.counts.solved += 1,
-            _ => memory.counts.undecided += 1,
-        }
-        memory.replies.insert(key, (reply.clone(), limit));
+        self.solvers.memory().insert(key, (reply.clone(), limit));
         reply
     }
 

@@ -130,11 +130,11 @@ fn a_question_with_other_names_is_remembered_across_threads() {
     let is_below = |first: u32| {
         let (terms, mut solver) = (Terms::default(), Solver::new(solvers.clone()));
         let goal = terms.below(variable(&terms, first, 8), variable(&terms, first + 1, 8));
-        ask(&mut solver, &terms, goal, &[])
+        (ask(&mut solver, &terms, goal, &[]), solver.process.is_some())
     };
-    let reply = std::thread::scope(|scope| scope.spawn(|| is_below(0)).join().unwrap());
-    assert_eq!(is_below(7), reply);
-    assert_eq!((solvers.asked().solved, solvers.asked().remembered), (1, 1));
+    let first = std::thread::scope(|scope| scope.spawn(|| is_below(0)).join().unwrap());
+    assert_eq!(first, (Reply::Possible([].into()), true));
+    assert_eq!(is_below(7), (first.0, false));
 }
 
 #[cfg(target_os = "linux")]

@@ -182,7 +182,7 @@ pub fn returned<M: Machine>(
         }
     }
     if let Some(size) = allocated_size(m, program, site, called) {
-        let when = m.unless(comes_back, m.or(value[0].poison, pointer::is_null(m, value[0])));
+        let when = m.unless(comes_back, m.unless(pointer::is_null(m, value[0]), value[0].poison));
         let cause = Cause::new("allocsize", "the result does not lead to that many bytes");
         facts::require_readable(m, program, when, value[0], size, cause);
     }
