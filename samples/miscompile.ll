@@ -16,6 +16,6 @@ skip:
 define i1 @has_next(i32 %x) {
 entry:
   %next = add nsw i32 %x, 1
-  %more = icmp sgt i32 %next, %x
-  ret i1 %more
+  %grew = icmp sgt i32 %next, %x
+  ret i1 %grew
 }

@@ -43,8 +43,8 @@ export function rowElement(model, row, look) {
   const made = element(isOld(row) ? 'del' : isNew ? 'ins' : 'div', `row ${row.mark}`, text);
   if (row.label !== undefined) made.dataset.label = row.label;
   if (row.shown) {
-    const [text, kind, hasRun] = row.shown;
-    Object.assign(made.dataset, { shown: text, kind });
+    const [shown, kind, hasRun] = row.shown;
+    Object.assign(made.dataset, { shown, kind });
     made.classList.toggle('ran', hasRun);
   }
   if (row.note) {
