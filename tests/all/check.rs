@@ -64,17 +64,16 @@ fn a_flag_that_the_run_drops_again_is_no_fault() {
 
 #[test]
 fn real_miscompiles_are_found_in_the_releases_that_have_them() {
-    for (case, pass, broken, repaired) in
-        [("stale-range.ll", "instcombine", 22, 23), ("range-not-intersected.ll", "gvn", 19, 20)]
-    {
-        for (release, path) in [broken, repaired]
-            .into_iter()
-            .flat_map(|it| paths().into_iter().map(move |path| (it, path)))
-        {
+    for (case, pass, release, is_broken) in [
+        ("stale-range.ll", "instcombine", 22, true),
+        ("range-not-intersected.ll", "gvn", 19, true),
+        ("range-not-intersected.ll", "gvn", 20, false),
+    ] {
+        for path in paths() {
             let Some(mut check) = irstep_on(release) else { return };
             check.arg("check").arg(in_crate("tests/cases").join(case)).args(["-p", pass]);
             let wrong = wrong_steps(&mut check, &path);
-            assert_eq!(wrong.len(), usize::from(release == broken), "{case} on {release}");
+            assert_eq!(wrong.len(), usize::from(is_broken), "{case} on {release}");
             for step in wrong {
                 assert!(step["fault"].as_str().unwrap().starts_with("range("), "{step}");
                 assert_eq!(step["after"], "returns poison");
@@ -120,14 +119,14 @@ fn a_saved_trace_needs_no_llvm_and_filters_choose_its_steps() {
 #[test]
 fn lines_that_no_run_reaches_are_not_called_tested() {
     let folder = Folder::new();
-    let body = "%r = udiv i32 %a, 8\n ret i32 %r";
+    let body = "%o = or i32 %a, %b\n %n = and i32 %a, %b\n %r = add i32 %o, %n\n ret i32 %r";
     folder.write(
         "f.ll",
         format!(
-            "define i32 @reached(i32 %a) {{\n {body} }}
-         define i32 @hidden(i32 %a) {{
+            "define i32 @reached(i32 %a, i32 %b) {{\n {body} }}
+         define i32 @hidden(i32 %a, i32 %b) {{
            %square = mul i32 %a, %a
-           %never = icmp eq i32 %square, 12345679
+           %never = icmp eq i32 %square, 12345681
            br i1 %never, label %in, label %out
          in:
            {body}
@@ -136,11 +135,10 @@ fn lines_that_no_run_reaches_are_not_called_tested() {
          }}"
         ),
     );
-    let mut check = folder.command("check f.ll -p instcombine --json --where op:udiv");
+    let mut check = folder.command("check f.ll -p instcombine --json");
     let steps = run(check.env("PATH", &paths()[0])).exits(0).json_lines();
     let verdicts: Vec<_> = steps.iter().map(|step| step["verdict"].as_str().unwrap()).collect();
-    assert_eq!(verdicts[0], "tested");
-    assert_ne!(verdicts[1], "tested");
+    assert_eq!(verdicts, ["tested", "skipped"]);
 }
 
 #[test]

@@ -111,19 +111,13 @@ fn explain(
 ) -> (String, Option<Fault>) {
     let kind = difference.kind;
     let Some(last) = &difference.fault else { return (format!("the function {kind}"), None) };
-    // Poison that the old code also made is not at fault, but what now lets it through.
-    let is_new = |made: &&semantics::Fault| {
-        made.cause.culprit != "poison" && !was_poison(before, made, sides)
-    };
-    let is_undefined = difference.after.starts_with("has undefined");
-    let first = if is_undefined {
-        last.poison.as_deref().filter(is_new).or(Some(last))
-    } else {
-        Some(last).filter(is_new)
-    };
-    let Some(fault) = first else {
+    // Of undefined behaviour that poison causes, the poison is at fault only if it is new.
+    let is_given = |made: &semantics::Fault| made.cause.culprit == "poison";
+    let is_new = |made: &&semantics::Fault| !is_given(made) && !was_poison(before, made, sides);
+    let fault = last.poison.as_deref().filter(is_new).unwrap_or(last);
+    if is_given(fault) {
         return (format!("the function {kind}: poison that had no effect now gets through"), None);
-    };
+    }
     let (function, culprit, why) = (sides[AFTER].function, fault.cause.culprit, fault.cause.why);
     if fault.function != function.header.name {
         return (format!("the function {kind}: in `@{}`, {why}", fault.function), None);
@@ -146,6 +140,11 @@ fn explain(
             || line.callee_name().is_some_and(|callee| callee.contains(culprit))
     });
     let reason = match is_operation {
+        _ if was_poison(before, fault, sides) => {
+            format!(
+                "the poison that `{promise}` on {subject} makes now gets through, so the function {kind}"
+            )
+        }
         true => format!("the function {kind}: at {subject}, {why}"),
         false => format!("`{promise}` on {subject} does not hold, so the function {kind}"),
     };
