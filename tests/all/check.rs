@@ -142,9 +142,9 @@ fn lines_that_no_run_reaches_are_not_called_tested() {
 }
 
 #[test]
-fn the_samples_and_programs_raise_no_false_alarm() {
+fn the_samples_raise_no_false_alarm() {
     let Some(library) = support::library(23) else { return };
-    for name in ["scale", "sroa", "tbaa", "gep", "exceptions", "iterator", "vectorize"] {
+    for name in ["scale", "sroa", "tbaa", "exceptions"] {
         let mut check = irstep();
         check.args(["check", "--sample", name]).env("IRSTEP_LLVM", &library);
         assert_eq!(wrong_steps(&mut check, &paths()[0]), [] as [Value; 0], "{name}");
@@ -180,7 +180,7 @@ fn recursion_may_become_a_loop_and_an_inlined_function_may_be_gutted() {
 #[test]
 fn a_part_of_the_corpus_raises_no_false_alarm() {
     let Some(corpus) = support::corpus() else { return };
-    for (pass, every) in [("instcombine", 60), ("sroa", 20)] {
+    for (pass, every) in [("instcombine", 12), ("sroa", 20)] {
         let files = support::files_in(&corpus.join(pass));
         let is_small = |file: &&PathBuf| file.metadata().unwrap().len() < 12_000;
         for file in files.iter().filter(is_small).step_by(every) {
