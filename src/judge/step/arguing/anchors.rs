@@ -138,7 +138,8 @@ impl Simulation<'_, '_> {
         let is_kept = |&id: &Id| {
             let line = self.edit.line(id, When::Before);
             let callee = line.callee().and_then(|callee| self.edit.header(callee));
-            !callee.is_some_and(|it| it.is_definition) || self.edit.role(&line) != Role::Effect
+            !callee.is_some_and(|it| it.is_definition)
+                || self.edit.role(&line) != Role::Effect && !self.edit.replaced.contains(&id)
         };
         require(lost.iter().all(is_kept), "it inlines or replaces a call")
     }

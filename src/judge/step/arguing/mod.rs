@@ -176,6 +176,12 @@ impl<'a, 't> Simulation<'a, 't> {
                     let pairs = origins.zip(values.iter());
                     hint = Some(pairs.filter_map(|(id, &it)| id.zip(it)).collect());
                     self.refutations += 1;
+                    // No wider question says more of a new phi that this one left free.
+                    let mut free = question.parameters.iter().filter_map(|it| it.origin);
+                    if free.any(|id| self.is_new_phi(id)) {
+                        self.refutations += REFUTATION_LIMIT / 2;
+                        break;
+                    }
                 }
                 Reply::NoSolver => reason = "it needs a solver".into(),
                 Reply::Undecided(why) => {
@@ -186,6 +192,11 @@ impl<'a, 't> Simulation<'a, 't> {
         }
         self.hints.extend(hint.filter(|_| self.hints.len() < HINT_LIMIT));
         Err(Stuck::Open(reason))
+    }
+
+    fn is_new_phi(&self, id: Id) -> bool {
+        self.edit.views[When::After].opcode(id) == Opcode::Phi
+            && self.edit.place(id, When::Before).is_none()
     }
 
     /// Tries one way to show something. If it fails, the proof forgets what it used.

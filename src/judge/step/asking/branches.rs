@@ -3,7 +3,7 @@
 //! A branch on poison is undefined behaviour, and a `select` on it is poison, which stands in for that.
 
 use super::super::reading::{Line, When};
-use super::graph::{Body, Graph, NOW, NodeId, Scope, ScopeId};
+use super::graph::{Body, Entrance, Graph, NOW, NodeId, Scope, ScopeId};
 use super::{Hop, Reach, Way};
 use crate::ir::{Opcode, Type};
 use crate::trace::{HOLE, Id};
@@ -146,7 +146,7 @@ impl Graph<'_, '_> {
         })
     }
 
-    fn entrances_of(&mut self, block: Id, parent: ScopeId) -> Option<Vec<(ScopeId, Id, NodeId)>> {
+    fn entrances_of(&mut self, block: Id, parent: ScopeId) -> Option<Vec<Entrance>> {
         if let Some(known) = self.entrances.get(&(parent, block)) {
             return Some(known.clone());
         }

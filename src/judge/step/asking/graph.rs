@@ -22,6 +22,8 @@ pub const OBSERVER: &str = "@argument.user";
 
 pub type NodeId = usize;
 pub type ScopeId = usize;
+/// A way into a block: its scope, the block that it comes from, and whether it was taken.
+pub type Entrance = (ScopeId, Id, NodeId);
 
 /// The run of the function as it stands at the question's point.
 pub const NOW: ScopeId = 0;
@@ -77,8 +79,8 @@ pub struct Graph<'a, 't> {
     pub chosen: Vec<Id>,
     /// The old values that were named, for which facts are sought.
     pub mentions: Vec<(Id, Type, ScopeId)>,
-    /// For each block whose phis are opened, a scope and a condition for each way in.
-    pub entrances: FxHashMap<(ScopeId, Id), Vec<(ScopeId, Id, NodeId)>>,
+    /// Of each block whose phis are opened.
+    pub entrances: FxHashMap<(ScopeId, Id), Vec<Entrance>>,
     choices: &'a [Id],
     window: Option<Window>,
     known: FxHashMap<(Id, When, ScopeId), NodeId>,
