@@ -1,5 +1,6 @@
-//! Steps that must be proved, and steps that must not.
+//! Steps that must be proved, steps that must not, and mutants of real ones.
 
+mod mutants;
 mod two_states;
 
 use super::{Attempt, StepProver};
