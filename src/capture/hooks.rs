@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::llvm::check::HookSupport;
 use crate::llvm::log::PassLogMode;
-use crate::llvm::{self, Image, allocator, log, unwind};
+use crate::llvm::{self, Image, allocator, log, setters, unwind};
 use crate::protocol::{Check, Event, Refusal};
 use crate::release::Version;
 use crate::release::layout::Layout;
@@ -23,6 +23,7 @@ pub fn install(images: &[&Image], log_mode: PassLogMode) -> Result<HookSupport> 
         // The check tells what is lost if this fails.
         _ = allocator::install(image);
     }
+    setters::install(Image::of_llvm()?);
     llvm::check::run(log_mode)
 }
 

@@ -48,7 +48,6 @@ pub fn run(Args { output, functions, only, timeout, command }: Args) -> Result<E
     let timeout = timeout.unwrap_or(defaults().timeout);
     let options = Options {
         functions: functions.clone(),
-        is_one_of_many: functions.is_empty() && only.is_empty(),
         timeout,
         llvm: chosen_library(None),
         ..Options::default()

@@ -9,7 +9,7 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use anyhow::{Context as _, Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,9 +83,11 @@ thread_local! {
     static TRACKER: RefCell<Tracker> = RefCell::default();
     static IS_TRACKING: Cell<bool> = const { Cell::new(false) };
     static IS_PAUSED: Cell<bool> = const { Cell::new(false) };
-    /// Counts the live allocations by a hash of their address, so that most frees need no look-up.
-    static FILTER: [Cell<u32>; FILTER_SIZE] = const { [const { Cell::new(0) }; FILTER_SIZE] };
 }
+
+/// Counts the live allocations by a hash of their address, so that most frees need no look-up.
+/// Only the thread that tracks writes to it.
+static FILTER: [AtomicU32; FILTER_SIZE] = [const { AtomicU32::new(0) }; FILTER_SIZE];
 
 static ORIGINALS: [AtomicUsize; IMPORTS.len()] = [const { AtomicUsize::new(0) }; IMPORTS.len()];
 
@@ -177,12 +179,13 @@ impl NewValue {
     }
 }
 
-fn count(block: usize, change: i32) -> u32 {
-    FILTER.with(|filter| {
-        let count = &filter[(block >> 4) % FILTER_SIZE];
-        count.set(count.get().wrapping_add_signed(change));
-        count.get()
-    })
+fn counter(block: usize) -> &'static AtomicU32 {
+    &FILTER[(block >> 4) % FILTER_SIZE]
+}
+
+fn count(block: usize, change: i32) {
+    let count = counter(block).load(Ordering::Relaxed);
+    counter(block).store(count.wrapping_add_signed(change), Ordering::Relaxed);
 }
 
 impl Tracker {
@@ -211,7 +214,7 @@ impl Tracker {
     }
 
     fn forget(&mut self, block: usize) -> Option<Allocation> {
-        self.live.remove(&block).inspect(|_| _ = count(block, -1))
+        self.live.remove(&block).inspect(|_| count(block, -1))
     }
 
     /// Finds the value in a block, and lets its site's record show the result.
@@ -314,7 +317,7 @@ unsafe extern "C" fn allocate<const IMPORT: usize>(
 }
 
 unsafe extern "C" fn release<const IMPORT: usize>(block: usize, size: usize) {
-    if count(block, 0) != 0 {
+    if counter(block).load(Ordering::Relaxed) != 0 {
         TRACKER.with_borrow_mut(|tracker| {
             if let Some(allocation) = tracker.forget(block)
                 && matches!(tracker.sites.get(&allocation.site), None | Some(Site::Missed(_)))

@@ -133,6 +133,7 @@ functions! {
 
     as_argument = "LLVMIsAArgument"(Value) -> Option<Value>;
     as_block = "LLVMIsABasicBlock"(Value) -> Option<Value>;
+    as_terminator = "LLVMIsATerminatorInst"(Value) -> Option<Value>;
     as_instruction = "LLVMIsAInstruction"(Value) -> Option<Value>;
     as_function = "LLVMIsAFunction"(Value) -> Option<Value>;
     as_alias = "LLVMIsAGlobalAlias"(Value) -> Option<Value>;
@@ -146,6 +147,9 @@ functions! {
     type_of = "LLVMTypeOf"(Value) -> Type;
     operand_count = "LLVMGetNumOperands"(Value) -> c_int;
     operand = "LLVMGetOperand"(Value, c_uint) -> Value;
+    first_use = "LLVMGetFirstUse"(Value) -> Opaque;
+    next_use = "LLVMGetNextUse"(Opaque) -> Opaque;
+    user = "LLVMGetUser"(Opaque) -> Value;
     operand_use = "LLVMGetOperandUse"(Value, c_uint) -> Opaque;
     called_type = "LLVMGetCalledFunctionType"(Value) -> Type;
     opcode = "LLVMGetInstructionOpcode"(Value) -> c_int;
@@ -162,6 +166,7 @@ functions! {
     block_parent = "LLVMGetBasicBlockParent"(Value) -> Option<Value>;
     first_instruction = "LLVMGetFirstInstruction"(Value) -> Option<Value>;
     next_instruction = "LLVMGetNextInstruction"(Value) -> Option<Value>;
+    last_instruction = "LLVMGetLastInstruction"(Value) -> Option<Value>;
     previous_instruction = "LLVMGetPreviousInstruction"(Value) -> Option<Value>;
     argument_count = "LLVMCountParams"(Value) -> c_uint;
     argument = "LLVMGetParam"(Value, c_uint) -> Value;

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use super::api::{Opaque, api, c_bytes};
 use super::detour::PAGE;
 use super::fault::Fault;
+use super::setters::Setting;
 use super::unwind::Stack;
 use super::{Diagnostic, Value, allocator, watchpoints};
 use crate::sys;
@@ -20,6 +21,8 @@ pub trait Listener {
     fn logged(&mut self, line: super::log::Line, caller: Caller);
     fn diagnosed(&mut self, diagnostic: Diagnostic, caller: Caller);
     fn wants_remarks(&mut self, caller: Caller) -> bool;
+    /// A setter is about to edit what lies at `subject`, which may be no value or a half-built one.
+    fn setting(&mut self, _subject: usize, _setting: Setting, _caller: Caller) {}
     /// LLVM has crashed, given up or run out of time. Returns the instructions that it may be editing.
     fn failing(&mut self, _fault: &Fault) -> Vec<Value> {
         Vec::new()

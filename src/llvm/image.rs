@@ -42,6 +42,14 @@ impl Image {
         named.map(|it| in_memory(it.address())..in_memory(it.address() + it.size())).collect()
     }
 
+    /// The mangled name and the bytes, in memory, of each symbol that the library exports.
+    pub(super) fn exports(&self) -> impl Iterator<Item = (&[u8], Range<usize>)> {
+        self.file.dynamic_symbols().filter(|it| !it.is_undefined()).filter_map(|it| {
+            let start = self.base + it.address() as usize;
+            Some((it.name_bytes().ok()?, start..start + it.size() as usize))
+        })
+    }
+
     pub(super) fn holding(function: *const ()) -> Result<Image> {
         let loaded = loaded().into_iter().find(|it| it.extent.contains(&(function as usize)));
         Image::open(loaded.context("the library is not mapped")?)

@@ -113,6 +113,7 @@ fn state_of(context: Context) -> usize {
 }
 
 /// Asks the processor to load what lies at `address`, which may be anything.
+#[inline]
 pub fn prefetch(address: usize) {
     // SAFETY: a prefetch never faults, and every x86-64 processor has it.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) }
@@ -135,7 +136,7 @@ impl SideTables {
     }
 
     /// Hashes what [`Value::name`] returns, without a copy.
-    #[inline]
+    #[inline(always)]
     pub fn hash_name(self, value: Value, hint: &mut Hint, hash: fn(&[u8]) -> u64) -> u64 {
         if !value.has_name() {
             return hash(&[]);
@@ -151,7 +152,7 @@ impl SideTables {
     }
 
     /// The same as [`Value::for_each_attachment`], but in no particular order.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_attachment(
         self,
         value: Value,
@@ -178,6 +179,7 @@ impl SideTables {
         }
     }
 
+    #[inline]
     pub fn prefetch_attachments(self, hint: Hint) {
         if let Some(table) = self.attachments {
             prefetch(table.hinted(hint));
@@ -186,10 +188,12 @@ impl SideTables {
     }
 
     /// The first of two steps: [`SideTables::prefetch_name`] is quick once this is done.
+    #[inline]
     pub fn prefetch_name_bucket(self, hint: Hint) {
         self.names.inspect(|table| prefetch(table.hinted(hint)));
     }
 
+    #[inline]
     pub fn prefetch_name(self, hint: Hint) {
         if let Some(table) = self.names.filter(|table| table.buckets().1 > 0) {
             // SAFETY: the bucket lies in the table. Its word may be stale, and is only prefetched.
@@ -200,12 +204,14 @@ impl SideTables {
 
 impl<const BUCKET: usize> Table<BUCKET> {
     /// The address of the first, and their number, which is 0 or a power of two.
+    #[inline]
     fn buckets(self) -> (usize, u32) {
         let count = if self.1 == Style::Marked { 16 } else { 20 };
         // SAFETY: `calibrate` found these two fields here.
         unsafe { (field(self.0, 0), field(self.0, count)) }
     }
 
+    #[inline]
     fn hinted(self, hint: Hint) -> usize {
         let (first, count) = self.buckets();
         first + (hint.0 & count.saturating_sub(1)) as usize * BUCKET

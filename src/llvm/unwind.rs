@@ -12,6 +12,7 @@ use super::{Caller, Image};
 /// Deeper stacks keep their innermost and their outermost frames.
 const KEPT_FRAMES: usize = 48;
 const MOST_FRAMES: usize = 512;
+const REMEMBERED_WALKS: usize = 16;
 /// How far the pass manager's frame may lie above the hook that logs a pass.
 const MANAGER_DISTANCE: usize = 1024;
 
@@ -30,6 +31,16 @@ struct Unwinder {
     frames: Vec<usize>,
     numbers: FxHashMap<Rc<[usize]>, Stack>,
     stacks: Vec<Rc<[usize]>>,
+    /// The outer return addresses of the last walk, each after its distance from the stack pointer.
+    read: Vec<(usize, usize)>,
+    /// The latest walks from a return address, at a depth below the ceiling.
+    walks: FxHashMap<(usize, usize), Vec<Walk>>,
+}
+
+/// A return address decides where the next one lies. So where all are found again, the stack is the same.
+struct Walk {
+    stack: Stack,
+    read: Box<[(usize, usize)]>,
 }
 
 thread_local! {
@@ -69,8 +80,23 @@ pub fn end_stacks_near(caller: Caller) {
 
 pub fn capture(caller: Caller) -> Stack {
     UNWINDER.with_borrow_mut(|unwinder| {
+        let top = caller.stack_pointer();
+        let key = (caller.return_address(), unwinder.ceiling.wrapping_sub(top));
+        // SAFETY: the walk read this word at the same depth, between a hook and a live frame.
+        let word = |distance: usize| unsafe { ((top + distance) as *const usize).read_volatile() };
+        let is_same = |walk: &Walk| walk.read.iter().all(|&(at, address)| word(at) == address);
+        if let Some(walks) = unwinder.walks.get_mut(&key)
+            && let Some(index) = walks.iter().position(is_same)
+        {
+            walks.swap(index, index / 2);
+            return walks[index / 2].stack;
+        }
         unwinder.walk(caller, MOST_FRAMES);
-        unwinder.number_frames()
+        let stack = unwinder.number_frames();
+        let walks = unwinder.walks.entry(key).or_default();
+        walks.truncate(REMEMBERED_WALKS - 1);
+        walks.push(Walk { stack, read: unwinder.read.as_slice().into() });
+        stack
     })
 }
 
@@ -135,6 +161,7 @@ impl Unwinder {
             caller.frame_pointer() as u64,
         );
         self.frames.clear();
+        self.read.clear();
         while self.holds(address as usize) {
             self.frames.push(address as usize);
             let Some(frame) =
@@ -148,6 +175,7 @@ impl Unwinder {
                 break;
             };
             address = next;
+            self.read.push((registers.sp() as usize - 8 - caller.stack_pointer(), next as usize));
         }
     }
 }

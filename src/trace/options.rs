@@ -64,8 +64,6 @@ pub struct Options {
     pub is_confined: bool,
     /// The source pane may show a file that no checksum vouches for.
     pub shows_any_source: bool,
-    /// A whole build is being recorded, so each module gets little of the work that small ones can afford.
-    pub is_one_of_many: bool,
 }
 
 impl Default for Options {
@@ -92,7 +90,6 @@ impl Default for Options {
             samples_replay: false,
             is_confined: false,
             shows_any_source: false,
-            is_one_of_many: false,
         }
     }
 }

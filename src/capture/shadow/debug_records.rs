@@ -24,6 +24,12 @@ impl Shadow {
         })
     }
 
+    pub(super) fn is_record_as_traced(&self, id: Id, record: DebugRecord) -> bool {
+        let node = self.node(id);
+        (node.kind, (node.address, node.subject)) == (Kind::DebugRecord, key(record))
+            && node.fingerprint == fingerprint::of_record(record)
+    }
+
     /// Reads `record` as `id`, which has its address, unless that is by now something else.
     pub(super) fn reread_record(&mut self, id: Id, record: DebugRecord) -> bool {
         let node = self.node(id);
@@ -77,7 +83,7 @@ impl Shadow {
         });
         let function = self.node(id).function;
         let Some(instruction) = after.find_map(|id| self.get(id)?.value) else {
-            return self.scan_blocks(vec![self.node(id).place.parent], function);
+            return self.scan_end_of(self.node(id).place.parent, function);
         };
         if self.look_at_instruction(instruction, Cause::Inferred).is_some() {
             for record in instruction.debug_records() {

@@ -11,17 +11,70 @@ use crate::llvm::{
 /// Equals no real fingerprint, so the next look reads the entity again.
 pub const STALE: u64 = 0;
 
+/// A block or an instruction, with its debug records and its links, but not its name.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    pub const STALE: Stamp = Stamp(STALE);
+    /// Few instructions have `metadata` operands, and only a visit to each operand would tell.
+    const TAKES_METADATA: u64 = 2;
+
+    pub fn of(line: Value, tables: SideTables) -> Stamp {
+        let is_instruction = line.class() == Class::Instruction;
+        let takes_metadata = is_instruction && wrapped_operands(line).next().is_some();
+        Stamp::taken(line, takes_metadata, tables, &mut Hint::default())
+    }
+
+    #[inline]
+    pub fn holds_for(self, line: Value, tables: SideTables, hint: &mut Hint) -> bool {
+        self != Stamp::STALE
+            && self == Stamp::taken(line, self.0 & Stamp::TAKES_METADATA != 0, tables, hint)
+    }
+
+    #[inline(always)]
+    fn taken(line: Value, takes_metadata: bool, tables: SideTables, hint: &mut Hint) -> Stamp {
+        let mut hasher = FxHasher::default();
+        line.links().into_iter().for_each(|link| mix(&mut hasher, link));
+        let hash = if line.class() == Class::Block {
+            hasher.finish() ^ of_label(line) << 2
+        } else {
+            let Some(block) = line.parent() else { return Stamp::STALE };
+            mix(&mut hasher, block.address());
+            for record in line.debug_records() {
+                mix(&mut hasher, record.address());
+                mix(&mut hasher, of_record(record) as usize);
+            }
+            finish_instruction(line, hasher, takes_metadata, tables, hint)
+        };
+        Stamp(hash & !Stamp::TAKES_METADATA | u64::from(takes_metadata) << 1 | 1)
+    }
+}
+
 /// All that an instruction prints but its name.
-#[inline]
 pub fn of_instruction(instruction: Value, tables: SideTables, hint: &mut Hint) -> u64 {
-    let mut hasher = FxHasher::default();
+    finish_instruction(instruction, FxHasher::default(), true, tables, hint)
+}
+
+fn wrapped_operands(instruction: Value) -> impl Iterator<Item = Metadata> {
+    let count = if instruction.is_call() { usize::MAX } else { 0 };
+    instruction.operands().take(count).flatten().filter_map(Value::wrapped_metadata)
+}
+
+#[inline(always)]
+fn finish_instruction(
+    instruction: Value,
+    mut hasher: FxHasher,
+    may_take_metadata: bool,
+    tables: SideTables,
+    hint: &mut Hint,
+) -> u64 {
     instruction.describe_instruction(|word| mix(&mut hasher, word));
     for block in instruction.incoming_blocks() {
         mix(&mut hasher, block.map_or(0, Value::address));
     }
-    if instruction.is_call() {
-        let wrapped = instruction.operands().flatten().filter_map(Value::wrapped_metadata);
-        wrapped.for_each(|metadata| describe(metadata, &mut hasher));
+    if may_take_metadata {
+        wrapped_operands(instruction).for_each(|metadata| describe(metadata, &mut hasher));
     }
     finish_user(instruction, hasher, tables, hint)
 }
@@ -49,10 +102,12 @@ pub fn of_constant(constant: Value) -> u64 {
 }
 
 /// All that a block or an argument has besides its name.
+#[inline]
 pub fn of_label(value: Value) -> u64 {
     (value.ty().address() as u64) << 2 | u64::from(value.has_name()) << 1 | 1
 }
 
+#[inline]
 pub fn of_name(name: &[u8]) -> u64 {
     FxBuildHasher.hash_one(name)
 }
@@ -77,12 +132,7 @@ pub fn of_node(node: Metadata, holds_values: bool) -> u64 {
     hasher.finish()
 }
 
-/// Folds one more debug record into the hash of those before an instruction, which starts at 0.
-pub fn with_record(earlier: u64, address: usize, record: u64) -> u64 {
-    scramble(scramble(earlier ^ address as u64) ^ record)
-}
-
-#[inline]
+#[inline(always)]
 fn finish_user(user: Value, mut hasher: FxHasher, tables: SideTables, hint: &mut Hint) -> u64 {
     for operand in user.operands() {
         mix(&mut hasher, operand.map_or(0, Value::address));

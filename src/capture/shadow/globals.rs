@@ -94,8 +94,7 @@ impl Shadow {
                 ids.iter().for_each(|&id| _ = self.read_global(id, Cause::Inferred));
                 continue;
             }
-            self.arrange(*list, ids, |shadow, id| shadow.read_global(id, Cause::Inferred));
-            for id in self.missing_members(*list, ids) {
+            for id in self.arrange(*list, ids, |shadow, id| shadow.read_global(id, Cause::Inferred)) {
                 self.erase(id, Cause::Inferred);
             }
         }
@@ -126,7 +125,7 @@ impl Shadow {
         let Some((template, operands)) = self.global_text(id, global, list, &arguments) else {
             return false;
         };
-        let (name, is_final) = self.name_of(id, global);
+        let (name, is_final) = self.current_name(id, global);
         self.update(id, Content { name, template, operands }, cause);
         self.node_mut(id).fingerprint = if is_final { now } else { STALE };
         true

@@ -1,8 +1,9 @@
 //! Decides what to look at when a hook fires.
 //!
-//! Comparing a whole function at every hook is quadratic, so a hook looks at what was born and
-//! at what the previous hook pointed to. Whole functions are compared when a budget allows, which
-//! for small inputs is always; `passes` compares them in any case when a pass ends.
+//! Comparing a whole function at every hook is quadratic, so a hook looks at what was born, at
+//! what the previous hook pointed to, and at where those changes lead. Whole functions are compared
+//! when a budget allows, which for small inputs is always; `passes` compares them in any case when
+//! a pass ends.
 
 use rustc_hash::FxHashMap;
 
@@ -12,16 +13,16 @@ use crate::llvm::allocator::{self, NewValue, Placement};
 use crate::llvm::check::HookSupport;
 use crate::llvm::fault::Fault;
 use crate::llvm::log::Line;
+use crate::llvm::setters::Setting;
 use crate::llvm::unwind::{self, Stack};
-use crate::llvm::{Caller, Class, Diagnostic, DiagnosticKind, Listener, Value, remarks_would_edit};
+use crate::llvm::{Caller, Class, Diagnostic, DiagnosticKind, Flow, Listener, Value, remarks_would_edit};
 use crate::passes::Role;
 use crate::protocol::Event;
 use crate::trace::wire::{self, Edit};
 use crate::trace::{Id, Kind, RemarkKind, TextId};
 
 /// The budget for extra comparisons of whole functions, in lines: at the start, and for each hook.
-const FIRST_CREDIT: usize = 4_000_000;
-const FIRST_CREDIT_AMONG_MANY: usize = 200_000;
+const FIRST_CREDIT: usize = 1_000_000;
 const CREDIT_PER_HOOK: usize = 2;
 const LARGEST_EXTRA_SCAN: usize = 1000;
 /// How many instructions that are in no block yet each hook tries again.
@@ -43,6 +44,8 @@ pub struct State {
     /// The address of the value that is being deleted.
     dying: usize,
     waiting: std::collections::VecDeque<NewValue>,
+    /// Whether the last try took any of those off the queue.
+    has_placed_waiting: bool,
     visit_stack: Option<Stack>,
     /// The last hook was InstCombine's visit to this instruction.
     visited: Option<Id>,
@@ -52,16 +55,17 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(support: HookSupport, is_one_of_many: bool) -> State {
+    pub fn new(support: HookSupport) -> State {
         State {
             support,
-            credit: if is_one_of_many { FIRST_CREDIT_AMONG_MANY } else { FIRST_CREDIT },
+            credit: FIRST_CREDIT,
             suspects: Vec::new(),
             announced: FxHashMap::default(),
             announced_move: None,
             near: Vec::new(),
             dying: 0,
             waiting: Default::default(),
+            has_placed_waiting: false,
             visit_stack: None,
             visited: None,
             last_visited: None,
@@ -69,10 +73,13 @@ impl State {
         }
     }
 
-    /// Nothing carries over from one pass run to the next.
     pub fn forget_pass(&mut self) {
         (self.visit_stack, self.last_visited) = (None, None);
         self.waiting.clear();
+    }
+
+    pub fn is_a_visit(&self, stack: Option<Stack>) -> bool {
+        self.visited.is_some() && stack == self.visit_stack
     }
 
     pub fn hears_births(&self) -> bool {
@@ -99,8 +106,8 @@ impl Listener for Shadow {
         self.catch_up();
         let Some(node) = self.get(id) else { return };
         let (function, kind, has_history) = (node.function, node.kind, node.has_history);
-        if let Some(old) = node.value.filter(|_| kind == Kind::Instruction) {
-            self.look_at_instruction(old, Cause::Inferred);
+        if kind == Kind::Instruction {
+            self.look_at(id);
         }
         // A pass first drops the flags that the new value may not have in the old one's place.
         if let Some(new) = self.known(new).filter(|&new| self.node(new).kind == Kind::Instruction) {
@@ -133,7 +140,7 @@ impl Listener for Shadow {
         node.value = None;
         let (kind, function) = (node.kind, node.function);
         self.hooks.announced.remove(&id);
-        self.outdate_digest(id);
+        self.unwatch(id);
         if self.is_kept(function) || function == NIL {
             let users = self.users_through_constants(id);
             self.hooks.suspects.extend(users);
@@ -214,6 +221,10 @@ impl Listener for Shadow {
             && !(self.is_in_pass(Role::LoopVectorizer) && remarks_would_edit(caller))
     }
 
+    fn setting(&mut self, subject: usize, setting: Setting, caller: Caller) {
+        self.hear_setter(subject, setting, caller);
+    }
+
     fn failing(&mut self, fault: &Fault) -> Vec<Value> {
         self.report_fault(fault)
     }
@@ -240,7 +251,7 @@ impl Shadow {
         Cause::Observed(Some(stack).filter(|_| self.hooks.support.stacks))
     }
 
-    fn capture(&self, caller: Caller) -> Option<Stack> {
+    pub(super) fn capture(&self, caller: Caller) -> Option<Stack> {
         self.hooks.support.stacks.then(|| unwind::capture(caller))
     }
 
@@ -256,20 +267,22 @@ impl Shadow {
     }
 
     pub(super) fn catch_up_at(&mut self, is_boundary: bool) {
+        self.drop_idle_setter();
         self.look_at_newborns();
         let mut index = 0;
         while let Some(&id) = self.hooks.suspects.get(index) {
-            self.look_at(id);
+            let is_visited = self.hooks.visited == Some(id);
+            self.glancing(is_visited, |shadow| shadow.look_at(id));
             index += 1;
         }
         self.hooks.suspects.clear();
         while let Some(id) = self.hooks.near.pop() {
-            self.reread(id);
+            self.glancing(true, |shadow| shadow.reread(id));
         }
         self.hooks.credit += CREDIT_PER_HOOK;
         if let Some(function) = self.dirty.last().copied().or(self.current_function())
-            && let Some(size) = self.body_mut(function).map(|body| body.size)
             && !is_boundary
+            && let size @ 1.. = self.size(function)
             && size <= LARGEST_EXTRA_SCAN.min(self.hooks.credit)
             && self.node(function).value.is_some_and(|function| self.module.holds(function))
         {
@@ -277,6 +290,10 @@ impl Shadow {
             self.rescan(function);
         }
         self.place_unplaced();
+        if !is_boundary {
+            self.retry_newborns();
+            self.follow_leads();
+        }
         self.hooks.announced.clear();
         self.hooks.announced.shrink_to(NEAR_USERS);
         (self.hooks.announced_move, self.hooks.visited) = (None, None);
@@ -284,23 +301,32 @@ impl Shadow {
 
     /// Compares a whole body in the middle of a pass.
     fn rescan(&mut self, function: Id) {
-        self.is_glancing = self.body_mut(function).is_some_and(|body| body.size >= LARGE_FUNCTION);
-        self.scan_body(function);
-        self.is_glancing = false;
+        self.glancing(self.size(function) >= LARGE_FUNCTION, |shadow| shadow.scan_body(function));
+    }
+
+    /// Clones become whole all at once, so when some have, the others are tried too.
+    fn retry_newborns(&mut self) {
+        while self.hooks.has_placed_waiting && !self.hooks.waiting.is_empty() {
+            self.look_at_newborns();
+        }
     }
 
     fn look_at_newborns(&mut self) {
         let retried = self.hooks.waiting.len().min(RETRIED_NEWBORNS);
         let mut new_values: Vec<NewValue> = self.hooks.waiting.drain(..retried).collect();
         allocator::take_newborns(&mut new_values);
-        for new_value in new_values {
+        self.hooks.has_placed_waiting = false;
+        for (index, new_value) in new_values.into_iter().enumerate() {
             let value = match new_value.standing() {
                 Placement::Listed(value) if value.address() != self.hooks.dying => value,
                 Placement::Loose => {
                     self.hooks.waiting.push_back(new_value);
                     continue;
                 }
-                Placement::Listed(_) | Placement::Gone => continue,
+                Placement::Listed(_) | Placement::Gone => {
+                    self.hooks.has_placed_waiting |= index < retried;
+                    continue;
+                }
             };
             match (value.class(), self.home(value)) {
                 (Class::Instruction, Some(_)) => {
@@ -312,8 +338,9 @@ impl Shadow {
                 }
                 (_, None) => {}
             }
-            if !matches!(new_value.standing(), Placement::Gone) {
-                self.hooks.waiting.push_back(new_value);
+            match new_value.standing() {
+                Placement::Gone => self.hooks.has_placed_waiting |= index < retried,
+                _ => self.hooks.waiting.push_back(new_value),
             }
         }
     }
@@ -322,6 +349,7 @@ impl Shadow {
         let Some(node) = self.get(id) else { return };
         let cause = self.hooks.cause_of_edit(id);
         match (node.kind, node.value) {
+            (Kind::Instruction, _) if self.is_as_traced(id) => {}
             (Kind::Instruction, Some(instruction)) => {
                 _ = self.look_at_instruction(instruction, cause)
             }
@@ -399,9 +427,10 @@ impl Shadow {
 
     /// When a terminator moves to another block, the phis that it leads to get that block unannounced.
     pub(super) fn suspect_phis_after(&mut self, moved: Id) {
-        let is_phi = |id: &Id| {
-            self.node(*id).value.is_some_and(|value| value.incoming_blocks().next().is_some())
-        };
+        if self.node(moved).flow != Flow::Terminator {
+            return;
+        }
+        let is_phi = |id: &Id| self.node(*id).flow == Flow::Phi;
         let targets = self
             .node(moved)
             .content
@@ -419,9 +448,8 @@ impl Shadow {
 
     /// A remark names no instruction, but the code that makes it has the instruction at hand.
     fn expect_move(&mut self, caller: Caller) {
-        let at_hand: Vec<Id> = (0..Caller::READABLE_WORDS)
-            .filter_map(|index| self.instruction_at(caller.word(index)))
-            .collect();
+        let words = (0..Caller::READABLE_WORDS).map(|index| caller.word(index));
+        let at_hand: Vec<Id> = words.filter_map(|word| self.instruction_at(word)).collect();
         self.hooks.announced_move = Some(self.capture(caller));
         self.hooks.suspects.extend(at_hand);
     }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::fingerprint::STALE;
 use super::{Cause, NIL, Shadow};
 use crate::llvm::{Value, allocator};
 use crate::trace::subsequence::longest_increasing;
@@ -28,10 +29,15 @@ impl Shadow {
     }
 
     pub(super) fn members(&self, parent: Id) -> impl Iterator<Item = Id> {
+        self.members_after(parent, NIL)
+    }
+
+    /// Those that follow `after`, or all for [`NIL`].
+    pub(super) fn members_after(&self, parent: Id, after: Id) -> impl Iterator<Item = Id> {
         let present = |id: Id| Some(id).filter(|&id| id != NIL);
-        std::iter::successors(present(self.node(parent).place.first), move |&id| {
-            present(self.node(id).place.next)
-        })
+        let first =
+            if after == NIL { self.node(parent).place.first } else { self.node(after).place.next };
+        std::iter::successors(present(first), move |&id| present(self.node(id).place.next))
     }
 
     /// The nearest value before `value` in LLVM's list that the shadow knows and `fits` accepts.
@@ -43,7 +49,6 @@ impl Shadow {
     /// Inserts or moves `id` to follow `after`, or to the front for [`NIL`].
     pub(super) fn place(&mut self, id: Id, parent: Id, after: Id) {
         let was_placed = self.unlink(id);
-        self.outdate_digest(parent);
         let after_slot = if after == NIL { None } else { self.node(after).place.slot };
         let slot = self.new_slot(Slot { entity: id, parent, after: after_slot });
         let next = std::mem::replace(self.link_after(parent, after), id);
@@ -55,6 +60,8 @@ impl Shadow {
         let made = node
             .value
             .filter(|_| !was_placed && matches!(node.kind, Kind::Instruction | Kind::Block));
+        self.outdate(id);
+        self.note_edges(id);
         if was_placed {
             let cause = if self.node(id).kind == Kind::Instruction {
                 self.hooks.cause_of_move(id)
@@ -64,6 +71,10 @@ impl Shadow {
             self.change(id, Edit::Move(slot), cause);
             self.suspect_phis_after(id);
         } else {
+            if made.is_some() {
+                self.watch(id);
+                self.note_insertion(id);
+            }
             let birth = made.filter(|_| self.has_started).and_then(allocator::claim_birth);
             self.change(
                 id,
@@ -79,6 +90,7 @@ impl Shadow {
             self.erase(member, cause);
         }
         if self.unlink(id) {
+            self.unwatch(id);
             self.change(id, Edit::Erase, cause);
         }
         if self.node(id).kind == Kind::DebugRecord {
@@ -86,24 +98,33 @@ impl Shadow {
         }
     }
 
-    /// Marks the members of `actual` that can stay where they are, so that the fewest move.
-    pub(super) fn steady_members(&self, parent: Id, actual: &[Id]) -> Vec<bool> {
-        let positions: FxHashMap<Id, u32> = self.members(parent).zip(0..).collect();
-        let present: Vec<u32> = actual.iter().filter_map(|id| positions.get(id).copied()).collect();
-        let mut rises = longest_increasing(&present).into_iter();
-        actual.iter().map(|id| positions.contains_key(id) && rises.next() == Some(true)).collect()
-    }
-
-    /// Orders `parent`'s list as `actual`, leaving out what `is_ready` refuses. Members that are
-    /// not in `actual` stay, since they may turn up elsewhere.
+    /// Orders `parent`'s list as `actual`, leaving out what `is_ready` refuses. Returns the members
+    /// that are not in `actual`. They stay, since they may turn up elsewhere.
     pub(super) fn arrange(
         &mut self,
         parent: Id,
         actual: &[Id],
+        is_ready: impl FnMut(&mut Self, Id) -> bool,
+    ) -> Vec<Id> {
+        let traced: Vec<Id> = self.members(parent).collect();
+        self.arrange_after(parent, NIL, traced, actual, is_ready)
+    }
+
+    /// The same for the members `traced`, which follow `previous`. As few as possible move.
+    pub(super) fn arrange_after(
+        &mut self,
+        parent: Id,
+        mut previous: Id,
+        traced: Vec<Id>,
+        actual: &[Id],
         mut is_ready: impl FnMut(&mut Self, Id) -> bool,
-    ) {
-        let mut previous = NIL;
-        for (&id, is_steady) in actual.iter().zip(self.steady_members(parent, actual)) {
+    ) -> Vec<Id> {
+        let mut positions: FxHashMap<Id, u32> = traced.iter().copied().zip(0..).collect();
+        let found: Vec<Option<u32>> = actual.iter().map(|id| positions.remove(id)).collect();
+        let present: Vec<u32> = found.iter().flatten().copied().collect();
+        let mut rises = longest_increasing(&present).into_iter();
+        for (&id, position) in actual.iter().zip(found) {
+            let is_steady = position.is_some() && rises.next() == Some(true);
             let can_place = is_ready(self, id) || self.is_placed(id);
             if can_place && !is_steady {
                 self.place(id, parent, previous);
@@ -112,12 +133,7 @@ impl Shadow {
                 previous = id;
             }
         }
-    }
-
-    /// The members of `parent` that are not in `actual`.
-    pub(super) fn missing_members(&self, parent: Id, actual: &[Id]) -> Vec<Id> {
-        let actual: rustc_hash::FxHashSet<Id> = actual.iter().copied().collect();
-        self.members(parent).filter(|id| !actual.contains(id)).collect()
+        traced.into_iter().filter(|id| positions.contains_key(id) && self.is_in(*id, parent)).collect()
     }
 
     fn link_after(&mut self, parent: Id, after: Id) -> &mut Id {
@@ -132,7 +148,15 @@ impl Shadow {
         let Place { slot: Some(_), parent, previous, next, first } = self.node(id).place else {
             return false;
         };
-        self.outdate_digest(parent);
+        // Another value may be born at this one's address, and get the same links.
+        self.outdate(id);
+        let is_line = |&id: &Id| id != NIL && self.node(id).line.is_some();
+        match [previous, next].into_iter().find(is_line) {
+            Some(neighbour) => self.outdate(neighbour),
+            None if is_line(&parent) => self.set_fingerprint(parent, STALE),
+            None => {}
+        }
+        self.note_edges(id);
         *self.link_after(parent, previous) = next;
         if next != NIL {
             self.node_mut(next).place.previous = previous;

@@ -1,17 +1,11 @@
-//! Looks at instructions, blocks and whole function bodies.
-
-use rustc_hash::FxHashSet;
+//! Looks at one instruction, block or argument.
 
 use super::fingerprint::{self, STALE};
 use super::template::Hole;
-use super::{Cause, NIL, Operands, Shadow};
+use super::{Cause, NIL, Node, Operands, Shadow};
 use crate::llvm::{Class, Hint, Value};
 use crate::trace::wire::Content;
 use crate::trace::{Id, Kind, TextId};
-
-/// Each member that a scan missed, with its parent. It may turn up elsewhere before the scan ends.
-#[derive(Default)]
-struct Missing(Vec<(Id, Id)>);
 
 impl Shadow {
     /// The function that `value` lies in, if that is in the module and its steps are kept.
@@ -53,6 +47,9 @@ impl Shadow {
     pub(super) fn operand_id(&mut self, value: Value, function: Id) -> Option<Id> {
         match value.class() {
             Class::Argument | Class::Block | Class::Instruction => {
+                if let Some(id) = self.known(value).filter(|&id| self.is_at_home(id, function)) {
+                    return Some(id);
+                }
                 let home = value.function().map(|home| self.global_id(home));
                 let owner =
                     home.or(self.known(value).map(|id| self.node(id).function)).unwrap_or(function);
@@ -65,6 +62,12 @@ impl Shadow {
             Class::Analysis => None,
             _ => Some(self.constant_id(value)),
         }
+    }
+
+    /// Whether both the trace and LLVM have `id` in `function`.
+    fn is_at_home(&self, id: Id, function: Id) -> bool {
+        let (node, home) = (self.node(id), self.get(function).and_then(|node| node.value));
+        node.function == function && home.is_some() && node.value.and_then(Value::function) == home
     }
 
     pub(super) fn make_users_stale(&mut self, id: Id) -> Vec<Id> {
@@ -96,19 +99,25 @@ impl Shadow {
         }
         if is_plain && !self.is_placed(id) {
             self.place(id, block, anchor);
-        } else if !(is_plain && self.is_in(id, block) && self.node(id).place.previous == anchor) {
-            self.scan_blocks_near(id, block, function);
+        } else if !(is_plain && self.is_in(id, block) && self.follows(id, anchor)) {
+            self.scan_near(id, instruction, function);
         }
         Some(id).filter(|&id| self.is_placed(id))
+    }
+
+    /// Whether the trace has `id` just after `anchor`, but for a line that is being deleted.
+    fn follows(&self, id: Id, anchor: Id) -> bool {
+        let previous = self.node(id).place.previous;
+        let is_dying = |node: &Node| node.kind == Kind::Instruction && node.value.is_none();
+        previous == anchor
+            || is_dying(self.node(previous)) && self.node(previous).place.previous == anchor
     }
 
     /// Looks at what an instruction says, but not at where it is.
     pub(super) fn reread(&mut self, id: Id) {
         if let Some(instruction) =
             self.get(id).filter(|node| node.place.slot.is_some()).and_then(|node| node.value)
-            && instruction.function().is_some_and(|function| {
-                Some(function) == self.get(self.node(id).function).and_then(|node| node.value)
-            })
+            && self.is_at_home(id, self.node(id).function)
         {
             self.read_instruction(id, instruction, Cause::Inferred);
         }
@@ -129,7 +138,7 @@ impl Shadow {
     pub(super) fn read_name(&mut self, id: Id, value: Value) {
         let now = fingerprint::of_label(value);
         if !self.is_current(id, value, now) {
-            let (name, is_final) = self.name_of(id, value);
+            let (name, is_final) = self.current_name(id, value);
             self.update(id, Content { name, ..Content::default() }, Cause::Inferred);
             let node = self.node_mut(id);
             node.has_history |= node.kind == Kind::Argument;
@@ -138,7 +147,7 @@ impl Shadow {
     }
 
     /// Returns whether the trace now has the instruction as it is.
-    fn read_instruction(&mut self, id: Id, instruction: Value, cause: Cause) -> bool {
+    pub(super) fn read_instruction(&mut self, id: Id, instruction: Value, cause: Cause) -> bool {
         let now = fingerprint::of_instruction(instruction, self.tables, &mut Hint::default());
         if self.is_current(id, instruction, now) {
             return true;
@@ -148,7 +157,7 @@ impl Shadow {
             self.set_fingerprint(id, STALE);
             return false;
         };
-        let (name, is_final) = self.name_of(id, instruction);
+        let (name, is_final) = self.current_name(id, instruction);
         self.update(id, Content { name, template, operands }, cause);
         self.set_fingerprint(id, if is_final { now } else { STALE });
         true
@@ -172,89 +181,6 @@ impl Shadow {
         Some((self.with_attachments(&shape, kinds), operands))
     }
 
-    /// Scans the block that `id` is in now and the one it was in, and any that their lines went to.
-    fn scan_blocks_near(&mut self, id: Id, block: Id, function: Id) {
-        let old_block = Some(self.node(id).place.parent).filter(|&old| old != NIL && old != block);
-        self.scan_blocks(old_block.into_iter().chain([block]).collect(), function);
-    }
-
-    pub(super) fn scan_blocks(&mut self, mut pending: Vec<Id>, function: Id) {
-        let mut missing = Missing::default();
-        let mut seen: FxHashSet<Id> = pending.iter().copied().collect();
-        while let Some(block) = pending.pop() {
-            let Some(value) = self.get(block).and_then(|node| node.value) else { continue };
-            if self.home(value) != Some(function) || self.look_at_block(value, function) != block {
-                continue;
-            }
-            let known = missing.0.len();
-            self.scan_block(block, value, function, &mut missing);
-            for index in known..missing.0.len() {
-                let moved = self.get(missing.0[index].0).and_then(|node| node.value);
-                if let Some(target) = moved
-                    .filter(|&moved| self.home(moved) == Some(function))
-                    .and_then(Value::parent)
-                {
-                    pending.extend(
-                        Some(self.local_id(target, function)).filter(|&target| seen.insert(target)),
-                    );
-                }
-            }
-        }
-        self.erase_missing(missing);
-    }
-
-    /// Reports every difference in a function's body.
-    pub(super) fn scan_body(&mut self, function: Id) {
-        let Some(value) = self.get(function).and_then(|node| node.value) else { return };
-        if !self.is_placed(function) || !self.is_kept(function) {
-            return;
-        }
-        self.read_arguments(function, value);
-        if self.node(function).place.first == NIL {
-            self.label_in_order(value, function);
-        }
-        let mut missing = Missing::default();
-        let digests = self.body_mut(function).map(|body| std::mem::take(&mut body.digests));
-        let mut digests = digests.unwrap_or_default();
-        if !self.digests_cover(&digests, function, value) {
-            self.order_blocks(function, value, &mut missing);
-            digests = self.reorder_digests(digests, function);
-        }
-        let (mut size, mut index) = (0, 0);
-        for block in value.blocks() {
-            // Those that are skipped are missing.
-            let Some(skipped) = digests[index..].iter().position(|digest| digest.is_of(block))
-            else {
-                continue;
-            };
-            index += skipped;
-            let id = digests[index].id;
-            if !self.is_unchanged(block, &mut digests[index..]) && self.get(id).is_some() {
-                self.read_name(id, block);
-                self.scan_block(id, block, function, &mut missing);
-                digests[index] = self.digest(id);
-            }
-            size += digests[index].size;
-        }
-        self.erase_missing(missing);
-        if let Some(body) = self.body_mut(function) {
-            (body.size, body.digests) = (size, digests);
-        }
-    }
-
-    fn order_blocks(&mut self, function: Id, value: Value, missing: &mut Missing) {
-        let known = self.members(function).map(|block| self.node(block).value);
-        if known.eq(value.blocks().map(Some)) {
-            return;
-        }
-        let actual: Vec<Id> = value.blocks().map(|block| self.local_id(block, function)).collect();
-        self.arrange(function, &actual, |shadow, id| {
-            shadow.node(id).value.inspect(|&block| shadow.read_name(id, block)).is_some()
-        });
-        let gone = self.missing_members(function, &actual);
-        missing.0.extend(gone.into_iter().map(|block| (block, function)));
-    }
-
     /// A declaration's have no names, and are left out.
     pub(super) fn read_arguments(&mut self, id: Id, function: Value) -> Operands {
         let mut arguments = Operands::new();
@@ -264,58 +190,5 @@ impl Shadow {
             arguments.push(argument_id);
         }
         arguments
-    }
-
-    /// While the order is as the trace has it, no look-up is needed.
-    fn scan_block(&mut self, id: Id, block: Value, function: Id, missing: &mut Missing) {
-        let mut next = self.node(id).place.first;
-        let mut step = |shadow: &Self, address: usize| {
-            let (member, node) = (next, shadow.get(next).filter(|node| node.address == address)?);
-            next = node.place.next;
-            Some(member)
-        };
-        let is_in_order = block.instructions().all(|instruction| {
-            let records_match = instruction.debug_records().all(|record| {
-                step(self, record.address())
-                    .is_some_and(|member| self.reread_record(member, record))
-            });
-            let member = records_match.then(|| step(self, instruction.address())).flatten();
-            let member = member.filter(|&member| self.node(member).kind == Kind::Instruction);
-            member
-                .inspect(|&member| {
-                    _ = self.read_instruction(member, instruction, self.hooks.cause_of_edit(member))
-                })
-                .is_some()
-        });
-        if is_in_order && next == NIL {
-            return;
-        }
-        let (mut actual, mut records) = (Vec::new(), Vec::new());
-        for instruction in block.instructions() {
-            for record in instruction.debug_records() {
-                actual.push(self.record_id(record, function));
-                records.push(record);
-            }
-            actual.push(self.local_id(instruction, function));
-        }
-        let mut records = records.into_iter();
-        self.arrange(id, &actual, |shadow, member| match shadow.node(member).value {
-            Some(instruction) => {
-                shadow.read_instruction(member, instruction, shadow.hooks.cause_of_edit(member))
-            }
-            None => records.next().is_some_and(|record| shadow.read_record(member, record)),
-        });
-        missing.0.extend(self.missing_members(id, &actual).into_iter().map(|member| (member, id)));
-    }
-
-    /// Within a pass, a value that is out of its list is usually about to be deleted or put back.
-    fn erase_missing(&mut self, missing: Missing) {
-        for (id, parent) in missing.0 {
-            if self.is_in(id, parent)
-                && (self.is_settled || self.node(id).kind == Kind::DebugRecord)
-            {
-                self.erase(id, Cause::Inferred);
-            }
-        }
     }
 }

@@ -285,8 +285,7 @@ impl Shadow {
             self.update(id, content, Cause::Inferred);
             actual.push(id);
         }
-        self.arrange(Id::NAMED_METADATA, &actual, |_, _| true);
-        for id in self.missing_members(Id::NAMED_METADATA, &actual) {
+        for id in self.arrange(Id::NAMED_METADATA, &actual, |_, _| true) {
             self.erase(id, Cause::Inferred);
         }
     }

@@ -2,21 +2,24 @@
 //! with LLVM's real objects, and reports the differences as changes.
 //!
 //! - `listener` decides what to look at when a hook fires, and `passes` when a pass ends;
+//! - `leads` follows a change to the edits that usually go with it, and `authors` hears who makes them;
 //! - `fault` looks when LLVM has crashed or run out of time;
 //! - `narration` looks where irstep's own pass says that a step ends;
-//! - `locals`, `debug_records`, `globals`, `constants` and `metadata` look;
-//! - `nodes` holds what they last saw, and `lists` keeps its order;
-//! - `fingerprint` and `digest` tell quickly what needs no look;
+//! - `locals`, `scan`, `debug_records`, `globals`, `constants` and `metadata` look;
+//! - `nodes` holds what they last saw, `addresses` finds it, and `lists` keeps its order;
+//! - `fingerprint` and `watch` tell quickly what needs no look;
 //! - `template`, `wide` and `names` give it text, and `report` sends it to the supervisor;
 //! - `verify` asks the verifier, and `expectations` LLVM's printer.
 
+mod addresses;
+mod authors;
 mod constants;
 mod debug_records;
-mod digest;
 mod expectations;
 mod fault;
 mod fingerprint;
 mod globals;
+mod leads;
 mod listener;
 mod lists;
 mod locals;
@@ -26,8 +29,10 @@ mod narration;
 mod nodes;
 mod passes;
 mod report;
+mod scan;
 mod template;
 mod verify;
+mod watch;
 mod wide;
 
 use std::cell::RefCell;
@@ -51,11 +56,8 @@ pub struct Shadow {
     module: Module,
     sender: Rc<RefCell<Sender>>,
     nodes: nodes::Nodes,
-    /// By id: whether a block's digest, or the order of a function's digests, is up to date.
-    has_digest: Vec<bool>,
     tables: SideTables,
-    /// By the address of a value.
-    ids: FxHashMap<usize, Id>,
+    ids: addresses::ByAddress<Id>,
     /// By the addresses of a debug record and of its variable.
     record_ids: FxHashMap<(usize, usize), Id>,
     texts: FxHashMap<Box<str>, TextId>,
@@ -79,6 +81,8 @@ pub struct Shadow {
     spelling: template::Cache,
     metadata: metadata::Table,
     hooks: listener::State,
+    leads: leads::Leads,
+    authors: authors::Authors,
     passes: passes::Passes,
     narration: narration::State,
     /// With `verify_each`, the count of changes when the module was last verified.
@@ -105,9 +109,8 @@ impl Shadow {
             module,
             sender,
             nodes: nodes::Nodes::default(),
-            has_digest: vec![false; Id::RESERVED as usize],
             tables: SideTables::of(module.context()),
-            ids: FxHashMap::default(),
+            ids: addresses::ByAddress::default(),
             record_ids: FxHashMap::default(),
             texts: FxHashMap::from_iter([("".into(), TextId::default())]),
             stacks: FxHashMap::default(),
@@ -124,7 +127,9 @@ impl Shadow {
             editable: constants::Editable::default(),
             spelling: template::Cache::new(module),
             metadata: metadata::Table::new(numbers),
-            hooks: listener::State::new(support, options.is_one_of_many),
+            hooks: listener::State::new(support),
+            leads: leads::Leads::default(),
+            authors: authors::Authors::default(),
             passes: passes::Passes::new(options),
             narration: narration::State::default(),
             verified_at: options.verify_each.then_some(0),
@@ -141,14 +146,17 @@ impl Shadow {
         shadow
     }
 
+    #[inline]
     fn get(&self, id: Id) -> Option<&Node> {
         self.nodes.get(id)
     }
 
+    #[inline]
     fn node(&self, id: Id) -> &Node {
         self.get(id).expect("only a live entity is looked at")
     }
 
+    #[inline]
     fn node_mut(&mut self, id: Id) -> &mut Node {
         self.nodes.get_mut(id).expect("only a live entity is looked at")
     }
@@ -157,6 +165,7 @@ impl Shadow {
         self.nodes.get_mut(function)?.body.as_deref_mut()
     }
 
+    #[inline]
     fn known(&self, value: Value) -> Option<Id> {
         self.ids.get(&value.address()).copied()
     }
@@ -175,6 +184,7 @@ impl Shadow {
         let id = self.declare(kind, function, origin);
         let mut node = Node::new(kind, if kind == Kind::Function { id } else { function });
         (node.value, node.address) = (Some(value), value.address());
+        node.flow = value.flow();
         node.body = (kind == Kind::Function).then(Box::default);
         node._handle = Some(ValueHandle::new(value, id.0));
         self.nodes.insert(id, node);
@@ -183,7 +193,9 @@ impl Shadow {
     }
 
     fn forget(&mut self, id: Id) {
-        self.outdate_digest(id);
+        if self.get(id).is_some() {
+            self.unwatch(id);
+        }
         let Some(node) = self.nodes.remove(id) else { return };
         if node.kind != Kind::DebugRecord {
             self.ids.remove(&node.address);
@@ -200,13 +212,21 @@ impl Shadow {
             return true;
         }
         let name = tables.hash_name(value, &mut Hint::default(), fingerprint::of_name);
-        std::mem::replace(&mut node.name_fingerprint, name) == name
-            && node.fingerprint == fingerprint
+        node.is_name_read &= std::mem::replace(&mut node.name_fingerprint, name) == name;
+        node.is_name_read && node.fingerprint == fingerprint
+    }
+
+    /// Runs `look` without comparing the names of lines that are otherwise unchanged.
+    fn glancing<T>(&mut self, is_glancing: bool, look: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.is_glancing, is_glancing);
+        let result = look(self);
+        self.is_glancing = before;
+        result
     }
 
     fn set_fingerprint(&mut self, id: Id, fingerprint: u64) {
         self.node_mut(id).fingerprint = fingerprint;
-        self.outdate_digest(id);
+        self.outdate(id);
     }
 
     fn mark_dirty(&mut self, function: Id) {

@@ -9,6 +9,15 @@ use crate::trace::{Id, Kind, TextId};
 impl Shadow {
     /// The name to show for `id` now, and whether that is final. An unnamed value keeps one label
     /// for life. A value that has given its name away is usually about to go, and keeps it till then.
+    pub(super) fn current_name(&mut self, id: Id, value: Value) -> (TextId, bool) {
+        if self.node(id).is_name_read {
+            return (self.node(id).content.name, true);
+        }
+        let (name, is_final) = self.name_of(id, value);
+        self.node_mut(id).is_name_read = is_final;
+        (name, is_final)
+    }
+
     pub(super) fn name_of(&mut self, id: Id, value: Value) -> (TextId, bool) {
         let name = value.name();
         if !name.is_empty() {

@@ -4,10 +4,10 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::digest::Digest;
 use super::fingerprint::STALE;
 use super::lists::Place;
-use crate::llvm::{Type, Value, ValueHandle};
+use super::watch::Line;
+use crate::llvm::{Flow, Type, Value, ValueHandle};
 use crate::trace::wire::Content;
 use crate::trace::{Id, Kind};
 
@@ -30,9 +30,14 @@ pub struct Node {
     /// Whether the trace has a change to it, after which new content is a change too.
     pub has_history: bool,
     pub is_defined: bool,
+    /// `content` has the name that `name_fingerprint` stands for.
+    pub is_name_read: bool,
     /// Its name is a number.
     pub has_label: bool,
+    pub flow: Flow,
     pub place: Place,
+    /// Its index among its function's `lines`.
+    pub line: Option<u32>,
     /// Whatever had it as an operand when last read. Some may have moved on.
     pub users: SmallVec<[Id; 4]>,
     pub body: Option<Box<Body>>,
@@ -45,9 +50,7 @@ pub struct Body {
     pub is_kept: bool,
     pub is_dirty: bool,
     pub next_label: u32,
-    /// How many lines the last full scan passed.
-    pub size: usize,
-    pub digests: Vec<Digest>,
+    pub lines: Vec<Line>,
     /// A function pass may change the attributes or alignment of the globals that it uses.
     pub globals: FxHashSet<Id>,
 }
@@ -66,8 +69,11 @@ impl Node {
             content: Content::default(),
             has_history: false,
             is_defined: false,
+            is_name_read: false,
             has_label: false,
+            flow: Flow::Straight,
             place: Place::default(),
+            line: None,
             users: SmallVec::new(),
             body: None,
             _handle: None,
@@ -111,10 +117,12 @@ impl Nodes {
         node
     }
 
+    #[inline]
     pub fn get(&self, id: Id) -> Option<&Node> {
         self.nodes.get(self.places[id.index()] as usize)?.as_ref()
     }
 
+    #[inline]
     pub fn get_mut(&mut self, id: Id) -> Option<&mut Node> {
         self.nodes.get_mut(self.places[id.index()] as usize)?.as_mut()
     }

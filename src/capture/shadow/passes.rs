@@ -139,15 +139,22 @@ impl Shadow {
         allocator::track((is_kept && self.hooks.hears_births()).then(|| self.module.context()));
         let (pass, unit) = (self.pass_name(pass), self.unit_name(unit));
         self.passes.open.push(Open { pass, unit, function, scope, role });
-        self.hooks.forget_pass();
+        self.forget_pass();
         self.send(Event::Begin(wire::Run { pass, unit, function }));
     }
 
     fn close(&mut self) {
         let Some(Open { pass, unit, function, scope, .. }) = self.passes.open.pop() else { return };
         self.settle(scope, function);
-        self.hooks.forget_pass();
+        self.forget_pass();
         self.send(Event::End { pass, unit });
+    }
+
+    /// Nothing carries over from one pass run to the next.
+    fn forget_pass(&mut self) {
+        self.hooks.forget_pass();
+        self.leads.clear();
+        self.authors = Default::default();
     }
 
     fn pass_name(&mut self, pass: &str) -> TextId {
@@ -205,7 +212,7 @@ impl Shadow {
     /// Comparing a whole function after each of its loops is quadratic. Several loops may fit, when
     /// headers have no names, and then all of them count.
     fn loop_blocks(&self, header: &[u8], function: Id, caller: Caller) -> Option<Vec<Id>> {
-        if self.get(function)?.body.as_ref()?.size < LARGE_FUNCTION {
+        if self.size(function) < LARGE_FUNCTION {
             return None;
         }
         let block =
@@ -269,9 +276,7 @@ impl Shadow {
                     self.look_at_global(function, Cause::Inferred);
                 }
             }
-            Scope::Blocks(function, blocks) if self.dirty.is_empty() => {
-                self.scan_blocks(blocks.clone(), *function)
-            }
+            Scope::Blocks(_, blocks) if self.dirty.is_empty() && self.seem_unchanged(blocks) => {}
             Scope::Blocks(function, _) => self.mark_dirty(*function),
         }
         let (mut scanned, mut seen) = (Vec::new(), FxHashSet::default());
@@ -292,17 +297,22 @@ impl Shadow {
         scanned
     }
 
+    fn seem_unchanged(&mut self, blocks: &[Id]) -> bool {
+        self.glancing(!self.passes.may_only_rename, |shadow| {
+            let is_same = |id: Id| shadow.is_as_traced(id);
+            let is_whole = |&id: &Id| is_same(id) && shadow.members(id).all(|line| shadow.node(line).kind == Kind::DebugRecord || is_same(line));
+            blocks.iter().all(|block| shadow.get(*block).is_some() && is_whole(block))
+        })
+    }
+
     /// Marks `function` for a full comparison, unless it is large and seems unchanged.
     fn glance_at(&mut self, function: Id) {
-        let is_worth_it = self
-            .body_mut(function)
-            .is_some_and(|body| body.size >= LARGE_FUNCTION && !body.is_dirty);
+        let is_worth_it = self.size(function) >= LARGE_FUNCTION
+            && self.body_mut(function).is_some_and(|body| !body.is_dirty);
         if !is_worth_it || self.passes.may_only_rename {
             return self.mark_dirty(function);
         }
-        self.is_glancing = true;
-        self.scan_function(function);
-        self.is_glancing = false;
+        self.glancing(true, |shadow| shadow.scan_function(function));
         self.look_at_new_globals();
     }
 }

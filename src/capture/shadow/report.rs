@@ -39,7 +39,6 @@ impl Shadow {
             function: Some(function).filter(|&id| id != NIL),
             origin,
         }));
-        self.has_digest.push(false);
         self.nodes.declare()
     }
 
@@ -82,6 +81,7 @@ impl Shadow {
                     None => Edit::Modify(content.template, content.operands.clone()),
                 };
                 self.change(id, edit, cause);
+                self.note_edited_edges(id, &old.operands, &content.operands);
             }
             if old.name != content.name {
                 self.change(id, Edit::Rename(content.name), Cause::Inferred);
@@ -130,10 +130,14 @@ impl Shadow {
             node.has_history = true;
             node.function
         });
-        let (observed, stack) = match cause {
-            Cause::Inferred => (false, None),
-            Cause::Observed(stack) => (true, stack.map(|stack| self.stack_id(stack))),
+        let (observed, stack) = match (cause, self.authors.take(id, &edit)) {
+            (Cause::Inferred, setter) => (false, setter),
+            (Cause::Observed(stack), Some(setter)) if self.hooks.is_a_visit(stack) => {
+                (true, Some(setter))
+            }
+            (Cause::Observed(stack), _) => (true, stack),
         };
+        let stack = stack.map(|stack| self.stack_id(stack));
         let change = wire::Change { entity: id, edit, observed, stack, noise: false };
         self.send(if self.has_started && self.is_kept(function) {
             Event::Change(change)

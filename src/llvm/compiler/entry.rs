@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 
 use super::callbacks::Callbacks;
-use super::jump;
+use crate::llvm::jump;
 use crate::llvm::api::{Opaque, address_of};
 use crate::llvm::{Module, log};
 

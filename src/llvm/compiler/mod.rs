@@ -6,7 +6,6 @@
 mod back_end;
 mod callbacks;
 mod entry;
-mod jump;
 mod units;
 
 use anyhow::Result;

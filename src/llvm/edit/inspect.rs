@@ -2,7 +2,7 @@
 
 use super::symbols::symbols;
 use super::{Layout, Shape};
-use crate::llvm::api::{Opaque, api};
+use crate::llvm::api::api;
 use crate::llvm::value::attribute_kind;
 use crate::llvm::{Class, GlobalList, Type, Value};
 
@@ -142,14 +142,10 @@ impl Value {
     /// Oldest first, which for parsed IR is the order of the text. Not for plain constants.
     pub fn uses(self) -> Vec<Use> {
         let llvm = symbols();
-        let present = |edge: Opaque| Some(edge).filter(|edge| !edge.is_null());
-        // SAFETY: nothing edits the list while it is walked.
+        // SAFETY: each use is live.
         let mut uses: Vec<Use> = unsafe {
-            std::iter::successors(present((llvm.first_use)(self)), |&edge| {
-                present((llvm.next_use)(edge))
-            })
-            .map(|edge| Use {
-                user: (llvm.user)(edge),
+            self.use_list().map(|edge| Use {
+                user: (api().user)(edge),
                 operand: (llvm.operand_number)(edge) as usize,
             })
             .collect()
@@ -159,8 +155,7 @@ impl Value {
     }
 
     pub fn is_unused(self) -> bool {
-        // SAFETY: takes any value.
-        unsafe { (symbols().first_use)(self).is_null() }
+        self.use_list().next().is_none()
     }
 
     pub fn is_constant(self) -> bool {

@@ -63,9 +63,6 @@ symbols! {
     constant_opcode = "LLVMGetConstOpcode"(Value) -> c_int;
     is_thread_local = "LLVMIsThreadLocal"(Value) -> c_int;
 
-    first_use = "LLVMGetFirstUse"(Value) -> Opaque;
-    next_use = "LLVMGetNextUse"(Opaque) -> Opaque;
-    user = "LLVMGetUser"(Opaque) -> Value;
     operand_number = "_ZNK4llvm3Use12getOperandNoEv"(Opaque) -> c_uint;
     intrinsic_id = "LLVMGetIntrinsicID"(Value) -> c_uint;
     allocated_type = "LLVMGetAllocatedType"(Value) -> Type;

@@ -1,5 +1,9 @@
 //! The words that decide how a value prints, so that it can be compared without printing it.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::{Class, Extra, Value, operand_count};
 use crate::llvm::GlobalList;
 use crate::llvm::api::{SmallVector, api, c_bytes, field};
@@ -13,7 +17,7 @@ fn unprinted_bits() -> u64 {
 
 impl Value {
     /// Feeds `word` all that an instruction prints, apart from its name, operands and metadata.
-    #[inline]
+    #[inline(always)]
     pub fn describe_instruction(self, mut word: impl FnMut(usize)) {
         assert!(self.class() == Class::Instruction);
         let (address, header) = (self.address(), self.header());
@@ -60,7 +64,7 @@ impl Value {
     /// Feeds `word` all that a global's own line prints, apart from its name, operands and metadata.
     pub fn describe_global(self, list: GlobalList, mut word: impl FnMut(usize)) {
         assert!(self.class() == Class::Global(list));
-        let mut text = |bytes: &[u8]| word(crc32fast::hash(bytes) as usize);
+        let mut text = |bytes: &[u8]| word(FxBuildHasher.hash_one(bytes) as usize);
         let address = self.address();
         // SAFETY: each read is of a field that the globals of that list have.
         unsafe {

@@ -1,12 +1,13 @@
 //! Where a value lies: its parent, its neighbours and its members.
 
 use super::{Class, Value};
-use crate::llvm::api::api;
+use crate::llvm::api::{Opaque, api};
 use crate::llvm::layout::{Field, read};
 use crate::llvm::{DebugRecord, GlobalList};
 
 impl Value {
     /// The block of an instruction; the function of a block or an argument.
+    #[inline]
     pub fn parent(self) -> Option<Value> {
         // SAFETY: each arm reads the parent of that class.
         unsafe {
@@ -39,6 +40,42 @@ impl Value {
         };
         // SAFETY: the function fits the class.
         unsafe { previous(self) }
+    }
+
+    /// The two words that tie an instruction or a block into its list. They are only to be compared.
+    #[inline]
+    pub fn links(self) -> [usize; 2] {
+        assert!(matches!(self.class(), Class::Instruction | Class::Block));
+        // SAFETY: both classes have the field.
+        unsafe { read(self.address(), Field::Links) }
+    }
+
+    /// The block after this one, which must be in a function.
+    pub fn next_block(self) -> Option<Value> {
+        // SAFETY: the value is a block.
+        (self.class() == Class::Block).then(|| unsafe { (api().next_block)(self) })?
+    }
+
+    /// A block's last instruction, even if that is no terminator.
+    pub fn last_instruction(self) -> Option<Value> {
+        // SAFETY: the value is a block.
+        (self.class() == Class::Block).then(|| unsafe { (api().last_instruction)(self) })?
+    }
+
+    /// One for each use, the latest first.
+    pub fn users(self) -> impl Iterator<Item = Value> {
+        // SAFETY: each use is live.
+        self.use_list().map(|edge| unsafe { (api().user)(edge) })
+    }
+
+    pub(in crate::llvm) fn use_list(self) -> impl Iterator<Item = Opaque> {
+        let present = |edge: Opaque| Some(edge).filter(|edge| !edge.is_null());
+        // SAFETY: the value is live, and nothing edits the list while it is walked.
+        unsafe {
+            std::iter::successors(present((api().first_use)(self)), move |&edge| {
+                present((api().next_use)(edge))
+            })
+        }
     }
 
     /// The instruction after this one in its block.

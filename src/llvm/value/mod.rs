@@ -6,8 +6,8 @@ mod describe;
 mod lists;
 mod wide;
 
-use std::cell::Cell;
 use std::num::NonZeroUsize;
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
@@ -54,13 +54,19 @@ enum Extra {
     Switch,
 }
 
+/// What the blocks that an instruction names are to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Straight,
+    Phi,
+    Terminator,
+}
+
 /// Wider counts would need more than 4 GiB of uses.
 pub(super) const OPERAND_COUNT_MASK: usize = (1 << 27) - 1;
 
-thread_local! {
-    /// By the value's first byte, whose numbering differs between versions.
-    static CLASSES: [Cell<Option<(Class, Extra)>>; 256] = const { [const { Cell::new(None) }; 256] };
-}
+/// By the value's first byte, whose numbering differs between versions.
+static CLASSES: [OnceLock<(Class, Extra, Flow)>; 256] = [const { OnceLock::new() }; 256];
 
 #[inline]
 pub(super) fn operand_count(header: u64) -> usize {
@@ -83,20 +89,18 @@ impl Value {
     }
 
     #[inline]
-    fn classify(self) -> (Class, Extra) {
-        let index = self.header() as u8 as usize;
-        CLASSES.with(|classes| {
-            classes[index].get().unwrap_or_else(|| {
-                let found = self.ask_class();
-                classes[index].set(Some(found));
-                found
-            })
-        })
+    pub fn flow(self) -> Flow {
+        self.classify().2
+    }
+
+    #[inline]
+    fn classify(self) -> (Class, Extra, Flow) {
+        *CLASSES[self.header() as u8 as usize].get_or_init(|| self.ask_class())
     }
 
     /// The numbers of `LLVMValueKind` differ between releases, so each class is asked for by name.
     #[cold]
-    fn ask_class(self) -> (Class, Extra) {
+    fn ask_class(self) -> (Class, Extra, Flow) {
         let api = api();
         let classes = [
             (api.as_argument, Class::Argument),
@@ -110,7 +114,7 @@ impl Value {
             (api.as_inline_assembly, Class::InlineAssembly),
         ];
         // SAFETY: each takes any live value, but for the count, which is asked of a constant.
-        let (class, opcode) = unsafe {
+        let (class, opcode, is_terminator) = unsafe {
             let class = match classes.into_iter().find(|(cast, _)| cast(self).is_some()) {
                 Some((_, class)) => class,
                 None if (api.type_of)(self).is_metadata() => Class::Metadata,
@@ -118,7 +122,7 @@ impl Value {
                 None if (api.operand_count)(self) == 0 => Class::Data,
                 None => Class::Composite,
             };
-            (class, (api.opcode)(self))
+            (class, (api.opcode)(self), (api.as_terminator)(self).is_some())
         };
         // The numbers are those of `LLVMOpcode`, and the start-up check has a specimen of each.
         let extra = match opcode {
@@ -134,7 +138,8 @@ impl Value {
             3 => Extra::Switch,
             _ => Extra::None,
         };
-        (class, extra)
+        let flow = if is_terminator { Flow::Terminator } else { Flow::Straight };
+        (class, extra, if extra == Extra::Phi { Flow::Phi } else { flow })
     }
 
     #[inline]
@@ -143,6 +148,7 @@ impl Value {
         unsafe { field(self.address(), 0) }
     }
 
+    #[inline]
     pub fn ty(self) -> Type {
         // SAFETY: every value has a type here.
         unsafe { read(self.address(), Field::ValueType) }

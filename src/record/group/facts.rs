@@ -262,7 +262,8 @@ impl<'a> Facts<'a> {
             opcode,
             function: trace.function_of(entity),
             observed: change.observed,
-            stack: change.stack,
+            // A setter's stack tells who made an edit, but not when.
+            stack: change.stack.filter(|_| change.observed),
             previous,
             before,
             after,
