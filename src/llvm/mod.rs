@@ -60,6 +60,6 @@ pub use remarks::remarks_would_edit;
 pub use side_tables::{Hint, SideTables, prefetch};
 pub use target::{MachineSettings, TargetMachine, host_processor, normalize_triple};
 pub use types::Type;
-pub use value::{Class, Flow, Value};
+pub use value::{Class, Flow, Value, fold};
 pub use value_handle::ValueHandle;
 pub use value_printer::{PLACEHOLDER, Printed, ValuePrinter};

@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use super::api::{SmallVector, field};
 use super::layout::{self, Field};
 use super::memory::Memory;
-use super::{Context, DEBUG_ATTACHMENT, Metadata, Value};
+use super::{Context, Metadata, Value};
 
 /// Where a value was last found in a table. Any number is safe.
 #[derive(Clone, Copy, Default)]
@@ -151,7 +151,8 @@ impl SideTables {
         })
     }
 
-    /// The same as [`Value::for_each_attachment`], but in no particular order.
+    /// The kinds and nodes that are attached to a value, in no particular order. An instruction's
+    /// location may be left out.
     #[inline(always)]
     pub fn for_each_attachment(
         self,
@@ -159,16 +160,9 @@ impl SideTables {
         hint: &mut Hint,
         mut each: impl FnMut(u32, Metadata),
     ) {
-        if !value.has_attachments() {
-            return value
-                .location()
-                .into_iter()
-                .for_each(|location| each(DEBUG_ATTACHMENT, location));
-        }
         let Some(bucket) = self.attachments.and_then(|table| table.find(value, hint)) else {
             return value.for_each_attachment(each);
         };
-        value.location().into_iter().for_each(|location| each(DEBUG_ATTACHMENT, location));
         // SAFETY: the bucket of a value holds a vector of kinds and nodes, as `calibrate` saw.
         unsafe {
             let vector = &*((bucket + 8) as *const SmallVector<[usize; 2]>);
@@ -217,34 +211,47 @@ impl<const BUCKET: usize> Table<BUCKET> {
         first + (hint.0 & count.saturating_sub(1)) as usize * BUCKET
     }
 
-    /// The bucket whose key is `value`. With a wrong guess at LLVM's hash it is just not found.
-    #[inline]
+    /// The bucket whose key is `value`.
+    #[inline(always)]
     fn find(self, value: Value, hint: &mut Hint) -> Option<usize> {
-        let count = Some(self.buckets().1).filter(|&count| count > 0)?;
+        if self.buckets().1 == 0 {
+            return None;
+        }
+        if self.key(*hint) != value.address() {
+            *hint = self.search(value.address())?;
+        }
+        Some(self.hinted(*hint))
+    }
+
+    /// With a wrong guess at LLVM's hash, a value is just not found.
+    #[inline(never)]
+    fn search(self, address: usize) -> Option<Hint> {
+        let mixed = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mut hint = Hint(match self.1 {
+            Style::Marked => (address as u32 >> 4) ^ (address as u32 >> 9),
+            Style::Bitmap => (mixed ^ mixed >> 31) as u32,
+        });
+        let mut step = 0;
+        while self.key(hint) != address {
+            step += 1;
+            if self.key(hint) == EMPTY_KEY || step > self.buckets().1 {
+                return None;
+            }
+            hint.0 = hint.0.wrapping_add(if self.1 == Style::Marked { step } else { 1 });
+        }
+        Some(hint)
+    }
+
+    /// The table must have buckets.
+    #[inline(always)]
+    fn key(self, hint: Hint) -> usize {
         // SAFETY: the bucket lies in the table and starts with its key, and a bitmap has its bit.
-        let key = |hint: Hint| unsafe {
-            let index = (hint.0 & (count - 1)) as isize;
+        unsafe {
+            let index = (hint.0 & (self.buckets().1 - 1)) as isize;
             let is_free = self.1 == Style::Bitmap
                 && field::<u8>(field(self.0, 8), index / 8) >> (index % 8) & 1 == 0;
             if is_free { EMPTY_KEY } else { field::<usize>(self.hinted(hint), 0) }
-        };
-        if key(*hint) != value.address() {
-            let address = value.address();
-            let mixed = address.wrapping_mul(0xbf58_476d_1ce4_e5b9);
-            *hint = Hint(match self.1 {
-                Style::Marked => (address as u32 >> 4) ^ (address as u32 >> 9),
-                Style::Bitmap => (mixed ^ mixed >> 31) as u32,
-            });
-            let mut step = 0;
-            while key(*hint) != address {
-                step += 1;
-                if key(*hint) == EMPTY_KEY || step > count {
-                    return None;
-                }
-                hint.0 = hint.0.wrapping_add(if self.1 == Style::Marked { step } else { 1 });
-            }
         }
-        Some(self.hinted(*hint))
     }
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Shadow, fingerprint};
 use crate::llvm::setters::Setting;
 use crate::llvm::unwind::Stack;
-use crate::llvm::{Caller, Class, Hint};
+use crate::llvm::{Caller, Class};
 use crate::trace::wire::Edit;
 use crate::trace::{Id, Kind};
 
@@ -59,9 +59,9 @@ impl Shadow {
         Some(match (value.class(), setting) {
             (Class::Global(list), _) => fingerprint::of_global(value, list, self.tables),
             (Class::Instruction, Setting::Content) => {
-                fingerprint::of_instruction(value, self.tables, &mut Hint::default())
+                fingerprint::of_instruction(value, self.tables)
             }
-            (Class::Instruction, Setting::Place) => value.links()[0] as u64,
+            (Class::Instruction, Setting::Place) => value.digest().place,
             _ => return None,
         })
     }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::llvm::{
-    Class, DebugRecord, GlobalList, Hint, Metadata, MetadataKind, SideTables, Value,
+    Class, DebugRecord, GlobalList, Hint, Metadata, MetadataKind, SideTables, Value, fold,
 };
 
 /// Equals no real fingerprint, so the next look reads the entity again.
@@ -26,7 +26,7 @@ impl Stamp {
         Stamp::taken(line, takes_metadata, tables, &mut Hint::default())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds_for(self, line: Value, tables: SideTables, hint: &mut Hint) -> bool {
         self != Stamp::STALE
             && self == Stamp::taken(line, self.0 & Stamp::TAKES_METADATA != 0, tables, hint)
@@ -34,49 +34,56 @@ impl Stamp {
 
     #[inline(always)]
     fn taken(line: Value, takes_metadata: bool, tables: SideTables, hint: &mut Hint) -> Stamp {
-        let mut hasher = FxHasher::default();
-        line.links().into_iter().for_each(|link| mix(&mut hasher, link));
-        let hash = if line.class() == Class::Block {
-            hasher.finish() ^ of_label(line) << 2
-        } else {
-            let Some(block) = line.parent() else { return Stamp::STALE };
-            mix(&mut hasher, block.address());
-            for record in line.debug_records() {
-                mix(&mut hasher, record.address());
-                mix(&mut hasher, of_record(record) as usize);
-            }
-            finish_instruction(line, hasher, takes_metadata, tables, hint)
-        };
-        Stamp(hash & !Stamp::TAKES_METADATA | u64::from(takes_metadata) << 1 | 1)
+        let digest = line.digest();
+        let mut hash = digest.content.wrapping_add(digest.place.rotate_left(32));
+        if digest.may_have_attachments {
+            hash = fold(hash, of_attachments(line, tables, hint));
+        }
+        if takes_metadata || digest.may_have_records {
+            hash = fold(hash, of_metadata_uses(line, takes_metadata));
+        }
+        Stamp(hash & !3 | u64::from(takes_metadata) << 1 | 1)
     }
 }
 
 /// All that an instruction prints but its name.
-pub fn of_instruction(instruction: Value, tables: SideTables, hint: &mut Hint) -> u64 {
-    finish_instruction(instruction, FxHasher::default(), true, tables, hint)
+pub fn of_instruction(instruction: Value, tables: SideTables) -> u64 {
+    let digest = instruction.digest();
+    let mut hasher = FxHasher::default();
+    wrapped_operands(instruction).for_each(|metadata| describe(metadata, &mut hasher));
+    if digest.may_have_attachments {
+        hasher.write_u64(of_attachments(instruction, tables, &mut Hint::default()));
+    }
+    scramble(fold(digest.content, hasher.finish())) | 1
+}
+
+/// An instruction's debug records, and what its `metadata` operands hold.
+#[inline(never)]
+fn of_metadata_uses(instruction: Value, takes_metadata: bool) -> u64 {
+    let mut hasher = FxHasher::default();
+    for record in instruction.debug_records() {
+        mix(&mut hasher, record.address());
+        hasher.write_u64(of_record(record));
+    }
+    if takes_metadata {
+        wrapped_operands(instruction).for_each(|metadata| describe(metadata, &mut hasher));
+    }
+    hasher.finish()
 }
 
 fn wrapped_operands(instruction: Value) -> impl Iterator<Item = Metadata> {
-    let count = if instruction.is_call() { usize::MAX } else { 0 };
-    instruction.operands().take(count).flatten().filter_map(Value::wrapped_metadata)
+    let operands = instruction.is_call().then(|| instruction.operands());
+    operands.into_iter().flatten().flatten().filter_map(Value::wrapped_metadata)
 }
 
+/// A sum, since attachments come in no particular order.
 #[inline(always)]
-fn finish_instruction(
-    instruction: Value,
-    mut hasher: FxHasher,
-    may_take_metadata: bool,
-    tables: SideTables,
-    hint: &mut Hint,
-) -> u64 {
-    instruction.describe_instruction(|word| mix(&mut hasher, word));
-    for block in instruction.incoming_blocks() {
-        mix(&mut hasher, block.map_or(0, Value::address));
-    }
-    if may_take_metadata {
-        wrapped_operands(instruction).for_each(|metadata| describe(metadata, &mut hasher));
-    }
-    finish_user(instruction, hasher, tables, hint)
+fn of_attachments(value: Value, tables: SideTables, hint: &mut Hint) -> u64 {
+    let mut sum = 0_u64;
+    tables.for_each_attachment(value, hint, |kind, node| {
+        sum = sum.wrapping_add(scramble(node.address() as u64 ^ u64::from(kind) << 48));
+    });
+    sum
 }
 
 /// All that a global's own line prints but its name.
@@ -84,7 +91,11 @@ pub fn of_global(global: Value, list: GlobalList, tables: SideTables) -> u64 {
     let mut hasher = FxHasher::default();
     global.describe_global(list, |word| mix(&mut hasher, word));
     mix(&mut hasher, global.ty().address());
-    finish_user(global, hasher, tables, &mut Hint::default())
+    global.operands().for_each(|operand| mix(&mut hasher, operand.map_or(0, Value::address)));
+    if global.has_attachments() {
+        hasher.write_u64(of_attachments(global, tables, &mut Hint::default()));
+    }
+    hasher.finish() | 1
 }
 
 /// The values within a constant, down to globals and data.
@@ -130,20 +141,6 @@ pub fn of_node(node: Metadata, holds_values: bool) -> u64 {
         }
     }
     hasher.finish()
-}
-
-#[inline(always)]
-fn finish_user(user: Value, mut hasher: FxHasher, tables: SideTables, hint: &mut Hint) -> u64 {
-    for operand in user.operands() {
-        mix(&mut hasher, operand.map_or(0, Value::address));
-    }
-    // A sum, since attachments come in no particular order.
-    let mut rest = u64::from(user.has_name());
-    tables.for_each_attachment(user, hint, |kind, node| {
-        rest = rest.wrapping_add(scramble(node.address() as u64 ^ u64::from(kind) << 48));
-    });
-    mix(&mut hasher, rest as usize);
-    hasher.finish() | 1
 }
 
 /// Feeds `hasher` an operand's identity. A wrapper keeps its address when its value is replaced.

@@ -3,7 +3,7 @@
 use super::fingerprint::{self, STALE};
 use super::template::Hole;
 use super::{Cause, NIL, Node, Operands, Shadow};
-use crate::llvm::{Class, Hint, Value};
+use crate::llvm::{Class, Value};
 use crate::trace::wire::Content;
 use crate::trace::{Id, Kind, TextId};
 
@@ -148,7 +148,7 @@ impl Shadow {
 
     /// Returns whether the trace now has the instruction as it is.
     pub(super) fn read_instruction(&mut self, id: Id, instruction: Value, cause: Cause) -> bool {
-        let now = fingerprint::of_instruction(instruction, self.tables, &mut Hint::default());
+        let now = fingerprint::of_instruction(instruction, self.tables);
         if self.is_current(id, instruction, now) {
             return true;
         }

@@ -111,7 +111,7 @@ impl Shadow {
                     && is_at(next, value.next_instruction())
                     && (next != NIL || node.place.next == NIL)
                     && node.fingerprint
-                        == fingerprint::of_instruction(value, self.tables, &mut Hint::default())
+                        == fingerprint::of_instruction(value, self.tables)
                     && self.has_records_as_traced(id, value, previous)
             }
         };

@@ -42,14 +42,6 @@ impl Value {
         unsafe { previous(self) }
     }
 
-    /// The two words that tie an instruction or a block into its list. They are only to be compared.
-    #[inline]
-    pub fn links(self) -> [usize; 2] {
-        assert!(matches!(self.class(), Class::Instruction | Class::Block));
-        // SAFETY: both classes have the field.
-        unsafe { read(self.address(), Field::Links) }
-    }
-
     /// The block after this one, which must be in a function.
     pub fn next_block(self) -> Option<Value> {
         // SAFETY: the value is a block.

@@ -3,6 +3,7 @@
 
 mod attributes;
 mod describe;
+mod digest;
 mod lists;
 mod wide;
 
@@ -15,6 +16,7 @@ use super::api::{api, counted_bytes, field, take_message, with_vector};
 use super::layout::{self, Field, bit, read};
 use super::{DEBUG_ATTACHMENT, GlobalList, Metadata, Type};
 pub(super) use attributes::attribute_kind;
+pub use digest::fold;
 
 /// A pointer to an `llvm::Value`, good until LLVM deletes the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -279,7 +281,7 @@ impl Value {
 
     /// Whether it has any besides its location.
     #[inline]
-    pub(super) fn has_attachments(self) -> bool {
+    pub fn has_attachments(self) -> bool {
         if !layout::has(Field::AttachmentIndex) {
             return self.header() & bit(Field::HasAttachments) != 0;
         }
