@@ -162,7 +162,11 @@ pub fn take_newborns(new_values: &mut Vec<NewValue>) {
 
 /// The stack that made `value`. Each birth is given once.
 pub fn claim_birth(value: Value) -> Option<Stack> {
-    TRACKER.with_borrow_mut(|tracker| Some(tracker.forget(value.allocation())?.stack))
+    // From LLVM 22 on, even an instruction with no operands has room for a pointer before it.
+    let blocks = [value.allocation(), value.address() - 8];
+    TRACKER.with_borrow_mut(|tracker| {
+        Some(blocks.into_iter().find_map(|it| tracker.forget(it))?.stack)
+    })
 }
 
 impl NewValue {
@@ -261,13 +265,13 @@ impl Tracker {
                 .filter(|owner| *owner > uses && owner % 8 == 0)?;
             (uses + operand_count(word(owner)? as u64) * use_size() == owner).then_some(owner)
         });
-        let hung_off = word(block + 8)
-            .filter(|&header| header as u64 & bit(Field::HasHungOffUses) != 0)
+        let is_bare =
+            |header: usize| header != 0 && operand_count(header as u64) == 0 && size <= 96;
+        let after_pointer = word(block + 8)
+            .filter(|&header| header as u64 & bit(Field::HasHungOffUses) != 0 || is_bare(header))
             .map(|_| block + 8);
-        let bare = word(block)
-            .filter(|&header| operand_count(header as u64) == 0 && size <= 96)
-            .map(|_| block);
-        let mut candidates = after_uses.chain(hung_off).chain(bare);
+        let bare = word(block).filter(|&header| is_bare(header)).map(|_| block);
+        let mut candidates = after_uses.chain(after_pointer).chain(bare);
         candidates
             .find(|&value| word(place(value, Field::ValueType)).is_some_and(|ty| self.is_type(ty)))
     }

@@ -23,6 +23,8 @@ pub trait Listener {
     fn wants_remarks(&mut self, caller: Caller) -> bool;
     /// A setter is about to edit what lies at `subject`, which may be no value or a half-built one.
     fn setting(&mut self, _subject: usize, _setting: Setting, _caller: Caller) {}
+    /// A copy of this list of attributes is about to be made, with one more for some parameters.
+    fn adding_attribute(&mut self, _list: usize, _caller: Caller) {}
     /// LLVM has crashed, given up or run out of time. Returns the instructions that it may be editing.
     fn failing(&mut self, _fault: &Fault) -> Vec<Value> {
         Vec::new()

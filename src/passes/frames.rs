@@ -124,6 +124,8 @@ pub enum Deed {
     RotateLoop,
     /// The work on a loop that comes before its remark.
     PrepareLoop,
+    /// A counter gives way to its wider twin.
+    RetireCounter,
     /// irstep's own pass hands an alloca to mem2reg.
     OwnPromotion,
 }
@@ -137,6 +139,7 @@ impl Deed {
             Deed::PrepareLoop => {
                 matches!(name, "UnrollRuntimeLoopRemainder" | "GeneratedRTChecks::create")
             }
+            Deed::RetireCounter => name.contains("::replaceCongruentIV"),
             Deed::OwnPromotion => name.ends_with("::promote"),
         }
     }

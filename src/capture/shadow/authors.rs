@@ -2,12 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Shadow, fingerprint};
+use super::{Node, Shadow, fingerprint};
 use crate::llvm::setters::Setting;
 use crate::llvm::unwind::Stack;
 use crate::llvm::{Caller, Class};
 use crate::trace::wire::Edit;
 use crate::trace::{Id, Kind};
+
+/// The saved registers, and the top of the caller's frame.
+const WORDS_AT_HAND: usize = 40;
 
 #[derive(Default)]
 pub struct Authors {
@@ -20,7 +23,7 @@ impl Authors {
     pub fn take(&mut self, id: Id, edit: &Edit) -> Option<Stack> {
         let setting = match edit {
             _ if self.stacks.is_empty() => return None,
-            Edit::Modify(..) => Setting::Content,
+            Edit::Modify(..) | Edit::ModifyWide(..) => Setting::Content,
             Edit::Move(_) => Setting::Place,
             _ => return None,
         };
@@ -32,7 +35,13 @@ impl Shadow {
     /// Of several calls that one change stands for, the first that did anything is its author.
     pub(super) fn hear_setter(&mut self, subject: usize, setting: Setting, caller: Caller) {
         let is_traced = |&id: &Id| self.is_placed(id) && self.is_kept(self.node(id).function);
-        let Some(id) = self.ids.get(&subject).copied().filter(is_traced) else { return };
+        let printed_in = |id: Id| match self.node(id) {
+            Node { kind: Kind::Argument, function, .. } => *function,
+            _ => id,
+        };
+        let Some(id) = self.ids.get(&subject).copied().map(printed_in).filter(is_traced) else {
+            return;
+        };
         self.drop_idle_setter();
         if self.node(id).kind == Kind::Instruction {
             self.note_setting(id);
@@ -42,6 +51,16 @@ impl Shadow {
         {
             self.authors.stacks.insert((id, setting), stack);
             self.authors.latest = Some((id, setting, self.state(id, setting)));
+        }
+    }
+
+    /// A list of attributes does not know its call, but the code that extends it has the call at hand.
+    pub(super) fn hear_new_attributes(&mut self, old: usize, caller: Caller) {
+        let at_hand =
+            (0..WORDS_AT_HAND).filter_map(|index| self.instruction_at(caller.word(index)));
+        let mut calls = at_hand.filter_map(|id| self.node(id).value);
+        if let Some(call) = calls.find(|call| call.attribute_list() == Some(old)) {
+            self.hear_setter(call.address(), Setting::Content, caller);
         }
     }
 

@@ -94,7 +94,8 @@ impl Shadow {
                 ids.iter().for_each(|&id| _ = self.read_global(id, Cause::Inferred));
                 continue;
             }
-            for id in self.arrange(*list, ids, |shadow, id| shadow.read_global(id, Cause::Inferred)) {
+            for id in self.arrange(*list, ids, |shadow, id| shadow.read_global(id, Cause::Inferred))
+            {
                 self.erase(id, Cause::Inferred);
             }
         }

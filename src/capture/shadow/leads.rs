@@ -87,7 +87,8 @@ impl Shadow {
             return;
         }
         let pairs = (0..old.len().max(new.len())).map(|index| [old.get(index), new.get(index)]);
-        for &operand in pairs.filter(|[old, new]| old != new).take(DIFFERENCES).flatten().flatten() {
+        for &operand in pairs.filter(|[old, new]| old != new).take(DIFFERENCES).flatten().flatten()
+        {
             self.note_edge(id, operand);
         }
     }

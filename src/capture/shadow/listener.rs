@@ -15,7 +15,9 @@ use crate::llvm::fault::Fault;
 use crate::llvm::log::Line;
 use crate::llvm::setters::Setting;
 use crate::llvm::unwind::{self, Stack};
-use crate::llvm::{Caller, Class, Diagnostic, DiagnosticKind, Flow, Listener, Value, remarks_would_edit};
+use crate::llvm::{
+    Caller, Class, Diagnostic, DiagnosticKind, Flow, Listener, Value, remarks_would_edit,
+};
 use crate::passes::Role;
 use crate::protocol::Event;
 use crate::trace::wire::{self, Edit};
@@ -223,6 +225,10 @@ impl Listener for Shadow {
 
     fn setting(&mut self, subject: usize, setting: Setting, caller: Caller) {
         self.hear_setter(subject, setting, caller);
+    }
+
+    fn adding_attribute(&mut self, list: usize, caller: Caller) {
+        self.hear_new_attributes(list, caller);
     }
 
     fn failing(&mut self, fault: &Fault) -> Vec<Value> {

@@ -133,7 +133,10 @@ impl Shadow {
                 previous = id;
             }
         }
-        traced.into_iter().filter(|id| positions.contains_key(id) && self.is_in(*id, parent)).collect()
+        traced
+            .into_iter()
+            .filter(|id| positions.contains_key(id) && self.is_in(*id, parent))
+            .collect()
     }
 
     fn link_after(&mut self, parent: Id, after: Id) -> &mut Id {

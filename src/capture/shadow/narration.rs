@@ -56,7 +56,7 @@ impl Shadow {
             return None;
         }
         let State { edited, first_new } = std::mem::take(&mut self.narration);
-        let is_long = |&id: &Id| self.body_mut(id).is_some_and(|it| it.size > MOST_LINES_COMPARED);
+        let is_long = |&id: &Id| self.size(id) > MOST_LINES_COMPARED;
         let compared = match function.filter(is_long) {
             Some(function) => {
                 self.catch_up();

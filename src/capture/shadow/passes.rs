@@ -300,7 +300,12 @@ impl Shadow {
     fn seem_unchanged(&mut self, blocks: &[Id]) -> bool {
         self.glancing(!self.passes.may_only_rename, |shadow| {
             let is_same = |id: Id| shadow.is_as_traced(id);
-            let is_whole = |&id: &Id| is_same(id) && shadow.members(id).all(|line| shadow.node(line).kind == Kind::DebugRecord || is_same(line));
+            let is_whole = |&id: &Id| {
+                is_same(id)
+                    && shadow
+                        .members(id)
+                        .all(|line| shadow.node(line).kind == Kind::DebugRecord || is_same(line))
+            };
             blocks.iter().all(|block| shadow.get(*block).is_some() && is_whole(block))
         })
     }

@@ -84,7 +84,9 @@ impl Shadow {
                 differing.push(line.id);
             }
         }
-        self.body_mut(function).into_iter().for_each(|body| body.lines = std::mem::take(&mut lines));
+        self.body_mut(function)
+            .into_iter()
+            .for_each(|body| body.lines = std::mem::take(&mut lines));
         differing
     }
 
@@ -110,8 +112,7 @@ impl Shadow {
                 is_at(previous, value.previous())
                     && is_at(next, value.next_instruction())
                     && (next != NIL || node.place.next == NIL)
-                    && node.fingerprint
-                        == fingerprint::of_instruction(value, self.tables)
+                    && node.fingerprint == fingerprint::of_instruction(value, self.tables)
                     && self.has_records_as_traced(id, value, previous)
             }
         };

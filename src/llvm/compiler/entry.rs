@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 
 use super::callbacks::Callbacks;
-use crate::llvm::jump;
 use crate::llvm::api::{Opaque, address_of};
+use crate::llvm::jump;
 use crate::llvm::{Module, log};
 
 /// `PassManager<Module>::run`: the room for its result, the manager, the module and the analyses.

@@ -144,11 +144,12 @@ impl Value {
         let llvm = symbols();
         // SAFETY: each use is live.
         let mut uses: Vec<Use> = unsafe {
-            self.use_list().map(|edge| Use {
-                user: (api().user)(edge),
-                operand: (llvm.operand_number)(edge) as usize,
-            })
-            .collect()
+            self.use_list()
+                .map(|edge| Use {
+                    user: (api().user)(edge),
+                    operand: (llvm.operand_number)(edge) as usize,
+                })
+                .collect()
         };
         uses.reverse();
         uses

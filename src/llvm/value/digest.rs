@@ -55,7 +55,12 @@ impl Value {
             let place = fold(fold(0, word(links)), word(links + 8));
             let mut content = fold(fold(0, header & form.header), word(ty));
             if form.is_block {
-                return Digest { content, place, may_have_attachments: false, may_have_records: false };
+                return Digest {
+                    content,
+                    place,
+                    may_have_attachments: false,
+                    may_have_records: false,
+                };
             }
             let mut fields = fold(0, word(location));
             for (offset, mask) in form.fields {
@@ -63,7 +68,8 @@ impl Value {
             }
             let count = (header >> form.count_shift) as usize & OPERAND_COUNT_MASK;
             let is_hung_off = header & form.hung_off != 0;
-            let first = if is_hung_off { word(-8) as usize } else { address - count * form.use_size };
+            let first =
+                if is_hung_off { word(-8) as usize } else { address - count * form.use_size };
             let mut operand = first;
             while operand != first + count * form.use_size {
                 content = fold(content, field(operand, 0));

@@ -259,6 +259,12 @@ impl Value {
         matches!(self.classify().1, Extra::Call | Extra::Invoke | Extra::CallBranch)
     }
 
+    /// The address of a call's attributes, which equal lists share.
+    pub fn attribute_list(self) -> Option<usize> {
+        // SAFETY: every call has the field.
+        self.is_call().then(|| unsafe { read(self.address(), Field::CallAttributes) })
+    }
+
     /// The type of what a global holds.
     pub fn value_type(self) -> Type {
         assert!(matches!(self.class(), Class::Global(_)));

@@ -1,13 +1,13 @@
 //! Phis and switches, which may have thousands of inputs or cases.
 
-use super::{Class, Extra, OPERAND_COUNT_MASK, Value, operand_count};
+use super::{Extra, OPERAND_COUNT_MASK, Value, operand_count};
 use crate::llvm::api::field;
 use crate::llvm::layout::{self, Field, has};
 
 impl Value {
     /// For a phi, all that it prints before its first input.
     pub fn describe_phi(self) -> Option<[usize; 3]> {
-        if self.classify() != (Class::Instruction, Extra::Phi) {
+        if self.classify().1 != Extra::Phi {
             return None;
         }
         let (mut words, mut index) = ([0; 3], 0);
@@ -18,7 +18,7 @@ impl Value {
 
     /// For a switch: its condition, its default, and the value and the target of each case.
     pub fn switch_operands(self) -> Option<Vec<Option<Value>>> {
-        if self.classify() != (Class::Instruction, Extra::Switch) {
+        if self.classify().1 != Extra::Switch {
             return None;
         }
         if !has(Field::SwitchRoom) {

@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{Fact, Facts};
 use super::sets::Sets;
+use super::timeline::Timeline;
 use super::transformations::Transformations;
 use super::whole::needs_personality;
+use super::{demolition, twins};
 use crate::ir::Opcode;
 use crate::passes::Family;
 use crate::trace::{ChangeKind, Id, Kind};
@@ -34,13 +36,15 @@ pub fn join(facts: &Facts, transformations: &Transformations, visits: &[u32]) ->
         replaced: FxHashMap::default(),
         edge_changed: FxHashMap::default(),
         heirs: heirs(facts),
+        timeline: Timeline::of(facts),
+        last_observed: 0,
     };
-    let doom = joiner.doom();
+    let (doom, twins) = (demolition::find(facts, &joiner.timeline), twins::find(facts));
     joiner.find_idle_replacements();
     for (index, fact) in facts.all.iter().enumerate() {
-        if let Some(reason) = joiner.reason(index, fact, doom[index]) {
-            joiner.link(index, reason);
-        }
+        let replaced = twins[index].and(joiner.replaced.get(&fact.entity).copied());
+        let reason = twins[index].or_else(|| joiner.reason(index, fact, doom[index]));
+        reason.into_iter().chain(replaced).for_each(|reason| joiner.link(index, reason));
         joiner.note(index, fact);
     }
     joiner.join_visits();
@@ -80,39 +84,11 @@ struct Joiner<'a> {
     edge_changed: FxHashMap<Id, usize>,
     /// For a function whose body moved to a new one, the insertion of that one.
     heirs: FxHashMap<Id, usize>,
+    timeline: Timeline,
+    last_observed: usize,
 }
 
 impl Joiner<'_> {
-    /// For each change in an unbroken demolition of blocks or a function, its last erasure.
-    fn doom(&self) -> Vec<Option<usize>> {
-        let all = &self.facts.all;
-        let mut doom = vec![None; all.len()];
-        let mut end: Option<usize> = None;
-        for (index, fact) in all.iter().enumerate().rev() {
-            let is_container = matches!(fact.kind, Kind::Block | Kind::Function);
-            let in_doomed_block =
-                || fact.before.parent.is_some_and(|block| self.facts.life(block).erase.is_some());
-            let goes_on = end.is_some_and(|end| all[end].function == fact.function)
-                && match fact.edit {
-                    ChangeKind::Erase => is_container || in_doomed_block(),
-                    ChangeKind::Replace(by) => self.facts.view.is_undefined(by),
-                    ChangeKind::Modify => self.facts.added(fact).is_empty() && in_doomed_block(),
-                    _ => false,
-                };
-            // Dead blocks are first emptied one by one, each down to an `unreachable`.
-            let is_plug = fact.edit == ChangeKind::Insert && fact.opcode == Opcode::Unreachable;
-            let unplugged = || doom[self.facts.life(fact.entity).erase?];
-            if let Some(last) = is_plug.then(unplugged).flatten() {
-                (doom[index], end) = (Some(last), Some(last));
-            } else if goes_on {
-                doom[index] = end;
-            } else if fact.observed || fact.edit != ChangeKind::Modify {
-                end = (is_container && fact.edit == ChangeKind::Erase).then_some(index);
-            }
-        }
-        doom
-    }
-
     fn find_idle_replacements(&mut self) {
         let facts = self.facts;
         for (index, fact) in facts.all.iter().enumerate() {
@@ -158,13 +134,16 @@ impl Joiner<'_> {
                 }
             }
             ChangeKind::Insert => doom.or_else(|| self.reason_for_insert(index, fact)),
-            ChangeKind::Modify => self.reason_for_modify(fact).or(doom),
+            ChangeKind::Modify => self.reason_for_modify(index, fact).or(doom),
             ChangeKind::Move if fact.observed => None,
             ChangeKind::Move => {
                 let emptied = fact.before.parent.and_then(|block| facts.life(block).erase);
                 let filled = fact.after.parent.and_then(|block| facts.life(block).insert);
                 let split = filled.filter(|_| fact.before.parent != fact.after.parent);
-                emptied.filter(|&erase| split.is_none() || erase < index).or(split)
+                let death = fact.before.parent.and_then(|block| self.timeline.death(block));
+                let distance = |other| self.timeline.distance(index, other);
+                let is_nearer = |erase| split.is_none_or(|it| distance(erase) < distance(it));
+                emptied.filter(|&erase| is_nearer(death.unwrap_or(erase))).or(split)
             }
             ChangeKind::Rename => {
                 let near =
@@ -198,7 +177,7 @@ impl Joiner<'_> {
         })
     }
 
-    fn reason_for_modify(&self, fact: &Fact) -> Option<usize> {
+    fn reason_for_modify(&self, index: usize, fact: &Fact) -> Option<usize> {
         let facts = self.facts;
         let replacement = facts.dropped(fact).iter().filter_map(|old| {
             let replace = self.replaced.get(old).copied();
@@ -214,7 +193,10 @@ impl Joiner<'_> {
                 return None;
             }
             let block = fact.after.parent.filter(|_| fact.opcode == Opcode::Phi);
-            let edge = block.and_then(|block| self.edge_changed.get(&block).copied());
+            let edge = block.and_then(|block| {
+                self.nearest_edge_change(index, fact, block)
+                    .or(self.edge_changed.get(&block).copied())
+            });
             let is_block = |id: &Id| facts.view.trace.kind(*id) == Kind::Block;
             let moves_edge = facts.dropped(fact).iter().chain(facts.added(fact)).any(is_block);
             let life = facts.life(fact.entity);
@@ -225,13 +207,30 @@ impl Joiner<'_> {
                     || (fact.opcode == Opcode::Sub
                         && fact.after.operands.iter().take(2).all(is_zero))
             };
+            let is_same_visit = |&other: &usize| self.visits[other] == self.visits[index];
             let fresh = || facts.added(fact).iter().filter_map(|&it| facts.life(it).insert).max();
+            let is_being_built = |&insert: &usize| {
+                let units = &self.transformations.unit;
+                fact.opcode == Opcode::Phi
+                    || !self.timeline.has_erasure_between(insert, index)
+                    || units[insert].is_some() && units[insert] == units[self.last_observed]
+            };
             edge.filter(|_| moves_edge)
                 .or(life.erase.filter(is_gutted))
                 .or_else(|| self.inversion(fact))
-                .or(life.insert)
-                .or_else(fresh)
+                .or(life.insert.filter(is_same_visit).filter(is_being_built))
+                .or_else(|| fresh().filter(is_same_visit))
         })
+    }
+
+    /// What a phi of `block` follows when it gains or loses an input: a branch, or its own birth.
+    fn nearest_edge_change(&self, index: usize, phi: &Fact, block: Id) -> Option<usize> {
+        let sources = self.facts.dropped(phi).iter().chain(self.facts.added(phi));
+        let changes =
+            sources.flat_map(|&from| self.timeline.edge_changes_around((from, block), index));
+        let birth =
+            self.facts.life(phi.entity).insert.filter(|_| self.facts.dropped(phi).is_empty());
+        changes.chain(birth).min_by_key(|&other| self.timeline.distance(index, other))
     }
 
     /// For a branch or a select that swaps its arms, the edit that inverted its condition.
@@ -265,6 +264,9 @@ impl Joiner<'_> {
 
     fn note(&mut self, index: usize, fact: &Fact) {
         let facts = self.facts;
+        if fact.observed {
+            self.last_observed = index;
+        }
         if matches!(fact.edit, ChangeKind::Replace(_)) && !self.is_idle[index] {
             self.replaced.insert(fact.entity, index);
         }

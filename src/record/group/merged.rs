@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dataflow::is_swept;
 use super::lead_and_noise::Ranking;
-use crate::passes::Family;
+use crate::passes::{Deed, Family};
 use crate::trace::{ChangeKind, Kind};
 
 pub struct Merges<'a> {
@@ -26,7 +26,9 @@ impl Merges<'_> {
         // These only serve another act, or do all their work in one call.
         let is_auxiliary = |index: usize| {
             use Family::*;
+            let retires = |stack| facts.view.trace.is_doing(stack, Deed::RetireCounter);
             matches!(transformations.family[index], Some(Promote | Lcssa | LoopForm | Copies))
+                || facts.all[index].stack.is_some_and(retires)
         };
         let own = || members.iter().copied().filter(|&index| !is_auxiliary(index));
         let mut calls = own().filter_map(|index| transformations.unit[index]);

@@ -2,6 +2,7 @@
 
 mod bpf_dead_geps;
 mod dataflow;
+mod demolition;
 #[cfg(test)]
 mod every_step;
 mod facts;
@@ -14,7 +15,9 @@ mod remarks;
 mod sets;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod transformations;
+mod twins;
 mod well_formed;
 mod whole;
 
