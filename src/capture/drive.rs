@@ -51,6 +51,14 @@ pub fn log_mode(options: &Options) -> PassLogMode {
     if is_plain { PassLogMode::Numbered } else { PassLogMode::Debug }
 }
 
+/// Whether callbacks cannot take the log's place. Only the log tells when it is the turn of irstep's
+/// own pass, and a confined worker cannot open its own memory, as setting them up does.
+pub fn needs_log(options: &Options) -> bool {
+    log_mode(options) == PassLogMode::Debug
+        || options.pipeline.has_own_pass()
+        || options.is_confined
+}
+
 /// The machine for `--codegen`.
 pub fn back_end(loaded: &Loaded, options: &Options) -> Result<Option<TargetMachine>> {
     if !options.codegen {

@@ -1,6 +1,6 @@
 //! Puts irstep's hooks into a loaded library, and says which of them work.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use crate::llvm::check::HookSupport;
 use crate::llvm::log::PassLogMode;
@@ -9,21 +9,39 @@ use crate::protocol::{Check, Event, Refusal};
 use crate::release::Version;
 use crate::release::layout::Layout;
 
-/// LLVM logs its passes only if there is a `log_mode`.
-pub fn set_options(log_mode: Option<PassLogMode>) -> Result<(), Refusal> {
-    let mut words = vec!["-disable-auto-upgrade-debug-info".to_owned()];
-    words.extend(log_mode.into_iter().flat_map(log::options));
-    llvm::set_options(&words)
-        .map_err(|error| Refusal::Library(format!("it lacks an option that irstep needs: {error}")))
+/// LLVM logs its visits only if it `is_watched`.
+pub fn set_options(is_watched: bool) -> Result<(), Refusal> {
+    let visits = if is_watched { log::visit_options() } else { &[] };
+    set(&[&["-disable-auto-upgrade-debug-info"], visits].concat())
+        .map_err(|error| Refusal::Library(error.to_string()))
 }
 
-pub fn install(images: &[&Image], log_mode: PassLogMode) -> Result<HookSupport> {
+fn set(words: &[&str]) -> Result<()> {
+    llvm::set_options(&words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>())
+        .map_err(|error| anyhow!("it lacks an option that irstep needs: {error}"))
+}
+
+/// `may_skip_log` allows callbacks in the place of the log, if they work.
+pub fn install(
+    images: &[&Image],
+    log_mode: PassLogMode,
+    may_skip_log: bool,
+) -> Result<HookSupport> {
     for image in images {
         unwind::add_image(image);
         // The check tells what is lost if this fails.
         _ = allocator::install(image);
     }
     setters::install(Image::of_llvm()?);
+    if may_skip_log
+        && let Ok(support) =
+            llvm::compiler::announce_own_pipelines(|| llvm::check::run(PassLogMode::Callbacks))
+    {
+        return Ok(support);
+    }
+    if log_mode != PassLogMode::Callbacks {
+        set(log::pass_options(log_mode))?;
+    }
     llvm::check::run(log_mode)
 }
 

@@ -54,10 +54,10 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<()> {
         [Image::of_llvm().map_err(unfit)?].into_iter().chain(&plugins).collect();
     let log_mode =
         (!matches!(task, Task::RunWithoutHooks | Task::Lint)).then(|| drive::log_mode(options));
-    hooks::set_options(log_mode)?;
+    hooks::set_options(log_mode.is_some())?;
     llvm::adopt_layout().map_err(unfit)?;
-    let support = log_mode.map(|mode| hooks::install(&images, mode)).transpose().map_err(unfit)?;
-    let support = support.unwrap_or_default();
+    let install = |mode| hooks::install(&images, mode, !drive::needs_log(options));
+    let support = log_mode.map(install).transpose().map_err(unfit)?.unwrap_or_default();
     // After the check, whose passes these must neither switch off nor count.
     llvm_options::set(&options.llvm_args)?;
     if options.is_confined {

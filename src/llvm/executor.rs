@@ -7,13 +7,14 @@ use std::ffi::{CString, c_char, c_int};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::ptr::null_mut;
 
 use super::api::{Opaque, address_of};
 use super::{Context, GlobalList, Module, Value, log, verifier};
-use crate::sys::exit_now;
+use crate::sys::{exit_now, spawn_unrandomized, was_killed};
 
 const LIBRARY: &str = "IRSTEP_TEST_LIBRARY";
 const FOLDER: &str = "IRSTEP_TEST_FOLDER";
@@ -39,12 +40,19 @@ impl Executor {
         server.args(["--exact", "llvm::executor::serve", "--ignored", "--nocapture"]);
         server.env(LIBRARY, library).env(FOLDER, folder.path());
         server.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        Executor { server: server.spawn().unwrap(), folder }
+        // What a wrong module finds in memory and registers is then the same on every run.
+        Executor { server: spawn_unrandomized(&mut server).unwrap(), folder }
     }
 
     /// A module that is invalid prints why. One that is valid runs its `main`, if `should_run`.
     pub fn judge(&mut self, module: &str, should_run: bool) -> Behaviour {
         std::fs::write(self.folder.path().join("module"), module).unwrap();
+        let first = self.ask(should_run);
+        // A pause of the whole machine counts as processor time. An endless loop is ended again.
+        if was_killed(ExitStatus::from_raw(first.status)) { self.ask(should_run) } else { first }
+    }
+
+    fn ask(&mut self, should_run: bool) -> Behaviour {
         writeln!(self.server.stdin.as_mut().unwrap(), "{should_run}").unwrap();
         let mut status = String::new();
         BufReader::new(self.server.stderr.as_mut().unwrap()).read_line(&mut status).unwrap();

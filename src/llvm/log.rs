@@ -46,21 +46,28 @@ pub(super) fn ignore_logged_passes() {
 #[derive(Clone, Copy, PartialEq)]
 pub enum PassLogMode {
     /// `-print-pass-numbers`, which leaves out verifiers and printers, and obeys other `-print` options.
+    /// Callbacks say the same, and take its place where they work.
     Numbered,
     /// The pass managers' debug log, which is slower: it counts the instructions before each pass.
     Debug,
-    /// Not at all: inside a compiler, irstep's own callbacks say it.
+    /// Not at all: irstep's own callbacks say it.
     Callbacks,
 }
 
-/// The options that make LLVM log its passes and InstCombine's visits.
-pub fn options(log_mode: PassLogMode) -> Vec<String> {
-    let ends = "-print-changed -filter-passes=none";
-    let counters = "-print-debug-counter-queries -debug-counter=instcombine-visit=0-999999999999";
-    let counters = counters.split(' ').filter(|_| release().logs_visits);
-    let numbers = (log_mode == PassLogMode::Numbered).then_some("-print-pass-numbers");
-    let ends = ends.split(' ').filter(|_| log_mode != PassLogMode::Callbacks);
-    ends.chain(counters).chain(numbers).map(str::to_owned).collect()
+/// The options that make LLVM log InstCombine's visits.
+pub fn visit_options() -> &'static [&'static str] {
+    const COUNTERS: &[&str] =
+        &["-print-debug-counter-queries", "-debug-counter=instcombine-visit=0-999999999999"];
+    if release().logs_visits { COUNTERS } else { &[] }
+}
+
+/// The options that make LLVM log its passes.
+pub fn pass_options(log_mode: PassLogMode) -> &'static [&'static str] {
+    match log_mode {
+        PassLogMode::Numbered => &["-print-changed", "-filter-passes=none", "-print-pass-numbers"],
+        PassLogMode::Debug => &["-print-changed", "-filter-passes=none"],
+        PassLogMode::Callbacks => &[],
+    }
 }
 
 #[derive(Default)]

@@ -20,7 +20,9 @@ impl Sender {
     pub fn queue(&mut self, event: &Event) {
         let start = self.buffer.len();
         self.buffer.extend([0; 4]);
-        postcard::to_io(event, &mut self.buffer).expect("an event can be written to memory");
+        let buffer = std::mem::take(&mut self.buffer);
+        self.buffer =
+            postcard::to_extend(event, buffer).expect("an event can be written to memory");
         let length = (self.buffer.len() - start - 4) as u32;
         self.buffer[start..][..4].copy_from_slice(&length.to_le_bytes());
         if self.buffer.len() > 1 << 16 {

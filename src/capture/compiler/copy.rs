@@ -37,9 +37,9 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
     compiler::take_over().map_err(unfit)?;
     let clients = Image::of_clients().map_err(unfit)?;
     let images: Vec<&Image> = [Image::of_llvm()?].into_iter().chain(&clients).collect();
-    hooks::set_options(Some(PassLogMode::Callbacks))?;
+    hooks::set_options(true)?;
     llvm::adopt_layout().map_err(unfit)?;
-    let support = hooks::install(&images, PassLogMode::Callbacks).map_err(unfit)?;
+    let support = hooks::install(&images, PassLogMode::Callbacks, false).map_err(unfit)?;
     send(hooks::library_event(&images, &support));
 
     let module = run.module;

@@ -46,6 +46,8 @@ pub struct State {
     /// The address of the value that is being deleted.
     dying: usize,
     waiting: std::collections::VecDeque<NewValue>,
+    /// Room for the newborns of one hook.
+    new_values: Vec<NewValue>,
     /// Whether the last try took any of those off the queue.
     has_placed_waiting: bool,
     visit_stack: Option<Stack>,
@@ -67,6 +69,7 @@ impl State {
             near: Vec::new(),
             dying: 0,
             waiting: Default::default(),
+            new_values: Vec::new(),
             has_placed_waiting: false,
             visit_stack: None,
             visited: None,
@@ -300,8 +303,10 @@ impl Shadow {
             self.retry_newborns();
             self.follow_leads();
         }
-        self.hooks.announced.clear();
-        self.hooks.announced.shrink_to(NEAR_USERS);
+        if !self.hooks.announced.is_empty() {
+            self.hooks.announced.clear();
+            self.hooks.announced.shrink_to(NEAR_USERS);
+        }
         (self.hooks.announced_move, self.hooks.visited) = (None, None);
     }
 
@@ -319,10 +324,11 @@ impl Shadow {
 
     fn look_at_newborns(&mut self) {
         let retried = self.hooks.waiting.len().min(RETRIED_NEWBORNS);
-        let mut new_values: Vec<NewValue> = self.hooks.waiting.drain(..retried).collect();
+        let mut new_values = std::mem::take(&mut self.hooks.new_values);
+        new_values.extend(self.hooks.waiting.drain(..retried));
         allocator::take_newborns(&mut new_values);
         self.hooks.has_placed_waiting = false;
-        for (index, new_value) in new_values.into_iter().enumerate() {
+        for (index, new_value) in new_values.drain(..).enumerate() {
             let value = match new_value.standing() {
                 Placement::Listed(value) if value.address() != self.hooks.dying => value,
                 Placement::Loose => {
@@ -349,6 +355,7 @@ impl Shadow {
                 _ => self.hooks.waiting.push_back(new_value),
             }
         }
+        self.hooks.new_values = new_values;
     }
 
     pub(super) fn look_at(&mut self, id: Id) {
@@ -416,7 +423,12 @@ impl Shadow {
             self.send(Event::Visit);
         }
         let mut words = self.hooks.support.visited_words.iter().map(|&index| caller.word(index));
-        self.hooks.last_visited = words.find_map(|word| self.instruction_at(word));
+        // Most visits go down the block.
+        let next = self.hooks.last_visited.and_then(|id| self.get(id)).map(|node| node.place.next);
+        let is_at = |id: &Id, word| self.node(*id).line.is_some() && self.node(*id).address == word;
+        self.hooks.last_visited = words.find_map(|word| {
+            next.filter(|id| is_at(id, word)).or_else(|| self.instruction_at(word))
+        });
         let Some(visited) = self.hooks.last_visited else { return };
         if self.hooks.visit_stack.is_none() {
             self.hooks.visit_stack = self.capture(caller);
@@ -426,9 +438,9 @@ impl Shadow {
         self.hooks.visited = Some(visited);
         let node = self.nodes.get(visited).expect("it was just found");
         let near = node.content.operands.iter().chain(node.users.iter().rev().take(NEAR_USERS));
-        let is_instruction =
-            |id: &&Id| self.nodes.get(**id).is_some_and(|node| node.kind == Kind::Instruction);
-        self.hooks.near.extend(near.filter(is_instruction));
+        self.hooks.near.extend(near);
+        // The next hook reads these, and they can come from memory while LLVM works.
+        self.hooks.near.iter().chain([&node.place.next]).for_each(|&id| self.nodes.prefetch(id));
     }
 
     /// When a terminator moves to another block, the phis that it leads to get that block unannounced.

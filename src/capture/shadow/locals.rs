@@ -115,8 +115,10 @@ impl Shadow {
 
     /// Looks at what an instruction says, but not at where it is.
     pub(super) fn reread(&mut self, id: Id) {
-        if let Some(instruction) =
-            self.get(id).filter(|node| node.place.slot.is_some()).and_then(|node| node.value)
+        if let Some(instruction) = self
+            .get(id)
+            .filter(|node| node.kind == Kind::Instruction && node.line.is_some())
+            .and_then(|node| node.value)
             && self.is_at_home(id, self.node(id).function)
         {
             self.read_instruction(id, instruction, Cause::Inferred);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::fingerprint::STALE;
 use super::lists::Place;
 use super::watch::Line;
-use crate::llvm::{Flow, Type, Value, ValueHandle};
+use crate::llvm::{Flow, Type, Value, ValueHandle, prefetch};
 use crate::trace::wire::Content;
 use crate::trace::{Id, Kind};
 
@@ -115,6 +115,12 @@ impl Nodes {
         let node = self.nodes.get_mut(place as usize)?.take();
         self.free.push(place);
         node
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: Id) {
+        let node = self.nodes.as_ptr().wrapping_add(self.places[id.index()] as usize) as usize;
+        (node..node + size_of::<Node>()).step_by(64).for_each(prefetch);
     }
 
     #[inline]

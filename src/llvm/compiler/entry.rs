@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
 use super::callbacks::Callbacks;
 use crate::llvm::api::{Opaque, address_of};
-use crate::llvm::jump;
 use crate::llvm::{Module, log};
+use crate::llvm::{hooks, jump};
 
 /// `PassManager<Module>::run`: the room for its result, the manager, the module and the analyses.
 type Run = unsafe extern "C-unwind" fn(Opaque, Opaque, Opaque, Opaque) -> Opaque;
@@ -43,7 +44,27 @@ pub fn intercept(entry: usize, hear: Hear) -> Result<()> {
     Ok(())
 }
 
-/// In a copy: the next pipeline, which is the start-up check's, is heard as the compiler's will be.
+/// In a worker: has every pipeline tell its passes through callbacks, which is quicker than the
+/// log. Unless `check` succeeds, they run as before, since a library may have inlined their entry.
+pub fn announce_own_pipelines<T>(check: impl FnOnce() -> Result<T>) -> Result<T> {
+    static IS_CHECKED: AtomicBool = AtomicBool::new(false);
+    fn hear(run: &PipelineRun) {
+        if IS_CHECKED.load(Ordering::Relaxed)
+            && let Err(error) = run.run_aloud()
+        {
+            hooks::fail(&format!("irstep cannot hear the passes: {error:#}"));
+        }
+    }
+    const RUN: &str =
+        "_ZN4llvm11PassManagerINS_6ModuleENS_15AnalysisManagerIS1_JEEEJEE3runERS1_RS3_";
+    intercept(address_of(RUN).context("it hides its pass manager")?, hear)?;
+    let checked = check();
+    IS_TRIAL_NEXT.set(false);
+    IS_CHECKED.store(checked.is_ok(), Ordering::Relaxed);
+    checked
+}
+
+/// The next pipeline, which is the start-up check's, is heard through callbacks.
 pub(in crate::llvm) fn try_on_next_pipeline() {
     IS_TRIAL_NEXT.set(true);
 }
@@ -57,11 +78,11 @@ unsafe extern "C-unwind" fn entered(
     let run =
         PipelineRun { module: Module(module), result, manager, analyses, has_run: false.into() };
     let is_outermost = !IS_IN_PIPELINE.replace(true);
-    if is_outermost {
-        HOOK.wait().1(&run);
-    } else if IS_TRIAL_NEXT.take() {
+    if IS_TRIAL_NEXT.take() {
         // The check notices if it has heard nothing.
         _ = run.run_aloud();
+    } else if is_outermost {
+        HOOK.wait().1(&run);
     }
     run.run();
     IS_IN_PIPELINE.set(!is_outermost);
@@ -79,8 +100,10 @@ impl PipelineRun {
 
     /// In a copy: runs it, and tells the listener where each pass begins and ends.
     pub fn run_aloud(&self) -> Result<()> {
-        log::ignore_logged_passes();
-        self.callbacks()?.announce_during(self.module, || self.run())
+        self.callbacks()?.announce_during(self.module, || {
+            log::ignore_logged_passes();
+            self.run()
+        })
     }
 
     /// In a copy: the passes, as `opt -passes=` takes them. One without such a name has that of its class.

@@ -12,7 +12,7 @@ use anyhow::Result;
 
 pub use back_end::at_end_of_back_end;
 pub(super) use entry::try_on_next_pipeline;
-pub use entry::{PipelineRun, intercept};
+pub use entry::{PipelineRun, announce_own_pipelines, intercept};
 
 /// Finds the compiler's LLVM, and changes nothing in it.
 pub fn bind() -> Result<()> {

@@ -17,5 +17,7 @@ pub use fork::{Fork, ForkFiles, Forked, exit_status, fork};
 pub use link::Link;
 pub use preload::Preload;
 pub(crate) use preload::define_attach;
+#[cfg(test)]
+pub use process::spawn_unrandomized;
 pub use process::{TIME_IS_UP, exit_now, map_large_blocks, spawn_tied, tie_to, write_error};
 pub use worker::{WORKER_VARIABLE, WorkerProcess, receive_job, was_killed};
