@@ -21,6 +21,8 @@ pub struct Acts {
     pub rewrite: Vec<usize>,
     /// For each change, whether it is a replacement that only clears the way for an erasure.
     pub is_idle: Vec<bool>,
+    /// For a move that makes equal instructions needless, and for their end, that move.
+    pub twins: Vec<Option<usize>>,
 }
 
 /// `visits` holds, for each change, how many instructions InstCombine had begun to visit.
@@ -53,7 +55,7 @@ pub fn join(facts: &Facts, transformations: &Transformations, visits: &[u32]) ->
     let act: Vec<usize> = (0..count).map(|index| joiner.sets.root(index)).collect();
     // A unit is named by its first change, whose act can stand for no other rewrite.
     let rewrite = act.iter().map(|&root| joiner.unit[root].map_or(root, |first| act[first]));
-    Acts { rewrite: rewrite.collect(), act, is_idle: joiner.is_idle }
+    Acts { rewrite: rewrite.collect(), act, is_idle: joiner.is_idle, twins }
 }
 
 /// Whether a change is how InstCombine clears away dead code, which it does between visits.

@@ -46,6 +46,8 @@ pub fn find(facts: &Facts, timeline: &Timeline) -> Vec<Option<usize>> {
             let end = block.and_then(|block| facts.life(block).erase);
             open = end.map(|end| Demolition { end, only: block.filter(is_replaced) });
             doom[index] = end;
+            // That erasure is left to follow the branch that last led to the block.
+            end.into_iter().for_each(|end| doom[end] = None);
         } else if fact.observed || fact.edit != ChangeKind::Modify {
             let is_end =
                 fact.edit == ChangeKind::Erase && matches!(fact.kind, Kind::Block | Kind::Function);

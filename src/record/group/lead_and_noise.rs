@@ -92,6 +92,7 @@ impl<'a> Ranking<'a> {
             (Kind::Instruction, Modify) if fact.observed && fact.stack.is_none() => 7,
             (Kind::Block, Replace(_) | Erase | Insert) => 6,
             (Kind::Instruction, Insert) if self.facts.life(fact.entity).first_use.is_none() => 5,
+            (_, Move) if self.acts.twins[index].is_some() => 5,
             (Kind::Instruction, Modify) => 4,
             (_, Erase) if fact.opcode == Opcode::Alloca => 4,
             (Kind::Instruction | Kind::Global, Insert | Erase) => 3,

@@ -3,8 +3,9 @@
 use insta::assert_snapshot;
 
 use crate::query::caption::{caption, change_caption};
+use crate::record::Recording;
 use crate::testing::record;
-use crate::trace::{ChangeKind, RemarkKind, Rewrite, Step, Trace};
+use crate::trace::{ChangeKind, Input, Options, RemarkKind, Rewrite, Step, Trace};
 
 const FOLDS: &str = include_str!("../../../samples/folds.ll");
 const SCALE: &str = include_str!("../../../samples/scale.ll");
@@ -230,4 +231,90 @@ fn an_inlining_into_the_last_one_s_exit_block_is_its_own_step() {
     let inlinings: Vec<_> = trace.rewrites().iter().filter(is_inlining).collect();
     assert_eq!(inlinings.len(), 3);
     assert!(inlinings.iter().all(|step| !step.is_merged));
+}
+
+#[test]
+fn a_hoisted_call_takes_its_twin_with_it() {
+    let ir = "declare void @tick()
+              define void @f(i1 %c, ptr %p, ptr %q) {
+              entry:
+                br i1 %c, label %yes, label %no
+              yes:
+                call void @tick()
+                store volatile i8 1, ptr %p
+                ret void
+              no:
+                call void @tick()
+                store volatile i16 2, ptr %q
+                ret void
+              }";
+    let trace = record(ir, "simplifycfg<hoist-common-insts>");
+    let step = only(&trace, "move call @tick() from %yes to %entry");
+    let module = trace.at(step.after).print(Default::default());
+    assert_eq!(module.matches("call void @tick").count(), 1);
+}
+
+/// A function of `count` diamonds, each of which calls a function with two returns.
+fn diamonds(count: usize) -> String {
+    let diamond = |it: usize| {
+        format!(
+            "b{it}:
+               %v{it} = call i32 @pick(i32 %a, ptr %p)
+               %c{it} = icmp eq i32 %v{it}, 0
+               br i1 %c{it}, label %empty{it}, label %full{it}
+             empty{it}:
+               br label %join{it}
+             full{it}:
+               store volatile i32 %v{it}, ptr %p
+               br label %join{it}
+             join{it}:
+               %j{it} = phi i32 [ 0, %empty{it} ], [ {it}, %full{it} ]
+               store volatile i32 %j{it}, ptr %p
+               br label %b{}\n",
+            it + 1
+        )
+    };
+    format!(
+        "define i32 @pick(i32 %a, ptr %p) alwaysinline {{
+           %c = icmp eq i32 %a, 0
+           br i1 %c, label %zero, label %other
+         zero:
+           ret i32 0
+         other:
+           %v = load volatile i32, ptr %p
+           ret i32 %v
+         }}
+         define void @f(i32 %a, ptr %p) {{\n{} b{count}: ret void }}",
+        (0..count).map(diamond).collect::<String>()
+    )
+}
+
+#[test]
+fn a_function_too_large_to_compare_at_each_hook_has_as_many_steps_for_each_part() {
+    for pass in ["always-inline", "function(simplifycfg)", "function(jump-threading)"] {
+        let steps = |count| record(&diamonds(count), pass).rewrites().len();
+        let (few, each) = (steps(2), steps(3) - steps(2));
+        assert!(each > 0, "{pass}");
+        assert_eq!(steps(202), few + 200 * each, "{pass}");
+    }
+}
+
+#[test]
+fn an_edit_through_a_setter_has_its_author_and_an_inferred_moment() {
+    let Some(library) = crate::test_support::library(22) else { return };
+    let ir = "declare void @use(ptr, i32)
+              define void @f(i8 %a) {
+                %p = alloca i8
+                %wide = zext i8 %a to i32
+                %sum = add i32 %wide, 1
+                call void @use(ptr %p, i32 %sum)
+                ret void
+              }";
+    let pipeline = "correlated-propagation".into();
+    let options = Options { llvm: Some(library), pipeline, ..Options::default() };
+    let input = Input { name: "setters.ll".to_owned(), bytes: ir.into() };
+    let trace = Recording::start(input, &options, None).unwrap().wait().unwrap().trace;
+    for step in [only(&trace, "%sum: add gains nuw nsw"), only(&trace, "call @use")] {
+        assert!(trace.author(step).is_some() && !trace.changes()[step.lead].observed);
+    }
 }
