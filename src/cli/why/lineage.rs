@@ -1,12 +1,11 @@
-//! `irstep why`: the lineage of a value, as `log` lines.
+//! `irstep why --value`: the lineage of a value, as `log` lines.
 
 use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::input::InputArgs;
-use super::log::{Entry, StepEntry, write_entry};
-use super::{Exit, output, report, selection};
+use crate::cli::log::{Entry, StepEntry, write_entry};
+use crate::cli::{Exit, output, report, selection};
 use crate::query::caption::{name, statement};
 use crate::query::lineage::{Event, Kin, Lineage, Origin, birth, death, named, near_names};
 use crate::trace::{ChangeId, Id, Kind, Step, Trace};
@@ -14,53 +13,31 @@ use crate::trace::{ChangeId, Id, Kind, Step, Trace};
 /// The most values or functions that a message lists.
 const MOST_LISTED: usize = 8;
 
-#[derive(clap::Args)]
-#[command(mut_arg("functions", |arg| arg.help("The function that holds the value; mangled or demangled")))]
-pub struct Args {
-    /// An instruction, argument or block, by any name that it ever had; or `@NAME` for a global
-    #[arg(long, value_name = "%NAME")]
-    value: String,
-    /// Print JSON Lines
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    input: InputArgs,
-}
-
-pub fn run(mut args: Args) -> Result<Exit> {
-    let functions = args.input.recording.functions.clone();
-    // A pass may make the function, so a module's input need not have it.
-    if args.input.build()?.is_none() {
-        args.input.recording.functions.clear();
-    }
-    let trace = args.input.trace()?;
-    if !trace.has_started() {
-        return Ok(report::conclusion(&trace));
-    }
-    let values = match find(&trace, &functions, &args.value) {
+pub fn run(trace: &Trace, functions: &[String], value: &str, json: bool) -> Result<Exit> {
+    let values = match find(trace, functions, value) {
         Ok(values) => values,
         Err(error) => {
             // The value may be missing because the recording ended early.
-            report::conclusion(&trace);
+            report::conclusion(trace);
             return Err(error);
         }
     };
     let mut kin = Kin::default();
-    let lineage = Lineage::of(&trace, &mut kin, &values);
+    let lineage = Lineage::of(trace, &mut kin, &values);
     output::print(|out| {
         let mut steps = lineage.steps().filter(|events| events[0].step > Step::INPUT);
-        steps.try_for_each(|events| write_entry(out, &Stage::new(&trace, events), args.json))
+        steps.try_for_each(|events| write_entry(out, &Stage::new(trace, events), json))
     })?;
     if values.len() > 1 {
         report::note(&format!("{} values have had this name", values.len()));
     }
     for &value in values.iter().take(MOST_LISTED) {
-        report::note(&fate(&trace, &mut kin, value));
+        report::note(&fate(trace, &mut kin, value));
     }
-    Ok(report::conclusion(&trace))
+    Ok(report::conclusion(trace))
 }
 
-fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
+pub fn find(trace: &Trace, functions: &[String], wanted: &str) -> Result<Vec<Id>> {
     let chosen = selection::choose(trace, functions)?;
     let is_chosen = |function| chosen.has(Some(function));
     let mut values = named(trace, wanted, &is_chosen);
