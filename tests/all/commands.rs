@@ -58,7 +58,11 @@ fn the_text_log_has_a_line_a_step_and_marks_what_json_does() {
     for (index, (line, step)) in text.lines().zip(&steps).enumerate() {
         assert_eq!(step["step"], index + 1);
         assert!(line.trim_start().starts_with(&format!("{} ", index + 1)), "{line}");
-        assert_eq!(line.contains("inferred"), step["inferred"] == true, "{line}");
+        let author = step["author"].as_str().unwrap_or_default();
+        assert!(line.contains(author), "{line}");
+        // An inferred author says so in its own name.
+        let marks = line.replacen(author, "", 1);
+        assert_eq!(marks.contains("inferred"), step["inferred"] == true, "{line}");
         assert_eq!(line.contains("noise: "), step["noise"].is_string(), "{line}");
     }
 }
