@@ -45,7 +45,7 @@ pub struct Fault {
 #[derive(Clone, Copy, Debug)]
 pub struct States {
     pub function: Id,
-    pub before: Step,
+    /// The last step of the run.
     pub after: Step,
 }
 

@@ -18,7 +18,7 @@ use crate::semantics::{self, Cell, Conduct, Datum, Known, Shape, World};
 /// An input on which the target may be wrong. It leaves out what calls write, and free choices.
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
-    /// By the names of the source's parameters, or of a region's inputs.
+    /// By the names of the source's parameters.
     pub arguments: Vec<(Text, Datum)>,
     /// With their addresses and sizes.
     objects: Vec<(Text, u64, u64)>,
@@ -88,7 +88,7 @@ impl Prover {
     ) -> Result<Option<Candidate>, Unknown> {
         let (stage, terms) = (&goal.stage, &goal.stage.terms);
         let wrong = terms.unless(goal.wrong, goal.open);
-        if source.is_region || self.is_hasty {
+        if self.is_hasty {
             let model = self.ask(goal, wrong, &arguments(goal), true)?;
             return Ok(model.map(|model| Reader { goal, model }.arguments(source)));
         }

@@ -34,8 +34,7 @@ pub struct Goal {
 impl Comparison<'_, '_> {
     pub fn goal(&self, precision: Precision) -> Result<Goal, Unknown> {
         let [source, target] = self.pieces;
-        let stage =
-            Stage::new(&source.program, precision, source.is_region || !source.cuts.is_empty());
+        let stage = Stage::new(&source.program, precision, !source.cuts.is_empty());
         let record = |piece: &Piece, is_source| {
             let run = Run {
                 stage: &stage,

@@ -51,7 +51,7 @@ fn live(piece: &Piece, function: &Function, header: usize) -> BTreeMap<String, u
         .flat_map(steps)
         .flat_map(|step| step.operands.iter().copied())
         .collect();
-    let above = (0..piece.own_blocks)
+    let above = (0..piece.labels.len())
         .filter(|&block| block != header && function.dominators().dominates(block, header));
     let named = |step: &crate::semantics::Step| {
         Some((step.instruction.name.as_ref()?.to_string(), step.slot))

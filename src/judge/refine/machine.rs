@@ -259,9 +259,7 @@ impl Run<'_> {
     /// Bytes that are written are not used both through a `noalias` parameter and otherwise.
     fn keep_no_alias(&self, pointer: Scalar, size: Term, writes: bool) {
         let (terms, at) = (&self.stage.terms, pointer.place());
-        let is_its = |&index: &usize| {
-            self.inputs[index].is_parameter && pointer.object.mark == self.mark_of(index)
-        };
+        let is_its = |&index: &usize| pointer.object.mark == self.mark_of(index);
         let parameter = (0..self.inputs.len()).find(is_its);
         let is_global = self.stage.known(at.id).is_some_and(|known| known.home == Home::Global);
         if parameter.is_none() && !is_global {

@@ -27,7 +27,7 @@ use piece::Piece;
 use stage::Precision;
 
 use super::smt::{FALSE, Question, Reply, Solver, Solvers, Term, Traits};
-use crate::ir::{Function, Module, Text, Value};
+use crate::ir::{Function, Module, Text};
 
 const MOST_TERMS: usize = 200_000;
 
@@ -43,27 +43,6 @@ pub struct Prover {
 pub struct Side<'a> {
     pub module: &'a Module<'a>,
     pub function: &'a Function,
-}
-
-/// A part of a function, which starts at its first block.
-///
-/// A local that it does not define is an input, which the two sides share by name. A label that it
-/// does not define is an exit. Its allocas were made before it, and may have escaped.
-#[derive(Clone, Copy)]
-pub struct Region<'a> {
-    pub module: &'a Module<'a>,
-    pub function: &'a Function,
-    pub exits: &'a [Exit],
-}
-
-/// The values that matter after a region is left in a certain way.
-#[derive(Clone, Debug)]
-pub struct Exit {
-    /// The block that is left, or `None` for any.
-    pub from: Option<Text>,
-    /// Empty for the end of a block that has no terminator.
-    pub to: Text,
-    pub values: Vec<Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -156,14 +135,6 @@ impl Prover {
                 refusal(format!("a change of `{attribute}` is not modelled"))
             }
             (answer, _) => answer,
-        }
-    }
-
-    pub fn regions(&mut self, source: Region, target: Region) -> Answer {
-        let pieces = [Piece::of_region(source), Piece::of_region(target)];
-        match obstacle(&pieces) {
-            Some(why) => Answer::Unknown(Unknown::NotModelled(why)),
-            None => self.compare(&Comparison { pieces: &pieces, cut: None, unless_called: None }),
         }
     }
 

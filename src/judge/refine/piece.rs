@@ -1,25 +1,17 @@
-//! A function or region, compiled for execution.
+//! A function, compiled for execution.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::run::Input;
-use super::{Exit, Region};
-use crate::ir::{Block, Function, Header, Instruction, Module, Opcode, Parameter, Placed};
-use crate::ir::{Text, Type, Value};
-use crate::semantics::{Effects, Kind, Operand, Permission, Program, Promises, Shape, Step};
+use crate::ir::{Function, Module, Parameter, Text};
+use crate::semantics::{Effects, Kind, Operand, Permission, Program, Promises, Shape};
 
 pub struct Piece<'a> {
     pub module: &'a Module<'a>,
     pub program: Program,
     pub inputs: Vec<Input>,
-    pub is_region: bool,
-    /// The blocks after these stand for the exits' values, and then for the labels outside.
-    pub own_blocks: usize,
     pub labels: Vec<Text>,
     pub cuts: Vec<Cut>,
-    exits: &'a [Exit],
     shapes: Vec<Option<Arc<Shape>>>,
 }
 
@@ -57,7 +49,6 @@ impl<'a> Piece<'a> {
         // Parameters go by position, under names that no local can have.
         let input = |(index, parameter): (usize, &Parameter)| Input {
             name: format!("\0{index}").into(),
-            is_parameter: true,
             is_writable: parameter.attributes.has("writable"),
         };
         let mut shapes = vec![None; program.slots];
@@ -73,31 +64,10 @@ impl<'a> Piece<'a> {
             module,
             inputs: function.header.parameters.iter().enumerate().map(input).collect(),
             program,
-            is_region: false,
-            own_blocks: function.blocks().len(),
             labels: function.blocks().iter().map(|block| block.name.clone()).collect(),
             cuts: Vec::new(),
-            exits: &[],
             shapes,
         }
-    }
-
-    pub fn of_region(Region { module, function, exits }: Region<'a>) -> Piece<'a> {
-        let whole = closed(function, exits);
-        let is_parameter =
-            |name: &Text| function.header.parameters.iter().any(|each| each.name == *name);
-        let mut piece = Piece {
-            is_region: true,
-            own_blocks: function.blocks().len(),
-            exits,
-            ..Piece::of_function(module, &whole)
-        };
-        for (input, Parameter { name, .. }) in piece.inputs.iter_mut().zip(&whole.header.parameters)
-        {
-            (input.name, input.is_parameter) = (name.clone(), is_parameter(name));
-        }
-        piece.forget_promises();
-        piece
     }
 
     /// In the middle of a function it is not known which parameter a pointer is based on.
@@ -119,25 +89,14 @@ impl<'a> Piece<'a> {
         }
     }
 
-    /// Steps whose operands are the values of an exit.
-    pub fn exit_steps(&self, from: usize, to: &Text) -> &[Step] {
-        let is_it = |exit: &Exit| {
-            exit.to == *to && exit.from.as_ref().is_none_or(|block| *block == self.labels[from])
-        };
-        let index = self.exits.iter().position(is_it);
-        index.map_or(&[], |index| &self.program.blocks[self.own_blocks + index].steps)
-    }
-
     pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> {
         let steps = self.program.blocks[block].steps.iter();
         steps.flat_map(|step| step.successors.iter().copied())
     }
 
     pub fn order(&self, start: usize) -> Order {
-        let is_inside = |block: &usize| {
-            *block < self.own_blocks && self.cuts.iter().all(|cut| cut.block != *block)
-        };
-        let (mut blocks, mut seen) = (Vec::new(), vec![false; self.own_blocks]);
+        let is_inside = |block: &usize| self.cuts.iter().all(|cut| cut.block != *block);
+        let (mut blocks, mut seen) = (Vec::new(), vec![false; self.labels.len()]);
         let mut pending = vec![(start, false)];
         while let Some((block, is_done)) = pending.pop() {
             if is_done {
@@ -151,7 +110,7 @@ impl<'a> Piece<'a> {
             }
         }
         blocks.reverse();
-        let (mut positions, mut ends) = (vec![0; self.own_blocks], vec![None; blocks.len()]);
+        let (mut positions, mut ends) = (vec![0; self.labels.len()], vec![None; blocks.len()]);
         blocks.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
         for (position, &block) in blocks.iter().enumerate() {
             let targets = self.successors(block).filter(is_inside).map(|next| positions[next]);
@@ -165,47 +124,4 @@ impl<'a> Piece<'a> {
         }
         Order { blocks, headers_ending_at }
     }
-}
-
-/// The region as a whole function, with a parameter or a block for each name that it lacks.
-fn closed(region: &Function, exits: &[Exit]) -> Function {
-    let mention = |value: &Value| {
-        let mut freeze = Instruction::default();
-        (freeze.opcode, freeze.ty, freeze.text) =
-            (Opcode::Freeze, value.ty.clone(), value.text.clone());
-        freeze.operands.push(value.clone());
-        Placed::new(0, freeze.into())
-    };
-    let mut blocks = region.blocks().to_vec();
-    blocks
-        .extend(exits.iter().map(|exit| Block::new("", exit.values.iter().map(mention).collect())));
-    let instructions = || blocks.iter().flat_map(|block| &block.instructions);
-    let mut values: FxHashSet<&str> =
-        instructions().filter_map(|each| each.name.as_deref()).collect();
-    let mut labels: FxHashSet<&str> = blocks.iter().map(|block| block.name.as_str()).collect();
-    let (mut parameters, mut outside) = (Vec::new(), Vec::new());
-    for value in instructions().flat_map(|each| &each.operands) {
-        match value.local() {
-            Some(name) if value.ty == Type::Label => {
-                outside.extend(labels.insert(name).then(|| Block::new(name, Vec::new())));
-            }
-            Some(name) if values.insert(name) => {
-                let declared = region.header.parameters.iter().find(|each| each.name == name);
-                let attributes = declared.map(|each| each.attributes.clone()).unwrap_or_default();
-                parameters.push(Parameter { name: name.into(), ty: value.ty.clone(), attributes });
-            }
-            _ => {}
-        }
-    }
-    let returned =
-        instructions().find(|each| each.opcode == Opcode::Ret).and_then(|ret| ret.operands.first());
-    let header = Header {
-        parameters,
-        return_type: returned.map_or(Type::Void, |value| value.ty.clone()),
-        return_attributes: region.header.return_attributes.clone(),
-        attributes: region.header.attributes.clone(),
-        ..Header::default()
-    };
-    blocks.extend(outside);
-    Function::new(header, blocks)
 }

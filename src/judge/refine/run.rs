@@ -27,8 +27,6 @@ pub struct Run<'a> {
 
 pub struct Input {
     pub name: Text,
-    /// Not just a value that a region finds.
-    pub is_parameter: bool,
     pub is_writable: bool,
 }
 

@@ -26,7 +26,7 @@ pub enum Precision {
 pub struct Stage {
     pub terms: Terms,
     pub precision: Precision,
-    /// A region starts in the middle of a function, so its inputs may point to the stack.
+    /// A region, the stretch between two cuts, starts in the middle of a function, so its inputs may point to the stack.
     pub is_region: bool,
     pub pointer_width: u32,
     pub big_endian: bool,

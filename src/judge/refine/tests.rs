@@ -80,39 +80,3 @@ fn a_candidate_holds_the_one_input_that_tells() {
     let Answer::Refutable(candidate) = answer else { panic!("{answer:?}") };
     assert_eq!(candidate.arguments[0].1.to_string(), "1234567");
 }
-
-#[test]
-fn regions_share_inputs_by_name_and_compare_their_exits() {
-    let Some(program) = solver() else { return };
-    let mut prover = prover(&program);
-    let mut is_proved = |old: &str, new: &str| {
-        let module = Module::parse(format!(
-            "define void @a(ptr %q) {{\n{old}\n}}\ndefine void @b(ptr %q) {{\n{new}\n}}"
-        ));
-        let value = crate::ir::Instruction::parse("freeze i8 %v").operands[0].clone();
-        let exits = [Exit { from: None, to: "out".into(), values: vec![value] }];
-        let region = |name| Region {
-            module: &module,
-            function: module.function(name).unwrap(),
-            exits: &exits,
-        };
-        matches!(prover.regions(region("a"), region("b")), Answer::Proved(_))
-    };
-    let guarded =
-        |value| format!("%v = {value}\n%c = icmp ult i8 %x, 4\nbr i1 %c, label %out, label %other");
-    assert!(is_proved(&guarded("and i8 %x, 3"), &guarded("or i8 %x, 0")));
-    assert!(!is_proved(&guarded("and i8 %x, 1"), &guarded("or i8 %x, 0")));
-    assert!(!is_proved(&guarded("and i8 %x, 3"), &guarded("or i8 %y, 0")));
-    // Only a parameter is known not to point into the alloca.
-    let stored = |pointer, value| {
-        format!(
-            "%a = alloca i8\nstore i8 1, ptr %a\nstore i8 2, ptr {pointer}\n%v = {value}\nbr label %out"
-        )
-    };
-    assert!(is_proved(&stored("%q", "load i8, ptr %a"), &stored("%q", "or i8 1, 0")));
-    assert!(!is_proved(&stored("%p", "load i8, ptr %a"), &stored("%p", "or i8 1, 0")));
-    assert!(!is_proved(
-        "%a = alloca i8\nstore i8 1, ptr %a\nbr label %other",
-        "%a = alloca i8\nbr label %other"
-    ));
-}

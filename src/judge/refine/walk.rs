@@ -81,8 +81,7 @@ impl<'a> Walk<'_, 'a> {
         };
         if start.block == 0 {
             let arguments = run.inputs.iter().zip(&program.parameters).map(|(each, parameter)| {
-                let reach = if each.is_parameter { Reach::Caller } else { Reach::Escaped(&[]) };
-                let value = input(&each.name, &parameter.shape.lanes, reach);
+                let value = input(&each.name, &parameter.shape.lanes, Reach::Caller);
                 for lane in value.iter().filter(|_| each.is_writable) {
                     run.fail(run.stage.properties(lane.object.id)[CONSTANT]);
                 }
@@ -209,10 +208,7 @@ impl<'a> Walk<'_, 'a> {
                 Flow::Unmodelled(why) => return Err(why),
             }
         }
-        match self.piece.is_region {
-            true => self.leave(index, &Text::default()),
-            false => Err("a block has no terminator".into()),
-        }
+        Err("a block has no terminator".into())
     }
 
     fn jump(&mut self, from: usize, edges: &[(Term, usize)]) {
@@ -233,9 +229,6 @@ impl<'a> Walk<'_, 'a> {
 
     fn follow(&mut self, from: usize, to: usize) -> Result<(), Text> {
         let (run, piece) = (self.run, self.piece);
-        if to >= piece.own_blocks {
-            return self.leave(from, &piece.labels[to]);
-        }
         let mut chosen = Vec::new();
         for phi in &run.program.blocks[to].phis {
             let entry = phi.from.iter().position(|&block| block == from);
@@ -274,17 +267,6 @@ impl<'a> Walk<'_, 'a> {
             *theirs = value.is_some().then_some(self.values.len() as u32);
             self.values.extend(value);
         }
-        Ok(())
-    }
-
-    fn leave(&mut self, from: usize, to: &Text) -> Result<(), Text> {
-        let steps = self.piece.exit_steps(from, to);
-        if let Some(step) = steps.iter().find(|step| step.operands.len() != 1) {
-            return Err(format!("the value `{}` is not modelled", step.instruction.text).into());
-        }
-        *self.run.occasion.borrow_mut() = Occasion { name: to.clone(), ..Occasion::default() };
-        let values = self.lanes(steps.iter().map(|step| step.operands[0]))?;
-        self.run.end(TRUE, What::Exit(to.clone()), values);
         Ok(())
     }
 }

@@ -265,8 +265,7 @@ impl<'a> Study<'a> {
                 setting.bodies(moment),
             )
         });
-        let states =
-            Some(States { function, before: self.run.rewrites.start.step_before(), after: last });
+        let states = Some(States { function, after: last });
         let found = || Arc::new(Counterexample { states, ..search.describe(&witness, sides) });
         self.wrong.entry(step).or_insert_with(found);
     }

@@ -139,10 +139,6 @@ impl Datum {
         Datum { shape: shape.clone(), lanes }
     }
 
-    pub fn poison(shape: &Arc<Shape>) -> Datum {
-        Datum::new(shape, vec![Scalar::Poison(None); shape.lanes.len()])
-    }
-
     /// Reads what `Display` writes. A scalar may have its type in front.
     pub fn parse(shape: &Arc<Shape>, text: &str) -> Result<Datum, String> {
         let text = text.trim();

@@ -33,13 +33,11 @@ impl<'r> Computer<'r> {
         let site = step.site();
         events.list.push(Event {
             callee,
-            key: step.key,
             arguments,
             result: None,
             memory,
             effects: site.map(|site| site.effects),
             library: site.is_some_and(|site| site.library),
-            defined: site.is_some_and(|site| site.defined),
         });
         if events.list.len() == EVENT_LIMIT {
             self.stop(End::OutOfFuel);

@@ -27,7 +27,7 @@ pub use datum::{Datum, Scalar};
 pub use known::Known;
 pub use run::{End, Event, Executed, Fault, Run};
 use rustc_hash::FxHashMap;
-pub use snapshot::{Difference, Snapshot};
+pub use snapshot::Snapshot;
 pub use world::{Conduct, World};
 
 use super::{Program, Step, Variable};

@@ -64,7 +64,6 @@ pub struct Executed {
 pub struct Event {
     /// `@f`, `volatile store`
     pub callee: Text,
-    pub key: u32,
     pub arguments: Vec<Datum>,
     pub result: Option<Datum>,
     /// What the callee can surely see.
@@ -72,8 +71,6 @@ pub struct Event {
     pub effects: Option<Effects>,
     /// LLVM knows this function, and so may replace or drop the call.
     pub library: bool,
-    /// The callee has a body, of which passes may know more than the made-up result shows.
-    pub defined: bool,
 }
 
 impl fmt::Display for Event {
