@@ -121,6 +121,8 @@ pub fn is_specific(name: &str) -> bool {
 pub enum Deed {
     Clone,
     MergeIntoMemset,
+    /// Stores of the parts of a value become one store of the whole.
+    WidenStore,
     RotateLoop,
     /// The work on a loop that comes before its remark.
     PrepareLoop,
@@ -135,6 +137,7 @@ impl Deed {
         match self {
             Deed::Clone => name.ends_with("::clone") || name.ends_with("::cloneImpl"),
             Deed::MergeIntoMemset => name.ends_with("::tryMergingIntoMemset"),
+            Deed::WidenStore => name.ends_with("ConsecutivePartStores"),
             Deed::RotateLoop => name.contains("rotateLoop"),
             Deed::PrepareLoop => {
                 matches!(name, "UnrollRuntimeLoopRemainder" | "GeneratedRTChecks::create")

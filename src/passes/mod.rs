@@ -48,6 +48,8 @@ pub enum Role {
     TailCalls,
     LoopVectorizer,
     SlpVectorizer,
+    /// It may send an edge past a branch.
+    Threader,
     BpfAccessChains,
     BpfTypes,
 }
@@ -93,6 +95,8 @@ pub enum Grain {
     Copies,
     /// The same, unless it makes a variable or changes an initializer. Then the run is one step.
     Variables,
+    /// Scalar code becomes vector code in no safe order, so the run is one step.
+    Bundles,
     /// Nothing is known, so a run that does more than replace values is one step.
     Unknown,
 }

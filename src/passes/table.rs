@@ -1,6 +1,6 @@
 //! The one table of passes. A pass is cut into several steps only if the every-step oracle holds for it.
 
-use super::Grain::{Copies, Expressions, Rewrites, Variables, Visits};
+use super::Grain::{Bundles, Copies, Expressions, Rewrites, Variables, Visits};
 use super::{Family, Grain, Pass, Role};
 
 #[rustfmt::skip]
@@ -60,7 +60,7 @@ pub static PASSES: &[Pass] = &[
     pass("InstSimplifyPass", "replaces instructions by values that already exist").cut(Rewrites),
     pass("InvalidateAnalysisPass", "discards a cached analysis; changes no IR").role(Role::Analysis),
     pass("JumpTableToSwitchPass", "turns a call through a small constant table into a switch of direct calls"),
-    pass("JumpThreadingPass", "sends an edge past a branch whose outcome it already decides").cut(Rewrites),
+    pass("JumpThreadingPass", "sends an edge past a branch whose outcome it already decides").cut(Rewrites).role(Role::Threader),
     pass("LCSSAPass", "routes values that leave a loop through phis at its exits").only(Family::Lcssa),
     pass("LICMPass", "moves what does not vary out of a loop").cut(Expressions),
     pass("LibCallsShrinkWrapPass", "makes an unused maths call only when it could set `errno`"),
@@ -98,11 +98,11 @@ pub static PASSES: &[Pass] = &[
     pass("RequireAnalysisPass", "computes an analysis for later passes; changes no IR").role(Role::Analysis),
     pass("ReversePostOrderFunctionAttrsPass", "deduces `norecurse` from a function's callers").cut(Rewrites),
     pass("SCCPPass", "carries constants along the branches that can be taken").cut(Rewrites),
-    pass("SLPVectorizerPass", "packs similar scalar operations into vector ones").role(Role::SlpVectorizer),
+    pass("SLPVectorizerPass", "packs similar scalar operations into vector ones").cut(Bundles).role(Role::SlpVectorizer),
     pass("SROAPass", "cuts allocas into pieces, and turns the pieces into SSA values").cut(Rewrites).usually(Family::Slice).role(Role::Sroa),
     pass("scalarrepl", "irstep's own, not LLVM's: splits allocas by their type, as LLVM did before 3.9"),
     pass("SimpleLoopUnswitchPass", "moves a branch that does not vary out of its loop").only(Family::Unswitch),
-    pass("SimplifyCFGPass", "merges and removes blocks, and turns branches into selects or tables").cut(Rewrites),
+    pass("SimplifyCFGPass", "merges and removes blocks, and turns branches into selects or tables").cut(Rewrites).role(Role::Threader),
     pass("SpeculativeExecutionPass", "hoists cheap instructions above branches, on divergent targets"),
     pass("TailCallElimPass", "marks tail calls, and turns tail recursion into a loop").role(Role::TailCalls),
     pass("VectorCombinePass", "folds vector patterns where the target's costs favour it").cut(Rewrites),

@@ -6,6 +6,7 @@ mod bpf;
 mod breakpoints;
 mod builders;
 mod builds;
+mod captions;
 mod check;
 mod commands;
 mod config;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use cpp_demangle::DemangleOptions;
 
-use super::{demangle, demangled};
+use super::{demangle, demangled, path_of};
 
 /// The symbol without the `.llvm.N` that ThinLTO adds to a local function which another module calls.
 pub fn without_promotion(symbol: &str) -> &str {
@@ -19,8 +19,7 @@ pub fn signature(symbol: &str) -> Cow<'_, str> {
 
 /// With generic arguments only, as in `max<int>`.
 pub fn instance(symbol: &str) -> Cow<'_, str> {
-    let options = DemangleOptions::new().no_return_type().no_params();
-    demangled(symbol, options).map_or(symbol.into(), Cow::Owned)
+    path_of(symbol).map_or(symbol.into(), Cow::Owned)
 }
 
 /// A short name as a program would write it: `T::f` and `Trait::f` for `<T as Trait>::f`, and

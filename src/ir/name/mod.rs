@@ -1,5 +1,6 @@
 //! Names as LLVM spells them, and as people read them. None here has a sigil.
 
+mod brief;
 mod forms;
 mod labels;
 mod wanted;
@@ -8,6 +9,7 @@ use std::borrow::Cow;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
+pub use brief::fitted;
 pub use forms::without_promotion;
 pub use labels::Labels;
 pub use wanted::{matches_function, select_functions};
@@ -92,21 +94,45 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 
 /// Like [`demangle`], without return type, parameters or generic arguments.
 pub fn demangle_short(name: &str) -> Cow<'_, str> {
+    path_of(name).map_or(name.into(), |path| without_generics(&path).into())
+}
+
+/// A symbol's name with its generic arguments, and no return type or parameters.
+fn path_of(name: &str) -> Option<String> {
+    /// A symbol's name comes within its first few lists of arguments.
+    const MOST_TRIES: usize = 48;
     let options = DemangleOptions::new().no_params().no_return_type();
-    demangled(name, options).map_or(name.into(), |full| without_generics(&full).into())
+    demangled(name, options).or_else(|| {
+        // Clang writes constraints and the types of parameters among a function template's
+        // arguments, which the demangler cannot read. What comes before that list still names it.
+        let end = if name.strip_prefix("_Z")?.starts_with('N') { "Ev" } else { "v" };
+        let lists: Vec<usize> =
+            name.match_indices('I').map(|(at, _)| at).take(MOST_TRIES).collect();
+        lists.into_iter().rev().find_map(|at| demangled(&format!("{}{end}", &name[..at]), options))
+    })
 }
 
 /// Shortens each symbol among the dotted parts of a name, as in the inliner's `_ZN3foo3barEv.exit`.
 pub fn demangle_embedded(name: &str) -> Cow<'_, str> {
+    with_each_symbol(name, demangle_short)
+}
+
+/// Like [`demangle_embedded`], with generic arguments.
+pub fn demangle_instance(name: &str) -> Cow<'_, str> {
+    with_each_symbol(without_promotion(name), forms::instance)
+}
+
+fn with_each_symbol(name: &str, demangle: fn(&str) -> Cow<'_, str>) -> Cow<'_, str> {
     if !name.contains("_Z") && !name.contains("_R") {
         return name.into();
     }
-    // A lone dot separates parts; two are how Rust's older scheme writes `::`.
+    // A lone dot separates parts; two are how Rust's older scheme writes `::`. It also has `vtable.shim`.
     let dots = name.match_indices('.').map(|(at, _)| at);
-    let cuts = dots.filter(|&at| !name[..at].ends_with('.') && !name[at + 1..].starts_with('.'));
+    let is_inside = |rest: &str| rest.starts_with('.') || rest.starts_with("shim$");
+    let cuts = dots.filter(|&at| !name[..at].ends_with('.') && !is_inside(&name[at + 1..]));
     let mut start = 0;
     let parts = cuts.chain([name.len()]).map(|end| {
-        let part = demangle_short(&name[start..end]);
+        let part = demangle(&name[start..end]);
         start = end + 1;
         part
     });

@@ -1,6 +1,7 @@
 //! Captions for edits in place: operands, flags, attributes and metadata.
 
-use super::spell::{expression, name, on_one_line, statement, subject, values};
+use super::expression::{and_more, expression};
+use super::spell::{name, statement, subject, values};
 use super::words::{self, Words};
 use crate::ir::Opcode;
 use crate::text::ordinal;
@@ -27,11 +28,8 @@ pub fn caption(before: View, after: View, id: Id) -> String {
         return subject + &text;
     }
     let [old, new] = [before, after].map(|view| values(view, id).collect::<Vec<_>>());
-    if let (Opcode::Br, &[test, yes, no]) = (opcode, &old[..])
-        && new == [test, no, yes]
-        && yes != no
-    {
-        return format!("br {} swaps its labels", name(after, test));
+    if opcode == Opcode::Br && swaps_arms(before, after, id) {
+        return format!("br {} swaps its labels", name(after, new[0]));
     }
     let (was, is) = (expression(before, id), expression(after, id));
     if was != is {
@@ -45,9 +43,7 @@ pub fn caption(before: View, after: View, id: Id) -> String {
     };
     match difference() {
         // The source type is the same, or the expression would differ.
-        Some(difference)
-            if opcode == Opcode::GetElementPtr && old != new && is_of_widths(&difference) =>
-        {
+        Some(difference) if is_indexed(opcode) && old != new && is_of_widths(&difference) => {
             format!("{subject}{what}{difference} as the type of an index")
         }
         Some(difference) => format!("{subject}{what}{difference}"),
@@ -59,6 +55,17 @@ pub fn caption(before: View, after: View, id: Id) -> String {
             None => format!("{subject}{what} changes"),
         },
     }
+}
+
+/// Whether a branch or a select keeps its condition, and its arms change places.
+pub fn swaps_arms(before: View, after: View, id: Id) -> bool {
+    let [old, new] = [before, after].map(|view| values(view, id).take(4).collect::<Vec<_>>());
+    matches!(before.opcode(id), Opcode::Br | Opcode::Select)
+        && matches!(old[..], [test, yes, no] if new == [test, no, yes] && yes != no)
+}
+
+fn is_indexed(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::GetElementPtr | Opcode::ExtractElement | Opcode::InsertElement)
 }
 
 /// As ` has i64 in place of i32` is.
@@ -75,10 +82,11 @@ fn incoming(before: View, after: View, id: Id) -> Option<String> {
         pairs
     });
     let only = |view: View, these: &[[Id; 2]], those: &[[Id; 2]]| {
-        let pairs = these.iter().filter(|pair| those.binary_search(pair).is_err()).take(8);
-        let spelled =
-            pairs.map(|&[value, block]| format!("[{}, {}]", name(view, value), name(view, block)));
-        spelled.collect::<Vec<_>>().join(" ")
+        let mut pairs = these.iter().filter(|pair| those.binary_search(pair).is_err());
+        let spell =
+            |&[value, block]: &[Id; 2]| format!("[{}, {}]", name(view, value), name(view, block));
+        let spelled: Vec<String> = pairs.by_ref().take(4).map(spell).collect();
+        spelled.join(" ") + &and_more(pairs.count())
     };
     match (only(before, &old, &new).as_str(), only(after, &new, &old).as_str()) {
         ("", "") if old.len() != new.len() => {
@@ -111,7 +119,6 @@ pub fn difference(before: (View, Id), after: (View, Id)) -> Option<String> {
 }
 
 fn compare(old: &[&str], new: &[&str]) -> Option<String> {
-    const LONGEST_WORD: usize = 60;
     let only = |these: &[&str], those: &[&str]| {
         let mut unmatched = those.to_vec();
         let words = these.iter().filter(|word| {
@@ -121,10 +128,7 @@ fn compare(old: &[&str], new: &[&str]) -> Option<String> {
                 .map(|at| unmatched.swap_remove(at))
                 .is_none()
         });
-        words
-            .map(|word| on_one_line((*word).to_owned(), LONGEST_WORD))
-            .collect::<Vec<_>>()
-            .join(" ")
+        words.copied().collect::<Vec<_>>().join(" ")
     };
     match (only(old, new).as_str(), only(new, old).as_str()) {
         ("", "") => None,

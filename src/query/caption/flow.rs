@@ -1,22 +1,30 @@
 //! Captions for rewrites of branches and blocks.
 
-use rustc_hash::FxHashMap;
-
-use super::spell::{expression, list, name, named, nested, statement, values};
+use super::blocks::{additions, removals};
+use super::expression::{Flags, expression};
+use super::fold::Side;
+use super::spell::{name, statement, subject, successors, terminator, values};
 use super::story::Story;
 use crate::ir::Opcode;
-use crate::text::counted;
 use crate::trace::{ChangeKind, Id, Kind, View};
 
 pub fn caption(story: &Story) -> Option<String> {
-    let [gone, born] = [&story.gone, &story.born].map(|ids| story.of_kind(ids, Kind::Block));
+    let [mut gone, born] = [&story.gone, &story.born].map(|ids| story.of_kind(ids, Kind::Block));
     let is_terminator = |id: &Id| story.before.opcode(*id).is_terminator();
     if gone.is_empty() && born.is_empty() && !story.gone.iter().any(is_terminator) {
         return None;
     }
-    let mut clauses = Vec::from_iter(select(story).or_else(|| branch(story)));
-    if !born.is_empty() {
+    let mut clauses =
+        Vec::from_iter(select(story).or_else(|| branch(story)).or_else(|| new_branch(story)));
+    clauses.extend(inverted_test(story).filter(|_| !clauses.is_empty()));
+    if let Some(unfolded) = unfolded_select(story) {
+        clauses.push(unfolded);
+    } else if !born.is_empty() {
         clauses.push(additions(story, &born));
+    }
+    if let Some((block, clause)) = clauses.is_empty().then(|| bypassed(story, &gone)).flatten() {
+        gone.retain(|&it| it != block);
+        clauses.push(clause);
     }
     if !gone.is_empty() {
         let is_brief = !clauses.is_empty();
@@ -25,7 +33,7 @@ pub fn caption(story: &Story) -> Option<String> {
     (!clauses.is_empty()).then(|| clauses.join("; "))
 }
 
-fn select(story: &Story) -> Option<String> {
+pub fn select(story: &Story) -> Option<String> {
     let branch = story.gone.iter().copied().find(|&id| is_conditional(story.before, id))?;
     let shape = if story.before.opcode(branch) == Opcode::Switch { "switch" } else { "if/else" };
     let (_, new) = story.replacements().find(|&(old, new)| {
@@ -34,6 +42,59 @@ fn select(story: &Story) -> Option<String> {
             && story.after.opcode(new) == Opcode::Select
     })?;
     Some(format!("{shape} -> {}", statement(story.after, new)))
+}
+
+/// A block is split, and its first half gets a test.
+fn new_branch(story: &Story) -> Option<String> {
+    let after = story.after;
+    story.born.iter().filter(|&&id| is_conditional(after, id)).find_map(|&branch| {
+        let block = after.parent(branch).filter(|&block| !story.is_born(block))?;
+        Some(format!("{} now ends in {}", name(after, block), expression(after, branch)))
+    })
+}
+
+/// Without it, the new branch would seem to mean something else.
+fn inverted_test(story: &Story) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let test = story.lasting(ChangeKind::Modify).find(|&id| {
+        before.opcode(id) == Opcode::ICmp
+            && values(before, id).eq(values(after, id))
+            && expression(before, id) != expression(after, id)
+    })?;
+    Some(format!("{} becomes {}", name(before, test), expression(after, test)))
+}
+
+/// A block whose test is decided, so that its predecessors go straight to one of its successors.
+fn bypassed(story: &Story, blocks: &[Id]) -> Option<(Id, String)> {
+    let (before, after) = (story.before, story.after);
+    blocks.iter().find_map(|&block| {
+        let (end, heir) = (terminator(before, block)?, story.successor(block));
+        (story.is_gone(end)
+            && is_conditional(before, end)
+            && successors(before, block).contains(&heir))
+        .then(|| {
+            let (keyword, test) = (before.opcode(end).keyword(), values(before, end).next());
+            let test = test.map(|test| name(before, test)).unwrap_or_default();
+            let (place, heir) = (name(before, block), name(after, heir));
+            (
+                block,
+                format!(
+                    "{place}: {keyword} on {test} always goes to {heir}, which takes its place"
+                ),
+            )
+        })
+    })
+}
+
+/// A select gives way to a branch on its condition, and a phi.
+fn unfolded_select(story: &Story) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let branch = story.born.iter().copied().find(|&id| is_conditional(after, id))?;
+    let test = values(after, branch).next()?;
+    let selects = story.with_opcode(&story.gone, Opcode::Select);
+    let old = selects.into_iter().find(|&id| values(before, id).next() == Some(test))?;
+    let (subject, was) = (subject(before, old), expression(before, old));
+    Some(format!("{subject}{was} -> if/else, with {}", expression(after, branch)))
 }
 
 /// Tells of the first block that decides otherwise than it did.
@@ -78,79 +139,26 @@ fn branch(story: &Story) -> Option<String> {
             name(after, values(after, new).next()?)
         ),
         (Some(new), _) if story.is_born(new) || new == old => {
-            let is_new = |id| story.is_born(id);
-            match (expression(before, old), nested(after, new, &is_new)) {
+            match (expression(before, old), Side::after(story, new).write(Flags::Hidden)) {
                 (was, is) if was == is && new != old => format!("{place}: {was} is made anew"),
                 (was, is) => format!("{place}: {was} -> {is}"),
             }
         }
-        _ => format!("{place}: {} goes", expression(before, old)),
+        (_, Some(constant)) => {
+            format!(
+                "{place}: {} on {} folds away",
+                before.opcode(old).keyword(),
+                name(before, constant)
+            )
+        }
+        _ => format!("{place}: {} folds away", expression(before, old)),
     })
 }
 
-fn additions(story: &Story, blocks: &[Id]) -> String {
-    let after = story.after;
-    let added = format!("add {}", named(after, "block", blocks));
-    let &[block] = blocks else { return added + &with_call(after, blocks, |id| story.is_born(id)) };
-    let lines: Vec<Id> = after.children(block).filter(|&id| is_instruction(after, id)).collect();
-    match (&lines[..], lines.iter().find_map(|&id| story.before.parent(id))) {
-        (_, Some(source)) => format!("split {} off {}", name(after, block), name(after, source)),
-        ([], _) => added,
-        (&[only], _) => format!("{added}: {}", expression(after, only)),
-        _ => format!("{added} with {}", counted(lines.len(), "instruction")),
-    }
-}
-
-fn removals(story: &Story, blocks: &[Id], is_brief: bool, clauses: &mut Vec<String>) {
-    let (before, after) = (story.before, story.after);
-    let mut heirs = FxHashMap::default();
-    for id in story.lasting(ChangeKind::Move).filter(|&id| is_instruction(before, id)) {
-        heirs.extend(before.parent(id).zip(after.parent(id)));
-    }
-    let is_empty = |&block: &Id| {
-        let mut lines = before.children(block).filter(|&id| is_instruction(before, id));
-        lines.all(|id| before.opcode(id) == Opcode::Phi || is_jump(before, id))
-    };
-    let (merged, rest): (Vec<Id>, Vec<Id>) = blocks.iter().partition(|it| heirs.contains_key(it));
-    let (empty, dead) =
-        if rest.iter().all(is_empty) { (rest, Vec::new()) } else { (Vec::new(), rest) };
-    if !dead.is_empty() {
-        clauses.push(format!(
-            "delete {}{}",
-            named(before, "block", &dead),
-            with_call(before, &dead, |id| story.is_gone(id))
-        ));
-    }
-    if is_brief && merged.len() + empty.len() > 1 {
-        return clauses.push(format!("{} merged", counted(merged.len() + empty.len(), "block")));
-    }
-    if let Some(first) = merged.first() {
-        clauses.push(match merged.iter().all(|block| heirs[block] == heirs[first]) {
-            true => format!("merge {} into {}", list(before, &merged), name(after, heirs[first])),
-            false => format!("merge {} into other blocks", list(before, &merged)),
-        });
-    }
-    if !empty.is_empty() {
-        clauses.push(format!("remove {}", named(before, "empty block", &empty)));
-    }
-}
-
-/// A call that comes or goes with its block, such as that of a panic, is what people look for.
-fn with_call(view: View, blocks: &[Id], is_news: impl Fn(Id) -> bool) -> String {
-    let lines = blocks.iter().flat_map(|&it| view.children(it)).filter(|&it| is_news(it));
-    let callee =
-        lines.filter_map(|it| view.callee(it)).find(|&it| !view.name(it).starts_with("llvm."));
-    callee.map(|callee| format!(", with a call of {}", name(view, callee))).unwrap_or_default()
-}
-
-fn is_instruction(view: View, id: Id) -> bool {
-    view.trace.kind(id) == Kind::Instruction
-}
-
-fn is_jump(view: View, id: Id) -> bool {
+pub fn is_jump(view: View, id: Id) -> bool {
     view.template(id).starts_with("br label")
 }
 
-fn is_conditional(view: View, id: Id) -> bool {
+pub fn is_conditional(view: View, id: Id) -> bool {
     matches!(view.opcode(id), Opcode::Br | Opcode::Switch) && !is_jump(view, id)
 }

@@ -1,7 +1,8 @@
 //! Captions for accesses that merge, split or leave memory, where one changed line hides the act.
 
 use super::edit;
-use super::spell::{expression, intrinsic, list, name, statement, subject, values, vector_type};
+use super::expression::expression;
+use super::spell::{intrinsic, list, name, statement, subject, values, vector_type};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::passes::Deed;

@@ -1,39 +1,48 @@
 //! Says in one line what a rewrite did, from its before and after.
 
 mod address_space;
+mod allocas;
+mod blocks;
+mod bundles;
+mod constant;
 mod edit;
+mod expression;
 mod flow;
+mod fold;
 mod function;
 mod memory;
 mod relocation;
+mod rest;
 mod spell;
 mod story;
 mod structural;
 #[cfg(test)]
 mod tests;
+mod thread;
+mod twins;
 mod value;
 mod words;
 
 pub use spell::{name, statement};
 
 use crate::trace::{ChangeId, ChangeKind, Kind, Rewrite, Trace};
-use spell::{expression, on_one_line};
+use expression::expression;
+use spell::on_one_line;
 use story::Story;
 
-/// The most characters in a caption.
-const LIMIT: usize = 160;
-
-/// Works for a step and for one of its parts.
+/// Works for a step and for one of its parts. It is never cut off: a screen clips or wraps it.
 pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
     let story = Story::new(trace, rewrite);
     let told = relocation::caption(&story)
         .or_else(|| structural::caption(&story))
         .or_else(|| function::caption(&story))
         .or_else(|| memory::caption(&story))
+        .or_else(|| thread::caption(&story))
+        .or_else(|| twins::caption(&story))
         .or_else(|| flow::caption(&story))
         .or_else(|| address_space::caption(&story))
         .or_else(|| value::caption(&story));
-    told.map_or_else(|| change_caption(trace, rewrite.lead), |text| on_one_line(text, LIMIT))
+    told.map_or_else(|| change_caption(trace, rewrite.lead), on_one_line)
 }
 
 /// Describes one change alone.
@@ -60,5 +69,5 @@ pub fn change_caption(trace: &Trace, index: ChangeId) -> String {
         ChangeKind::Modify => edit::caption(before, after, id),
         ChangeKind::Rename => format!("rename {} to {}", name(before, id), name(after, id)),
     };
-    on_one_line(text, LIMIT)
+    on_one_line(text)
 }

@@ -1,6 +1,6 @@
 //! The net effect of a rewrite.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::Opcode;
 use crate::trace::{Change, ChangeKind, Id, Kind, Remark, RemarkKind, Rewrite, Step, Trace, View};
@@ -18,6 +18,8 @@ pub struct Story<'a> {
     pub gone: Vec<Id>,
     /// `None` for a part.
     pub step: Option<Step>,
+    /// What stands for each replaced value in the end.
+    successors: FxHashMap<Id, Id>,
 }
 
 impl<'a> Story<'a> {
@@ -31,7 +33,15 @@ impl<'a> Story<'a> {
         };
         let is_whole =
             |&step: &Step| trace.changes_of(&trace.rewrites()[step]).len() == changes.len();
+        let mut successors = FxHashMap::default();
+        for change in changes.iter().rev() {
+            if let ChangeKind::Replace(by) = change.kind {
+                let next = successors.get(&by).copied().filter(|&next| !after.is_undefined(next));
+                successors.insert(change.entity, next.unwrap_or(by));
+            }
+        }
         Story {
+            successors,
             trace,
             rewrite,
             before,
@@ -66,6 +76,16 @@ impl<'a> Story<'a> {
             ChangeKind::Replace(by) => Some((change.entity, by)),
             _ => None,
         })
+    }
+
+    /// What stands for `id` after the rewrite, which is itself unless it is replaced.
+    pub fn successor(&self, id: Id) -> Id {
+        self.successors.get(&id).copied().unwrap_or(id)
+    }
+
+    /// The same, but a value that is only cleared away before its erasure stands for itself.
+    pub fn lasting_successor(&self, id: Id) -> Id {
+        Some(self.successor(id)).filter(|&next| !self.after.is_undefined(next)).unwrap_or(id)
     }
 
     /// What has a change of `kind` and is there both before and after, each once.

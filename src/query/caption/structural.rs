@@ -2,7 +2,10 @@
 //!
 //! The stack only says what LLVM set out to do. Each caption also needs the matching effect.
 
-use super::spell::{expression, instance, list, name, named, readable, statement, values};
+use super::allocas::{own_step, promote, slice};
+use super::bundles;
+use super::expression::expression;
+use super::spell::{instance, intrinsic, list, name, named, readable, successors, values};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::passes::{Deed, Family, OWN_PASS, Pass, Role};
@@ -10,8 +13,11 @@ use crate::text::counted;
 use crate::trace::{ChangeKind, Id, Kind};
 
 pub fn caption(story: &Story) -> Option<String> {
-    story.step?;
     let pass = story.trace.pass(story.rewrite);
+    if Pass::named(pass).role == Role::SlpVectorizer {
+        return bundles::caption(story);
+    }
+    story.step?;
     if pass == OWN_PASS {
         return own_step(story);
     }
@@ -24,7 +30,6 @@ pub fn caption(story: &Story) -> Option<String> {
         Some(Family::LoopIdiom) => idiom(story),
         Some(Family::Widen) => widen(story),
         Some(Family::ExitTest) => exit_test(story),
-        Some(Family::Thread) => thread(story),
         Some(Family::TailRecursion) => tail_recursion(story),
         Some(Family::Slice) => slice(story),
         Some(Family::Promote) => promote(story),
@@ -32,21 +37,10 @@ pub fn caption(story: &Story) -> Option<String> {
         Some(Family::Copies) => copies(story),
         Some(Family::Lcssa) => lcssa(story),
         Some(Family::LoopForm) => loop_form(story),
-        Some(Family::Inline | Family::Abandon) | None => None,
+        Some(Family::Inline | Family::Abandon | Family::Thread) | None => None,
     }
     .or_else(|| inline(story))
     .or_else(|| tail_recursion(story).filter(|_| Pass::named(pass).role == Role::TailCalls))
-    .or_else(|| bundles(story).filter(|_| Pass::named(pass).role == Role::SlpVectorizer))
-}
-
-fn bundles(story: &Story) -> Option<String> {
-    let is_vector = |&&id: &&Id| story.after.template(id).contains(" x ");
-    let made = story.of_kind(&story.born, Kind::Instruction).iter().filter(is_vector).count();
-    let gone = story.of_kind(&story.gone, Kind::Instruction).len();
-    (made > 0).then(|| {
-        let made = counted(made, "vector instruction");
-        format!("vectorize straight-line code: {} -> {made}", counted(gone, "instruction"))
-    })
 }
 
 fn inline(story: &Story) -> Option<String> {
@@ -73,7 +67,26 @@ pub fn the_loop(story: &Story) -> String {
     let of_run =
         of_run.filter(|header| !header.starts_with('<')).map(|it| format!("%{}", readable(it)));
     let of_remark = || Some(name(story.before, story.remarks().find_map(|remark| remark.block)?));
-    of_run.or_else(of_remark).map_or("the loop".to_owned(), |header| format!("loop {header}"))
+    let header = of_run.or_else(of_remark).or_else(|| Some(name(story.before, entered(story)?)));
+    header.map_or("the loop".to_owned(), |header| format!("loop {header}"))
+}
+
+/// The header of a loop that the log does not name, if its preheader gets new code and its phis change.
+fn entered(story: &Story) -> Option<Id> {
+    let before = story.before;
+    let phis =
+        story.changes.iter().map(|it| it.entity).filter(|&id| before.opcode(id) == Opcode::Phi);
+    let headers: Vec<Id> = phis.filter_map(|phi| before.parent(phi)).collect();
+    let preheader = story.born.iter().find_map(|&id| {
+        story
+            .after
+            .parent(id)
+            .filter(|&it| story.trace.kind(it) == Kind::Block && !story.is_born(it))
+    })?;
+    match successors(before, preheader)[..] {
+        [header] => headers.contains(&header).then_some(header),
+        _ => None,
+    }
 }
 
 fn conditions(story: &Story, ids: &[Id]) -> impl Iterator<Item = Id> {
@@ -142,7 +155,12 @@ fn delete_loop(story: &Story) -> Option<String> {
 }
 
 fn idiom(story: &Story) -> Option<String> {
-    let call = *story.with_opcode(&story.born, Opcode::Call).first()?;
+    let after = story.after;
+    let is_bound = |&id: &Id| {
+        let short = after.callee(id).and_then(|callee| intrinsic(after, callee));
+        matches!(short, Some("smax" | "smin" | "umax" | "umin"))
+    };
+    let call = story.with_opcode(&story.born, Opcode::Call).into_iter().find(|id| !is_bound(id))?;
     let stores = story.with_opcode(&story.gone, Opcode::Store);
     let what = if stores.is_empty() { "" } else { "the stores of " };
     Some(format!("{what}{} -> {}", the_loop(story), expression(story.after, call)))
@@ -162,89 +180,12 @@ fn exit_test(story: &Story) -> Option<String> {
     Some(format!("{} now exits by {}", the_loop(story), expression(story.after, test)))
 }
 
-fn thread(story: &Story) -> Option<String> {
-    let blocks = story.of_kind(&story.born, Kind::Block);
-    (!blocks.is_empty()).then(|| {
-        format!("thread a jump past a known branch: new {}", named(story.after, "block", &blocks))
-    })
-}
-
 fn tail_recursion(story: &Story) -> Option<String> {
     let function = story.rewrite.function?;
     let is_recursive = |&id: &Id| story.before.callee(id) == Some(function);
     let text =
         || format!("turn the recursive call of {} into a loop", name(story.before, function));
     story.gone.iter().any(is_recursive).then(text)
-}
-
-fn slice(story: &Story) -> Option<String> {
-    let [old, mut new] =
-        [&story.gone, &story.born].map(|ids| story.with_opcode(ids, Opcode::Alloca));
-    let (before, after) = (story.before, story.after);
-    new.sort_by_key(|&id| (after.name(id).len(), after.name(id)));
-    match (&old[..], &new[..]) {
-        ([], []) => {
-            let operands = story.born.iter().flat_map(|&id| values(after, id));
-            let alloca = operands.into_iter().find(|&id| after.opcode(id) == Opcode::Alloca)?;
-            Some(format!("rewrite the accesses of {}, which stays whole", name(after, alloca)))
-        }
-        (_, []) => Some(format!("delete {}, never read", named(before, "alloca", &old))),
-        ([old], [new]) => {
-            Some(format!("{} -> {}", statement(before, *old), statement(after, *new)))
-        }
-        ([], _) => Some(format!("split an alloca into {}", list(after, &new))),
-        _ => Some(format!("split {} into {}", list(before, &old), list(after, &new))),
-    }
-}
-
-/// Other steps of irstep's own pass are told as any rewrite is.
-fn own_step(story: &Story) -> Option<String> {
-    if Deed::OwnPromotion.is_done_by(story.trace.author(story.rewrite)?) {
-        return promote(story);
-    }
-    story.with_opcode(&story.born, Opcode::Alloca).first().and_then(|_| slice(story))
-}
-
-fn promote(story: &Story) -> Option<String> {
-    let allocas = story.with_opcode(&story.gone, Opcode::Alloca);
-    let registers = match allocas.len() {
-        0 => return None,
-        1 => "a register",
-        _ => "registers",
-    };
-    let is_read = story.gone.iter().any(|&id| story.before.opcode(id) == Opcode::Load);
-    let detail = match &story.with_opcode(&story.born, Opcode::Phi)[..] {
-        [] if !is_read => Some(": no load is left".to_owned()),
-        [] => {
-            let loads =
-                story.replacements().filter(|&(old, _)| story.before.opcode(old) == Opcode::Load);
-            let mut values = loads.map(|(_, new)| new);
-            match (values.next(), &allocas[..]) {
-                (Some(only), [_]) if values.all(|it| it == only) && !story.is_gone(only) => {
-                    Some(format!(": its loads become {}", name(story.after, only)))
-                }
-                (None, &[alloca]) => temporary(story, alloca),
-                _ => None,
-            }
-        }
-        &[phi] => story.after.parent(phi).map(|block| {
-            format!(": phi {} in {}", name(story.after, phi), name(story.after, block))
-        }),
-        phis => Some(format!(": {}", counted(phis.len(), "phi"))),
-    };
-    Some(format!(
-        "promote {} to {registers}{}",
-        list(story.before, &allocas),
-        detail.unwrap_or_default()
-    ))
-}
-
-/// Of an alloca that the pass made for itself, to hold one value.
-fn temporary(story: &Story, alloca: Id) -> Option<String> {
-    let step = story.other_step(alloca, ChangeKind::Insert)?;
-    let [store] = story.with_opcode(&story.gone, Opcode::Store)[..] else { return None };
-    let value = name(story.before, values(story.before, store).next()?);
-    Some(format!(": step {step} made it to hold {value}"))
 }
 
 fn promote_in_loop(story: &Story) -> Option<String> {

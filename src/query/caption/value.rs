@@ -1,21 +1,23 @@
 //! Captions for rewrites of single values: replacements, edits, moves and dead code.
 
-use super::spell::{expression, list, name, nested, statement, subject, values};
+use super::expression::{Flags, expression};
+use super::fold::{Fold, Side};
+use super::rest::{self, Told};
+use super::spell::{has_result, list, name, statement, subject, tally, values};
 use super::story::Story;
 use super::{edit, memory, structural};
 use crate::ir::Opcode;
-use crate::text::counted;
 use crate::trace::{ChangeKind, Id, Kind, View};
 
-/// The most characters that one side of an arrow spends on writing out its operands.
-const SIDE_LIMIT: usize = 64;
+/// How many insertions are looked through for the value that is extracted.
+const MOST_INSERTIONS: usize = 64;
 
 pub fn caption(story: &Story) -> Option<String> {
     let id = story.lead.entity;
     match story.lead.kind {
         ChangeKind::Replace(by) => Some(replaced(story, id, by)),
-        ChangeKind::Insert => match story.replacements().find(|&(_, by)| by == id) {
-            Some((old, _)) => Some(replaced(story, old, id)),
+        ChangeKind::Insert => match served(story, id) {
+            Some((old, by)) => Some(replaced(story, old, by)),
             None => inserted(story, id),
         },
         ChangeKind::Erase => erased(story, id),
@@ -25,82 +27,100 @@ pub fn caption(story: &Story) -> Option<String> {
     }
 }
 
-fn replaced(story: &Story, old: Id, mut new: Id) -> String {
+/// The replacement that instruction `id` is made for.
+fn served(story: &Story, id: Id) -> Option<(Id, Id)> {
+    let is_part = |&(_, by): &(Id, Id)| story.is_born(by) && Side::after(story, by).writes_out(id);
+    story.replacements().find(|&(_, by)| by == id).or_else(|| story.replacements().find(is_part))
+}
+
+fn replaced(story: &Story, old: Id, new: Id) -> String {
+    let (before, after, new) = (story.before, story.after, story.lasting_successor(new));
+    match story.trace.kind(old) {
+        Kind::Instruction => {
+            let fold = Fold::new(story, old, new);
+            let stays = match before.opcode(old) {
+                Opcode::Call | Opcode::Invoke if after.parent(old).is_some() => "; the call stays",
+                _ => "",
+            };
+            let rest = rest::clauses(story, &Told::of(old, &fold));
+            format!("{}{stays}{rest}", replacement(story, old, new, &fold))
+        }
+        Kind::Argument if matches!(story.trace.kind(new), Kind::Constant | Kind::Global) => {
+            format!("argument {} is always {}", name(before, old), name(after, new))
+        }
+        _ => format!("replace {} with {}", statement(before, old), name(after, new)),
+    }
+}
+
+/// What becomes of instruction `old`, and nothing else.
+pub fn replacement(story: &Story, old: Id, new: Id, fold: &Fold) -> String {
     let (before, after) = (story.before, story.after);
-    for (next_old, next_new) in story.replacements() {
-        if next_old == new && !after.is_undefined(next_new) {
-            new = next_new;
+    let (subject, opcode, [was, is]) = (subject(before, old), before.opcode(old), fold.sides());
+    let plain = || expression(before, old);
+    let inputs = || values(before, old).step_by(2).map(|input| story.successor(input));
+    if fold.new.writes_out(new) {
+        match fold.looks_unchanged() {
+            true => format!("{subject}{}", remade(story, old, new)),
+            false if story.is_born(new) => format!("{subject}{was} -> {is}"),
+            false => format!("{subject}{was} -> {is}, by an edit to {}", name(before, new)),
         }
-    }
-    let subject = subject(before, old);
-    let (was, is) = (side(before, old, &|id| story.is_gone(id)), name(after, new));
-    let is_replaced = |&(other, by): &(Id, Id)| {
-        other != old && story.is_gone(other) && !after.is_undefined(by) && has_result(before, other)
-    };
-    let more = match story.replacements().filter(is_replaced).count() {
-        0 => String::new(),
-        more => format!("; {} replaced", counted(more, "more value")),
-    };
-    let opcode = before.opcode(old);
-    if story.trace.kind(old) != Kind::Instruction {
-        format!("replace {} with {is}{more}", statement(before, old))
-    } else if story.is_born(new) && story.trace.kind(new) == Kind::Instruction {
-        let is = side(after, new, &|id| story.is_born(id));
-        if was != is {
-            return format!("{subject}{was} -> {is}{more}");
-        }
-        match edit::difference((before, old), (after, new)) {
-            Some(difference) => format!("{subject}{was}{difference}{more}"),
-            None => format!("{subject}{was} is made anew{more}"),
-        }
-    } else if opcode == Opcode::Phi && inputs(before, old).all(|it| it == new || it == old) {
-        format!("{subject}phi of one value -> {is}{more}")
+    } else if opcode == Opcode::Phi && inputs().all(|it| it == new || it == old) {
+        format!("{subject}phi of one value -> {is}")
     } else if matches!(is.as_str(), "true" | "false") {
-        format!("{subject}{was} is always {is}{more}")
+        format!("{subject}{was} is always {is}")
     } else if after.opcode(new) == opcode && values(before, old).eq(values(after, new)) {
-        format!("{subject}{} reuses {is}{more}", expression(before, old))
+        format!("{subject}{} reuses {is}", plain())
+    } else if was_inserted(before, old, new) {
+        format!("{subject}{} -> {is}, the value inserted there", plain())
+    } else if after.opcode(new) == opcode && !fold.old.mentions(new) {
+        format!("{subject}{was} reuses {}", statement(after, new))
     } else {
-        format!("{subject}{was} -> {is}{more}")
+        format!("{subject}{was} -> {is}")
     }
 }
 
-fn inputs(view: View<'_>, phi: Id) -> impl Iterator<Item = Id> {
-    values(view, phi).step_by(2)
+/// Of an instruction that gives way to one that reads the same.
+fn remade(story: &Story, old: Id, new: Id) -> String {
+    let (before, after) = (story.before, story.after);
+    let was = expression(before, old);
+    let block = after.parent(new).filter(|&block| before.parent(old) != Some(block));
+    let place = block.map(|block| format!(" in {}", name(after, block))).unwrap_or_default();
+    match edit::difference((before, old), (after, new)) {
+        Some(difference) if block.is_none() => format!("{was}{difference}"),
+        _ => format!("{was} is made anew{place}"),
+    }
 }
 
-/// An instruction, with the operands that come or go with it written out if they fit.
-fn side(view: View, id: Id, opens: &dyn Fn(Id) -> bool) -> String {
-    let whole = nested(view, id, opens);
-    if whole.len() <= SIDE_LIMIT { whole } else { expression(view, id) }
-}
-
-fn has_result(view: View, id: Id) -> bool {
-    view.trace.kind(id) == Kind::Instruction && !view.name(id).is_empty()
+fn was_inserted(view: View, extraction: Id, value: Id) -> bool {
+    let is_insertion =
+        |&id: &Id| matches!(view.opcode(id), Opcode::InsertValue | Opcode::InsertElement);
+    let whole = |&id: &Id| values(view, id).next().filter(is_insertion);
+    let mut insertions = std::iter::successors(whole(&extraction), whole).take(MOST_INSERTIONS);
+    matches!(view.opcode(extraction), Opcode::ExtractValue | Opcode::ExtractElement)
+        && insertions.any(|id| values(view, id).nth(1) == Some(value))
 }
 
 fn inserted(story: &Story, id: Id) -> Option<String> {
     let (before, after) = (story.before, story.after);
-    let opcode = after.opcode(id);
-    if !story.is_born(id) || opcode == Opcode::Unknown {
+    if !story.is_born(id) || after.opcode(id) == Opcode::Unknown {
         return None;
     }
-    let is = side(after, id, &|id| story.is_born(id));
     let is_resultless =
-        |old: &&Id| before.opcode(**old) != Opcode::Unknown && !has_result(before, **old);
-    let old: Vec<Id> = story.gone.iter().filter(is_resultless).copied().collect();
-    Some(match old[..] {
-        [old] => match side(before, old, &|id| story.is_gone(id)) {
-            was if was == is => match edit::difference((before, old), (after, id)) {
-                Some(difference) => format!("{was}{difference}"),
-                None => format!("{was} is made anew"),
-            },
-            was => format!("{was} -> {is}"),
-        },
-        [] if has_result(after, id) => {
-            format!("insert {} = {is} in {}", name(after, id), name(after, after.parent(id)?))
-        }
-        [] => format!("insert {is} in {}", name(after, after.parent(id)?)),
-        [first, ..] => format!("{} and {} more -> {is}", expression(before, first), old.len() - 1),
+        |&old: &Id| before.opcode(old) != Opcode::Unknown && !has_result(before, old);
+    let mut olds: Vec<Id> = story.gone.iter().copied().filter(is_resultless).collect();
+    olds.sort_by_key(|&old| before.is_lifetime_marker(old));
+    let Some(&old) = olds.first() else {
+        let side = Side::after(story, id);
+        let result = if has_result(after, id) { name(after, id) + " = " } else { String::new() };
+        let (is, block) = (side.write(Flags::Hidden), name(after, after.parent(id)?));
+        let rest = rest::clauses(story, &Told { subject: id, sides: vec![&side] });
+        return Some(format!("insert {result}{is} in {block}{rest}"));
+    };
+    let fold = Fold::new(story, old, id);
+    let ([was, is], rest) = (fold.sides(), rest::clauses(story, &Told::of(old, &fold)));
+    Some(match fold.looks_unchanged() {
+        true => remade(story, old, id) + &rest,
+        false => format!("{was} -> {is}{rest}"),
     })
 }
 
@@ -117,7 +137,7 @@ fn erased(story: &Story, id: Id) -> Option<String> {
         _ if others.iter().all(|&other| has_result(before, other)) => {
             format!(", along with {}", list(before, &others))
         }
-        count => format!(", and {count} more"),
+        _ => format!(", along with {}", tally(before, &others)),
     };
     let doom = memory::doomed_alloca(story, id).unwrap_or_default();
     // A call or a store may go for many reasons; a value with no effect goes for want of users.
@@ -149,8 +169,8 @@ fn decided(story: &Story, user: Id) -> Option<String> {
             true => name(after, user),
             false => format!("the {}", after.opcode(user).keyword()),
         };
-        let (subject, was) = (subject(before, test), side(before, test, &|id| story.is_gone(id)));
-        format!("{subject}{was} becomes {} in {place}", name(after, answer))
+        let [was, is] = Fold::new(story, test, answer).sides();
+        format!("{}{was} becomes {is} in {place}", subject(before, test))
     })
 }
 
@@ -159,42 +179,41 @@ fn modified(story: &Story, id: Id) -> Option<String> {
     if story.is_born(id) || story.is_gone(id) {
         return None;
     }
-    let was = side(before, id, &|id| story.is_gone(id));
-    let is = side(after, id, &|id| story.is_born(id));
-    let is_tree = was != expression(before, id) || is != expression(after, id);
+    if story.trace.kind(id) != Kind::Instruction {
+        let rest = rest::clauses(story, &Told { subject: id, sides: Vec::new() });
+        return Some(edit::caption(before, after, id) + &rest);
+    }
+    let fold = Fold::new(story, id, id);
     let [old_test, new_test] = [before, after].map(|view| values(view, id).next());
     let has_new_test = before.opcode(id) == Opcode::Br
         && new_test.is_some_and(|test| story.is_born(test) && has_result(after, test))
         && values(before, id).skip(1).eq(values(after, id).skip(1));
-    let mut text = match is_tree && was != is && story.trace.kind(id) == Kind::Instruction {
-        _ if has_new_test => format!(
-            "{} branches on {}, not on {}",
-            name(after, after.parent(id)?),
-            expression(after, new_test?),
-            expression(before, old_test?)
-        ),
-        true if has_result(before, id) => format!("{}: {was} -> {is}", name(before, id)),
-        true => format!("{was} -> {is}"),
-        false => edit::caption(before, after, id),
+    let is_rewired = expression(before, id) != expression(after, id)
+        && !edit::swaps_arms(before, after, id)
+        && (before.opcode(id) != Opcode::Phi || fold.new.is_tree() || fold.old.is_tree());
+    let text = if has_new_test {
+        let [was, is] = Fold::new(story, old_test?, new_test?).sides();
+        format!("{} branches on {is}, not on {was}", name(after, after.parent(id)?))
+    } else if (is_rewired || fold.new.is_tree()) && !fold.looks_unchanged() {
+        let [was, is] = fold.sides();
+        format!("{}{was} -> {is}", subject(before, id))
+    } else {
+        edit::caption(before, after, id)
     };
-    let others = story.lasting(ChangeKind::Modify);
-    let others = others.filter(|&it| it != id && story.trace.kind(it) != Kind::DebugRecord);
-    match others.collect::<Vec<_>>()[..] {
-        [] => {}
-        [other] => text.extend(["; ", &edit::caption(before, after, other)]),
-        ref others => text.extend(["; ", &counted(others.len(), "more edit")]),
-    }
-    Some(text)
+    Some(text + &rest::clauses(story, &Told::of(id, &fold)))
 }
 
 fn hoisted(story: &Story, id: Id) -> Option<String> {
     let (before, after) = (story.before, story.after);
     let what = statement(before, id);
-    story.remarks().find_map(|remark| match story.trace.text(remark.name) {
+    let said = story.remarks().find_map(|remark| match story.trace.text(remark.name) {
         "Hoisted" => Some(format!("hoist {what} out of {}", structural::the_loop(story))),
         "InstSunk" => Some(format!("sink {what} into {}", name(after, after.parent(id)?))),
         _ => None,
-    })
+    });
+    let is_lasting = before.parent(id).and(after.parent(id)).is_some();
+    let text = said.or_else(|| is_lasting.then(|| moved(before, after, id)))?;
+    Some(text + &rest::other_moves(story, id))
 }
 
 pub fn moved(before: View, after: View, id: Id) -> String {

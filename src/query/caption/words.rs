@@ -48,7 +48,7 @@ impl<'a> Words<'a> {
 
 /// A word keeps what belongs to it: `align 4`, `!tbaa !5`, `range(i32 0, 8)`.
 fn words(text: &str) -> Vec<&str> {
-    let mut ranges = split(text, &[' ', ',', '\n']);
+    let mut ranges = split(text, &[' ', ',', '\n']).take(WORD_LIMIT);
     let mut words = Vec::new();
     while let Some(mut range) = ranges.next() {
         let word = &text[range.clone()];
@@ -64,7 +64,7 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 /// The pieces between separators that lie outside brackets and quotes.
-fn split(text: &str, separators: &[char]) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn split(text: &str, separators: &[char]) -> impl Iterator<Item = std::ops::Range<usize>> {
     let (mut depth, mut is_quoted, mut start) = (0_usize, false, 0);
     let characters = text.char_indices().map(|(at, it)| (at, Some(it))).chain([(text.len(), None)]);
     let pieces = characters.filter_map(move |(at, character)| {
@@ -78,5 +78,5 @@ fn split(text: &str, separators: &[char]) -> impl Iterator<Item = std::ops::Rang
         }
         None
     });
-    pieces.filter(|range| !range.is_empty()).take(WORD_LIMIT)
+    pieces.filter(|range| !range.is_empty())
 }

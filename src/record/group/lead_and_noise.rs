@@ -6,6 +6,7 @@ use super::bpf_dead_geps::DeadGeps;
 use super::dataflow::Acts;
 use super::facts::{Fact, Facts};
 use super::noise::Noise;
+use super::routine;
 use super::transformations::Transformations;
 use crate::ir::Opcode;
 use crate::passes::Family;
@@ -139,6 +140,10 @@ impl<'a> Ranking<'a> {
         }
         if changes.iter().all(|&index| self.change_noise[index].is_some()) {
             return self.change_noise[lead];
+        }
+        let news = changes.iter().filter(|&&index| self.change_noise[index].is_none());
+        if let Some(noise) = routine::noise(self.facts, news.map(|&index| &self.facts.all[index])) {
+            return Some(noise);
         }
         let mut scaffold = None;
         for fact in facts() {

@@ -1,6 +1,7 @@
 //! Groups the changes of one pass run into rewrites; `docs/internals/rewrites.md` gives the rules.
 
 mod bpf_dead_geps;
+mod bundles;
 mod dataflow;
 mod demolition;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod narrated;
 mod noise;
 mod order;
 mod remarks;
+mod routine;
 mod sets;
 #[cfg(test)]
 mod tests;
@@ -21,7 +23,7 @@ mod twins;
 mod well_formed;
 mod whole;
 
-use crate::passes::Pass;
+use crate::passes::{Grain, Pass};
 use crate::trace::wire::{self, Record};
 use crate::trace::{TextId, Trace};
 use facts::Facts;
@@ -102,7 +104,10 @@ impl Grouper {
         let within = needs.iter().copied().filter(|need| {
             need.is_firm && rewrite_of[need.later as usize] == rewrite_of[need.earlier as usize]
         });
-        let part_of = order::rank(&facts, &acts.act, within);
+        let part_of = match grain {
+            Grain::Bundles => bundles::parts(&facts, &acts.act, &acts.is_idle, within),
+            _ => order::rank(&facts, &acts.act, within),
+        };
         let mut shown: Vec<usize> = (0..changes.len()).collect();
         shown.sort_by_key(|&index| (rewrite_of[index], part_of[index]));
 

@@ -17,6 +17,7 @@ pub enum Noise {
     Marks,
     DebugLocations,
     FleetingValues,
+    WiderIndices,
 }
 
 impl Noise {
@@ -38,6 +39,7 @@ impl Noise {
             Noise::Marks => "tail, fastcc and address marks",
             Noise::DebugLocations => "debug locations",
             Noise::FleetingValues => "values that do not last",
+            Noise::WiderIndices => "wider indices",
         }
     }
 }

@@ -146,7 +146,7 @@ fn large_rewrites_are_one_step_that_opens() {
         |trace: &Trace, start| assert!(trace.parts(only(trace, start)).len() > 1, "{start}");
     let scale = record(SCALE, "default<O2>");
     only(&scale, "inline @clamp into @scale (cost -15035, threshold 337)");
-    opens(&record(ITERATOR, "default<O2>"), "inline @…::Iter as ");
+    opens(&record(ITERATOR, "default<O2>"), "inline @<Iter<");
     opens(&scale, "rotate loop %for.cond");
     let vectorize = record(VECTORIZE, "default<O2>");
     let vectorized = shown(&vectorize).filter(|it| vectorize.pass(it) == "LoopVectorizePass");
@@ -195,14 +195,14 @@ fn no_step_ends_with_a_use_of_what_is_not_there() {
 }
 
 #[test]
-fn every_caption_is_one_short_line() {
+fn every_caption_is_one_whole_line() {
     for ir in [ITERATOR, EXCEPTIONS] {
         let trace = record(ir, "default<O2>");
         let steps = trace.rewrites().iter();
         let rewrites = steps.flat_map(|step| trace.parts(step).iter().chain([step]));
         let changes = trace.changes().ids().map(|index| change_caption(&trace, index));
         for text in rewrites.map(|rewrite| caption(&trace, rewrite)).chain(changes) {
-            assert!((1..=160).contains(&text.chars().count()), "{text}");
+            assert!(!text.is_empty() && !text.contains('…'), "{text}");
             assert!(!text.contains(char::is_control), "{text:?}");
         }
     }
@@ -249,7 +249,7 @@ fn a_hoisted_call_takes_its_twin_with_it() {
                 ret void
               }";
     let trace = record(ir, "simplifycfg<hoist-common-insts>");
-    let step = only(&trace, "move call @tick() from %yes to %entry");
+    let step = only(&trace, "hoist call @tick() from %yes and %no into %entry");
     let module = trace.at(step.after).print(Default::default());
     assert_eq!(module.matches("call void @tick").count(), 1);
 }
@@ -317,4 +317,31 @@ fn an_edit_through_a_setter_has_its_author_and_an_inferred_moment() {
     for step in [only(&trace, "%sum: add gains nuw nsw"), only(&trace, "call @use")] {
         assert!(trace.author(step).is_some() && !trace.changes()[step.lead].observed);
     }
+}
+
+#[test]
+fn a_vectorized_tree_opens_into_each_vector_instruction_and_then_the_scalars() {
+    let lane = |at| {
+        format!(
+            "%from{at} = getelementptr i32, ptr %b, i64 {at}
+             %to{at} = getelementptr i32, ptr %a, i64 {at}
+             %old{at} = load i32, ptr %from{at}
+             %new{at} = add i32 %old{at}, 1
+             store i32 %new{at}, ptr %to{at}\n"
+        )
+    };
+    let ir = format!(
+        "target triple = \"x86_64-unknown-linux-gnu\"
+         define void @f(ptr noalias %a, ptr noalias %b) {{\n{} ret void }}",
+        (0..4).map(lane).collect::<String>()
+    );
+    let trace = record(&ir, "slp-vectorizer");
+    let parts = trace.parts(only(&trace, "vectorize 4 stores to %to0"));
+    let parts = parts.iter().filter(|part| part.noise.is_none());
+    let told: Vec<String> = parts.map(|part| caption(&trace, part)).collect();
+    let acts = ["= load %from0", "= add ", "insert store ", "delete the scalar code: "];
+    assert!(
+        told.len() == 4 && told.iter().zip(acts).all(|(it, act)| it.contains(act)),
+        "{told:#?}"
+    );
 }

@@ -4,6 +4,7 @@
 
 mod allocations;
 mod expressions;
+mod late_edits;
 
 use rustc_hash::FxHashMap;
 
@@ -17,6 +18,7 @@ use crate::trace::{ChangeKind, Id, Kind};
 pub fn is_indivisible(facts: &Facts, grain: Grain) -> bool {
     match grain {
         Grain::Unknown => !facts.all.iter().all(|fact| is_substitution(facts, fact)),
+        Grain::Bundles => true,
         Grain::Copies => facts.all.iter().any(|fact| redirects_memory(facts, fact)),
         Grain::Variables => facts.all.iter().any(|fact| moves_a_variable(facts, fact)),
         Grain::Rewrites | Grain::Visits | Grain::Expressions => false,
@@ -32,6 +34,7 @@ pub fn join(facts: &Facts, grain: Grain, rewrite: &[usize]) -> Vec<usize> {
         Grain::Visits => allocations::join(facts, &mut join),
         _ => {}
     }
+    late_edits::join(facts, &mut join);
     join_unordered_exits(facts, &mut join);
     join_unordered_moves(facts, &mut join);
     join_lost_edges(facts, &mut join);
