@@ -80,7 +80,8 @@ fn were_unreachable(story: &Story) -> bool {
     let before = story.before;
     let ends =
         story.changes.iter().map(|it| it.entity).filter(|&id| before.opcode(id).is_terminator());
-    ends.filter_map(|end| before.parent(end)).all(|block| story.is_gone(block))
+    story.born.is_empty()
+        && ends.filter_map(|end| before.parent(end)).all(|block| story.is_gone(block))
 }
 
 pub fn removals(story: &Story, blocks: &[Id], is_brief: bool, clauses: &mut Vec<String>) {

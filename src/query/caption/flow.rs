@@ -36,11 +36,14 @@ pub fn caption(story: &Story) -> Option<String> {
 pub fn select(story: &Story) -> Option<String> {
     let branch = story.gone.iter().copied().find(|&id| is_conditional(story.before, id))?;
     let shape = if story.before.opcode(branch) == Opcode::Switch { "switch" } else { "if/else" };
-    let (_, new) = story.replacements().find(|&(old, new)| {
-        story.before.opcode(old) == Opcode::Phi
-            && story.is_born(new)
-            && story.after.opcode(new) == Opcode::Select
-    })?;
+    let test = values(story.before, branch).next();
+    let is_flat = !story.born.iter().any(|&id| is_conditional(story.after, id))
+        && !story.lasting(ChangeKind::Modify).any(|id| is_conditional(story.after, id));
+    let stands_for_phi = |&select: &Id| {
+        let is_of_phi = |(old, new)| story.before.opcode(old) == Opcode::Phi && new == select;
+        story.replacements().any(is_of_phi) || is_flat && values(story.after, select).next() == test
+    };
+    let new = story.with_opcode(&story.born, Opcode::Select).into_iter().find(stands_for_phi)?;
     Some(format!("{shape} -> {}", statement(story.after, new)))
 }
 

@@ -137,7 +137,15 @@ impl<'a> Fold<'a> {
 
     pub fn sides(&self) -> [String; 2] {
         let flags = self.flags();
-        [self.old.write(flags), self.new.write(flags)]
+        [self.old.write(flags), self.new.write(flags) + &self.loaded_type().unwrap_or_default()]
+    }
+
+    /// Where a cast becomes part of a load, the load's type is all that is new.
+    fn loaded_type(&self) -> Option<String> {
+        let (old, new) = (&self.old, &self.new);
+        let (ty, _) = new.view.template(new.root).strip_prefix("load ")?.rsplit_once(", ptr ")?;
+        (old.view.opcode(old.root).is_cast() && new.writes_out(new.root))
+            .then(|| format!(" as {ty}"))
     }
 
     /// Whether the sides differ only in what a caption leaves out, such as flags and types.

@@ -57,6 +57,8 @@ fn replacements(story: &Story, told: &Told) -> Option<String> {
             && story.is_gone(old)
             && !after.is_undefined(by)
             && has_result(before, old)
+            && (story.trace.kind(by) != Kind::Instruction
+                || after.parent(story.lasting_successor(by)).is_some())
     };
     match story.replacements().filter(is_news).collect::<Vec<_>>()[..] {
         [] => None,

@@ -36,6 +36,7 @@ fn served(story: &Story, id: Id) -> Option<(Id, Id)> {
 fn replaced(story: &Story, old: Id, new: Id) -> String {
     let (before, after, new) = (story.before, story.after, story.lasting_successor(new));
     match story.trace.kind(old) {
+        Kind::Instruction if let Some(root) = rewired_root(story, new) => root,
         Kind::Instruction => {
             let fold = Fold::new(story, old, new);
             let stays = match before.opcode(old) {
@@ -50,6 +51,16 @@ fn replaced(story: &Story, old: Id, new: Id) -> String {
         }
         _ => format!("replace {} with {}", statement(before, old), name(after, new)),
     }
+}
+
+/// Where the value that replaces another does not last, the act is the edit to the expression above.
+fn rewired_root(story: &Story, new: Id) -> Option<String> {
+    let is_instruction = |&id: &Id| story.trace.kind(id) == Kind::Instruction;
+    if !is_instruction(&new) || story.after.parent(new).is_some() {
+        return None;
+    }
+    let mut edited = story.lasting(ChangeKind::Modify).filter(is_instruction);
+    modified(story, edited.find(|&id| story.before.opcode(id).is_binary())?)
 }
 
 /// What becomes of instruction `old`, and nothing else.
