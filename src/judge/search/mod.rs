@@ -188,7 +188,8 @@ impl<'a> Search<'a> {
             matches!(known, Known::Call { .. } | Known::Object { address: None, .. })
         };
         known.into_iter().filter(|known| !is_note(known)).for_each(|known| world.know(known));
-        let [before, after] = [BEFORE, AFTER].map(|version| self.run(version, &mut world));
+        // A first run adds to the world, so the two that count come after it.
+        let [_, before, after] = [BEFORE, BEFORE, AFTER].map(|it| self.run(it, &mut world));
         match compare::runs(&mut world, &before, &after, self.earlier_module) {
             Comparison::Differs(difference) => Some(Witness { world, before, difference }),
             _ => None,

@@ -63,14 +63,16 @@ impl Computer<'_> {
             let key = (callee.clone(), nth);
             let remembered = self.world.borrow().results.get(&key).cloned();
             let datum = remembered.unwrap_or_else(|| self.new_result(step, site, called, key));
+            // Before the object is brought in, which lets an earlier call overwrite it.
+            if let [Scalar::Pointer { object: Some(name), .. }] = &datum.lanes[..]
+                && site.gives_new_object
+            {
+                let mut world = self.world.borrow_mut();
+                let id = world.region(name);
+                world.regions[id as usize].is_private = true;
+            }
             self.value(&step.shape.lanes, &datum)
         });
-        if let [lane] = value[..]
-            && site.gives_new_object
-            && let Some(region) = self.world.borrow_mut().regions.get_mut(lane.object.id as usize)
-        {
-            region.is_private = true;
-        }
         if site.library {
             value
                 .iter_mut()

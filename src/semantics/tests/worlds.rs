@@ -81,6 +81,13 @@ fn a_load_cannot_move_across_a_call_that_may_write() {
 }
 
 #[test]
+fn a_new_object_is_the_same_in_both_runs_whatever_a_call_overwrote_before() {
+    let body = "%r = call i32 @unknown(ptr %p); %q = call noalias ptr @allocate(i32 4); \
+                %v = load i32, ptr %q; ret i32 %v";
+    assert_eq!(search(body, body), None);
+}
+
+#[test]
 fn what_attributes_and_metadata_rule_out_never_happens() {
     let new = "%q = call noalias ptr @allocate(i32 4); store i32 3, ptr %q; %r = call i32 @unknown(ptr null)";
     assert_eq!(
