@@ -62,12 +62,16 @@ fn each_rewrite_of_the_sample_is_compared() {
     let panes = (1..).map(|at: u32| step(&at.to_string())).take_while(|ran| ran.code == Some(0));
     let all: String = panes.map(|ran| ran.stdout).collect();
     assert!(!all.contains("not compared"), "{all}");
-    // InstCombine carries the 16 bytes before `cells` to the end of the chain, in two steps.
+    // InstCombine carries the 16 bytes before `cells` to the end of the chain, past two GEPs.
     let moves: Vec<&str> =
         all.lines().filter_map(|line| Some(line.split_once("moves by ")?.1)).collect();
-    assert_eq!(moves, ["-16 bytes", "+16 bytes"]);
-    let same =
-        ["same address: %g + 392", "same address: %p - 8 + 4*%i", "same address: @world + 144"];
+    assert_eq!(moves, ["-16 bytes", "-16 bytes"]);
+    let same = [
+        "same address: %g + 24 + 12*%column + 96*%row",
+        "same address: %g + 392",
+        "same address: %p - 8 + 4*%i",
+        "same address: @world + 144",
+    ];
     for piece in
         same.into_iter().chain(["loses inbounds", "gains nuw", "index i32 0 becomes i64 0"])
     {

@@ -26,6 +26,8 @@ enum Lead {
     Line(Id),
     /// Older lines may have been pointed to a new value.
     Users(Id),
+    /// A test may have been inverted, along with the arms of whatever uses it.
+    Arms(Id),
     /// The edges into a block have changed: its phis and the branch in the other block have to agree.
     Edge { to: Id, from: Id },
 }
@@ -33,6 +35,8 @@ enum Lead {
 #[derive(Default)]
 pub struct Leads {
     hooks: u64,
+    /// The test whose text changed last.
+    inverted: Option<Id>,
     new: Vec<Lead>,
     /// Each with the hook at which it is due, and how often it was tried.
     waiting: BinaryHeap<Reverse<(u64, Lead, u32)>>,
@@ -40,6 +44,7 @@ pub struct Leads {
 
 impl Leads {
     pub fn clear(&mut self) {
+        self.inverted = None;
         self.new.clear();
         self.waiting.clear();
     }
@@ -54,6 +59,20 @@ impl Shadow {
 
     pub(super) fn note_setting(&mut self, instruction: Id) {
         self.add_lead(Lead::Line(instruction));
+    }
+
+    pub(super) fn note_new_text(&mut self, id: Id) {
+        if self.node(id).value.is_some_and(Value::is_comparison) {
+            self.leads.inverted = Some(id);
+            self.add_lead(Lead::Arms(id));
+        }
+    }
+
+    /// While LLVM inverts the users of a test, it also puts the test in place of its negations.
+    pub(super) fn note_replacement_by(&mut self, new: Id) {
+        if self.leads.inverted == Some(new) {
+            self.add_lead(Lead::Arms(new));
+        }
     }
 
     pub(super) fn note_insertion(&mut self, id: Id) {
@@ -132,11 +151,15 @@ impl Shadow {
     /// Returns whether nothing more is to come of it. `join` is the last block whose phis were
     /// looked at, and whether they were complete.
     fn follow(&mut self, lead: Lead, tries: u32, join: &mut (Id, bool)) -> bool {
-        let (Lead::Members(id) | Lead::Line(id) | Lead::Users(id) | Lead::Edge { to: id, .. }) =
-            lead;
+        let (Lead::Members(id)
+        | Lead::Line(id)
+        | Lead::Users(id)
+        | Lead::Arms(id)
+        | Lead::Edge { to: id, .. }) = lead;
         let Some(value) = self.live(id) else { return true };
         match lead {
             Lead::Line(_) => self.look_at(id),
+            Lead::Arms(_) => value.users().for_each(|user| self.look_at_known(user)),
             Lead::Members(_) => {
                 let ends = [value.instructions().next(), value.last_instruction()];
                 ends.into_iter().flatten().for_each(|line| self.look_at_known(line));

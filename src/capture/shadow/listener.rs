@@ -130,6 +130,7 @@ impl Listener for Shadow {
             self.place_unplaced();
             self.change(id, Edit::Replace(new), Cause::Observed(stack));
             self.hooks.suspects.push(new);
+            self.note_replacement_by(new);
         }
         for user in self.users_through_constants(id) {
             self.hooks.suspects.push(user);

@@ -82,6 +82,9 @@ impl Shadow {
                 };
                 self.change(id, edit, cause);
                 self.note_edited_edges(id, &old.operands, &content.operands);
+                if old.template != content.template {
+                    self.note_new_text(id);
+                }
             }
             if old.name != content.name {
                 self.change(id, Edit::Rename(content.name), Cause::Inferred);

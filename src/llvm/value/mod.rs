@@ -259,6 +259,11 @@ impl Value {
         matches!(self.classify().1, Extra::Call | Extra::Invoke | Extra::CallBranch)
     }
 
+    pub fn is_comparison(self) -> bool {
+        // SAFETY: takes any value. The numbers are `LLVMICmp` and `LLVMFCmp`.
+        matches!(unsafe { (api().opcode)(self) }, 42 | 43)
+    }
+
     /// The address of a call's attributes, which equal lists share.
     pub fn attribute_list(self) -> Option<usize> {
         // SAFETY: every call has the field.

@@ -126,13 +126,13 @@ impl Joiner<'_> {
             }
             ChangeKind::Erase => {
                 let replaced = self.replaced.get(&fact.entity).copied();
-
+                let cut_off = self.edge_changed.get(&fact.entity).copied();
                 let unused =
                     || life.last_drop.filter(|&drop| facts.all[drop].entity != fact.entity);
                 match fact.kind {
                     // Deleting a function is news, even if it is only because its last call went.
                     Kind::Function if facts.has_body(fact.entity) => replaced,
-                    _ => replaced.or(doom).or_else(unused),
+                    _ => replaced.or(doom).or(cut_off).or_else(unused),
                 }
             }
             ChangeKind::Insert => doom.or_else(|| self.reason_for_insert(index, fact)),
@@ -219,7 +219,7 @@ impl Joiner<'_> {
             };
             edge.filter(|_| moves_edge)
                 .or(life.erase.filter(is_gutted))
-                .or_else(|| self.inversion(fact))
+                .or_else(|| self.inversion(index, fact))
                 .or(life.insert.filter(is_same_visit).filter(is_being_built))
                 .or_else(|| fresh().filter(is_same_visit))
         })
@@ -236,12 +236,13 @@ impl Joiner<'_> {
     }
 
     /// For a branch or a select that swaps its arms, the edit that inverted its condition.
-    fn inversion(&self, fact: &Fact) -> Option<usize> {
+    fn inversion(&self, index: usize, fact: &Fact) -> Option<usize> {
         let all = &self.facts.all;
         let (&[test, yes, no], after) = (fact.before.operands.first_chunk()?, fact.after.operands);
         let last = self.facts.life(test).last.filter(|_| after.starts_with(&[test, no, yes]));
-        std::iter::successors(last, |&index| all[index].previous)
-            .find(|&index| all[index].before.template != all[index].after.template)
+        std::iter::successors(last, |&edit| all[edit].previous)
+            .filter(|&edit| all[edit].before.template != all[edit].after.template)
+            .min_by_key(|&edit| (self.timeline.distance(index, edit), edit.abs_diff(index)))
     }
 
     /// Whether `id` was replaced by an undefined value just before its erasure.
@@ -328,10 +329,12 @@ impl Joiner<'_> {
         }
     }
 
-    /// Whether one change's entity uses the other's, or is the other's.
+    /// Whether one change's entity uses the other's, or is the other's. A visit may also carry an
+    /// offset down a whole chain of GEPs.
     fn are_adjacent(&self, one: usize, other: usize) -> bool {
         let (one, other) = (&self.facts.all[one], &self.facts.all[other]);
         one.entity == other.entity
+            || [one.opcode, other.opcode] == [Opcode::GetElementPtr; 2]
             || one.after.operands.contains(&other.entity)
             || other.after.operands.contains(&one.entity)
     }

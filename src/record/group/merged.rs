@@ -26,9 +26,7 @@ impl Merges<'_> {
         // These only serve another act, or do all their work in one call.
         let is_auxiliary = |index: usize| {
             use Family::*;
-            let retires = |stack| facts.view.trace.is_doing(stack, Deed::RetireCounter);
             matches!(transformations.family[index], Some(Promote | Lcssa | LoopForm | Copies))
-                || facts.all[index].stack.is_some_and(retires)
         };
         let own = || members.iter().copied().filter(|&index| !is_auxiliary(index));
         let mut calls = own().filter_map(|index| transformations.unit[index]);
@@ -45,8 +43,11 @@ impl Merges<'_> {
                 && fact.kind == Kind::Instruction
                 && !is_swept(fact, acts.is_idle[index])
         });
+        let retires = |stack| facts.view.trace.is_doing(stack, Deed::RetireCounter);
+        let retiring = observed().filter(|&index| facts.all[index].stack.is_some_and(retires));
+        let retiring: FxHashSet<usize> = retiring.map(|index| self.piece[index]).collect();
         self.differ(visited.map(|index| (index, self.visits[index] as usize)))
-            || self.repeats_itself(observed())
+            || self.repeats_itself(observed().filter(|&it| !retiring.contains(&self.piece[it])))
     }
 
     /// Whether changes of two pieces have two different keys.

@@ -67,6 +67,14 @@ pub fn needs(facts: &Facts) -> Vec<Need> {
                 need(this, moved.get(value).copied(), false);
             }
         }
+        // A phi's input on a dead edge is cut unheard, and may be found only after its value has sunk.
+        let mut inputs = fact.before.operands.iter().zip(fact.after.operands);
+        if (fact.opcode, fact.edit) == (Opcode::Phi, ChangeKind::Modify)
+            && !fact.observed
+            && inputs.any(|(&old, &new)| old != new && facts.view.is_undefined(new))
+        {
+            facts.dropped(fact).iter().for_each(|it| need(moved.get(it).copied(), this, false));
+        }
         if fact.edit == ChangeKind::Move {
             // It may have been free to sink only since a use went.
             need(this, facts.life(fact.entity).last_drop.filter(|&drop| drop < index), false);
