@@ -20,6 +20,8 @@ const HANDLER_STACK: usize = 8 << 20;
 const MOST_FRAMES: usize = 512;
 /// How often a timeout waits for a better moment than one within the C library.
 const PATIENCE: u32 = 300;
+/// The same for one in the middle of a move. A pass may also keep a line out of its list for long.
+const PATIENCE_WITH_MOVES: u32 = 100;
 /// DWARF's numbers for the registers that a call preserves.
 const PRESERVED_REGISTERS: [c_int; 6] = [3, 6, 12, 13, 14, 15];
 
@@ -125,10 +127,17 @@ extern "C" fn timed_out(_: c_int, _: &siginfo_t, context: &mut ucontext_t) {
     // SAFETY: the bytes lie around an instruction that is running. A call that is to be restarted
     // lies after the address, and one that was cut short before it.
     let around = unsafe { ((address - 2) as *const [[u8; 2]; 2]).read_unaligned() };
-    let is_good_moment = unwind::is_in_llvm(address) || around.contains(&SYSTEM_CALL);
+    let is_outside_libc = unwind::is_in_llvm(address) || around.contains(&SYSTEM_CALL);
+    let is_good_moment = || {
+        let mut is_mid_move = false;
+        if is_outside_libc && WAITED.get() < PATIENCE_WITH_MOVES {
+            tell(|listener| is_mid_move = listener.is_mid_move());
+        }
+        is_outside_libc && !is_mid_move
+    };
     match is_listener_at_work() {
         None => exit_now(1),
-        Some(false) if is_good_moment || WAITED.replace(WAITED.get() + 1) > PATIENCE => {}
+        Some(false) if is_good_moment() || WAITED.replace(WAITED.get() + 1) > PATIENCE => {}
         Some(_) => return,
     }
     // SAFETY: only changes what the signal does.

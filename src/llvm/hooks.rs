@@ -25,6 +25,10 @@ pub trait Listener {
     fn setting(&mut self, _subject: usize, _setting: Setting, _caller: Caller) {}
     /// A copy of this list of attributes is about to be made, with one more for some parameters.
     fn adding_attribute(&mut self, _list: usize, _caller: Caller) {}
+    /// Whether a signal has come at a moment when the lists of instructions cannot be followed.
+    fn is_mid_move(&self) -> bool {
+        false
+    }
     /// LLVM has crashed, given up or run out of time. Returns the instructions that it may be editing.
     fn failing(&mut self, _fault: &Fault) -> Vec<Value> {
         Vec::new()

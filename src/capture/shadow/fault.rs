@@ -30,6 +30,24 @@ impl Shadow {
         function.into_iter().flat_map(Value::blocks).flat_map(Value::instructions).collect()
     }
 
+    /// In the middle of a move, a line is in no list, or its links and its block disagree.
+    /// Following those would lead out of the function.
+    pub(super) fn is_between_moves(&self, function: Id) -> bool {
+        let mut lines = 0;
+        let is_whole = |block: Value| {
+            let mut last = None;
+            let is_linked = |line: Value| {
+                lines += 1;
+                line.parent() == Some(block) && line.previous() == last.replace(line)
+            };
+            let is_whole = block.instructions().all(is_linked) && block.last_instruction() == last;
+            lines += 1;
+            is_whole
+        };
+        let function_value = self.get(function).and_then(|node| node.value);
+        function_value.is_some_and(|it| it.blocks().all(is_whole)) && lines >= self.size(function)
+    }
+
     /// A pass hands the instruction that it works on down its calls, so the most frames hold that
     /// one. Of two that tie, the one that an outer frame holds is the likelier.
     fn most_held_instruction(&self, fault: &Fault) -> Option<Id> {

@@ -235,16 +235,19 @@ impl Listener for Shadow {
         self.hear_new_attributes(list, caller);
     }
 
+    fn is_mid_move(&self) -> bool {
+        self.current_function().is_some_and(|function| !self.is_between_moves(function))
+    }
+
     fn failing(&mut self, fault: &Fault) -> Vec<Value> {
         self.report_fault(fault)
     }
 
     fn about_to_edit(&mut self, instruction: usize, is_move: bool, stack: Stack) {
         let Some(id) = self.instruction_at(instruction) else { return };
-        let Some(value) = self.node(id).value else { return };
         if !is_move {
             self.hooks.announced.insert(id, Some(stack));
-        } else if value.parent().is_some_and(|block| block.instructions().any(|it| it == value)) {
+        } else if self.is_between_moves(self.node(id).function) {
             // An earlier move is over, and no hook may come before the next one hides it.
             self.look_at(id);
             self.hooks.announced_move = Some(Some(stack));
