@@ -1,7 +1,7 @@
 //! Measures irstep beside `opt`, on the same libLLVM and in the same run: `cargo bench`.
 //!
 //! Needs what `.ci/install-tools` installs. `cargo bench -- NAME...` keeps the measurements whose
-//! name holds a NAME; `check` and `oracles` run only when they are named in full.
+//! name holds a NAME; `check`, `reasons` and `oracles` run only when they are named in full.
 
 mod builds;
 mod check;
@@ -10,6 +10,7 @@ mod inputs;
 mod keys;
 mod measure;
 mod oracles;
+mod reasons;
 mod report;
 mod shapes;
 
@@ -58,6 +59,9 @@ fn main() {
     }
     if words.iter().any(|word| word == "check") {
         ["rust", "sqlite"].into_iter().for_each(|name| bench.check(name));
+    }
+    if words.iter().any(|word| word == "reasons") {
+        ["rust", "sqlite"].into_iter().for_each(|name| bench.reasons(name));
     }
     if words.iter().any(|word| word == "oracles") {
         bench.oracles("sqlite");

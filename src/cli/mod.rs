@@ -70,7 +70,7 @@ enum Command {
     Show(show::Args),
     /// Run a function as it is after a step, and print each value beside its line
     Run(run::Args),
-    /// Print the lineage of a value: the steps that made it, changed it and replaced it
+    /// Say which facts a rewrite relied on, or print the lineage of a value
     Why(why::Args),
     /// Count the rewrites by pass and by author
     Stats(stats::Args),

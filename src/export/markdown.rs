@@ -42,7 +42,7 @@ pub fn document(trace: &Trace, title: &str, sections: &[Section], with_noise: bo
         });
         paragraphs.extend(slide.note.lines().map(prose).filter(|line| !line.is_empty()));
         paragraphs.extend(body);
-        paragraphs.extend(slide.results().iter().map(|it| prose(&plain(it))));
+        paragraphs.extend(slide.results(trace).iter().map(|it| prose(&plain(it))));
         let run = slide.values.as_ref().and_then(|values| values.printed(trace));
         paragraphs.extend(run.map(|text| block("text", &text)));
         paragraphs.extend(printout.as_ref().map(|text| block("text", text)));

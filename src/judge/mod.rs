@@ -4,6 +4,7 @@
 //! both ends of the pass run. Only such a run can make a step wrong.
 
 mod liberty;
+pub mod needs;
 pub mod pair;
 pub mod refine;
 mod search;

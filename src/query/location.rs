@@ -53,6 +53,13 @@ pub fn file(view: View<'_>, location: Id) -> Option<&Path> {
     field(view, file, "filename: \"")?.split('"').next().map(Path::new)
 }
 
+/// Where a function is declared, as in `f.c:3`.
+pub fn of_function(view: View, function: Id) -> Option<String> {
+    let subprogram = attached(view, function)?;
+    let file = field(view, node(view, subprogram, "file: ")?, "filename: \"")?.split('"').next()?;
+    Some(format!("{file}:{}", number(view, subprogram, " line: ")?))
+}
+
 fn number(view: View, id: Id, label: &str) -> Option<usize> {
     field(view, id, label)?.split([',', ')']).next()?.parse().ok()
 }

@@ -5,6 +5,7 @@ pub mod caption;
 pub mod divergence;
 pub mod fault;
 pub mod filter;
+pub mod folds;
 mod lens_input;
 pub mod lineage;
 pub mod location;

@@ -13,6 +13,7 @@ use super::ir_line::IrLines;
 use super::ir_pane::IrPane;
 use super::latest::Latest;
 use super::layout::{Areas, Contents, Pane, SIDE_GUTTER, holds_lens_and_finding, is_wide};
+use super::needs::Needs;
 use super::panel_worker::PanelWorker;
 use super::panes::{self, DrawContext};
 use super::runner::Runner;
@@ -50,6 +51,7 @@ pub struct Debugger {
     pub stops: Stops,
     pub runner: Runner,
     pub verdicts: Verdicts,
+    pub needs: Needs,
     pub what_if: what_if::Shown,
     /// `Some` once the recording has ended in an invalid module.
     pub findings: Option<Findings>,
@@ -89,6 +91,7 @@ impl Debugger {
             finder: Finder::default(),
             stops: Stops::new(settings),
             runner: Runner::new(shared.clone()),
+            needs: Needs::new(shared.clone(), &settings.judging),
             verdicts: Verdicts::new(shared.clone(), settings.judging.clone()),
             what_if: what_if::Shown::default(),
             findings: None,
@@ -208,6 +211,7 @@ impl Debugger {
             || self.counting.is_some()
             || self.runner.is_working()
             || self.verdicts.is_working()
+            || self.needs.is_working()
     }
 
     /// Whether such a thread has finished.
@@ -215,6 +219,7 @@ impl Debugger {
         self.side.worker.wait(Duration::ZERO)
             || self.runner.wait(Duration::ZERO)
             || self.verdicts.has_news()
+            || self.needs.has_news()
             || self.counting.as_mut().is_some_and(|job| job.wait(Duration::ZERO))
     }
 
@@ -258,6 +263,7 @@ impl Debugger {
         self.list(trace);
         self.runner.settle(trace, &self.ir.listing);
         self.verdicts.settle(trace, &self.navigator);
+        self.needs.settle(trace, &self.navigator);
         if std::mem::take(&mut self.seeks_finding) {
             if let Some(id) = self.open_findings().and_then(|findings| findings.current().entity) {
                 self.ir.point_at(id);

@@ -21,6 +21,7 @@ mod key_names;
 mod latest;
 mod layers;
 mod layout;
+mod needs;
 mod output;
 mod panel_worker;
 mod panes;

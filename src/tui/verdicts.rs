@@ -15,7 +15,7 @@ use crate::view::keys::Direction;
 use crate::view::navigator::Navigator;
 
 /// A step must stay in view this long before it is judged, so a held key starts no solver.
-const DWELL: Duration = Duration::from_millis(40);
+pub const DWELL: Duration = Duration::from_millis(40);
 /// How long a slice of a search waits for a verdict.
 const PATIENCE: Duration = Duration::from_millis(5);
 

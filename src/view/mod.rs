@@ -11,6 +11,7 @@ pub mod listing;
 pub mod listing_request;
 pub mod names;
 pub mod navigator;
+pub mod needs;
 pub mod notices;
 pub mod panel;
 pub mod place;

@@ -13,6 +13,7 @@ use super::run::Values;
 use super::story::Paragraph;
 use super::verdict;
 use crate::judge::Verdict;
+use crate::judge::needs::Reasons;
 use crate::lens::Lens;
 use crate::trace::{Kind, Step, Trace};
 
@@ -42,6 +43,8 @@ pub struct Slide {
     /// A run of the function, to show beside its lines.
     pub values: Option<Arc<Values>>,
     pub verdict: Option<Verdict>,
+    /// What its step relied on, if any fact was found.
+    pub reasons: Option<Arc<Reasons>>,
     /// The whole pass run as one diff.
     pub is_whole_run: bool,
     pub title: String,
@@ -84,8 +87,12 @@ pub fn results(verdict: Option<&Verdict>, values: Option<&Values>) -> Vec<Paragr
 }
 
 impl Slide {
-    pub fn results(&self) -> Vec<Paragraph> {
-        results(self.verdict.as_ref(), self.values.as_deref())
+    pub fn needs(&self, trace: &Trace) -> Vec<Paragraph> {
+        self.reasons.iter().flat_map(|it| super::needs::paragraphs(trace, self.step, it)).collect()
+    }
+
+    pub fn results(&self, trace: &Trace) -> Vec<Paragraph> {
+        [self.needs(trace), results(self.verdict.as_ref(), self.values.as_deref())].concat()
     }
 
     /// The row that defines the slide's value, its new one if it has two.

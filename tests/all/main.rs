@@ -25,6 +25,7 @@ mod growth;
 mod history;
 mod layering;
 mod manual;
+mod needs;
 mod oracles;
 mod overview;
 mod packaging;

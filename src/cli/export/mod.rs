@@ -106,6 +106,10 @@ pub fn run(args: Args) -> Result<Exit> {
         slide.pane = args.pane.unwrap_or(slide.pane);
         slide.value = args.value.clone().or(slide.value.take());
     }
+    // A tour says only what its author chose.
+    if args.tour().is_none() {
+        steps::explain(&trace, &mut talk.slides);
+    }
     let count = if format == Format::Svg { talk.slides.len() } else { 1 };
     let inputs =
         [args.input.path.as_deref(), args.tour(), subject.as_ref().and_then(Subject::path)];

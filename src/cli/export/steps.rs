@@ -4,6 +4,8 @@ use anyhow::{Result, ensure};
 
 use crate::cli::selection::{self, Where};
 use crate::cli::show;
+use crate::judge::needs::Explainer;
+use crate::query::folds::folds;
 use crate::trace::{Ids, Numbered, Step, Trace};
 use crate::verifier::Report;
 use crate::view::slide::Slide;
@@ -22,6 +24,22 @@ pub struct Steps {
     /// Only the steps that a filter matches, as in `irstep log`
     #[arg(long = "where", value_name = "FILTER")]
     filter: Option<String>,
+}
+
+/// Of more steps, only those that decide a comparison get their reasons, and only so many.
+const MOST_EXPLAINED: usize = 200;
+
+/// With no solver, so that an export is the same everywhere.
+pub fn explain(trace: &Trace, slides: &mut [Slide]) {
+    let (mut explainer, is_long) = (Explainer::new(None), slides.len() > MOST_EXPLAINED);
+    let is_wanted = |slide: &&mut Slide| {
+        let rewrite = trace.rewrite_at(slide.step).filter(|_| slide.finding.is_none());
+        rewrite.is_some_and(|rewrite| !is_long || !folds(trace, rewrite).is_empty())
+    };
+    for slide in slides.iter_mut().filter(is_wanted).take(MOST_EXPLAINED) {
+        let reasons = explainer.explain(trace, slide.step, &|| false);
+        slide.reasons = reasons.filter(|it| !it.needs.is_empty()).map(Into::into);
+    }
 }
 
 impl Steps {

@@ -1,11 +1,14 @@
 //! `irstep why`: reads the question, and hands it to the file that answers it.
 
 mod lineage;
+mod needs;
 
 use anyhow::{Result, bail};
 
 use super::input::InputArgs;
+use super::selection::Where;
 use super::{Exit, report};
+use crate::trace::Step;
 
 #[derive(clap::Args)]
 #[command(mut_arg("functions", |arg| arg.help("The function that holds the value; mangled or demangled")))]
@@ -14,6 +17,12 @@ pub struct Args {
     /// An instruction, argument or block, by any name that it ever had; or `@NAME` for a global
     #[arg(long, value_name = "%NAME", group = "question")]
     value: Option<String>,
+    /// Say which facts this step relied on; repeatable
+    #[arg(long, value_name = "N", group = "question", value_delimiter = ',')]
+    at: Vec<Step>,
+    /// Say that of each step that a filter matches, such as 'is:decided'
+    #[arg(long = "where", value_name = "FILTER", group = "question")]
+    filter: Option<String>,
     /// Print JSON Lines
     #[arg(long)]
     json: bool,
@@ -22,6 +31,7 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
+    let filter = Where::new(args.filter.as_deref())?;
     let functions = args.input.recording.functions.clone();
     // A pass may make the function, so a module's input need not have it.
     if args.input.build()?.is_none() {
@@ -30,6 +40,12 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let trace = args.input.trace()?;
     if !trace.has_started() {
         return Ok(report::conclusion(&trace));
+    }
+    if !args.at.is_empty() {
+        return needs::at(&trace, &args.at, args.json);
+    }
+    if args.filter.is_some() {
+        return needs::matching(&trace, &functions, &filter, args.json);
     }
     let Some(value) = &args.value else { bail!("give a value with --value") };
     lineage::run(&trace, &functions, value, args.json)

@@ -83,7 +83,7 @@ pub struct Scene {
     pub value: Option<u32>,
     /// What the verifier says of some entities' lines.
     pub labels: Vec<(u32, String)>,
-    /// What a slide says of a verdict and of a run, as rows of `Data::drawn`.
+    /// What a slide says of its needs, of a verdict and of a run, as rows of `Data::drawn`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub results: Vec<u32>,
     /// What a run gave, for the rows of all its parts and the gaps between them.

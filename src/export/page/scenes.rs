@@ -103,7 +103,7 @@ impl<'a> Builder<'a> {
             let notes = listing.rows.iter().map(|row| values.note(trace, row));
             scene.values = notes.map(|note| note.map(panels::shown)).collect();
         }
-        let results = slide.results();
+        let results = slide.results(trace);
         let pictures = match &finding {
             Some((report, cause)) => {
                 self.tell_finding(&mut scene, slide, cause);

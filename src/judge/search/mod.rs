@@ -3,6 +3,7 @@
 //! Inputs start from a seed. They are then steered to the lines in question, and there to the values
 //! at which code tends to break.
 
+mod climb;
 mod compare;
 mod describe;
 mod pursue;
@@ -78,6 +79,16 @@ pub struct Witness {
     world: World,
     before: Run,
     difference: Difference,
+}
+
+impl Witness {
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub fn arguments(&self) -> &[Datum] {
+        &self.before.arguments
+    }
 }
 
 impl<'a> Search<'a> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::asking::{Question, Reach};
+use super::asking::{Bound, Method, Question, Reach};
 use crate::trace::{Id, Step};
 
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,9 @@ pub struct Proof {
     /// Each with the instruction that it is about, or that it rests on.
     pub arguments: Vec<(Argument, Id)>,
     pub lemmas: Vec<Lemma>,
+    /// The bounds that lemmas may take as given, each with its induction.
+    pub bounds: Vec<(Bound, Lemma)>,
+    pub reliances: Vec<Reliance>,
     /// The later step of the same pass run without which it is not proved.
     pub together_with: Option<Step>,
 }
@@ -19,8 +22,39 @@ pub struct Proof {
 pub struct Lemma {
     pub question: Question,
     pub reach: Reach,
-    /// Otherwise both sides gave identical terms.
-    pub by_solver: bool,
+    pub method: Method,
+    /// Its result is only the number of the way that is taken.
+    pub is_about_routes: bool,
+}
+
+/// A fact that an argument from the shape of the code has used.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reliance {
+    /// A line that writes leaves alone what a load reads.
+    Apart { write: Id, load: Id, by: Barrier },
+    /// A load gives way to what this earlier access stored or loaded.
+    Source { access: Id, load: Id },
+    /// An alloca is read before it is written, or a phi has no value on the edge from a block.
+    Unset { holder: Id, from: Option<Id> },
+    /// A call that is dropped has no effect.
+    Idle(Id),
+    /// A branch loses its way to this line, which is undefined behaviour.
+    Doomed(Id),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Barrier {
+    Types,
+    Scopes,
+    /// With the argument that has it.
+    Noalias(Id),
+    /// The `memory` attribute of a call.
+    Effects,
+    /// The `readonly` of a call's argument.
+    Readonly,
+    /// With the global.
+    Constant(Id),
+    Invariant,
 }
 
 /// What is shown from the shape of the code, with no solver.
@@ -75,12 +109,12 @@ impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
         if let Some(reach) = self.lemmas.iter().map(Lemma::grounds).max() {
-            let is_solved = self.lemmas.iter().any(|lemma| lemma.by_solver);
+            let is_solved = self.lemmas.iter().any(|lemma| lemma.method == Method::Solver);
             let given = match reach {
                 Reach::Changes => "for all values of the operands",
                 Reach::Definitions => "given the definitions of the operands",
                 Reach::Conditions => "given the definitions and conditions that come before",
-                Reach::Phis => "given the ways into earlier phis",
+                Reach::Phis | Reach::Far => "given the ways into earlier phis",
             };
             parts.push(format!(
                 "by {}, {given}",

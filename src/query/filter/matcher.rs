@@ -8,6 +8,7 @@ use std::cell::OnceCell;
 use super::needle::grown;
 use super::{Condition, Filter, Needle, VERDICTS, kind_name, names};
 use crate::ir::name::{matches_function, select_functions};
+use crate::query::folds::folds;
 use crate::query::location;
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View, is_number};
 
@@ -155,6 +156,7 @@ impl Probe {
             Condition::Step(steps) => steps.contains(&step.0),
             Condition::Noise => rewrite.noise.is_some(),
             Condition::Inferred => trace.is_inferred(rewrite),
+            Condition::Decided => !folds(trace, rewrite).is_empty(),
             Condition::Verdict(wanted) => self.assumed == *wanted,
             Condition::Adds(_) => self.needle.gain(trace, rewrite) > 0,
             Condition::Removes(_) => self.needle.gain(trace, rewrite) < 0,

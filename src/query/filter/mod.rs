@@ -37,6 +37,7 @@ pub enum Condition {
     Step(RangeInclusive<usize>),
     Noise,
     Inferred,
+    Decided,
     Verdict(&'static str),
     Adds(String),
     Removes(String),
@@ -55,7 +56,7 @@ const KEYS: &[&str] = &[
 ];
 const KINDS: &[&str] = &["insert", "erase", "replace", "modify", "move", "rename"];
 const VERDICTS: &[&str] = &["wrong", "proved", "tested", "skipped"];
-const MARKS: &[&str] = &["noise", "inferred"];
+const MARKS: &[&str] = &["noise", "inferred", "decided"];
 
 pub fn kind_name(kind: ChangeKind) -> &'static str {
     match kind {

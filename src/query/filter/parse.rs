@@ -158,6 +158,7 @@ fn condition(key: &str, value: &str) -> Result<Condition, String> {
         },
         _ if value == "noise" => Condition::Noise,
         _ if value == "inferred" => Condition::Inferred,
+        _ if value == "decided" => Condition::Decided,
         _ => return Err(unknown("mark", MARKS)),
     })
 }

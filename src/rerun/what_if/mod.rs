@@ -3,6 +3,7 @@
 mod marks;
 mod module;
 mod passes;
+mod strip;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 pub use marks::{MARKS, Marks, applicable};
 pub use module::Site;
 pub use passes::Pass;
+pub use strip::Strip;
 
 use super::for_printing;
 use super::imitation::{difference, left_out, like_compiler, other_llvm};
@@ -26,6 +28,7 @@ use crate::verifier::Report;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
     Mark(Marking),
+    Strip(Strip),
     SwitchOff(Pass),
 }
 
@@ -64,10 +67,11 @@ pub fn try_edits(
 ) -> Result<Tried> {
     let original = &*section.alone()?;
     let options = &like_compiler(original, options);
-    let (mut markings, mut passes) = (Vec::new(), Vec::new());
+    let (mut markings, mut strips, mut passes) = (Vec::new(), Vec::new(), Vec::new());
     for edit in edits {
         match edit {
             Edit::Mark(marking) => markings.push(marking),
+            Edit::Strip(strip) => strips.push(strip),
             Edit::SwitchOff(pass) => passes.push(pass),
         }
     }
@@ -77,9 +81,13 @@ pub fn try_edits(
     let compiler = original.header().compiler.as_ref();
     // The input before any edit, where a run of it may differ from the original.
     let mut doubted = compiler.map(|_| input(source));
-    let edited = if markings.is_empty() {
+    let edit = |text: &str| {
+        let marked = module::edited(text, original, &markings)?;
+        strips.iter().try_fold(marked, |text, strip| strip.applied_to(&text))
+    };
+    let edited = if markings.is_empty() && strips.is_empty() {
         input(source)
-    } else if let Some(text) = text.and_then(|text| module::edited(text, original, &markings)) {
+    } else if let Some(text) = text.and_then(edit) {
         input(text.as_bytes())
     } else {
         let unchanged = Options {
@@ -90,8 +98,7 @@ pub fn try_edits(
         };
         let text = run_without_hooks(input(source), &unchanged)?;
         doubted = Some(input(text.as_bytes()));
-        let text = module::edited(&text, original, &markings);
-        input(text.context("this LLVM reads the input differently")?.as_bytes())
+        input(edit(&text).context("this LLVM reads the input differently")?.as_bytes())
     };
     let unedited = doubted.map(|it| record(it, options, headway, is_stopped)).transpose();
     let unedited = unedited.context("cannot repeat the original run")?;
@@ -117,8 +124,9 @@ pub fn try_edits(
         caveats.push(format!("only {} runs again, and no later stage", section.label()));
     }
     headway.is_comparing.store(true, Ordering::Relaxed);
-    let toggled: Vec<&str> =
+    let mut toggled: Vec<&str> =
         markings.iter().flat_map(|edit| edit.was.words_between(&edit.now)).collect();
+    toggled.extend(strips.iter().map(|strip| strip.word.as_str()));
     let mut comparison = Comparison::of([original, &trace], &toggled);
     let all: Vec<&str> = MARKS.iter().map(|&(mark, _)| mark).collect();
     comparison.add_forks_beyond([original, &trace], &all);

@@ -1,4 +1,4 @@
-//! The toggles for the cursor's instruction and the current pass, and the edits in force.
+//! The facts that the step needs, the toggles for the cursor's instruction and the current pass, and the edits in force.
 
 use std::collections::VecDeque;
 
@@ -7,11 +7,13 @@ use ratatui::text::Line;
 use rustc_hash::FxHashSet;
 
 use crate::ir::Instruction;
+use crate::ir::name::unquote;
+use crate::judge::needs::{self, Need};
 use crate::query::caption::{name, statement};
 use crate::query::lineage::{Kin, Origin, birth};
-use crate::rerun::what_if::{Edit, MARKS, Marking, Marks, Pass, Site, applicable};
+use crate::rerun::what_if::{Edit, MARKS, Marking, Marks, Pass, Site, Strip, applicable};
 use crate::text::{clipped, one_line};
-use crate::trace::{Id, Kind, Section, Trace};
+use crate::trace::{Id, Kind, Section, Trace, View};
 use crate::tui::canvas::Canvas;
 use crate::tui::debugger::Debugger;
 use crate::tui::ir_line::highlighted;
@@ -37,7 +39,7 @@ pub struct Menu {
 struct Choice {
     verb: &'static str,
     object: String,
-    meaning: &'static str,
+    meaning: String,
     /// All that is in force once it is chosen.
     edits: Vec<Edit>,
 }
@@ -58,16 +60,22 @@ impl Menu {
         }
         let pass = debugger.navigator.place().run(trace).and_then(|run| Pass::of(trace, run));
         if let Some(pass) = pass.filter(|pass| !edits.contains(&Edit::SwitchOff(pass.clone()))) {
-            let (object, meaning) = (pass_name(&pass.class).to_owned(), "every run of this pass");
+            let (object, meaning) =
+                (pass_name(&pass.class).to_owned(), "every run of this pass".to_owned());
             let edits = with_pass_toggled(edits, pass);
             menu.choices.push(Choice { verb: "switch off", object, meaning, edits });
+        }
+        let needs = debugger.needs.current().into_iter().flat_map(|(_, reasons)| &reasons.needs);
+        for choice in needs.rev().filter_map(|need| take_away(trace, original, need, edits)) {
+            menu.choices.retain(|other| other.edits != choice.edits);
+            menu.choices.insert(0, choice);
         }
         for edit in edits {
             let edits = edits.iter().filter(|other| *other != edit).cloned().collect();
             menu.choices.push(Choice {
                 verb: "take back",
                 object: describe(edit),
-                meaning: "",
+                meaning: String::new(),
                 edits,
             });
         }
@@ -76,37 +84,12 @@ impl Menu {
 
     fn offer_marks(&mut self, original: Section, site: &Site, note: &str, edits: &[Edit]) {
         let Some(id) = site.find(original) else { return };
-        let view = original.trace.at(original.start());
-        let instruction = Instruction::parse(view.line(id));
-        let label = if view.name(id).is_empty() { statement(view, id) } else { name(view, id) };
-        let was = Marks::of(&instruction);
-        let earlier = edits.iter().enumerate().find_map(|(index, edit)| match edit {
-            Edit::Mark(marking) if marking.site == *site => Some((index, &marking.now)),
-            _ => None,
-        });
-        let current = earlier.map_or(&was, |(_, now)| now);
+        let instruction = Instruction::parse(original.trace.at(original.start()).line(id));
+        let current = marks_in_force(&instruction, site, edits);
         for mark in applicable(&instruction, original.header().llvm_version.release()) {
-            if mark == "nusw" && current.has("inbounds") {
-                continue;
+            if mark != "nusw" || !current.has("inbounds") {
+                self.choices.extend(toggle(original, site, mark, edits));
             }
-            let mut now = current.clone();
-            now.toggle(mark);
-            let verb = match (current.has(mark), was.has(mark)) {
-                (true, _) => "remove",
-                (false, true) => "restore",
-                (false, false) => "add",
-            };
-            let mut edits = edits.to_vec();
-            let marking = (now != was).then(|| Marking {
-                site: site.clone(),
-                label: label.clone(),
-                was: was.clone(),
-                now,
-            });
-            let place = earlier.map_or(edits.len()..edits.len(), |(index, _)| index..index + 1);
-            edits.splice(place, marking.map(Edit::Mark));
-            let meaning = MARKS.iter().find(|(it, _)| *it == mark).map_or("", |(_, text)| text);
-            self.choices.push(Choice { verb, object: mark.to_owned(), meaning, edits });
         }
         self.line = current.written_into(&instruction.text);
         self.note = match self.choices.is_empty() {
@@ -161,11 +144,87 @@ impl Menu {
                     format!("{} {verb:<11}", if is_selected { '▸' } else { ' ' }),
                 ),
                 theme.span(Role::Strong, format!("{:<12} ", one_line(object))),
-                theme.span(Role::Dim, *meaning),
+                theme.span(Role::Dim, one_line(meaning)),
             ];
             canvas.line(area, spans);
         }
     }
+}
+
+fn marks_in_force(instruction: &Instruction, site: &Site, edits: &[Edit]) -> Marks {
+    let earlier = edits.iter().find_map(|edit| match edit {
+        Edit::Mark(marking) if marking.site == *site => Some(marking.now.clone()),
+        _ => None,
+    });
+    earlier.unwrap_or_else(|| Marks::of(instruction))
+}
+
+fn toggle(original: Section, site: &Site, mark: &'static str, edits: &[Edit]) -> Option<Choice> {
+    let (id, view) = (site.find(original)?, original.trace.at(original.start()));
+    let instruction = Instruction::parse(view.line(id));
+    let (was, mut now) = (Marks::of(&instruction), marks_in_force(&instruction, site, edits));
+    let verb = match (now.has(mark), was.has(mark)) {
+        (true, _) => "remove",
+        (false, true) => "restore",
+        (false, false) => "add",
+    };
+    now.toggle(mark);
+    let marking =
+        (now != was).then(|| Marking { site: site.clone(), label: label(view, id), was, now });
+    let earlier = edits.iter().position(|edit| matches!(edit, Edit::Mark(it) if it.site == *site));
+    let mut edits = edits.to_vec();
+    let place = earlier.map_or(edits.len()..edits.len(), |index| index..index + 1);
+    edits.splice(place, marking.map(Edit::Mark));
+    let meaning = MARKS.iter().find(|(it, _)| *it == mark).map_or("", |(_, text)| text).to_owned();
+    Some(Choice { verb, object: mark.to_owned(), meaning, edits })
+}
+
+fn label(view: View, id: Id) -> String {
+    if view.name(id).is_empty() { statement(view, id) } else { name(view, id) }
+}
+
+/// Takes the fact out of the input, or else switches off the pass that established it.
+fn take_away(trace: &Trace, original: Section, need: &Need, edits: &[Edit]) -> Option<Choice> {
+    use needs::Kind::{Alias, Attribute, Flag, Metadata, Progress};
+    matches!(need.kind, Flag | Attribute | Metadata | Alias | Progress).then_some(())?;
+    let word = need.fact.split(['(', ' ']).next()?;
+    if let Origin::Step(step) = need.since {
+        let pass = Pass::of(trace, trace.rewrites()[step].run)?;
+        let (object, meaning) =
+            (pass_name(&pass.class).to_owned(), format!("it gave the {word} that this step needs"));
+        return Some(Choice {
+            verb: "switch off",
+            object,
+            meaning,
+            edits: with_pass_toggled(edits, pass),
+        });
+    }
+    let view = trace.at(trace.section_of(need.first_on).start());
+    if let Some(&(mark, _)) = MARKS.iter().find(|(mark, _)| *mark == word) {
+        let meaning = format!("of {}: this step needs it", label(view, need.first_on));
+        return Some(Choice {
+            meaning,
+            ..toggle(original, &Site::of(trace, need.first_on)?, mark, edits)?
+        });
+    }
+    let function = match need.kind {
+        Progress => None,
+        // These also stand where they cannot go, or in a group that other functions share.
+        _ if matches!(word, "align" | "constant" | "memory" | "willreturn" | "nounwind") => {
+            return None;
+        }
+        _ => Some(trace.function_of(need.first_on).filter(|&it| it != need.first_on)?),
+    };
+    let function = function.map(|id| (unquote(view.name(id)).into_owned(), name(view, id)));
+    let place = function.as_ref().map_or("the module", |(_, label)| label);
+    let meaning = format!("in all of {place}: this step needs it");
+    let strip = Edit::Strip(Strip { word: word.to_owned(), function });
+    Some(Choice {
+        verb: "remove",
+        object: word.to_owned(),
+        meaning,
+        edits: [edits, &[strip]].concat(),
+    })
 }
 
 pub fn with_pass_toggled(edits: &[Edit], pass: Pass) -> Vec<Edit> {

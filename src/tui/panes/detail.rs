@@ -14,6 +14,7 @@ use crate::tui::wrap::wrap;
 use crate::view::hints::aside;
 use crate::view::keys::{Action, key_for};
 use crate::view::names::pass_name;
+use crate::view::needs;
 use crate::view::place::Place;
 use crate::view::story::{self, Paragraph};
 use crate::view::theme::Role;
@@ -131,6 +132,11 @@ fn story_columns(context: DrawContext, area: Rect) -> Vec<(Rect, Vec<Line<'stati
         paragraph.into_iter().map(|(role, text)| theme.span(role, text)).collect()
     };
     let mut paragraphs = story::tell(trace, &debugger.navigator, debugger.ir.picked_line());
+    if let Some((step, reasons)) = debugger.needs.current() {
+        // A reason follows the caption and its author. That there is none can wait.
+        let at = if reasons.needs.is_empty() { paragraphs.len() } else { paragraphs.len().min(2) };
+        paragraphs.splice(at..at, needs::paragraphs(trace, step, reasons));
+    }
     run::add_to(&mut paragraphs, context);
     let paragraphs = paragraphs.into_iter().map(styled);
     let mut story: Vec<Line> = paragraphs.flat_map(|spans| wrap(&spans, width.into(), 2)).collect();

@@ -318,6 +318,7 @@ fn open_slide(slide: &Slide, debugger: &mut Debugger, trace: &Trace, usual_track
     }
     debugger.navigator.show.whole_run = slide.is_whole_run;
     debugger.runner.adopt(trace, slide.values.as_ref());
+    debugger.needs.adopt(slide.step, slide.reasons.as_ref());
     debugger.verdicts.given = slide.verdict.clone().map(|verdict| (slide.step, verdict));
     // Listing the place as if it were new puts the cursor back on its change.
     debugger.ir.outdate();

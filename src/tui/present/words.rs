@@ -111,6 +111,14 @@ pub fn words(
         }
         lines.extend(paragraph);
     }
+    // The facts that the step needs get what room is left, and are never a reason to cut.
+    let needs = slide.and_then(|slide| slide.reasons.as_ref()).into_iter().flat_map(|it| &it.needs);
+    let facts = Vec::from_iter(needs.map(|need| format!("`{}`", need.fact)));
+    if !facts.is_empty() && !is_cut {
+        let text = clipped(&one_line(&facts.join(", ")), width.saturating_sub(6));
+        let line = small(vec![theme.span(Role::Accent, "needs "), theme.span(Role::Text, text)]);
+        lines.extend(line.into_iter().take(height.saturating_sub(lines.len())));
+    }
     brief.truncate(lines.len());
     Words { lines, brief, is_cut }
 }

@@ -287,6 +287,10 @@ fn key(action: WhatIfAction) -> &'static str {
 pub fn describe(edit: &Edit) -> String {
     match edit {
         Edit::SwitchOff(pass) => format!("{} off", pass_name(&pass.class)),
+        Edit::Strip(strip) => {
+            let subject = strip.function.as_ref().map_or("the module", |(_, label)| label);
+            format!("{subject} without {}", strip.word)
+        }
         Edit::Mark(marking) => {
             let (was, now) = (&marking.was, &marking.now);
             let changes = [("without", was.beyond(now)), ("with", now.beyond(was))];

@@ -5,7 +5,7 @@ import { copySelection, moduleText } from './copy.js';
 import { byId, element, fill, inputById, setAddress } from './dom.js';
 import { List } from './list.js';
 import { isNotable } from './model.js';
-import { fitPicture } from './panel.js';
+import { drawPicture, fitPicture } from './panel.js';
 import { aboutValue, originOf } from './value.js';
 /** @import { Model } from './model.js' */
 
@@ -117,6 +117,7 @@ export class Explorer {
     byId('place').replaceChildren(element('span', 'accent', scene.name), scene.pass && ` · ${whereabouts(scene)}`);
     byId('caption').textContent = scene.caption;
     byId('byline').textContent = [scene.why, scene.author, ...scene.tags].filter(Boolean).join(' · ');
+    drawPicture(this.model.data, byId('needs'), scene.results ?? []);
     this.draw();
   }
 

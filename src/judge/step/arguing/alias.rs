@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::super::proof::Argument;
+use super::super::proof::{Argument, Barrier, Reliance};
 use super::super::reading::{Line, Place, When};
 use super::Simulation;
 use crate::ir::{Metadata, Opcode, Type};
@@ -109,32 +109,81 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn may_write(&mut self, line: &Line, load: &Line, address: Address) -> bool {
-        if matches!(line.opcode(), Opcode::Br | Opcode::Switch) {
-            return false;
+        let barriers = self.barriers(line, load, address).or_else(|| self.promise(line, load));
+        for &by in barriers.iter().flatten() {
+            self.relies_on(Reliance::Apart { write: line.id, load: load.id, by });
         }
-        let Some(object) = self.edit.object_of(address.base, When::Before) else { return true };
-        if self.is_constant(object) {
-            return false;
+        barriers.is_none()
+    }
+
+    /// The facts that keep `line` from what `load` reads. None if they do not suffice.
+    fn barriers(&mut self, line: &Line, load: &Line, address: Address) -> Option<Vec<Barrier>> {
+        if matches!(line.opcode(), Opcode::Br | Opcode::Switch | Opcode::LandingPad) {
+            return Some(Vec::new());
         }
+        let object = self.edit.object_of(address.base, When::Before)?;
+        if self.edit.variable(object).is_some_and(|global| global.kind == "constant") {
+            return Some(vec![Barrier::Constant(object)]);
+        }
+        let unshared = self.parameter_is(object, "noalias").then_some(Barrier::Noalias(object));
+        let unwritten = unshared.filter(|_| self.parameter_is(object, "readonly"));
+        self.barriers_of_write(line, load, address, object, unshared)
+            .or(unwritten.map(|it| vec![it]))
+    }
+
+    fn barriers_of_write(
+        &mut self,
+        line: &Line,
+        load: &Line,
+        address: Address,
+        object: Id,
+        unshared: Option<Barrier>,
+    ) -> Option<Vec<Barrier>> {
         if let Some(pointer) = self.edit.written_pointer(line) {
-            return !(self.are_apart(pointer, object)
-                || self.misses(line, pointer, load, address)
-                || self.have_other_types(line, load));
+            return match () {
+                _ if self.misses(line, pointer, load, address) => Some(Vec::new()),
+                _ if self.are_apart(pointer, object) => Some(self.noalias_of(pointer, object)),
+                _ => self.have_other_types(line, load).then(|| vec![Barrier::Types]),
+            };
         }
-        if line.instruction().call().is_none() {
-            return line.opcode() != Opcode::LandingPad;
-        }
+        line.instruction().call().filter(|call| call.bundles.is_empty())?;
         let limits = self.edit.limits(line);
-        let has_bundles = line.instruction().call().is_some_and(|call| !call.bundles.is_empty());
-        if has_bundles || !limits.writes_nothing_else && !self.is_private(object) {
-            return true;
+        let stated = Vec::from_iter((!self.edit.calls(line, "llvm.")).then_some(Barrier::Effects));
+        let mut barriers = match self.is_private(object) {
+            true if unshared.is_none() || !limits.writes_nothing_else => Vec::from_iter(unshared),
+            _ => limits.writes_nothing_else.then(|| stated.clone())?,
+        };
+        for (index, (pointer, ty, _)) in line.arguments().enumerate() {
+            match () {
+                _ if ty.address_space().is_none() => {}
+                _ if limits.writes_no_argument => barriers.extend(&stated),
+                _ if self.are_apart(pointer, object) => {
+                    barriers.extend(self.noalias_of(pointer, object))
+                }
+                _ if !self.edit.argument_has(line, index, "readonly") => return None,
+                _ => barriers.extend(stated.first().map(|_| Barrier::Readonly)),
+            }
         }
-        let pointers =
-            line.arguments().enumerate().filter(|(_, (_, ty, _))| ty.address_space().is_some());
-        !limits.writes_no_argument
-            && pointers.into_iter().any(|(index, (pointer, ..))| {
-                !self.edit.argument_has(line, index, "readonly") && !self.are_apart(pointer, object)
-            })
+        Some(barriers)
+    }
+
+    /// Of two objects that are apart. An alloca needs no attribute for that.
+    fn noalias_of(&self, pointer: Id, object: Id) -> Vec<Barrier> {
+        let objects = [object, self.edit.object_of(pointer, When::Before).unwrap_or(object)];
+        let has_alloca = objects.iter().any(|&id| self.edit.views[0].opcode(id) == Opcode::Alloca);
+        let unshared = objects.into_iter().find(|&id| self.parameter_is(id, "noalias"));
+        unshared.filter(|_| !has_alloca).map(Barrier::Noalias).into_iter().collect()
+    }
+
+    /// Metadata that explains a rewrite. No verdict rests on it, since its extent is not checked.
+    fn promise(&mut self, line: &Line, load: &Line) -> Option<Vec<Barrier>> {
+        let barrier = match () {
+            _ if !self.oracle.is_lenient => return None,
+            _ if load.mark("invariant.load").is_some() => Barrier::Invariant,
+            _ if self.excludes(line, load) || self.excludes(load, line) => Barrier::Scopes,
+            _ => self.have_other_types(line, load).then_some(Barrier::Types)?,
+        };
+        Some(vec![barrier])
     }
 
     /// Whether a store lies beside the loaded bytes, from the same base.
@@ -172,11 +221,6 @@ impl Simulation<'_, '_> {
         let (module, number) =
             (self.edit.module(), self.edit.views[When::After].name(tag).parse().ok()?);
         Some(Walk::new(module, Tuple::read(module, &Metadata::Ref(number))?))
-    }
-
-    fn is_constant(&self, object: Id) -> bool {
-        self.edit.variable(object).is_some_and(|global| global.kind == "constant")
-            || self.parameter_is(object, "noalias") && self.parameter_is(object, "readonly")
     }
 
     fn parameter_is(&self, id: Id, name: &str) -> bool {

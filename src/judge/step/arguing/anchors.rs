@@ -1,7 +1,7 @@
 //! Compares what both states do at one time: two anchors, or the loose lines between anchors.
 
 use super::super::asking::{Goal, Point};
-use super::super::proof::Argument;
+use super::super::proof::{Argument, Reliance};
 use super::super::reading::{Line, Role, VALUE_ATTRIBUTES, When, Window, value_attributes};
 use super::values::Claim;
 use super::{Shown, Simulation, open, require};
@@ -147,6 +147,10 @@ impl Simulation<'_, '_> {
     /// Whether the old code may lose a line, whatever else happens.
     pub(super) fn may_drop(&mut self, line: &Line) -> bool {
         if self.edit.role(line) != Role::Effect {
+            let is_call = line.instruction().call().is_some() && !self.edit.calls(line, "llvm.");
+            if is_call && !self.edit.is_common(line.id) {
+                self.relies_on(Reliance::Idle(line.id));
+            }
             true
         } else if let Some(alloca) = self.edit.unread_target(line) {
             let is_load = |id: Id| self.edit.views[When::Before].opcode(id) == Opcode::Load;

@@ -1,7 +1,7 @@
 //! Follows memory backwards from a load, along every path, to what was stored or loaded there last.
 
 use super::super::asking::Point;
-use super::super::proof::Argument;
+use super::super::proof::{Argument, Reliance};
 use super::super::reading::{Line, Place, Role, When};
 use super::alias::Address;
 use super::values::{Claim, Induction};
@@ -122,10 +122,14 @@ impl Simulation<'_, '_> {
             match line.inputs().next() {
                 _ if source == When::Before || target != Some(address) => {}
                 Some((stored, ty)) if line.opcode() == Opcode::Store && ty == load.ty() => {
+                    if accesses.is_none() {
+                        self.relies_on(Reliance::Source { access: line.id, load: load.id });
+                    }
                     induction.need(Claim::Value(stored, value), point);
                     return Ok(());
                 }
                 _ if self.edit.calls(&line, "llvm.lifetime.") && self.covers(&line, &load) => {
+                    self.note_unset(contents);
                     induction.need(Claim::Defined(value), point);
                     return Ok(());
                 }
@@ -141,6 +145,7 @@ impl Simulation<'_, '_> {
                 self.check_source(line, &load, contents)
             }
             (_, Some((line, place))) if lowest == Some(place.rank) => {
+                self.note_unset(contents);
                 induction.need(Claim::Defined(value), Point::at(*place));
                 require(
                     line.opcode() == Opcode::Alloca && source == When::After,
@@ -152,6 +157,12 @@ impl Simulation<'_, '_> {
                 [base, made].map(|it| it.map(|(line, _)| line)),
                 induction,
             ),
+        }
+    }
+
+    fn note_unset(&mut self, contents: Contents) {
+        if !self.edit.views[When::After].is_undefined(contents.value) {
+            self.relies_on(Reliance::Unset { holder: contents.address.base, from: None });
         }
     }
 
@@ -207,6 +218,9 @@ impl Simulation<'_, '_> {
             && (source.mark("noundef").is_some()
                 || !["range", "nonnull", "align"].iter().any(adds_poison))
             && (!self.edit.is_moved(source.id) || self.keeps_effects());
+        if is_same && !is_variable && source.id != load.id {
+            self.relies_on(Reliance::Source { access: source.id, load: load.id });
+        }
         require(is_same, "the value is not the one that the memory holds")
     }
 

@@ -55,6 +55,18 @@ impl Simulation<'_, '_> {
         }
     }
 
+    /// Whether the `!noalias` of `line` names all the scopes that `other` has in some domain.
+    pub(super) fn excludes(&self, line: &Line, other: &Line) -> bool {
+        let members = |node: Id| self.edit.views[When::After].content(node).operands;
+        let domain = |scope: Id| members(scope).iter().find(|&&member| member != scope);
+        line.mark("noalias").zip(other.mark("alias.scope")).is_some_and(|(excluded, own)| {
+            members(own).iter().any(|&scope| {
+                let mut kin = members(own).iter().filter(|&&it| domain(it) == domain(scope));
+                kin.all(|it| members(excluded).contains(it))
+            })
+        })
+    }
+
     /// Whether `new` is a tag without a struct, of the type of `old` or of one that holds it.
     fn is_wider_tag(&self, old: Id, new: Id) -> Option<bool> {
         let (old, new) = (self.tag_walk(old)?, self.tag_walk(new)?);

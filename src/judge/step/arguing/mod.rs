@@ -5,6 +5,7 @@
 
 mod alias;
 mod anchors;
+mod bounds;
 mod contents;
 mod marks;
 mod moves;
@@ -17,10 +18,10 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Attempt;
-use super::asking::{Goal, Hint, Oracle, Point, Reach, Reply, pose};
-use super::proof::{Argument, Lemma, Proof};
+use super::asking::{Bound, Goal, Hint, Oracle, Point, Reach, Reply, pose};
+use super::proof::{Argument, Lemma, Proof, Reliance};
 use super::reading::{Edit, Place, Role, When};
-use crate::ir::Opcode;
+use crate::ir::{Opcode, Type};
 use crate::judge::refine::Prover;
 use crate::trace::Id;
 
@@ -56,6 +57,11 @@ pub struct Simulation<'a, 't> {
     refutations: usize,
     round: Round,
     places: alias::Places,
+    bounds: Vec<Bound>,
+    /// One for each of the bounds.
+    inductions: Vec<Lemma>,
+    /// The phis for which bounds were sought.
+    bounded: Vec<Id>,
 }
 
 /// What one try at the argument has shown.
@@ -73,8 +79,40 @@ struct Round {
 
 impl<'a, 't> Simulation<'a, 't> {
     pub fn new(edit: Edit<'t>, oracle: &'a mut Oracle, prover: &'a mut Prover) -> Self {
-        let (round, places) = Default::default();
-        Simulation { edit, oracle, prover, hints: Vec::new(), refutations: 0, round, places }
+        let (round, places, hints, bounds, inductions, bounded) = Default::default();
+        Simulation {
+            edit,
+            oracle,
+            prover,
+            hints,
+            refutations: 0,
+            round,
+            places,
+            bounds,
+            inductions,
+            bounded,
+        }
+    }
+
+    /// Shows only that a value of the old code is a constant at `point`.
+    pub fn attempt_constant(mut self, values: [Id; 2], ty: &Type, point: Point) -> Attempt {
+        self.edit.displaced.insert(values[When::Before]);
+        match self.ask(&Goal::Value(values, ty), point, &[]) {
+            Ok(()) => self.proved(),
+            Err(Stuck::Again) => Attempt::Open { reason: UNSETTLED.to_owned(), hints: self.hints },
+            Err(Stuck::Open(why)) => Attempt::Open { reason: why.into_owned(), hints: self.hints },
+        }
+    }
+
+    fn proved(self) -> Attempt {
+        let bounds = self.bounds.into_iter().zip(self.inductions).collect();
+        Attempt::Proved(Proof { bounds, ..self.round.proof })
+    }
+
+    fn relies_on(&mut self, reliance: Reliance) {
+        if self.oracle.is_lenient {
+            self.round.proof.reliances.push(reliance);
+        }
     }
 
     pub fn attempt(mut self) -> Attempt {
@@ -82,7 +120,7 @@ impl<'a, 't> Simulation<'a, 't> {
         for _ in 0..ROUND_LIMIT {
             self.round = Round::default();
             match self.argue() {
-                Ok(()) => return Attempt::Proved(self.round.proof),
+                Ok(()) => return self.proved(),
                 Err(Stuck::Again) => {}
                 Err(Stuck::Open(why)) => {
                     reason = why;
@@ -109,6 +147,7 @@ impl<'a, 't> Simulation<'a, 't> {
                 self.round.proof.rests_on(Argument::Dropped, id);
             }
         }
+        self.note_doomed_ways();
         Ok(())
     }
 
@@ -154,21 +193,33 @@ impl<'a, 't> Simulation<'a, 't> {
     fn ask(&mut self, goal: &Goal, point: Point, choices: &[Id]) -> Shown {
         let is_about_memory =
             matches!(goal, Goal::Lines(window, _) if window.0.iter().any(|it| it.len() > 1));
-        let reaches = &Reach::ALL[..if is_about_memory { 3 } else { 4 }];
+        let count = if is_about_memory { 3 } else { 4 + usize::from(self.oracle.is_lenient) };
+        let mut reaches = Reach::ALL[..count].to_vec();
+        reaches.reverse();
         let (mut asked, mut hint, mut reason) = (Vec::new(), None, Cow::from(UNSETTLED));
-        for &reach in reaches {
+        while let Some(reach) = reaches.pop() {
             let is_allowed = self.refutations < REFUTATION_LIMIT;
-            let posed = is_allowed.then(|| pose(&self.edit, goal, point, reach, choices));
+            let posed =
+                is_allowed.then(|| pose(&self.edit, goal, point, reach, choices, &self.bounds));
             let Some((mut question, chosen)) = posed.flatten() else { continue };
             let text = question.to_string();
             if asked.contains(&text) {
+                if reach == Reach::Far && self.find_bounds(&question) {
+                    reaches.extend([Reach::Far, Reach::Conditions]);
+                }
                 continue;
             }
             asked.push(text);
             match self.oracle.ask(&mut question, &self.edit, self.prover) {
-                Reply::Proved { by_solver } => {
+                Reply::Holds(method) => {
+                    let is_about_routes = matches!(goal, Goal::Routes(_, None));
                     self.round.chosen.extend(chosen);
-                    self.round.proof.lemmas.push(Lemma { question, reach, by_solver });
+                    self.round.proof.lemmas.push(Lemma {
+                        question,
+                        reach,
+                        method,
+                        is_about_routes,
+                    });
                     return Ok(());
                 }
                 Reply::Refuted(values) => {
@@ -181,6 +232,9 @@ impl<'a, 't> Simulation<'a, 't> {
                     if free.any(|id| self.is_new_phi(id)) {
                         self.refutations += REFUTATION_LIMIT / 2;
                         break;
+                    }
+                    if reach == Reach::Far && self.find_bounds(&question) {
+                        reaches.extend([Reach::Far, Reach::Conditions]);
                     }
                 }
                 Reply::NoSolver => reason = "it needs a solver".into(),
@@ -202,12 +256,13 @@ impl<'a, 't> Simulation<'a, 't> {
     /// Tries one way to show something. If it fails, the proof forgets what it used.
     fn trying(&mut self, way: impl FnOnce(&mut Self) -> Shown) -> Shown {
         let lengths = (self.round.proof.arguments.len(), self.round.proof.lemmas.len());
-        let claims = self.round.claims.len();
+        let (claims, reliances) = (self.round.claims.len(), self.round.proof.reliances.len());
         let shown = way(self);
         // A claim that was shown on the way stays, and so must its grounds.
         if shown.is_err() && claims == self.round.claims.len() {
             self.round.proof.arguments.truncate(lengths.0);
             self.round.proof.lemmas.truncate(lengths.1);
+            self.round.proof.reliances.truncate(reliances);
         }
         shown
     }

@@ -1,6 +1,7 @@
 //! The ways from one anchor to the next, in one state.
 
 use super::super::asking::Hop;
+use super::super::proof::Reliance;
 use super::super::reading::{Line, Place, Role, When};
 use super::{Shown, Simulation, Stuck, open, require};
 use crate::ir::Opcode;
@@ -138,6 +139,27 @@ impl Simulation<'_, '_> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Notes the undefined behaviour that the old branches could lead to, and the new ones cannot.
+    pub(super) fn note_doomed_ways(&mut self) {
+        let edit = &self.edit;
+        let is_live =
+            |id: Id| edit.only_target(id, When::Before).is_none() && self.runs(id, When::Before);
+        let branches = edit.touched.iter().filter_map(|&id| edit.definition(id, When::Before));
+        let mut doomed = Vec::new();
+        for (branch, place) in branches.filter(|(line, _)| line.is_branch() && is_live(line.id)) {
+            let last = edit.flows[When::After].terminator(place.block);
+            let kept = Vec::from_iter(
+                last.iter().flat_map(|&id| edit.line(id, When::After).labels().collect::<Vec<_>>()),
+            );
+            let lost = branch.labels().filter(|label| !kept.contains(label)).map(Place::start_of);
+            for start in lost.filter(|&start| last.is_some() && self.is_doomed(start)) {
+                let mut ahead = edit.certain_from(start).map(|(line, _)| line);
+                doomed.extend(ahead.find(|line| self.is_undefined(line)).map(|line| line.id));
+            }
+        }
+        doomed.into_iter().for_each(|id| self.relies_on(Reliance::Doomed(id)));
     }
 
     /// Whether the old code cannot get from `start` past the end of its block.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::super::asking::{Goal, Point};
-use super::super::proof::Argument;
+use super::super::proof::{Argument, Reliance};
 use super::super::reading::{Line, Place, Role, When, Window};
 use super::contents::Contents;
 use super::{Shown, Simulation, Stuck, open, require};
@@ -217,15 +217,23 @@ impl Simulation<'_, '_> {
             phis[When::After].as_ref().is_none_or(|new| has_no_new_flags(new, phis[0].as_ref())),
             "a phi gains a flag",
         )?;
+        let mut unset = Vec::new();
         for from in self.edit.flows[When::Before].predecessors(block) {
             let input = |when: When, value: Id| {
                 phis[when].as_ref().map_or(Some(value), |phi| phi.incoming(from))
             };
+            let holder = old;
             let Some((old, new)) = input(When::Before, old).zip(input(When::After, new)) else {
                 return open("a phi lacks an input");
             };
+            let view = self.edit.views[When::Before];
+            if view.is_undefined(old) && !view.is_undefined(new) {
+                unset.push(Reliance::Unset { holder, from: Some(from) });
+            }
             induction.need(Claim::Value(old, new), Point::on_edge(from, block));
         }
+        drop(phis);
+        unset.into_iter().for_each(|it| self.relies_on(it));
         self.round.proof.rests_on(Argument::SameInputs, old);
         Ok(())
     }
@@ -241,6 +249,10 @@ impl Simulation<'_, '_> {
     fn follow_definedness(&mut self, value: Id, point: Point, induction: &mut Induction) -> Shown {
         const REASON: &str = "`undef` gives way to a value that may be poison";
         let edit = &self.edit;
+        // LLVM takes this step whether or not the value may be poison, so it explains a rewrite.
+        if self.oracle.is_lenient {
+            return Ok(());
+        }
         if let Some(text) = edit.constant(value) {
             return require(!text.contains("poison") && !text.contains('('), REASON);
         }

@@ -119,7 +119,8 @@ impl Graph<'_, '_> {
     pub fn open_phi(&mut self, index: NodeId, phi: &Line, block: Id, fuel: u8) -> Option<()> {
         let (when, scope) = (self.nodes[index].when, self.nodes[index].scope);
         let past: Vec<_> = self.past(scope).collect();
-        let is_near = past.len() < PAST_LIMIT && past.iter().all(|&(seen, _)| seen != block);
+        let is_near = past.len() < self.reach.scaled(PAST_LIMIT)
+            && past.iter().all(|&(seen, _)| seen != block);
         (is_near && (when == When::Before || self.edit.keeps_flow)).then_some(())?;
         let mut choice: Option<Body> = None;
         let entrances = self.entrances_of(block, scope)?;

@@ -1,9 +1,9 @@
 //! What the old code has found out by the time that it reaches a point.
 
 use super::super::reading::{Line, Place, Role, When};
-use super::Point;
 use super::branches::BOOL;
 use super::graph::{Graph, NOW, NodeId, Scope, ScopeId};
+use super::{Bound, Given, Limit, Point};
 use crate::ir::{Opcode, Type};
 use crate::trace::Id;
 
@@ -14,30 +14,25 @@ const FACTS_PER_VALUE: usize = 4;
 const FACT_LIMIT: usize = 10;
 const BRANCHES_PER_EDGE: usize = 4;
 
-#[derive(Clone, PartialEq)]
-enum Fact {
-    /// A branch, and where it went.
-    Turn(Id, Id),
-    Assumed(Id),
-    /// An instruction, and a pointer that it would be undefined on if that were null.
-    Accessed(Id, Id),
-}
-
 impl Graph<'_, '_> {
-    pub fn assume_facts(&mut self) {
+    /// Of the mentions from `first` on.
+    pub fn assume_facts(&mut self, first: usize, stated: &mut Vec<(Given, ScopeId)>) {
         let ahead = self.edit.certain_from(self.point.place).map(|(line, _)| line);
         // A later access would do too, but it is usually the very one in question.
         let assumed = ahead.filter(|line| self.edit.calls(line, "llvm.assume"));
         let ahead: Vec<Id> =
             assumed.map(|line| line.id).filter(|&id| !self.edit.is_touched(id)).collect();
-        let mut stated = Vec::new();
-        for (value, ty, scope) in self.mentions.clone() {
+        for (value, ty, scope) in self.mentions[first..].to_owned() {
             let (point, ahead) = match self.scopes[scope] {
                 Scope::Behind { block, from, .. } => (Point::on_edge(from, block), &[][..]),
                 _ => (self.point, &ahead[..]),
             };
-            for fact in self.facts_about(value, &ty, point, ahead) {
-                if stated.len() < FACT_LIMIT && !stated.contains(&(fact.clone(), scope)) {
+            let bounds = self.bounds.iter().chain(self.hypothesis.filter(|_| scope != NOW));
+            let bounds = bounds.filter(|bound| bound.value == value).cloned().map(Given::Bound);
+            for fact in Vec::from_iter(bounds.chain(self.facts_about(value, &ty, point, ahead))) {
+                let has_room =
+                    stated.len() < self.reach.scaled(FACT_LIMIT) || matches!(fact, Given::Bound(_));
+                if has_room && !stated.contains(&(fact.clone(), scope)) {
                     self.assume(&fact, scope);
                     stated.push((fact, scope));
                 }
@@ -59,14 +54,14 @@ impl Graph<'_, '_> {
         let turns = taken.filter_map(|(_, (up, down))| Some((flow.terminator(up)?, down)));
         let turns = turns.filter(|&(branch, _)| self.edit.line(branch, When::Before).is_branch());
         for (branch, label) in turns.take(BRANCHES_PER_EDGE).collect::<Vec<_>>() {
-            self.assume(&Fact::Turn(branch, label), scope);
+            self.assume(&Given::Turn(branch, label), scope);
         }
     }
 
-    fn assume(&mut self, fact: &Fact, scope: ScopeId) -> Option<()> {
-        let fuel = self.reach.depth().min(DISTANCE + 1);
+    fn assume(&mut self, fact: &Given, scope: ScopeId) -> Option<()> {
+        let fuel = self.reach.depth().min(self.reach.scaled(DISTANCE.into()) as u8 + 1);
         let (origin, condition): (Id, NodeId) = match *fact {
-            Fact::Turn(branch, label) => (
+            Given::Turn(branch, label) => (
                 branch,
                 self.takes(
                     &self.edit.line(branch, When::Before),
@@ -76,14 +71,15 @@ impl Graph<'_, '_> {
                     fuel,
                 )?,
             ),
-            Fact::Assumed(call) => {
+            Given::Assumed(call) => {
                 let condition = self.edit.line(call, When::Before).operand(0)?;
                 (call, self.mention(condition, When::Before, &BOOL, scope, fuel))
             }
-            Fact::Accessed(access, pointer) => {
+            Given::Accessed(access, pointer) => {
                 let pointer = self.mention(pointer, When::Before, &Type::Ptr(0), scope, fuel);
                 (access, self.glue(&BOOL, "icmp ne ptr ?, null", &[pointer]))
             }
+            Given::Bound(ref bound) => (bound.value, self.keeps(bound, scope)),
         };
         let guard = self.past(scope).next().filter(|_| scope != NOW);
         let holds = guard.map_or(condition, |(_, guard)| {
@@ -91,18 +87,29 @@ impl Graph<'_, '_> {
         });
         let call = self.glue(&Type::Void, "call void @llvm.assume(i1 ?)", &[holds]);
         self.nodes[call].origin = Some(origin);
-        self.assumptions.push(call);
+        self.assumptions.push((call, fact.clone()));
         Some(())
     }
 
+    pub fn keeps(&mut self, bound: &Bound, scope: ScopeId) -> NodeId {
+        let (Bound { value, ty, test, limit }, fuel) = (bound, self.reach.depth());
+        let value = self.mention(*value, When::Before, ty, scope, fuel);
+        let Limit::Value(limit) = *limit else {
+            let zero = if *ty == Type::Ptr(0) { "null" } else { "0" };
+            return self.glue(&BOOL, &format!("icmp {test} {ty} ?, {zero}"), &[value]);
+        };
+        let limit = self.mention(limit, When::Before, ty, scope, fuel);
+        self.glue(&BOOL, &format!("icmp {test} {ty} ?, ?"), &[value, limit])
+    }
+
     /// Follows the uses of `value`, so that the cost is not that of the way from the entry.
-    fn facts_about(&self, value: Id, ty: &Type, point: Point, ahead: &[Id]) -> Vec<Fact> {
+    fn facts_about(&self, value: Id, ty: &Type, point: Point, ahead: &[Id]) -> Vec<Given> {
         let (edit, flow) = (self.edit, &self.edit.flows[When::Before]);
         let mut needs_access = *ty == Type::Ptr(0)
             && !edit.is_null_valid()
             && !edit.promises(value).contains("nonnull");
         let (mut facts, mut values) = (Vec::new(), vec![(value, 0)]);
-        let (mut next, mut allowance) = (0, USERS_PER_VALUE);
+        let (mut next, mut allowance) = (0, self.reach.scaled(USERS_PER_VALUE));
         while let Some(&(used, distance)) = values.get(next).filter(|_| allowance > 0) {
             next += 1;
             for user in edit.users(used, When::Before) {
@@ -116,12 +123,12 @@ impl Graph<'_, '_> {
                 if line.is_branch() {
                     facts.extend(
                         self.label_taken(&line, place, point)
-                            .map(|label| (place, Fact::Turn(user, label))),
+                            .map(|label| (place, Given::Turn(user, label))),
                     );
                 } else if edit.role(&line) == Role::Pure {
                     let keeps_null = line.opcode() != Opcode::GetElementPtr
                         || needs_access && line.instruction().has_flag("inbounds");
-                    if distance < DISTANCE
+                    if distance < self.reach.scaled(DISTANCE.into())
                         && keeps_null
                         && values.iter().all(|&(seen, _)| seen != user)
                     {
@@ -129,27 +136,25 @@ impl Graph<'_, '_> {
                     }
                 } else if !is_past && !ahead.contains(&user) {
                 } else if edit.calls(&line, "llvm.assume") && line.operand(0) == Some(used) {
-                    facts.push((place, Fact::Assumed(user)));
+                    facts.push((place, Given::Assumed(user)));
                 } else if needs_access
                     && self.excludes_null(&line, used)
                     && edit.object_of(used, When::Before) == edit.object_of(value, When::Before)
                 {
                     needs_access = false;
-                    facts.push((place, Fact::Accessed(user, used)));
+                    facts.push((place, Given::Accessed(user, used)));
                 }
             }
         }
         // All of them dominate the point, so they lie on one line. The nearest come first.
         facts.sort_by_cached_key(|(place, _)| *place);
+        let most = self.reach.scaled(FACTS_PER_VALUE);
         let rank =
             |place: Place| facts.iter().filter(|(other, _)| flow.precedes(place, *other)).count();
-        let mut ranked: Vec<_> = facts
-            .iter()
-            .take(8 * FACTS_PER_VALUE)
-            .map(|(place, fact)| (rank(*place), fact.clone()))
-            .collect();
-        ranked.sort_by_key(|(rank, fact)| (!matches!(fact, Fact::Accessed(..)), *rank));
-        ranked.into_iter().take(FACTS_PER_VALUE).map(|(_, fact)| fact).collect()
+        let mut ranked: Vec<_> =
+            facts.iter().take(8 * most).map(|(place, fact)| (rank(*place), fact.clone())).collect();
+        ranked.sort_by_key(|(rank, fact)| (!matches!(fact, Given::Accessed(..)), *rank));
+        ranked.into_iter().take(most).map(|(_, fact)| fact).collect()
     }
 
     fn label_taken(&self, branch: &Line, place: Place, point: Point) -> Option<Id> {

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::super::reading::{Edit, Line, Role, VALUE_MARKS, When, Window};
-use super::{Hop, Point, Reach};
+use super::{Bound, Given, Hop, Point, Reach};
 use crate::ir::{Opcode, Type};
 use crate::trace::{HOLE, Id, Kind};
 
@@ -74,7 +74,10 @@ pub struct Graph<'a, 't> {
     pub scopes: Vec<Scope>,
     /// The lines that each function runs in this order, on one memory.
     pub sequences: [Vec<NodeId>; 2],
-    pub assumptions: Vec<NodeId>,
+    pub assumptions: Vec<(NodeId, Given)>,
+    pub bounds: &'a [Bound],
+    /// The bound that is in question, and so is known only of earlier rounds.
+    pub hypothesis: Option<&'a Bound>,
     /// The old `freeze`s that have their meaning here.
     pub chosen: Vec<Id>,
     /// The old values that were named, for which facts are sought.
@@ -97,6 +100,8 @@ impl<'a, 't> Graph<'a, 't> {
             scopes: vec![Scope::Now],
             sequences: Default::default(),
             assumptions: Vec::new(),
+            bounds: &[],
+            hypothesis: None,
             chosen: Vec::new(),
             mentions: Vec::new(),
             entrances: FxHashMap::default(),
@@ -198,8 +203,11 @@ impl<'a, 't> Graph<'a, 't> {
     /// None if a line that must be there cannot be written.
     pub fn grow(&mut self) -> Option<()> {
         self.open_pending();
-        if self.reach >= Reach::Conditions {
-            self.assume_facts();
+        // A condition names further values, which may have conditions of their own.
+        let (mut stated, mut seen) = (Vec::new(), 0);
+        for _ in 0..self.reach.links() {
+            let first = std::mem::replace(&mut seen, self.mentions.len());
+            self.assume_facts(first, &mut stated);
             self.open_pending();
         }
         let is_written = |&node: &NodeId| matches!(self.nodes[node].body, Body::Text(..));
@@ -226,13 +234,15 @@ impl<'a, 't> Graph<'a, 't> {
         let is_due = is_own || is_goal || self.window.as_ref().is_some_and(is_listed);
         let fuel = match is_due {
             true => fuel.min(self.reach.depth()),
-            false => fuel.checked_sub(1).filter(|_| self.nodes.len() < WIDENING_LIMIT)?,
+            false => fuel
+                .checked_sub(1)
+                .filter(|_| self.nodes.len() < self.reach.scaled(WIDENING_LIMIT))?,
         };
         let chooses = when == When::Before && may_choose(&line);
         let opens = match self.edit.role(&line) {
             _ if self.window.as_ref().is_some_and(is_listed) => true,
             Role::Phi
-                if is_plain_phi(&line) && !is_ahead && (is_own || self.reach == Reach::Phis) =>
+                if is_plain_phi(&line) && !is_ahead && (is_own || self.reach >= Reach::Phis) =>
             {
                 return self.open_phi(index, &line, place.block, fuel);
             }

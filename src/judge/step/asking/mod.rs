@@ -7,8 +7,8 @@ mod oracle;
 mod print;
 mod question;
 
-pub use oracle::{Hint, Oracle, Reply};
-pub use question::Question;
+pub use oracle::{Hint, Method, Oracle, Reply, decide};
+pub use question::{Bound, Given, Limit, Part, Question, Statement};
 
 use super::reading::{Edit, Place, When, Window};
 use crate::ir::Type;
@@ -27,6 +27,8 @@ pub enum Goal<'a> {
     Lines(&'a Window, Option<([Id; 2], &'a Type)>),
     /// Both states take routes with the same end. With a phi, they also give it the same value.
     Routes([Vec<Way<'a>>; 2], Option<(Id, &'a Type)>),
+    /// It holds in this round of its loop, if it held in the earlier ones.
+    Bound(&'a Bound),
 }
 
 /// A way through blocks that passes no effect.
@@ -63,6 +65,8 @@ pub enum Reach {
     Conditions,
     /// So do the inputs of phis, and the conditions on their edges.
     Phis,
+    /// All of that, further back, and the bounds of loops. It is too slow for a verdict.
+    Far,
 }
 
 impl Point {
@@ -76,8 +80,8 @@ impl Point {
 }
 
 impl Reach {
-    pub const ALL: [Reach; 4] =
-        [Reach::Changes, Reach::Definitions, Reach::Conditions, Reach::Phis];
+    pub const ALL: [Reach; 5] =
+        [Reach::Changes, Reach::Definitions, Reach::Conditions, Reach::Phis, Reach::Far];
 
     /// How many unchanged definitions deep it goes.
     fn depth(self) -> u8 {
@@ -86,7 +90,21 @@ impl Reach {
             Reach::Definitions => 2,
             Reach::Conditions => 4,
             Reach::Phis => 5,
+            Reach::Far => 8,
         }
+    }
+
+    /// How long a chain of conditions may be.
+    fn links(self) -> usize {
+        match self {
+            Reach::Changes | Reach::Definitions => 0,
+            Reach::Conditions | Reach::Phis => 1,
+            Reach::Far => 3,
+        }
+    }
+
+    fn scaled(self, limit: usize) -> usize {
+        if self == Reach::Far { limit * 5 / 2 } else { limit }
     }
 }
 
@@ -98,9 +116,18 @@ pub fn pose(
     point: Point,
     reach: Reach,
     choices: &[Id],
+    bounds: &[Bound],
 ) -> Option<(Question, Vec<Id>)> {
     let mut graph = Graph::new(edit, point, reach, choices);
+    graph.bounds = bounds;
     let results = match goal {
+        Goal::Bound(bound) => {
+            graph.hypothesis = Some(bound);
+            Some([
+                graph.keeps(bound, graph::NOW),
+                graph.glue(&Type::Int(1), "or i1 true, true", &[]),
+            ])
+        }
         Goal::Value(values, ty) => Some(When::BOTH.map(|when| graph.root(values[when], when, ty))),
         Goal::Definition(id, ty) => Some(When::BOTH.map(|when| graph.define(*id, when, ty))),
         Goal::Argument(values, ty, attributes) => {

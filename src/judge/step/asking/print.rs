@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::super::reading::When;
 use super::graph::{Body, Graph, NodeId, OBSERVER};
-use super::question::{Question, Statement};
+use super::question::{Part, Question, Statement};
 use crate::ir::lexer::{TokenKind, tokens};
 use crate::ir::{Attribute, Opcode, Type};
 use crate::trace::{HOLE, Id, Kind};
@@ -69,14 +69,14 @@ impl Printer<'_, '_> {
         let graph = self.graph;
         (self.when, self.is_written) = (when, vec![false; graph.nodes.len()]);
         let assumptions = if when == When::Before { &graph.assumptions[..] } else { &[] };
-        for &node in assumptions.iter().chain(&graph.sequences[when]) {
+        for &node in assumptions.iter().map(|(call, _)| call).chain(&graph.sequences[when]) {
             self.value(node, 0)?;
         }
         let text = match result {
             Some(node) => format!("ret {} {}", graph.nodes[node].ty, self.value(node, 0)?),
             None => "ret void".to_owned(),
         };
-        self.body.push(Statement { text, origin: None });
+        self.body.push(Statement { text, origin: None, ty: Type::Void, part: Part::Run });
         Some(std::mem::take(&mut self.body))
     }
 
@@ -90,7 +90,7 @@ impl Printer<'_, '_> {
             Body::Constant(id) => return self.constant(*id),
             Body::Free(attributes) if self.names[index].is_none() => {
                 let text = format!("{}{attributes} {}", node.ty, self.name(index));
-                self.parameters.push(Statement { text, origin: node.origin });
+                self.parameters.push(self.statement(index, text));
             }
             Body::Text(pattern, operands) if !self.is_written[index] => {
                 let is_old = node.chooses || graph.sequences[When::Before].contains(&index);
@@ -110,11 +110,22 @@ impl Printer<'_, '_> {
                     text = format!("{} = {text}", self.name(index));
                 }
                 self.is_written[index] = true;
-                self.body.push(Statement { text, origin: node.origin });
+                self.body.push(self.statement(index, text));
             }
             _ => {}
         }
         Some(if node.ty == Type::Void { String::new() } else { self.name(index) })
+    }
+
+    fn statement(&self, index: NodeId, text: String) -> Statement {
+        let (graph, node) = (self.graph, &self.graph.nodes[index]);
+        let part = match graph.assumptions.iter().find(|(call, _)| *call == index) {
+            Some((_, given)) => Part::Given(given.clone()),
+            None if graph.sequences[self.when].contains(&index) => Part::Run,
+            None if graph.past(node.scope).next().is_some() => Part::EarlierValue,
+            None => Part::Value,
+        };
+        Statement { text, origin: node.origin, ty: node.ty.clone(), part }
     }
 
     fn name(&mut self, index: NodeId) -> String {

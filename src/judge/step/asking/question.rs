@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::ir::Type;
 use crate::trace::Id;
 
 /// Does `target` refine `source`? It prints as a module with `@src` and `@tgt`.
@@ -27,6 +28,45 @@ pub struct Statement {
     pub text: String,
     /// The instruction or argument that it stands for. None for what only joins the others.
     pub origin: Option<Id>,
+    pub ty: Type,
+    pub part: Part,
+}
+
+/// What a statement is there for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Value,
+    /// The value that its origin had on the way into a phi, which may be that of an earlier round.
+    EarlierValue,
+    /// It is run whether or not its result is used.
+    Run,
+    Given(Given),
+}
+
+/// What the old code has found out.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Given {
+    /// A branch, and where it went.
+    Turn(Id, Id),
+    Assumed(Id),
+    /// An instruction, and a pointer that it would be undefined on if that were null.
+    Accessed(Id, Id),
+    Bound(Bound),
+}
+
+/// An `icmp` that is true of a loop's phi in every round.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bound {
+    pub value: Id,
+    pub ty: Type,
+    pub test: &'static str,
+    pub limit: Limit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Zero,
+    Value(Id),
 }
 
 impl fmt::Display for Question {

@@ -49,6 +49,8 @@ pub struct Edit<'t> {
     pub divergent: FxHashSet<Id>,
     /// The values that the new code may compute where the old did not.
     pub displaced: FxHashSet<Id>,
+    /// A later state, whose headers are known to hold already.
+    pub hindsight: Option<View<'t>>,
     pub(super) memo: &'t Memo,
     pub(super) unread: RefCell<FxHashMap<Id, bool>>,
     module: OnceCell<Module<'t>>,
@@ -129,32 +131,45 @@ impl<'t> Edit<'t> {
             }
         }
         let Some(function) = function.flatten() else { return Ok(None) };
+        Edit::of(trace, moments, function, memo).map(|mut edit| {
+            touched.sort_unstable();
+            touched.dedup();
+            touched.retain(|&id| edit.is_moved(id) || edit.is_common(id) && edit.is_modified(id));
+            (edit.touched, edit.replaced) = (touched, replaced);
+            edit.keeps_flow = edit.has_same_edges(&blocks);
+            Some(edit)
+        })
+    }
+
+    /// With nothing touched, as is right if both moments are the same.
+    pub fn of(
+        trace: &'t Trace,
+        moments: [Moment; 2],
+        function: Id,
+        memo: &'t Memo,
+    ) -> Result<Edit<'t>, &'static str> {
+        let views = moments.map(|moment| trace.at(moment));
         let history = memo.history(trace, function, moments[1]);
         let [Some(before), Some(after)] = views.map(|view| memo.flow(view, function, &history))
         else {
             return Err("it makes or removes a function's body");
         };
-        touched.sort_unstable();
-        touched.dedup();
-        let mut edit = Edit {
+        Ok(Edit {
             trace,
             views,
             function,
             history,
             flows: [before, after],
             touched: Vec::new(),
-            replaced,
-            keeps_flow: false,
+            replaced: FxHashSet::default(),
+            keeps_flow: true,
             divergent: FxHashSet::default(),
             displaced: FxHashSet::default(),
+            hindsight: None,
             memo,
             unread: RefCell::default(),
             module: OnceCell::new(),
-        };
-        touched.retain(|&id| edit.is_moved(id) || edit.is_common(id) && edit.is_modified(id));
-        edit.touched = touched;
-        edit.keeps_flow = edit.has_same_edges(&blocks);
-        Ok(Some(edit))
+        })
     }
 
     fn has_same_edges(&self, blocks: &[Id]) -> bool {

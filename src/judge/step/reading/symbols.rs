@@ -47,7 +47,7 @@ impl Edit<'_> {
 
     /// Its attribute group may be out of date: [`Edit::group_among`] gives the current one.
     pub fn header(&self, id: Id) -> Option<Arc<Header>> {
-        let view = self.views[When::After];
+        let view = self.hindsight.unwrap_or(self.views[When::After]);
         let key =
             (self.trace.kind(id) == Kind::Function).then(|| (id, view.content(id).template))?;
         Some(recall(&self.memo.symbols.headers, key, || Header::parse(view.line(id)).into()))
