@@ -104,7 +104,16 @@ fn each_kind_of_reason_is_found_and_no_spare_fact() {
             &["%fits = icmp ule %n, %len is true", "%inside = icmp ult %i, %n is true"],
         ),
         ("counter", "indvars", "is:decided", &["icmp sge %i, 0", "nsw"]),
-        ("bounds", "indvars", "is:decided", &[]),
+        (
+            "bounds",
+            "indvars",
+            "is:decided",
+            &[
+                "%empty = icmp eq %len, 0 is false",
+                "%more = icmp ne %next, %len is true",
+                "icmp ult %i, %len",
+            ],
+        ),
         ("assumed", "instcombine", "is:decided", &["llvm.assume"]),
         ("ranged", "instsimplify", "is:decided", &["!range"]),
         ("not_null", "instsimplify", "is:decided", &["nonnull"]),
