@@ -144,13 +144,13 @@ impl<'a> Story<'a> {
         }
     }
 
-    /// What the pass is for.
+    /// What the pass is for, which is no reason for any one rewrite.
     fn purpose(&mut self, place: Place) {
         let trace = self.trace;
         let Some(run) = place.run(trace) else { return };
         let pass = trace.text(trace.runs()[run].pass);
         if let Some(text) = Pass::named(pass).description {
-            self.say(&[(Role::Dim, &format!("{}: {text}", pass_name(pass)))]);
+            self.say(&[(Role::Dim, &format!("about {}: {text}", pass_name(pass)))]);
         }
     }
 

@@ -150,8 +150,8 @@ fn each_kind_of_reason_is_found_and_no_spare_fact() {
 
 #[test]
 fn a_flag_is_traced_to_the_step_that_gave_it() {
-    let folder = Folder::with_case("reasons/flags-in-captions.ll");
-    let answers = folder.json("why f.ll -p instcombine,reassociate --where step:1..99 --json");
+    let folder = Folder::with_case("flags-in-captions.ll");
+    let answers = folder.json("why f.ll -p instcombine,reassociate --where step:1- --json");
     let with = |fact: &str| answers.iter().find(|it| it["needs"][0]["fact"] == fact).expect(fact);
     assert_eq!(with("nsw")["needs"][0]["since"], 0);
     assert_eq!(with("disjoint")["needs"][0]["since"], with("shl %x, 2")["step"]);
@@ -171,9 +171,9 @@ fn needing_nothing_is_not_the_same_as_finding_no_reason() {
 
 #[test]
 fn exports_give_the_needs() {
-    let folder = Folder::with_case("reasons/flags-in-captions.ll");
+    let folder = Folder::with_case("flags-in-captions.ll");
     for (format, expected) in
-        [("md", "%y = 2147483647"), ("html", "%y = 2147483647"), ("svg", "nsw`")]
+        [("md", "2147483647, the old"), ("html", "%y = 2147483647"), ("svg", "nsw`")]
     {
         let exported =
             folder.output(&format!("export f.ll -p early-cse --at 1 --format {format} -o -"));
@@ -189,8 +189,7 @@ fn the_pane_gives_the_needs_and_what_if_offers_them_first() {
         %v = load i32, ptr %p
         ret i32 %v
     }";
-    let overflows =
-        std::fs::read_to_string(in_crate("tests/cases/reasons/flags-in-captions.ll")).unwrap();
+    let overflows = std::fs::read_to_string(in_crate("tests/cases/flags-in-captions.ll")).unwrap();
     for (module, fact, edit) in
         [(&*overflows, "nsw", "%c without nsw"), (restricted, "noalias", "@f without noalias")]
     {

@@ -99,7 +99,7 @@ impl<'a> NeedEntry<'a> {
     fn new(trace: &Trace, need: &'a Need) -> Self {
         let mut lines = vec![
             format!("needs `{}`: {}", need.fact, need.says),
-            format!("  on {}", need.line.split(", !dbg ").next().unwrap_or_default()),
+            format!("  on {}", need.line),
             format!("  {}", links(trace, need).join(" · ")),
             format!("  {}: {}", without(need), need.counterexample),
         ];

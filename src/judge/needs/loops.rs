@@ -12,6 +12,7 @@ use crate::semantics::{End, Interpreter, Options, Run, World};
 use crate::trace::{self, ChangeKind, Id};
 
 const SEEDS: u64 = 48;
+const OF_LOOPS: &str = "llvm.loop.mustprogress";
 
 struct Loop<'f> {
     function: &'f Function,
@@ -71,16 +72,16 @@ impl Inquiry<'_> {
         let latch = Id(it.function.blocks()[it.latch].terminator()?.key);
         let nodes =
             view.content(latch).operands.iter().flat_map(|&node| view.content(node).operands);
-        let is_marked =
-            nodes.into_iter().any(|&node| view.template(node).contains("llvm.loop.mustprogress"));
+        let mark = nodes.copied().find(|&node| view.template(node).contains(OF_LOOPS));
         let of_function = ["mustprogress", "willreturn"]
             .into_iter()
             .find(|key| mentions(&words_of(view, function), key));
         let says = format!("the loop `{}` has no effect, and so must end", name(view, header));
-        let draft = match (is_marked, of_function, it.counter_flag()) {
-            (true, ..) => {
-                Draft::new(Kind::Progress, "mustprogress", latch, says).with_key("!llvm.loop")
-            }
+        let draft = match (mark, of_function, it.counter_flag()) {
+            (Some(_), ..) => Draft {
+                holder: mark,
+                ..Draft::new(Kind::Progress, "mustprogress", latch, says).with_key(OF_LOOPS)
+            },
             (_, Some(key), _) => Draft {
                 holder: Some(function),
                 ..Draft::new(Kind::Progress, key, latch, says).with_key(key)
