@@ -151,7 +151,8 @@ fn each_kind_of_reason_is_found_and_no_spare_fact() {
 #[test]
 fn a_flag_is_traced_to_the_step_that_gave_it() {
     let folder = Folder::with_case("flags-in-captions.ll");
-    let answers = folder.json("why f.ll -p instcombine,reassociate --where step:1- --json");
+    let answers = folder.run("why f.ll -p instcombine,reassociate --where step:1- --json");
+    let answers = answers.exits(0).json_lines();
     let with = |fact: &str| answers.iter().find(|it| it["needs"][0]["fact"] == fact).expect(fact);
     assert_eq!(with("nsw")["needs"][0]["since"], 0);
     assert_eq!(with("disjoint")["needs"][0]["since"], with("shl %x, 2")["step"]);
