@@ -123,6 +123,8 @@ pub enum Deed {
     MergeIntoMemset,
     /// Stores of the parts of a value become one store of the whole.
     WidenStore,
+    /// Stores under two conditions become one store below them.
+    SinkStores,
     RotateLoop,
     /// The work on a loop that comes before its remark.
     PrepareLoop,
@@ -138,6 +140,7 @@ impl Deed {
             Deed::Clone => name.ends_with("::clone") || name.ends_with("::cloneImpl"),
             Deed::MergeIntoMemset => name.ends_with("::tryMergingIntoMemset"),
             Deed::WidenStore => name.ends_with("ConsecutivePartStores"),
+            Deed::SinkStores => name.starts_with("mergeConditionalStore"),
             Deed::RotateLoop => name.contains("rotateLoop"),
             Deed::PrepareLoop => {
                 matches!(name, "UnrollRuntimeLoopRemainder" | "GeneratedRTChecks::create")

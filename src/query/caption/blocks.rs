@@ -13,7 +13,13 @@ use crate::trace::{ChangeKind, Id, Kind, View};
 pub fn additions(story: &Story, blocks: &[Id]) -> String {
     let (before, after) = (story.before, story.after);
     let added = format!("add {}", named(after, "block", blocks));
-    let &[block] = blocks else { return added + &with_call(after, blocks, |id| story.is_born(id)) };
+    let &[block] = blocks else {
+        let call = with_call(after, blocks, |id| story.is_born(id));
+        return match story.with_opcode(&story.born, Opcode::Store)[..] {
+            [store] if call.is_empty() => format!("{added}, with {}", statement(after, store)),
+            _ => added + &call,
+        };
+    };
     let mut lines: Vec<Id> =
         after.children(block).filter(|&id| is_instruction(after, id)).collect();
     if let Some(source) = lines.iter().find_map(|&id| before.parent(id)) {

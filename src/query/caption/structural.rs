@@ -7,6 +7,7 @@ use super::bundles;
 use super::expression::expression;
 use super::spell::{instance, intrinsic, list, name, named, readable, successors, values};
 use super::story::Story;
+use super::value;
 use crate::ir::Opcode;
 use crate::passes::{Deed, Family, OWN_PASS, Pass, Role};
 use crate::text::counted;
@@ -210,6 +211,15 @@ fn copies(story: &Story) -> Option<String> {
 }
 
 fn lcssa(story: &Story) -> Option<String> {
+    // A phi that only serves other new code is not what the step is about.
+    let is_other = |&&id: &&Id| !matches!(story.after.opcode(id), Opcode::Phi | Opcode::Unknown);
+    if let Some(&last) = story.born.iter().rfind(is_other) {
+        let is_end = |&id: &Id| story.after.opcode(id).is_terminator();
+        return match story.lasting(ChangeKind::Modify).find(is_end) {
+            Some(end) => value::modified(story, end),
+            None => value::inserted(story, last),
+        };
+    }
     let phis = story.with_opcode(&story.born, Opcode::Phi);
     (!phis.is_empty()).then(|| format!("add {}", named(story.after, "LCSSA phi", &phis)))
 }

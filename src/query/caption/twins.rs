@@ -78,7 +78,7 @@ fn store_of_another_step(story: &Story) -> Option<String> {
         return None;
     }
     let (block, what) = (before.parent(old)?, expression(before, old));
-    let is_widening = trace.author(story.rewrite).is_some_and(|it| Deed::WidenStore.is_done_by(it));
+    let is_doing = |deed: Deed| trace.author(story.rewrite).is_some_and(|it| deed.is_done_by(it));
     let last = trace.last_step().0.min(step.0 + REACH);
     let earlier = (step.0.saturating_sub(REACH).max(1)..step.0).rev();
     earlier.chain(step.0 + 1..=last).map(Step).find_map(|other| {
@@ -90,17 +90,18 @@ fn store_of_another_step(story: &Story) -> Option<String> {
         });
         placed.find_map(|change| {
             let home = view.parent(change.entity)?;
-            if is_widening && home == block {
+            if is_doing(Deed::WidenStore) && home == block {
                 return Some(format!("merge {what} into the wider store of step {other}"));
             }
             let (value, stored) =
                 (values(before, old).next()?, values(view, change.entity).next()?);
             let is_input =
                 view.opcode(stored) == Opcode::Phi && values(view, stored).any(|it| it == value);
+            let is_next =
+                (stored == value || is_input) && successors(before, block).contains(&home);
             let is_sunk = values(view, change.entity).nth(1) == values(before, old).nth(1)
-                && (stored == value || is_input)
                 && home != block
-                && successors(before, block).contains(&home);
+                && (is_next || is_doing(Deed::SinkStores));
             let (from, into) = (name(before, block), name(view, home));
             is_sunk.then(|| {
                 format!("sink {what} from {from} into {into}, as the store of step {other}")

@@ -111,7 +111,7 @@ fn was_inserted(view: View, extraction: Id, value: Id) -> bool {
         && insertions.any(|id| values(view, id).nth(1) == Some(value))
 }
 
-fn inserted(story: &Story, id: Id) -> Option<String> {
+pub fn inserted(story: &Story, id: Id) -> Option<String> {
     let (before, after) = (story.before, story.after);
     if !story.is_born(id) || after.opcode(id) == Opcode::Unknown {
         return None;
@@ -185,7 +185,7 @@ fn decided(story: &Story, user: Id) -> Option<String> {
     })
 }
 
-fn modified(story: &Story, id: Id) -> Option<String> {
+pub fn modified(story: &Story, id: Id) -> Option<String> {
     let (before, after) = (story.before, story.after);
     if story.is_born(id) || story.is_gone(id) {
         return None;
