@@ -57,7 +57,10 @@ pub fn promote(story: &Story) -> Option<String> {
     };
     let is_read = story.gone.iter().any(|&id| story.before.opcode(id) == Opcode::Load);
     let detail = match &story.with_opcode(&story.born, Opcode::Phi)[..] {
-        [] if !is_read => Some(": no load is left".to_owned()),
+        [] if !is_read => {
+            let allocas = named(story.before, "alloca", &allocas);
+            return Some(format!("delete {allocas}, which nothing reads"));
+        }
         [] => {
             let loads =
                 story.replacements().filter(|&(old, _)| story.before.opcode(old) == Opcode::Load);

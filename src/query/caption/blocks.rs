@@ -135,6 +135,9 @@ pub fn removals(story: &Story, blocks: &[Id], is_brief: bool, clauses: &mut Vec<
     }
     if !empty.is_empty() {
         let onward = match (&empty[..], &successors(before, empty[0])[..]) {
+            (&[only], &[next]) if after.name(next) == before.name(only) => {
+                format!("; {}, to which it led, takes its name", name(before, next))
+            }
             ([_], &[next]) if !is_brief => format!(", which only led to {}", name(before, next)),
             _ => String::new(),
         };

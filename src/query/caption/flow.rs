@@ -3,9 +3,10 @@
 use super::blocks::{additions, removals};
 use super::expression::{Flags, expression};
 use super::fold::Side;
-use super::spell::{name, statement, subject, successors, terminator, values};
+use super::spell::{name, subject, successors, terminator, values};
 use super::story::Story;
 use crate::ir::Opcode;
+use crate::text::counted;
 use crate::trace::{ChangeKind, Id, Kind, View};
 
 pub fn caption(story: &Story) -> Option<String> {
@@ -16,6 +17,9 @@ pub fn caption(story: &Story) -> Option<String> {
     }
     let mut clauses =
         Vec::from_iter(select(story).or_else(|| branch(story)).or_else(|| new_branch(story)));
+    if clauses.is_empty() && !born.is_empty() {
+        clauses.extend(expanded_call(story));
+    }
     clauses.extend(inverted_test(story).filter(|_| !clauses.is_empty()));
     if let Some(unfolded) = unfolded_select(story) {
         clauses.push(unfolded);
@@ -34,17 +38,22 @@ pub fn caption(story: &Story) -> Option<String> {
 }
 
 pub fn select(story: &Story) -> Option<String> {
-    let branch = story.gone.iter().copied().find(|&id| is_conditional(story.before, id))?;
-    let shape = if story.before.opcode(branch) == Opcode::Switch { "switch" } else { "if/else" };
-    let test = values(story.before, branch).next();
-    let is_flat = !story.born.iter().any(|&id| is_conditional(story.after, id))
-        && !story.lasting(ChangeKind::Modify).any(|id| is_conditional(story.after, id));
+    let (before, after) = (story.before, story.after);
+    let branch = story.gone.iter().copied().find(|&id| is_conditional(before, id))?;
+    let shape = if before.opcode(branch) == Opcode::Switch { "switch" } else { "if/else" };
+    let mut ends = story.born.iter().copied().chain(story.lasting(ChangeKind::Modify));
+    let is_flat = !ends.any(|id| is_conditional(after, id));
     let stands_for_phi = |&select: &Id| {
-        let is_of_phi = |(old, new)| story.before.opcode(old) == Opcode::Phi && new == select;
-        story.replacements().any(is_of_phi) || is_flat && values(story.after, select).next() == test
+        story.replacements().any(|(old, new)| before.opcode(old) == Opcode::Phi && new == select)
     };
-    let new = story.with_opcode(&story.born, Opcode::Select).into_iter().find(stands_for_phi)?;
-    Some(format!("{shape} -> {}", statement(story.after, new)))
+    let selects = story.with_opcode(&story.born, Opcode::Select);
+    let new = selects.iter().copied().find(|it| is_flat || stands_for_phi(it))?;
+    let side = Side::after(story, new);
+    let more = match selects.iter().filter(|&&it| !side.writes_out(it)).count() {
+        0 => String::new(),
+        more => format!(", and {}", counted(more, "more select")),
+    };
+    Some(format!("{shape} -> {} = {}{more}", name(after, new), side.write(Flags::Hidden)))
 }
 
 /// A block is split, and its first half gets a test.
@@ -54,6 +63,17 @@ fn new_branch(story: &Story) -> Option<String> {
         let block = after.parent(branch).filter(|&block| !story.is_born(block))?;
         Some(format!("{} now ends in {}", name(after, block), expression(after, branch)))
     })
+}
+
+/// A call of a library function gives way to the blocks that do its work.
+fn expanded_call(story: &Story) -> Option<String> {
+    let before = story.before;
+    let (call, _) = story.replacements().find(|&(old, new)| {
+        before.opcode(old) == Opcode::Call
+            && story.is_born(new)
+            && story.after.opcode(new) == Opcode::Phi
+    })?;
+    Some(format!("{}{} is expanded in place", subject(before, call), expression(before, call)))
 }
 
 /// Without it, the new branch would seem to mean something else.

@@ -48,7 +48,9 @@ impl<'a> Side<'a> {
                 let is_value = view.trace.kind(operand) == Kind::Instruction
                     && !matches!(view.opcode(operand), Opcode::Alloca | Opcode::LandingPad);
                 let has_room = opened.len() <= MOST_OPENED && !opened.contains(&operand);
-                if is_value && has_room && opens(operand) {
+                // A web of phis says nothing without its blocks.
+                let is_web = [id, operand].iter().all(|&it| view.opcode(it) == Opcode::Phi);
+                if is_value && has_room && !is_web && opens(operand) {
                     opened.push(operand);
                 }
             }

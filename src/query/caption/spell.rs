@@ -20,6 +20,11 @@ pub fn name(view: View, id: Id) -> String {
     }
 }
 
+/// For globals whose short names are the same.
+pub fn full_name(view: View, global: Id) -> String {
+    format!("@{}", escaped(&demangle_instance(&unquote(view.name(global)))))
+}
+
 /// `%sum: `, to start a caption; nothing for an instruction that has no name.
 pub fn subject(view: View, id: Id) -> String {
     if view.name(id).is_empty() { String::new() } else { name(view, id) + ": " }

@@ -5,7 +5,9 @@
 use super::allocas::{own_step, promote, slice};
 use super::bundles;
 use super::expression::expression;
-use super::spell::{instance, intrinsic, list, name, named, readable, successors, values};
+use super::spell::{
+    instance, intrinsic, list, name, named, readable, successors, terminator, values,
+};
 use super::story::Story;
 use super::value;
 use crate::ir::Opcode;
@@ -72,7 +74,7 @@ pub fn the_loop(story: &Story) -> String {
     header.map_or("the loop".to_owned(), |header| format!("loop {header}"))
 }
 
-/// The header of a loop that the log does not name, if its preheader gets new code and its phis change.
+/// The header of a loop that the log does not name, if its preheader gets new code and its way in changes.
 fn entered(story: &Story) -> Option<Id> {
     let before = story.before;
     let phis =
@@ -85,7 +87,10 @@ fn entered(story: &Story) -> Option<Id> {
             .filter(|&it| story.trace.kind(it) == Kind::Block && !story.is_born(it))
     })?;
     match successors(before, preheader)[..] {
-        [header] => headers.contains(&header).then_some(header),
+        [header] => {
+            let is_bypassed = terminator(before, preheader).is_some_and(|jump| story.is_gone(jump));
+            (is_bypassed || headers.contains(&header)).then_some(header)
+        }
         _ => None,
     }
 }

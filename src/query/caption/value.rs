@@ -3,7 +3,7 @@
 use super::expression::{Flags, expression};
 use super::fold::{Fold, Side};
 use super::rest::{self, Told};
-use super::spell::{has_result, list, name, statement, subject, tally, values};
+use super::spell::{full_name, has_result, list, name, statement, subject, tally, values};
 use super::story::Story;
 use super::{edit, memory, structural};
 use crate::ir::Opcode;
@@ -49,6 +49,9 @@ fn replaced(story: &Story, old: Id, new: Id) -> String {
         Kind::Argument if matches!(story.trace.kind(new), Kind::Constant | Kind::Global) => {
             format!("argument {} is always {}", name(before, old), name(after, new))
         }
+        Kind::Global if name(before, old) == name(after, new) => {
+            format!("replace global {} with {}", full_name(before, old), full_name(after, new))
+        }
         _ => format!("replace {} with {}", statement(before, old), name(after, new)),
     }
 }
@@ -72,7 +75,9 @@ pub fn replacement(story: &Story, old: Id, new: Id, fold: &Fold) -> String {
     if fold.new.writes_out(new) {
         match fold.looks_unchanged() {
             true => format!("{subject}{}", remade(story, old, new)),
-            false if story.is_born(new) => format!("{subject}{was} -> {is}"),
+            false if story.is_born(new) => {
+                format!("{subject}{was} -> {is}{}", elsewhere(story, old, new).unwrap_or_default())
+            }
             false => format!("{subject}{was} -> {is}, by an edit to {}", name(before, new)),
         }
     } else if opcode == Opcode::Phi && inputs().all(|it| it == new || it == old) {
@@ -88,6 +93,14 @@ pub fn replacement(story: &Story, old: Id, new: Id, fold: &Fold) -> String {
     } else {
         format!("{subject}{was} -> {is}")
     }
+}
+
+/// Where the new value is computed, if that is another place, such as before the loop.
+fn elsewhere(story: &Story, old: Id, new: Id) -> Option<String> {
+    let (before, after) = (story.before, story.after);
+    let block = after.parent(new).filter(|&block| before.parent(old) != Some(block))?;
+    let is_phi = before.opcode(old) == Opcode::Phi || after.opcode(new) == Opcode::Phi;
+    (!is_phi).then(|| format!(", in {}", name(after, block)))
 }
 
 /// Of an instruction that gives way to one that reads the same.
@@ -137,7 +150,8 @@ pub fn inserted(story: &Story, id: Id) -> Option<String> {
 
 fn erased(story: &Story, id: Id) -> Option<String> {
     let before = story.before;
-    let mut others = story.of_kind(&story.gone, Kind::Instruction);
+    let kind = if story.trace.kind(id) == Kind::Global { Kind::Global } else { Kind::Instruction };
+    let mut others = story.of_kind(&story.gone, kind);
     others.retain(|&other| other != id);
     let is_access = matches!(before.opcode(id), Opcode::Load | Opcode::Store);
     let more = match others.len() {
@@ -145,7 +159,7 @@ fn erased(story: &Story, id: Id) -> Option<String> {
         1 if is_access && values(before, id).last() == Some(others[0]) => {
             " and its address".to_owned()
         }
-        _ if others.iter().all(|&other| has_result(before, other)) => {
+        _ if others.iter().all(|&other| !before.name(other).is_empty()) => {
             format!(", along with {}", list(before, &others))
         }
         _ => format!(", along with {}", tally(before, &others)),
