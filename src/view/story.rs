@@ -20,6 +20,8 @@ use crate::trace::{
 
 /// The most remarks, captions or lines of a message that are listed.
 const MOST: usize = 100;
+/// A longer caption would push its author out of the pane.
+const LONGEST_CAPTION: usize = 320;
 
 pub type Paragraph = Vec<(Role, String)>;
 
@@ -72,7 +74,7 @@ impl<'a> Story<'a> {
         let lead = place.lead(trace).unwrap_or(innermost.lead);
         let is_change = matches!(place, Place::Change(..));
         let text = if is_change { change_caption(trace, lead) } else { caption(trace, innermost) };
-        self.say(&[(Role::Strong, &text)]);
+        self.say(&[(Role::Strong, &clipped(&text, LONGEST_CAPTION))]);
         if let Some(why) = trace.why(innermost) {
             self.say(&[(Role::Accent, "why: "), (Role::Text, why)]);
         }
