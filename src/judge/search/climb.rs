@@ -58,6 +58,11 @@ impl Search<'_> {
             (Kind::Pointer(_), 0) => Scalar::NULL,
             (Kind::Pointer(_), 1) => Scalar::pointer(format!("arg{index}"), 0),
             (Kind::Pointer(_), 2) => Scalar::pointer(format!("arg{index}"), first as u64 % 64),
+            // From such an address, an offset wraps round to null.
+            (Kind::Pointer(width), 3) if random.one_in(2) => {
+                let offset = (first.wrapping_neg() & mask(width)) as u64;
+                Scalar::Pointer { object: None, offset, free: false }
+            }
             (Kind::Pointer(_), _) => (**random.pick(&pointers)?).clone(),
             (Kind::Int(width), 0 | 1) => Scalar::bits(random.pick(&near)? & mask(width)),
             _ => random.edge(kind, &near),

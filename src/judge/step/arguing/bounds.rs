@@ -57,8 +57,8 @@ impl Simulation<'_, '_> {
         let mut guess = |tests: &[&'static str], limit: Limit| {
             for &test in tests {
                 let bound = Bound { value: phi.id, ty: phi.ty().clone(), test, limit };
-                let is_signed = test.starts_with('s');
-                if !guesses.contains(&bound) && !(is_signed && *phi.ty() == Type::Ptr(0)) {
+                let fits = !test.starts_with('s') || *phi.ty() != Type::Ptr(0);
+                if fits && !guesses.contains(&bound) {
                     guesses.push(bound);
                 }
             }

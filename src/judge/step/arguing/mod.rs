@@ -147,7 +147,9 @@ impl<'a, 't> Simulation<'a, 't> {
                 self.round.proof.rests_on(Argument::Dropped, id);
             }
         }
-        self.note_doomed_ways();
+        if self.oracle.is_lenient {
+            self.note_doomed_ways();
+        }
         Ok(())
     }
 

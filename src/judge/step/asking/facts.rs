@@ -22,7 +22,8 @@ impl Graph<'_, '_> {
         let assumed = ahead.filter(|line| self.edit.calls(line, "llvm.assume"));
         let ahead: Vec<Id> =
             assumed.map(|line| line.id).filter(|&id| !self.edit.is_touched(id)).collect();
-        for (value, ty, scope) in self.mentions[first..].to_owned() {
+        for index in first..self.mentions.len() {
+            let (value, ty, scope) = self.mentions[index].clone();
             let (point, ahead) = match self.scopes[scope] {
                 Scope::Behind { block, from, .. } => (Point::on_edge(from, block), &[][..]),
                 _ => (self.point, &ahead[..]),
