@@ -70,7 +70,7 @@ enum Command {
     Show(show::Args),
     /// Run a function as it is after a step, and print each value beside its line
     Run(run::Args),
-    /// Say which facts a rewrite relied on, or print the lineage of a value
+    /// Say which facts a rewrite relied on, why a value was not removed, where a variable was lost, or how a value came to be
     Why(why::Args),
     /// Count the rewrites by pass and by author
     Stats(stats::Args),

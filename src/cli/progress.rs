@@ -18,12 +18,15 @@ const REDRAW: Duration = Duration::from_millis(100);
 
 /// Says what is being waited for if `load` takes a while, as it does on a large module.
 pub fn loading<T>(name: &str, load: impl FnOnce() -> T) -> T {
-    let message = format!("LLVM is reading {}", one_line(name));
+    spinning(&format!("LLVM is reading {}", one_line(name)), load)
+}
+
+pub fn spinning<T>(message: &str, load: impl FnOnce() -> T) -> T {
     // In ASCII, since it turns before anything is known of the terminal.
     let style = ProgressStyle::default_spinner().tick_chars("|/-\\ ");
     let spinner = ProgressBar::new_spinner()
         .with_style(style)
-        .with_message(message)
+        .with_message(message.to_owned())
         .with_finish(ProgressFinish::AndClear);
     thread::scope(|scope| {
         let (_until_loaded, loaded) = mpsc::channel::<()>();

@@ -12,6 +12,7 @@ mod sieve;
 pub mod smt;
 pub mod step;
 mod study;
+pub mod survivor;
 mod sweep;
 mod verdict;
 

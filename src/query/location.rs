@@ -39,6 +39,43 @@ pub fn is_on(view: View, location: Id, name: Option<&str>, lines: &RangeInclusiv
     frames.take(MOST_FRAMES).any(is_here)
 }
 
+/// The location of the call that `location` was inlined at.
+pub fn inlined_at(view: View, location: Id) -> Option<Id> {
+    node(view, location, "inlinedAt: ")
+}
+
+/// The last known place of a line, such as `a.c:3:12`.
+pub fn spelled(view: View, id: Id) -> Option<String> {
+    last_known(view, id).and_then(|(view, location)| spelled_location(view, location))
+}
+
+/// The same and, for an inlined line, the place of the call in its function's own source.
+pub fn spelled_with_call(view: View, id: Id) -> Option<String> {
+    let (view, location) = last_known(view, id)?;
+    let calls = std::iter::successors(inlined_at(view, location), |&it| inlined_at(view, it));
+    let call = calls.take(MOST_FRAMES).last().and_then(|it| spelled_location(view, it));
+    let call = call.map(|it| format!(", inlined at {it}")).unwrap_or_default();
+    Some(spelled_location(view, location)? + &call)
+}
+
+pub fn spelled_location(view: View, location: Id) -> Option<String> {
+    let (file, line) = (file(view, location)?.file_name()?.display(), line(view, location));
+    Some(match column(view, location) {
+        0 => format!("{file}:{line}"),
+        column => format!("{file}:{line}:{column}"),
+    })
+}
+
+/// Where a `DILocalVariable` is declared, such as `a.c:3`.
+pub fn declared_at(view: View, variable: Id) -> Option<String> {
+    let path = field(view, node(view, variable, "file: ")?, "filename: \"")?.split('"').next()?;
+    Some(format!(
+        "{}:{}",
+        Path::new(path).file_name()?.display(),
+        number(view, variable, " line: ")?
+    ))
+}
+
 /// Lines and columns count from 1; 0 means that LLVM has none.
 pub fn line(view: View, location: Id) -> usize {
     number(view, location, "(line: ").unwrap_or(0)

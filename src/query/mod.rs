@@ -11,6 +11,7 @@ pub mod lineage;
 pub mod location;
 pub mod overview;
 mod twin;
+pub mod variables;
 
 pub use act::Act;
 pub use lens_input::Span;

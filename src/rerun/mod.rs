@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod cost;
+pub mod experiment;
 pub mod extract;
 pub mod imitation;
 mod pass_names;

@@ -121,6 +121,7 @@ impl Debugger {
             | Action::Find(_)
             | Action::Run(RunAction::Ask)
             | Action::WhatIf(_)
+            | Action::WhyNot
             | Action::Present(_)
             | Action::NextTheme
             | Action::Help

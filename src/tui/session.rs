@@ -14,7 +14,7 @@ use super::app::Request;
 use super::canvas::Canvas;
 use super::debugger::Debugger;
 use super::key_names::is_interrupt;
-use super::layers::{Beneath, Flow, Help, Layer, Layers, Pointer};
+use super::layers::{Beneath, Flow, Help, Layer, Layers, Pointer, why_not};
 use super::panel_worker::PATIENCE;
 use super::panes::{self, DrawContext};
 use super::present::Presenter;
@@ -94,6 +94,7 @@ impl Session {
         self.debugger.navigator.progress().is_some()
             || self.later.is_some()
             || self.what_if.is_recording()
+            || self.layers.is_waiting()
             || self.presenter.is_playing()
     }
 
@@ -143,6 +144,16 @@ impl Session {
         let trace = self.trace.read();
         self.debugger.act(&trace, action, count);
         self.layers.open_for(action, &self.debugger, &trace);
+        match self.debugger.ir.cursor_entity() {
+            _ if action != Action::WhyNot => {}
+            Some(line) => {
+                let (solvers, options) =
+                    (self.debugger.verdicts.judging().solvers, self.what_if.options());
+                let window = why_not::Window::new(self.trace.clone(), line, solvers, options);
+                self.layers.push(Layer::WhyNot(window.into()));
+            }
+            None => self.debugger.message.say("put the cursor on a compare, a branch or a load"),
+        }
     }
 
     pub fn point(&mut self, pointer: Pointer, position: Position, theme: &Theme, screen: Rect) {

@@ -21,3 +21,4 @@ pub mod slide;
 pub mod story;
 pub mod theme;
 pub mod verdict;
+pub mod why_not;

@@ -44,8 +44,10 @@ mod themes;
 mod toolchains;
 mod tours;
 mod transcripts;
+mod variables;
 mod verifier;
 mod what_if;
+mod why_not;
 mod wrong_results;
 mod support {
     pub mod browser;

@@ -109,7 +109,7 @@ fn listing(
 }
 
 /// It repeats the options that this command got, so that the steps have the same numbers.
-fn run_command(trace: &Trace, states: States, words: &[String], input: &InputArgs) -> String {
+pub fn run_command(trace: &Trace, states: States, words: &[String], input: &InputArgs) -> String {
     let section = trace.section_at(states.after);
     let folder = input.path.as_ref().filter(|path| path.is_dir());
     let (mut command, mut at) = (vec!["irstep".to_owned(), "run".to_owned()], states.after);
@@ -120,8 +120,10 @@ fn run_command(trace: &Trace, states: States, words: &[String], input: &InputArg
         let mut given = std::env::args_os().skip(2).map(|it| it.to_string_lossy().into_owned());
         while let Some(word) = given.next().filter(|word| word != "--") {
             match word.split('=').next() {
-                Some("--where" | "--function") if !word.contains('=') => _ = given.next(),
-                Some("--where" | "--function" | "--steps" | "--json") => {}
+                Some("--where" | "--function" | "--value") if !word.contains('=') => {
+                    _ = given.next()
+                }
+                Some("--where" | "--function" | "--value" | "--steps" | "--json" | "--not") => {}
                 _ => command.push(word),
             }
         }

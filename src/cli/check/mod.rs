@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-pub(super) use finding::of_step as render_wrong_step;
+pub(super) use finding::{of_step as render_wrong_step, run_command};
 
 use super::input::InputArgs;
 use super::{Exit, output, progress, report, selection};

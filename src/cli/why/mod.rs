@@ -2,6 +2,8 @@
 
 mod lineage;
 mod needs;
+mod not;
+mod variable;
 
 use anyhow::{Result, bail};
 
@@ -14,7 +16,7 @@ use crate::trace::Step;
 #[command(mut_arg("functions", |arg| arg.help("The function that holds the value; mangled or demangled")))]
 #[command(group = clap::ArgGroup::new("question").required(true))]
 pub struct Args {
-    /// An instruction, argument or block, by any name that it ever had; or `@NAME` for a global
+    /// An instruction, argument or block, by any name that it ever had; `@NAME` for a global; or, with no `%`, a source variable
     #[arg(long, value_name = "%NAME", group = "question")]
     value: Option<String>,
     /// Say which facts this step relied on; repeatable
@@ -23,6 +25,12 @@ pub struct Args {
     /// Say that of each step that a filter matches, such as 'is:decided'
     #[arg(long = "where", value_name = "FILTER", group = "question")]
     filter: Option<String>,
+    /// Say at which step this source variable lost its debug value
+    #[arg(long, value_name = "NAME", group = "question")]
+    variable: Option<String>,
+    /// Say why the value, which is a compare or a load, or the check that ends this block, was not removed
+    #[arg(long, requires = "value", conflicts_with_all = ["at", "filter", "variable"])]
+    not: bool,
     /// Print JSON Lines
     #[arg(long)]
     json: bool,
@@ -37,6 +45,9 @@ pub fn run(mut args: Args) -> Result<Exit> {
     if args.input.build()?.is_none() {
         args.input.recording.functions.clear();
     }
+    if let Some(value) = args.value.as_ref().filter(|_| args.not) {
+        return not::run(&args.input, &functions, value, args.json);
+    }
     let trace = args.input.trace()?;
     if !trace.has_started() {
         return Ok(report::conclusion(&trace));
@@ -46,6 +57,10 @@ pub fn run(mut args: Args) -> Result<Exit> {
     }
     if args.filter.is_some() {
         return needs::matching(&trace, &functions, &filter, args.json);
+    }
+    let bare = args.value.as_ref().filter(|name| variable::is_meant(&trace, &functions, name));
+    if let Some(name) = args.variable.as_ref().or(bare) {
+        return variable::run(&trace, &functions, name, args.json);
     }
     let Some(value) = &args.value else { bail!("give a value with --value") };
     lineage::run(&trace, &functions, value, args.json)

@@ -23,10 +23,10 @@ mod twins;
 mod value;
 mod words;
 
-pub use spell::{name, statement};
+pub use expression::{Flags, expression, nested};
+pub use spell::{name, readable, statement};
 
 use crate::trace::{ChangeId, ChangeKind, Kind, Rewrite, Trace};
-use expression::expression;
 use spell::on_one_line;
 use story::Story;
 

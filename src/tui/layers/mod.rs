@@ -7,6 +7,7 @@ pub mod line_editor;
 mod prompt;
 mod rewrite_list;
 mod what_if_menu;
+pub mod why_not;
 
 pub use help::Help;
 pub use what_if_menu::{Menu, with_pass_toggled};
@@ -37,6 +38,7 @@ pub enum Layer {
     Prompt(Box<PromptLine>),
     RewriteList(Box<RewriteList>),
     Breakpoints,
+    WhyNot(Box<why_not::Window>),
 }
 
 /// What becomes of a layer after some input. All but `Stay` close it.
@@ -108,6 +110,11 @@ impl Layers {
         matches!(self.stack.last(), Some(Layer::RewriteList(list)) if list.is_busy)
     }
 
+    /// Whether a thread is working on what a window is to show.
+    pub fn is_waiting(&self) -> bool {
+        self.stack.iter().any(|layer| matches!(layer, Layer::WhyNot(it) if it.is_waiting()))
+    }
+
     /// The text of a search that is being typed.
     pub fn sought(&self) -> Option<String> {
         if let Some(Layer::Prompt(line)) = self.stack.last() { line.sought() } else { None }
@@ -147,8 +154,9 @@ impl Layers {
 
     /// Keeps what was typed, and drops what was worked out from the old trace.
     pub fn move_to(&mut self, debugger: &Debugger, trace: &Trace) {
-        self.stack
-            .retain(|layer| !matches!(layer, Layer::FunctionPicker(_) | Layer::WhatIfMenu(_)));
+        self.stack.retain(|layer| {
+            !matches!(layer, Layer::FunctionPicker(_) | Layer::WhatIfMenu(_) | Layer::WhyNot(_))
+        });
         if let Some(Layer::RewriteList(list)) = self.stack.last_mut() {
             let field = LineEditor::new(&list.field.text, Vocabulary::default());
             **list = RewriteList::new(trace, &debugger.verdicts, field, list.here);
@@ -165,7 +173,7 @@ impl Layers {
             debugger.message.clear();
         }
         Some(match self.stack.last_mut()? {
-            Layer::Help(_) | Layer::WhatIfMenu(_) => return None,
+            Layer::Help(_) | Layer::WhatIfMenu(_) | Layer::WhyNot(_) => return None,
             Layer::FunctionPicker(picker) => {
                 picker.edit(key, debugger.navigator.index()).then_some(Flow::Stay)?
             }
@@ -187,7 +195,7 @@ impl Layers {
 
     /// `None` leaves the action to what lies beneath.
     pub fn act(&mut self, action: Action, times: usize, beneath: Beneath) -> Option<Flow> {
-        let Beneath { debugger, theme, screen, .. } = beneath;
+        let Beneath { debugger, trace, theme, screen } = beneath;
         let movement = match action {
             Action::Line(direction) => Some((direction, times)),
             Action::Page(direction) => Some((direction, 10)),
@@ -196,6 +204,7 @@ impl Layers {
         Some(match (self.stack.last_mut()?, action) {
             (Layer::Help(help), _) => help.act(action, theme, screen),
             (_, Action::Help) => return None,
+            (Layer::WhyNot(window), _) => window.act(action, times, debugger, trace),
             (Layer::FunctionPicker(picker), _) => {
                 debugger.begin_action();
                 movement.into_iter().for_each(|(direction, by)| picker.select(direction, by));
@@ -242,7 +251,9 @@ impl Layers {
             (Layer::RewriteList(list), _) => {
                 close_if(!list.select_at(position) || list.open(beneath.debugger, trace))
             }
-            (Layer::Help(_) | Layer::Prompt(_) | Layer::Breakpoints, _) => Flow::Close,
+            (Layer::Help(_) | Layer::Prompt(_) | Layer::Breakpoints | Layer::WhyNot(_), _) => {
+                Flow::Close
+            }
         })
     }
 
@@ -257,6 +268,9 @@ impl Layers {
         for layer in &mut self.stack {
             match layer {
                 Layer::FunctionPicker(picker) => picker.settle(screen, debugger.navigator.index()),
+                Layer::WhyNot(window) => {
+                    window.settle(debugger.navigator.progress().is_none(), screen)
+                }
                 Layer::RewriteList(list) => {
                     list.work(trace, end_of_slice(trace));
                     list.settle(screen);
@@ -277,6 +291,7 @@ impl Layers {
                 Layer::WhatIfMenu(menu) => menu.draw(canvas, canvas.buffer.area),
                 Layer::Prompt(line) => line.draw(context, canvas),
                 Layer::RewriteList(list) => rewrite_list::draw(context, canvas, list),
+                Layer::WhyNot(window) => window.draw(canvas),
                 Layer::Breakpoints => breakpoint_list::draw(canvas, &finder.breakpoints),
             }
         }

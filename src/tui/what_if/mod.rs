@@ -74,11 +74,18 @@ impl WhatIf {
         }
     }
 
-    /// Each of a compiler's pipelines has its own.
     fn options_for(&self, header: &Header) -> Option<Options> {
-        let own = |_| Options { llvm: self.llvm.clone(), is_confined: true, ..Options::default() };
-        let given = self.options.clone().or_else(|| header.compiler.as_ref().map(own))?;
-        Some(as_printed(header, given))
+        self.options()(header)
+    }
+
+    /// Gives those that made a section. Each of a compiler's pipelines has its own.
+    pub fn options(&self) -> impl Fn(&Header) -> Option<Options> + Send + use<> {
+        let (options, llvm) = (self.options.clone(), self.llvm.clone());
+        move |header| {
+            let own = |_| Options { llvm: llvm.clone(), is_confined: true, ..Options::default() };
+            let given = options.clone().or_else(|| header.compiler.as_ref().map(own))?;
+            Some(as_printed(header, given))
+        }
     }
 
     pub fn is_recording(&self) -> bool {

@@ -179,13 +179,7 @@ impl Blamed {
         if spell(&fault.function) != view.name(outermost) {
             subject += &format!(" in @{function}");
         }
-        let source = line.and_then(|id| location::last_known(view, id)).and_then(|(view, at)| {
-            let (file, line) = (location::file(view, at)?.file_name()?, location::line(view, at));
-            Some(match location::column(view, at) {
-                0 => format!("{}:{line}", file.display()),
-                column => format!("{}:{line}:{column}", file.display()),
-            })
-        });
+        let source = line.and_then(|id| location::spelled(view, id));
         Blamed { line, function, instruction, subject, cause: fault.cause.to_string(), source }
     }
 }

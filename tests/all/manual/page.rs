@@ -60,6 +60,11 @@ impl Page {
         for name in ["samples", "tests"] {
             symlink(in_crate(name), folder.path(name)).unwrap();
         }
+        // A real crate, which is here because irstep depends on it.
+        let pattern = concat!(env!("CARGO_HOME"), "/registry/src/*/strsim-0.11.1");
+        if let Some(source) = glob::glob(pattern).unwrap().flatten().next() {
+            symlink(source, folder.path("strsim-0.11.1")).unwrap();
+        }
         for (language, name) in [("llvm", "add.ll"), ("toml", "talk.toml")] {
             if let Some(text) = self.blocks(&[language]).first() {
                 folder.write(name, text);
