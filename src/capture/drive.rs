@@ -13,10 +13,7 @@ use crate::protocol::Refusal;
 use crate::trace::Options;
 
 pub fn run_passes(loaded: &Loaded, options: &Options, recorder: Option<Recorder>) -> Result<()> {
-    if let Some(analyses) = &options.tuning.aa_pipeline {
-        llvm::choose_alias_analyses(analyses)
-            .map_err(|error| Refusal::Usage(format!("--aa-pipeline: {error}")))?;
-    }
+    choose_alias_analyses(options)?;
     if options.discards_names {
         loaded.module.context().set_discards_names(true);
     }
@@ -38,6 +35,11 @@ pub fn run_passes(loaded: &Loaded, options: &Options, recorder: Option<Recorder>
     let refuse =
         |complaint: String| Refusal::Usage(explain_pipeline_error(&complaint, &llvm::pass_names()));
     Ok(ran.map_err(refuse)?)
+}
+
+pub fn choose_alias_analyses(options: &Options) -> Result<(), Refusal> {
+    let chosen = options.tuning.aa_pipeline.as_deref().map_or(Ok(()), llvm::choose_alias_analyses);
+    chosen.map_err(|error| Refusal::Usage(format!("--aa-pipeline: {error}")))
 }
 
 /// The quicker log, unless it might leave out a pass.

@@ -53,7 +53,7 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<()> {
     let images: Vec<&Image> =
         [Image::of_llvm().map_err(unfit)?].into_iter().chain(&plugins).collect();
     let log_mode =
-        (!matches!(task, Task::RunWithoutHooks | Task::Lint)).then(|| drive::log_mode(options));
+        matches!(task, Task::Record | Task::Probe).then(|| drive::log_mode(options));
     hooks::set_options(log_mode.is_some())?;
     llvm::adopt_layout().map_err(unfit)?;
     let install = |mode| hooks::install(&images, mode, !drive::needs_log(options));
@@ -102,6 +102,13 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<()> {
                 loaded.machine,
                 VerifierLog::TAG,
             )?));
+        }
+        Task::Facts(marked) => {
+            if !loaded.is_valid {
+                return Err(Refusal::Fatal("the input fails LLVM's verifier".to_owned()).into());
+            }
+            drive::choose_alias_analyses(options)?;
+            send(Event::Facts(llvm::analyses::facts(loaded.module, loaded.machine, *marked)?));
         }
         Task::Record => record(loaded, back_end, support, options, sender)?,
     }

@@ -10,6 +10,7 @@ mod doctor;
 mod explain;
 mod export;
 mod extract;
+mod facts;
 mod findings;
 mod input;
 mod interrupts;

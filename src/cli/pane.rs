@@ -1,18 +1,47 @@
 //! `irstep show --pane`: a lens, as text or JSON.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
 use crate::rerun::cost::{Inquiry, has_gep, without_target};
+use crate::rerun::facts;
 use crate::text::{plain_json, plain_lines};
 use crate::trace::to_ir::Snapshots;
-use crate::trace::{Id, Rewrite, View};
+use crate::trace::{Id, Rewrite, Trace, View};
+use crate::view::panel::{Answers, Panel, Subject};
 
 const WIDTH: usize = 100;
 /// LLVM walks all of a module's globals to print one cost, so a large one is asked about in pieces.
 const FUNCTIONS_PER_INQUIRY: usize = 100;
+
+/// What `--pane` can name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pane {
+    Lens(Lens),
+    Facts,
+}
+
+impl ValueEnum for Pane {
+    fn value_variants<'a>() -> &'a [Pane] {
+        static ALL: LazyLock<Vec<Pane>> = LazyLock::new(|| {
+            Lens::value_variants().iter().copied().map(Pane::Lens).chain([Pane::Facts]).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        const FACTS: &str = "What LLVM's analyses know: bits, ranges, SCEV, clobbers and aliasing";
+        match self {
+            Pane::Lens(lens) => lens.to_possible_value(),
+            Pane::Facts => Some(PossibleValue::new("facts").help(FACTS)),
+        }
+    }
+}
 
 pub fn json(lens: Lens, view: View, functions: &[Id], llvm: Option<&Path>) -> String {
     let snapshots = Snapshots::default();
@@ -49,8 +78,19 @@ pub fn text(
     plain_lines(&sections.join("\n")).into_owned()
 }
 
+/// Asks LLVM for what `panel` shows, and waits.
+pub fn answers(trace: &Trace, panel: Panel, subject: Subject, llvm: Option<&Path>) -> Answers {
+    let costs = match (panel, subject.function) {
+        (Panel::Lens(lens), Some(id)) => costs(lens, trace.at(subject.span.after), &[id], llvm).pop(),
+        _ => None,
+    };
+    let topic = subject.topic(trace).filter(|_| panel == Panel::Facts);
+    let facts = topic.and_then(|topic| facts::Inquiry::new(trace, topic).ask(llvm, &|| false));
+    Answers { costs: costs.filter(|costs| **costs != Costs::Awaited), facts: facts.map(Arc::new) }
+}
+
 /// Those of each function, for the one lens that shows any.
-pub fn costs(lens: Lens, view: View, functions: &[Id], llvm: Option<&Path>) -> Vec<Arc<Costs>> {
+fn costs(lens: Lens, view: View, functions: &[Id], llvm: Option<&Path>) -> Vec<Arc<Costs>> {
     let of_piece = |piece: &[Id]| {
         let asked: Vec<Id> = piece.iter().copied().filter(|&id| has_gep(view, id)).collect();
         let ask = || Inquiry::new(view, &asked).ask(llvm, || false);

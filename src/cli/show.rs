@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, ensure};
 
 use super::input::InputArgs;
+use super::pane::Pane;
 use super::selection::{self, Chosen};
-use super::{Exit, output, pane, report};
+use super::{Exit, facts, output, pane, report};
 use crate::lens::Lens;
 use crate::text::{counted, one_line, plain_code, plain_lines};
 use crate::trace::{
@@ -22,7 +23,9 @@ pub struct Args {
     renumber: bool,
     /// Print this pane of the debugger instead of the IR
     #[arg(long, value_enum, conflicts_with = "renumber")]
-    pane: Option<Lens>,
+    pane: Option<Pane>,
+    #[command(flatten)]
+    lines: facts::Lines,
     /// Print the assembly that `--codegen` ends in
     #[arg(long, conflicts_with_all = ["pane", "renumber", "at"])]
     assembly: bool,
@@ -40,6 +43,10 @@ pub enum Position {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    ensure!(
+        args.pane == Some(Pane::Facts) || (args.lines.value.is_none() && args.lines.mark.is_none()),
+        "--value and --mark choose lines for --pane facts, and other panes show all lines"
+    );
     let trace = args.input.trace()?;
     if !trace.has_started() {
         report::conclusion(&trace);
@@ -79,17 +86,28 @@ pub fn run(args: Args) -> Result<Exit> {
          choose one with --only GLOB or --at N",
         parts.len()
     );
+    let mut is_answered = true;
+    let mut text = |part| match args.pane {
+        Some(Pane::Facts) => args.facts(part).map(|(text, has_answers)| {
+            is_answered &= has_answers;
+            text
+        }),
+        Some(Pane::Lens(lens)) => Ok(args.lens(lens, part)),
+        None => Ok(args.code(part)),
+    };
+    let texts = parts.iter().map(&mut text).collect::<Result<Vec<String>>>()?;
     output::print(|out| {
-        for (position, part) in parts.iter().enumerate() {
+        for (position, (part, text)) in parts.iter().zip(&texts).enumerate() {
             if parts.len() > 1 {
                 let gap = if position > 0 { "\n" } else { "" };
                 writeln!(out, "{gap}; {}", one_line(&part.view.section().label()))?;
             }
-            out.write_all(args.text(part).as_bytes())?;
+            out.write_all(text.as_bytes())?;
         }
         Ok(())
     })?;
-    Ok(report::conclusion(&trace))
+    let exit = report::conclusion(&trace);
+    Ok(if is_answered { exit } else { Exit::Failure })
 }
 
 /// What is printed of one module.
@@ -100,6 +118,10 @@ struct Part<'a> {
 }
 
 impl Part<'_> {
+    fn functions(&self) -> Vec<Id> {
+        self.only.clone().unwrap_or_else(|| self.view.children(Id::FUNCTIONS).collect())
+    }
+
     fn is_empty(&self) -> bool {
         self.only.as_ref().is_some_and(Vec::is_empty)
     }
@@ -157,21 +179,31 @@ fn fate(trace: &Trace, chosen: &Chosen, at: Position) -> String {
 }
 
 impl Args {
-    fn text(&self, &Part { view, ref only }: &Part) -> String {
-        let Some(lens) = self.pane else {
-            let numbering = if self.renumber { Numbering::Fresh } else { Numbering::Stable };
-            let text = view.print(PrintOptions { numbering, only: only.as_deref() });
-            return plain_lines(&text).into_owned();
-        };
-        let step = match self.at {
-            Position::Step(step) => view.trace.rewrite_at(step),
-            Position::End => None,
-        };
-        let functions = only.clone().unwrap_or_else(|| view.children(Id::FUNCTIONS).collect());
-        let llvm = self.input.recording.library();
+    fn code(&self, Part { view, only }: &Part) -> String {
+        let numbering = if self.renumber { Numbering::Fresh } else { Numbering::Stable };
+        plain_lines(&view.print(PrintOptions { numbering, only: only.as_deref() })).into_owned()
+    }
+
+    fn lens(&self, lens: Lens, part: &Part) -> String {
+        let (view, functions, llvm) = (part.view, part.functions(), self.input.recording.library());
         match self.json {
             true => pane::json(lens, view, &functions, llvm.as_deref()),
-            false => pane::text(lens, view, step, &functions, llvm.as_deref()),
+            false => pane::text(lens, view, self.step(view.trace), &functions, llvm.as_deref()),
+        }
+    }
+
+    /// Each function takes a worker, so a step stands for its own unless others are named.
+    fn facts(&self, part: &Part) -> Result<(String, bool)> {
+        let (step, llvm) = (self.step(part.view.trace), self.input.recording.library());
+        let own = step.and_then(|step| step.function).filter(|_| part.only.is_none());
+        let functions = own.map_or_else(|| part.functions(), |function| vec![function]);
+        facts::text(part.view, step, &functions, &self.lines, llvm.as_deref(), self.json)
+    }
+
+    fn step<'a>(&self, trace: &'a Trace) -> Option<&'a Rewrite> {
+        match self.at {
+            Position::Step(step) => trace.rewrite_at(step),
+            Position::End => None,
         }
     }
 }

@@ -8,6 +8,7 @@
 
 mod alias_analyses;
 pub mod allocator;
+pub mod analyses;
 mod api;
 mod bitcode;
 pub mod check;

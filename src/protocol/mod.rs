@@ -3,6 +3,7 @@
 
 mod channel;
 pub mod compiler;
+pub mod facts;
 mod refusal;
 
 use std::path::PathBuf;
@@ -32,6 +33,8 @@ pub enum Task {
     RunWithoutHooks,
     Lint,
     Probe,
+    /// Ask the analyses about the first function, and compare its accesses with this one.
+    Facts(Option<facts::Place>),
 }
 
 impl Job {
@@ -102,6 +105,7 @@ pub enum Event {
     Assembly(String),
     /// What LLVM's `lint` pass prints, with instructions tagged as in a complaint.
     Lint(String),
+    Facts(facts::FunctionFacts),
     /// The module is invalid, and the verifier is about to say why. Pairs its metadata numbers with the trace's.
     Invalid(Status, Vec<(u32, u32)>),
     /// The verifier's next words, on the module or on the function of this index.

@@ -138,7 +138,7 @@ impl Assembler {
 
     pub fn add(&mut self, event: Event) -> Result<()> {
         match event {
-            Event::Refused(_) | Event::Lint(_) | Event::Done(..) => {}
+            Event::Refused(_) | Event::Lint(_) | Event::Facts(_) | Event::Done(..) => {}
             Event::Library { images, version, mut checks, is_calibrated } => {
                 if is_calibrated {
                     let shown = std::mem::take(&mut self.trace);

@@ -22,6 +22,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::protocol::facts::{self, FunctionFacts};
 use crate::protocol::{Check, Event, Job, Task};
 use crate::release::Version;
 use crate::samples::Sample;
@@ -105,6 +106,25 @@ pub fn lint(input: Input, options: &Options) -> Result<String> {
     let mut job = Job::new(Task::Lint, input, options);
     libraries::start(&mut job, &|| false)?.0.wait_for(options.timeout, |event| match event {
         Event::Lint(text) => Some(text),
+        _ => None,
+    })
+}
+
+/// What LLVM's analyses say of the first function of a valid module, and which LLVM that is.
+pub fn facts(
+    input: Input,
+    options: &Options,
+    marked: Option<facts::Place>,
+    should_stop: &dyn Fn() -> bool,
+) -> Result<(Version, FunctionFacts)> {
+    let mut job = Job::new(Task::Facts(marked), input, options);
+    let (worker, mut library) = (libraries::start(&mut job, should_stop)?.0, None);
+    worker.wait_unless(options.timeout, should_stop, |event| match event {
+        Event::Library { version, .. } => {
+            library = Some(version);
+            None
+        }
+        Event::Facts(facts) => Some((library.take()?, facts)),
         _ => None,
     })
 }

@@ -85,14 +85,20 @@ impl Worker {
     }
 
     /// The first answer that `pick` finds among the events.
-    pub fn wait_for<T>(
+    pub fn wait_for<T>(self, timeout: Duration, pick: impl FnMut(Event) -> Option<T>) -> Result<T> {
+        self.wait_unless(timeout, &|| false, pick)
+    }
+
+    pub fn wait_unless<T>(
         mut self,
         timeout: Duration,
+        should_stop: &dyn Fn() -> bool,
         mut pick: impl FnMut(Event) -> Option<T>,
     ) -> Result<T> {
         while self.started.elapsed() < timeout || !self.put_back.is_empty() {
             let events = match self.poll()? {
                 Poll::Events(events) => events,
+                Poll::Idle if should_stop() => bail!("stopped"),
                 Poll::Idle => continue,
                 Poll::Ended(status) => bail!(self.process.last_words(status)),
             };

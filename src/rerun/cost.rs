@@ -94,7 +94,7 @@ impl Inquiry {
                 Some(Refusal::Library(_)) => "found no LLVM to ask".to_owned(),
                 Some(Refusal::Usage(_)) => format!("this LLVM has no target for {}", self.triple),
                 Some(Refusal::Parse { .. } | Refusal::Bitcode { .. } | Refusal::Fatal(_)) => {
-                    unreadable(llvm, &self.recorded_version)
+                    other_release(&options, &self.recorded_version).unwrap_or(HALF_BUILT.to_owned())
                 }
                 None => error.to_string(),
             },
@@ -104,13 +104,10 @@ impl Inquiry {
 }
 
 /// Another release may refuse what the recorded one printed.
-fn unreadable(llvm: Option<&Path>, recorded_version: &Version) -> String {
-    match crate::record::probe(llvm) {
-        Ok(probe) if probe.version != *recorded_version => {
-            format!("LLVM {} cannot read this state, made by {recorded_version}", probe.version)
-        }
-        _ => HALF_BUILT.to_owned(),
-    }
+pub(super) fn other_release(options: &Options, recorded_version: &Version) -> Option<String> {
+    let version = crate::record::probe(options.llvm.as_deref()).ok()?.version;
+    (version != *recorded_version)
+        .then(|| format!("LLVM {version} cannot read this state, made by {recorded_version}"))
 }
 
 fn read(printed: &Trace, recorded_version: &Version) -> Costs {

@@ -4,6 +4,7 @@ pub mod bisect;
 pub mod cost;
 pub mod experiment;
 pub mod extract;
+pub mod facts;
 pub mod imitation;
 mod pass_names;
 pub mod what_if;

@@ -12,6 +12,16 @@ impl View<'_> {
     /// Other functions keep their linkage and attributes, but get empty bodies. Debug info and
     /// the attachments of instructions are left out.
     pub fn excerpt(self, functions: &[Id]) -> String {
+        self.excerpt_keeping(functions, false)
+    }
+
+    /// Keeps the attachments that are not debug info, such as `!tbaa` and `!range`. `functions`
+    /// may also hold declarations and variables.
+    pub fn excerpt_with_tags(self, functions: &[Id]) -> String {
+        self.excerpt_keeping(functions, true)
+    }
+
+    fn excerpt_keeping(self, functions: &[Id], tags: bool) -> String {
         let flags =
             self.children(Id::NAMED_METADATA).filter(|&id| self.name(id) == "llvm.module.flags");
         let mut needed = Needed::default();
@@ -19,7 +29,7 @@ impl View<'_> {
             [function].into_iter().chain(self.code(function)).for_each(|id| needed.add(id));
         }
         flags.for_each(|id| needed.add(id));
-        needed.close(self);
+        needed.close(self, tags);
 
         let templates: Vec<_> = needed.all.iter().map(|&id| self.content(id).template).collect();
         let is_foreign =
@@ -30,12 +40,12 @@ impl View<'_> {
         for id in used_types(self, &templates).into_iter().chain(needed.all.iter().copied()) {
             match self.trace.kind(id) {
                 Kind::Argument | Kind::Block | Kind::Instruction | Kind::Constant => continue,
-                _ => self.write_bare(id, &mut out),
+                _ => self.write_bare(id, tags, &mut out),
             }
-            if functions.contains(&id) {
+            if functions.contains(&id) && self.children(id).next().is_some() {
                 out.push_str(" {\n");
                 for line in self.code(id) {
-                    self.write_bare(line, &mut out);
+                    self.write_bare(line, tags, &mut out);
                     out.push('\n');
                 }
                 out.push('}');
@@ -45,7 +55,7 @@ impl View<'_> {
                 out.push_str(" { unreachable ");
                 // A `blockaddress` needs the block that it names.
                 for &block in blocks.iter().filter(|&&it| self.trace.function_of(it) == Some(id)) {
-                    self.write_bare(block, &mut out);
+                    self.write_bare(block, tags, &mut out);
                     out.push_str(" unreachable ");
                 }
                 out.push('}');
@@ -56,20 +66,27 @@ impl View<'_> {
     }
 
     /// A function's labels and instructions.
-    pub(super) fn code(self, function: Id) -> impl Iterator<Item = Id> {
+    pub fn code(self, function: Id) -> impl Iterator<Item = Id> {
         let blocks = self.children(function);
         let lines = blocks.flat_map(move |block| [block].into_iter().chain(self.children(block)));
         lines.filter(move |&id| self.trace.kind(id) != Kind::DebugRecord)
     }
 
     /// The operands of `id`, each with the text of its attachment if that is to be left out.
-    fn operands_and_attachments(self, id: Id) -> impl Iterator<Item = (Id, Option<String>)> {
+    fn operands_and_attachments(self, id: Id, tags: bool) -> impl Iterator<Item = (Id, Option<String>)> {
         let mut pieces = self.template(id).split(HOLE);
         self.content(id).operands.iter().map(move |&operand| {
             let before = pieces.next().filter(|_| self.trace.kind(operand) == Kind::Metadata);
+            let is_debug_info =
+                || self.template(operand).trim_start_matches("distinct ").starts_with("!DI");
+            // A loop's metadata lists its source locations among its properties.
+            if tags && self.trace.kind(id) == Kind::Metadata {
+                let is_listed = before.is_some_and(|text| text.ends_with(", ")) && is_debug_info();
+                return (operand, is_listed.then(|| format!(", !{}", self.name(operand))));
+            }
             let kind = before.and_then(|text| text.strip_suffix(' ')?.rsplit_once(" !"));
             let left_out = kind.filter(|&(_, kind)| match self.trace.kind(id) {
-                Kind::Instruction => !kind.contains(' '),
+                Kind::Instruction => !kind.contains(' ') && (!tags || is_debug_info()),
                 _ => kind == "dbg",
             });
             let attachment = left_out.map(|(rest, kind)| {
@@ -80,7 +97,7 @@ impl View<'_> {
         })
     }
 
-    fn write_bare(self, id: Id, out: &mut String) {
+    fn write_bare(self, id: Id, tags: bool, out: &mut String) {
         let start = out.len();
         self.write_line(id, out, &mut |id, out| match self.trace.kind(id) {
             Kind::Argument | Kind::Block | Kind::Instruction => {
@@ -92,10 +109,15 @@ impl View<'_> {
             _ => out.push_str(self.name(id)),
         });
         let attachments: Vec<String> =
-            self.operands_and_attachments(id).filter_map(|(_, text)| text).collect();
-        // From the end, so that `!1` is never found in `!12`.
+            self.operands_and_attachments(id, tags).filter_map(|(_, text)| text).collect();
         for attachment in attachments.iter().rev() {
-            if let Some(at) = out[start..].rfind(attachment) {
+            let line = &out[start..];
+            // `!1` must not be found in `!12`.
+            let is_whole = |at: &usize| {
+                !line[at + attachment.len()..].starts_with(|next: char| next.is_ascii_digit())
+            };
+            let found = line.rmatch_indices(attachment).map(|(at, _)| at).find(is_whole);
+            if let Some(at) = found {
                 out.replace_range(start + at..start + at + attachment.len(), "");
             }
         }
@@ -115,11 +137,11 @@ impl Needed {
         }
     }
 
-    fn close(&mut self, view: View) {
+    fn close(&mut self, view: View, tags: bool) {
         let mut next = 0;
         while let Some(&id) = self.all.get(next) {
             next += 1;
-            let kept = view.operands_and_attachments(id).filter(|(_, text)| text.is_none());
+            let kept = view.operands_and_attachments(id, tags).filter(|(_, text)| text.is_none());
             kept.for_each(|(operand, _)| self.add(operand));
         }
     }

@@ -97,7 +97,8 @@ impl Debugger {
             Action::Mark => {
                 side.marked = ir.cursor_entity().filter(|&id| Some(id) != side.marked);
                 if side.marked.is_some() {
-                    side.show(Some(Panel::Lens(Lens::Tbaa)));
+                    let facts = side.shown.filter(|&panel| panel == Panel::Facts);
+                    side.show(facts.or(Some(Panel::Lens(Lens::Tbaa))));
                     message.say("marked: move to another access to compare the two");
                 }
             }

@@ -10,7 +10,6 @@ mod build_picker;
 mod canvas;
 mod command_line;
 mod controls;
-mod cost_worker;
 mod debugger;
 mod find;
 mod follow_value;
@@ -22,6 +21,7 @@ mod latest;
 mod layers;
 mod layout;
 mod needs;
+mod llvm_worker;
 mod output;
 mod panel_worker;
 mod panes;
@@ -83,7 +83,7 @@ pub struct Settings {
     pub path: Option<std::path::PathBuf>,
     /// Has the compiler of a source file record it again.
     pub compile: Option<crate::tour::Compile>,
-    /// The library to ask for costs.
+    /// The library to ask for costs and facts.
     pub llvm: Option<std::path::PathBuf>,
     /// Open in presentation mode.
     pub present: bool,

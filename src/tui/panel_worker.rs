@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::cost_worker::CostWorker;
 use super::latest::Latest;
+use super::llvm_worker::LlvmWorker;
 use super::session::is_large;
-use crate::lens::{Costs, Lens, LensInput};
+use crate::lens::{Lens, LensInput};
 use crate::text::Picture;
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{SharedTrace, Trace};
-use crate::view::panel::{Cache, Panel, Request, Shape, Subject};
+use crate::view::panel::{Answers, Cache, Panel, Request, Shape, Subject};
 
 /// How long a frame may wait for the side pane, so that a quick one never shows as out of date.
 pub const PATIENCE: Duration = Duration::from_millis(5);
@@ -26,7 +26,7 @@ pub enum Question {
     LensForCursor(Subject),
     /// The first lens with something to show, after so many of [`Lens::ALL`].
     LensAfter(Subject, usize),
-    Picture(Panel, Subject, Shape, Option<Arc<Costs>>),
+    Picture(Panel, Subject, Shape, Answers),
 }
 
 impl Question {
@@ -44,7 +44,7 @@ pub struct PanelWorker {
     /// For a small trace. The thread has a cache of its own.
     cache: PanelCache,
     job: Latest<Question, Answer>,
-    costs: CostWorker,
+    pub llvm: LlvmWorker,
     /// Whether the last choice of a lens, and the last picture, took too long to wait for.
     was_slow: Arc<[AtomicBool; 2]>,
 }
@@ -57,7 +57,7 @@ struct PanelCache {
 }
 
 impl PanelWorker {
-    /// `llvm` is the library to ask for costs.
+    /// `llvm` is the library to ask for costs and facts.
     pub fn new(trace: &SharedTrace, llvm: Option<PathBuf>) -> PanelWorker {
         let was_slow = Arc::<[AtomicBool; 2]>::default();
         let (shared, slowness, mut cache) =
@@ -68,8 +68,8 @@ impl PanelWorker {
             slowness[kind].store(start.elapsed() >= PATIENCE, Ordering::Relaxed);
             Some(answer)
         });
-        let costs = CostWorker::new(trace.clone(), llvm);
-        PanelWorker { cache: PanelCache::default(), job, costs, was_slow }
+        let llvm = LlvmWorker::new(trace, llvm);
+        PanelWorker { cache: PanelCache::default(), job, llvm, was_slow }
     }
 
     /// `None` means to ask again once [`PanelWorker::wait`] says so. Another question replaces this one.
@@ -90,22 +90,7 @@ impl PanelWorker {
     }
 
     pub fn is_working(&self) -> bool {
-        self.asked().is_some() || self.costs.is_working()
-    }
-
-    /// The costs that `panel` is to be drawn with, if it shows any.
-    pub fn costs(
-        &mut self,
-        trace: &Trace,
-        panel: Option<Panel>,
-        subject: Subject,
-    ) -> Option<Arc<Costs>> {
-        let Some(function) = subject.function.filter(|_| panel == Some(Panel::Lens(Lens::Gep)))
-        else {
-            self.costs.withdraw();
-            return None;
-        };
-        Some(self.costs.ask(trace, (function, subject.span.after)))
+        self.asked().is_some() || self.llvm.is_working()
     }
 
     /// How much longer to hold up a frame: not at all, if the last such answer would have been late.
@@ -115,9 +100,9 @@ impl PanelWorker {
         if self.was_slow[kind].load(Ordering::Relaxed) { Duration::ZERO } else { left }
     }
 
-    /// Says whether the open question has its answer, or costs have come. It never waits for those.
+    /// Says whether the open question has its answer, or LLVM's have come. It never waits for those.
     pub fn wait(&mut self, patience: Duration) -> bool {
-        self.costs.collect() || self.job.wait(patience)
+        self.llvm.collect() || self.job.wait(patience)
     }
 }
 
@@ -126,8 +111,8 @@ impl PanelCache {
         let snapshots = &self.snapshots;
         let for_cursor = |input: LensInput| Lens::fitting(LensInput { step: None, ..input });
         let lens = match question {
-            Question::Picture(panel, subject, shape, costs) => {
-                let request = Request { trace, snapshots, subject, shape, costs: costs.as_deref() };
+            Question::Picture(panel, subject, shape, answers) => {
+                let request = Request { trace, snapshots, subject, shape, answers: &answers };
                 return Answer::Picture(panel.draw(request, &mut self.cache));
             }
             Question::LensForStep(subject) => subject.look(trace, snapshots, Lens::fitting),

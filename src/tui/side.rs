@@ -1,16 +1,15 @@
 //! The pane beside the IR: which picture it shows, and the selection in it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::panel_worker::{Answer, PanelWorker, Question};
 use super::viewport::keep_in_view;
-use crate::lens::{Costs, Lens};
+use crate::lens::Lens;
 use crate::query::Span;
 use crate::text::Picture;
 use crate::trace::{Id, Moment, Step, Trace};
 use crate::view::keys::Direction;
-use crate::view::panel::{Panel, Shape, Subject};
+use crate::view::panel::{Answers, Panel, Shape, Subject};
 use crate::view::place::Place;
 
 pub struct Side {
@@ -29,7 +28,7 @@ pub struct Side {
     choices: VecDeque<(Choice, Subject)>,
     chosen_for: Option<Span>,
     drawn: Option<(Panel, Subject, Shape)>,
-    drawn_costs: Option<Arc<Costs>>,
+    drawn_answers: Answers,
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +57,7 @@ impl Side {
             choices: VecDeque::new(),
             chosen_for: None,
             drawn: None,
-            drawn_costs: None,
+            drawn_answers: Answers::default(),
         }
     }
 
@@ -153,15 +152,15 @@ impl Side {
             subject.recorded = asked.recorded;
         }
         let wanted = self.shown.map(|panel| (panel, subject, shape));
-        let costs = self.worker.costs(trace, self.shown, subject);
-        match wanted.filter(|_| wanted != self.drawn || costs != self.drawn_costs) {
+        let answers = self.worker.llvm.ask(trace, self.shown, subject);
+        match wanted.filter(|_| wanted != self.drawn || answers != self.drawn_answers) {
             _ if !self.choices.is_empty() => {}
             Some((panel, ..)) => {
-                let question = Question::Picture(panel, subject, shape, costs.clone());
+                let question = Question::Picture(panel, subject, shape, answers.clone());
                 if let Some(Answer::Picture(picture)) = self.worker.ask(trace, question) {
-                    self.drawn_costs = costs;
+                    self.drawn_answers = answers;
                     if std::mem::replace(&mut self.drawn, wanted) == wanted {
-                        // Only the costs are new, so the selection stays.
+                        // Only LLVM's answers are new, so the selection stays.
                         self.selected = self.selected.min(picture.rows.len().saturating_sub(1));
                         self.picture = picture;
                     } else {

@@ -157,6 +157,7 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         "Follow a value",
         &[
             bind("history", &["h"], Action::Panel(Panel::History), "its history"),
+            bind("facts", &["H"], Action::Panel(Panel::Facts), "what LLVM knows of it here"),
             bind("birth", &["o"], Action::Value(ValueAction::Birth), "its birth; its parent's"),
             bind("last-change", &["."], Action::Value(ValueAction::LastChange), "its last change"),
             bind("death", &["x"], Action::Value(ValueAction::Death), "its death; its heir's"),

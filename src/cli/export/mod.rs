@@ -43,7 +43,7 @@ pub struct Args {
     /// Keep the steps and the changes that are noise
     #[arg(long)]
     noise: bool,
-    /// What goes with the IR: auto, none, alloca, tbaa, bpf, gep, scalarrepl, cfg, source, history, overview or assembly
+    /// What goes with the IR: auto, none, alloca, tbaa, bpf, gep, scalarrepl, cfg, source, history, overview, assembly or facts
     #[arg(long, value_name = "NAME")]
     pane: Option<SlidePane>,
     /// Put the cursor on this value, such as `%pair`, which steers the pane

@@ -6,8 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Args;
 use crate::cli::{pane, report, selection};
 use crate::export::page::{Colors, Contents, Stop, page};
-use crate::lens::{Costs, Lens};
-use crate::trace::{Id, Step, Trace, View};
+use crate::trace::{Id, Step, Trace};
 use crate::verifier::Report;
 use crate::view::listing_request::LARGEST_WHOLE_MODULE;
 use crate::view::slide::Slide;
@@ -52,10 +51,7 @@ pub fn text(args: &Args, trace: &Trace, title: &str, chosen: &[Slide]) -> Result
     steps.dedup_by_key(|slide| place(slide));
 
     let llvm = args.input.recording.library();
-    let costs = |view: View, id| {
-        let costs = pane::costs(Lens::Gep, view, &[id], llvm.as_deref()).pop();
-        costs.filter(|costs| **costs != Costs::Awaited)
-    };
+    let ask = |panel, subject| pane::answers(trace, panel, subject, llvm.as_deref());
     let step = |slide| Stop { slide, functions: functions.as_ref() };
     let slides = slides.iter().cloned().zip(&shown);
     let contents = Contents {
@@ -63,7 +59,7 @@ pub fn text(args: &Args, trace: &Trace, title: &str, chosen: &[Slide]) -> Result
         steps: steps.into_iter().map(step).collect(),
         slides: slides.map(|(slide, shown)| Stop { slide, functions: shown.as_ref() }).collect(),
         with_noise: args.noise,
-        costs: &costs,
+        ask: &ask,
     };
     page(trace, &contents, &colors(args)?)
 }

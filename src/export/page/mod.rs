@@ -12,7 +12,6 @@ mod scenes;
 mod words;
 
 use std::io::Write;
-use std::sync::Arc;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -22,8 +21,8 @@ use rustc_hash::FxHashSet;
 pub use colors::Colors;
 
 use super::markup;
-use crate::lens::Costs;
-use crate::trace::{Id, Trace, View};
+use crate::trace::{Id, Trace};
+use crate::view::panel::{Answers, Panel, Subject};
 use crate::view::slide::Slide;
 
 const BODY: &str = include_str!("body.html");
@@ -50,8 +49,8 @@ pub struct Contents<'a> {
     /// Empty unless this is a tour.
     pub slides: Vec<Stop<'a>>,
     pub with_noise: bool,
-    /// Asks LLVM about a function, which takes long.
-    pub costs: &'a dyn Fn(View, Id) -> Option<Arc<Costs>>,
+    /// Asks LLVM for what a pane shows, which takes long.
+    pub ask: &'a dyn Fn(Panel, Subject) -> Answers,
 }
 
 pub struct Stop<'a> {

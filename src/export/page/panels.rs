@@ -1,14 +1,12 @@
 //! What goes with the IR: a lens, another pane, or the explanation of a finding.
 
-use std::sync::Arc;
-
 use super::data::{Data, Drawing, Shown};
-use crate::lens::{Costs, Lens};
+use crate::lens::Lens;
 use crate::text::{Ink, Picture, Row, clipped, one_line};
 use crate::trace::Trace;
 use crate::trace::to_ir::Snapshots;
 use crate::verifier::{Finding, Report};
-use crate::view::panel::{Cache, Panel, Request, Shape, SourceLine, Subject};
+use crate::view::panel::{Answers, Cache, Panel, Request, Shape, SourceLine, Subject};
 use crate::view::run::Note;
 use crate::view::slide::SlidePane;
 use crate::view::story::Paragraph;
@@ -36,17 +34,17 @@ impl Panels {
         trace: &Trace,
         pane: SlidePane,
         subject: Subject,
-        costs: impl FnOnce() -> Option<Arc<Costs>>,
+        ask: impl FnOnce(Panel) -> Answers,
     ) -> Option<Pictures> {
         let snapshots = &self.snapshots;
         let panel = match pane {
             SlidePane::Fitting => Panel::Lens(subject.look(trace, snapshots, Lens::fitting)??),
             other => other.panel()?,
         };
-        let costs = (panel == Panel::Lens(Lens::Gep)).then(costs).flatten();
+        let answers = &ask(panel);
         let pictures = WIDTHS.map(|width| {
             let shape = Shape { width, height: HEIGHT, is_whole: false };
-            let request = Request { trace, snapshots, subject, shape, costs: costs.as_deref() };
+            let request = Request { trace, snapshots, subject, shape, answers };
             let picture = panel.draw(request, &mut self.cache);
             if panel == Panel::Assembly { around_focus(picture) } else { picture }
         });

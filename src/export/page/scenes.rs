@@ -111,10 +111,9 @@ impl<'a> Builder<'a> {
             }
             None => {
                 let is_chosen = number.is_some() || slide.pane != SlidePane::Fitting;
-                let ask = self.contents.costs;
-                let costs =
-                    || ask(trace.at(listing.after), subject.function.filter(|_| is_chosen)?);
-                hints::without(|| self.panels.draw(trace, slide.pane, subject, costs))
+                let ask = self.contents.ask;
+                let ask = |panel| if is_chosen { ask(panel, subject) } else { Default::default() };
+                hints::without(|| self.panels.draw(trace, slide.pane, subject, ask))
             }
         };
         if number.is_some() || self.contents.slides.is_empty() {

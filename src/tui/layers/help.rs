@@ -46,7 +46,7 @@ const ON_STAGE: &[(&str, &[Hint])] = &[
             (&[Action::NextSide, Action::PinSide], "next lens; pin it"),
             (&[Action::Panel(Panel::Cfg), Action::Panel(Panel::Source)], "control flow; source"),
             (&[Action::Panel(Panel::History), Action::Panel(Panel::Overview)], "history; overview"),
-            (&[Action::Panel(Panel::Assembly)], "assembly (--codegen)"),
+            (&[Action::Panel(Panel::Assembly), Action::Panel(Panel::Facts)], "assembly; facts"),
             (&[Action::WholeRun], "whole run as one diff"),
             (&[Action::Noise], "unfold noise"),
             (&[Action::Metadata], "all that a line hides"),

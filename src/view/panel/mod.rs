@@ -2,14 +2,18 @@
 
 mod assembly;
 mod cfg;
+pub mod facts;
 mod history;
 mod overview;
 mod source;
+
+use std::sync::Arc;
 
 pub use source::excerpt::{ShownFile, SourceLine, files_in_pane};
 
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
+use crate::rerun::facts::{Knowledge, Topic};
 use crate::text::Picture;
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Moment, Trace};
@@ -22,6 +26,7 @@ pub enum Panel {
     History,
     Overview,
     Assembly,
+    Facts,
 }
 
 /// What a panel remembers from one drawing to the next.
@@ -39,7 +44,14 @@ pub struct Request<'a> {
     pub snapshots: &'a Snapshots,
     pub subject: Subject,
     pub shape: Shape,
-    pub costs: Option<&'a Costs>,
+    pub answers: &'a Answers,
+}
+
+/// What LLVM has said of the subject, for the panes that ask it.
+#[derive(Clone, Default, PartialEq)]
+pub struct Answers {
+    pub costs: Option<Arc<Costs>>,
+    pub facts: Option<Arc<Knowledge>>,
 }
 
 /// What the pane is to be about.
@@ -54,6 +66,11 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// What the facts pane asks LLVM about.
+    pub fn topic(self, trace: &Trace) -> Option<Topic> {
+        Some(Topic::of(trace, self.span, self.function?, [self.cursor, self.marked]))
+    }
+
     pub fn look<R>(
         self,
         trace: &Trace,
@@ -82,6 +99,7 @@ impl Panel {
             Panel::History => "History",
             Panel::Overview => "Overview",
             Panel::Assembly => "Assembly",
+            Panel::Facts => "What LLVM knows",
         }
     }
 
@@ -93,11 +111,13 @@ impl Panel {
             Panel::History => history::draw(request, &mut cache.history),
             Panel::Overview => overview::draw(request, &mut cache.overview),
             Panel::Assembly => assembly::draw(request),
+            Panel::Facts => facts::draw(request),
         }
     }
 }
 
-fn draw_lens(lens: Lens, Request { trace, snapshots, subject, shape, costs }: Request) -> Picture {
+fn draw_lens(lens: Lens, Request { trace, snapshots, subject, shape, answers }: Request) -> Picture {
+    let costs = answers.costs.as_deref();
     let Shape { width, is_whole, .. } = shape;
     let draw = |input: LensInput| lens.draw(LensInput { width, is_whole, costs, ..input });
     match subject.function.zip(subject.look(trace, snapshots, draw)) {
