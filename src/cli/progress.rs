@@ -67,6 +67,12 @@ pub fn follow(recording: &Recording, should_stop: impl Fn() -> bool) -> Result<(
     Ok(())
 }
 
+/// For work whose end is not known. It clears itself when dropped.
+pub fn open_ended() -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{elapsed:>3} {wide_msg}")?;
+    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
 /// For the judge. It clears itself when dropped.
 pub fn of_steps(count: usize) -> Result<ProgressBar> {
     let template = "{elapsed:>3} {bar:20} {pos}/{len} steps judged  {wide_msg}";

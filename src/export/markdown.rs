@@ -3,6 +3,7 @@
 use super::diff;
 use super::quote::{block, code, prose};
 use crate::passes::OWN_PASS;
+use crate::query::author_url;
 use crate::query::caption::caption;
 use crate::query::{Span, fault};
 use crate::text::counted;
@@ -134,7 +135,10 @@ fn step(
 ) -> (String, Vec<String>) {
     let facts = [
         Some(code(&caption(trace, rewrite))),
-        trace.author(rewrite).map(|author| format!("by {}", code(author))),
+        trace.author(rewrite).map(|author| match author_url(trace, rewrite.lead) {
+            Some(url) => format!("by [{}]({url})", code(author)),
+            None => format!("by {}", code(author)),
+        }),
         trace.is_inferred(rewrite).then(|| "inferred".to_owned()),
         rewrite.noise.map(|kind| format!("noise: {}", prose(trace.text(kind)))),
     ];

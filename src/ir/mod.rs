@@ -5,6 +5,7 @@
 //!
 //! Names are held without sigil, quotes or escapes; [`name::spell`] writes them back.
 
+pub mod declaration;
 pub mod lexer;
 pub mod name;
 pub mod same_module;

@@ -1,6 +1,7 @@
 //! Questions about a whole trace. Nothing here knows of LLVM or the terminal.
 
 mod act;
+mod author;
 pub mod caption;
 pub mod divergence;
 pub mod fault;
@@ -14,5 +15,6 @@ mod twin;
 pub mod variables;
 
 pub use act::Act;
+pub use author::author_url;
 pub use lens_input::Span;
 pub use twin::Twin;

@@ -98,7 +98,7 @@ pub fn extract(
     Ok(Extract { module, command, fidelity, needs_irstep, other_llvm })
 }
 
-fn command(
+pub(super) fn command(
     pipeline: &str,
     options: &Options,
     is_back_end: bool,

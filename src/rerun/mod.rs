@@ -7,6 +7,7 @@ pub mod extract;
 pub mod facts;
 pub mod imitation;
 mod pass_names;
+pub mod small;
 pub mod what_if;
 
 use anyhow::Result;

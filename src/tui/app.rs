@@ -10,6 +10,7 @@ use super::canvas::Canvas;
 use super::key_names::{action_of, control};
 use super::layers::{Flow, Help, Pointer};
 use super::present::click_of;
+use super::link::Link;
 use super::sample_picker::SamplePicker;
 use super::session::Session;
 use super::{BuildSource, Settings, Source};
@@ -156,6 +157,12 @@ impl App {
             Screen::Debugger(session) => session.draw(&mut canvas, self.count),
         }
         self.theme.finish(buffer);
+    }
+
+    /// Only a terminal gets it, and not one with 16 colours, which may print its codes.
+    pub fn link(&self) -> Option<Link> {
+        let Screen::Debugger(session) = &self.screen else { return None };
+        session.author_link().filter(|_| self.depth() != Depth::Basic)
     }
 
     pub fn depth(&self) -> Depth {

@@ -21,6 +21,7 @@ mod latest;
 mod layers;
 mod layout;
 mod needs;
+mod link;
 mod llvm_worker;
 mod output;
 mod panel_worker;

@@ -15,10 +15,13 @@ use super::canvas::Canvas;
 use super::debugger::Debugger;
 use super::key_names::is_interrupt;
 use super::layers::{Beneath, Flow, Help, Layer, Layers, Pointer, why_not};
+use super::layout::Pane;
+use super::link::Link;
 use super::panel_worker::PATIENCE;
 use super::panes::{self, DrawContext};
 use super::present::Presenter;
 use super::what_if::WhatIf;
+use crate::query::author_url;
 use crate::record::{Progress, Recording};
 use crate::trace::{SharedTrace, Trace};
 use crate::view::bookmark::Bookmark;
@@ -274,6 +277,15 @@ impl Session {
             panes::draw(context, canvas, count);
         }
         self.layers.draw(context, canvas);
+    }
+
+    /// From the author's name in the detail pane to its source.
+    pub fn author_link(&self) -> Option<Link> {
+        let trace = self.trace.read();
+        let lead = self.debugger.navigator.shown(&trace).lead(&trace)?;
+        let words = trace.stack_author(trace.changes()[lead].stack()?)?.to_owned();
+        let area = self.debugger.frame.areas.inside(Pane::Detail);
+        Some(Link { area, words, url: author_url(&trace, lead)? })
     }
 
     /// A version that does not compile or parse leaves the last good one on the screen.

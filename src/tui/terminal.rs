@@ -65,6 +65,7 @@ fn serve(app: &mut App) -> Result<Option<Signal>> {
         terminal.draw(|frame| {
             app.update(frame.area());
             app.draw(frame.buffer_mut());
+            app.link().into_iter().for_each(|link| link.mark(frame.buffer_mut()));
         })?;
         let mut next = await_change(app, &inputs)?;
         let started = Instant::now();

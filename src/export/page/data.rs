@@ -74,6 +74,9 @@ pub struct Scene {
     pub unit: String,
     pub caption: String,
     pub author: String,
+    /// The author's address in LLVM's source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// Such as `inferred`.
     pub tags: Vec<String>,
     pub why: String,

@@ -6,6 +6,7 @@ use super::parts::{Parts, function_of, mark_name};
 use super::plain::{Extras, Plain};
 use super::{Contents, Stop};
 use crate::passes::OWN_PASS;
+use crate::query::author_url;
 use crate::query::Span;
 use crate::query::caption::caption;
 use crate::text::{counted, one_line, plain_lines};
@@ -208,6 +209,7 @@ impl<'a> Builder<'a> {
         scene.caption = one_line(&caption(trace, rewrite));
         scene.author =
             trace.author(rewrite).map(|it| format!("by {}", one_line(it))).unwrap_or_default();
+        scene.link = author_url(trace, rewrite.lead);
         scene.why =
             trace.why(rewrite).map(|it| format!("why: {}", one_line(it))).unwrap_or_default();
         scene.tags.extend(trace.is_inferred(rewrite).then(|| "inferred".to_owned()));

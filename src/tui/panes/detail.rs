@@ -4,6 +4,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Line;
 
 use super::{DrawContext, finding, run};
+use crate::query::author_url;
 use crate::samples::Sample;
 use crate::text::{clipped, counted};
 use crate::tui::canvas::Canvas;
@@ -138,6 +139,10 @@ fn story_columns(context: DrawContext, area: Rect) -> Vec<(Rect, Vec<Line<'stati
         paragraphs.splice(at..at, needs::paragraphs(trace, step, reasons));
     }
     run::add_to(&mut paragraphs, context);
+    // Not every terminal knows links, so a reader who comes here gets the address too.
+    let lead = context.place().lead(trace).filter(|_| debugger.frame.focus == Pane::Detail);
+    let url = lead.and_then(|lead| author_url(trace, lead));
+    paragraphs.extend(url.map(|url| story::paragraph(&[(Role::Dim, &url)])));
     let paragraphs = paragraphs.into_iter().map(styled);
     let mut story: Vec<Line> = paragraphs.flat_map(|spans| wrap(&spans, width.into(), 2)).collect();
     let span = |role, text: String| context.theme.span(role, text);

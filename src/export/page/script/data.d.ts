@@ -33,6 +33,7 @@ interface Scene {
   unit: string;
   caption: string;
   author: string;
+  link?: string;
   tags: string[];
   why: string;
   title: string;

@@ -35,6 +35,19 @@ export function link(id, ...children) {
 }
 
 /**
+ * The site is not told where the reader comes from.
+ * @param {string} address
+ * @param {string} text
+ */
+export function linkAway(address, text) {
+  const made = element('a', '', text);
+  for (const [name, value] of Object.entries({ href: address, target: '_blank', rel: 'noreferrer' })) {
+    made.setAttribute(name, value);
+  }
+  return made;
+}
+
+/**
  * Takes any number of children, which a spread does not.
  * @param {Element} parent
  * @param {Node[]} children

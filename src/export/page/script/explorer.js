@@ -2,7 +2,7 @@
 
 import { Code } from './code.js';
 import { copySelection, moduleText } from './copy.js';
-import { byId, element, fill, inputById, setAddress } from './dom.js';
+import { byId, element, fill, inputById, linkAway, setAddress } from './dom.js';
 import { List } from './list.js';
 import { isNotable } from './model.js';
 import { drawPicture, fitPicture } from './panel.js';
@@ -116,8 +116,10 @@ export class Explorer {
     byId('notices').textContent = [notice, ...this.model.data.notices].filter(Boolean).join('\n');
     byId('place').replaceChildren(element('span', 'accent', scene.name), scene.pass && ` · ${whereabouts(scene)}`);
     byId('caption').textContent = scene.caption;
-    byId('byline').textContent = [scene.why, scene.author, ...scene.tags].filter(Boolean).join(' · ');
     drawPicture(this.model.data, byId('needs'), scene.results ?? []);
+    const author = scene.link ? linkAway(scene.link, scene.author) : scene.author;
+    const facts = [scene.why, author, ...scene.tags].filter(Boolean);
+    byId('byline').replaceChildren(...facts.flatMap((fact) => [' · ', fact]).slice(1));
     this.draw();
   }
 

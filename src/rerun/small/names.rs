@@ -1,0 +1,78 @@
+//! Gives a draft's text short names, and counts its metadata and attribute groups from 0.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::trace::{Id, Kind, LOCAL_PREFIX, Trace};
+
+const LONGEST_NAME: usize = 20;
+
+/// `text` with what `new` gives in the place of some tokens.
+pub fn respelled(text: &str, mut new: impl FnMut(Token) -> Option<String>) -> String {
+    let (mut out, mut done) = (String::new(), 0);
+    for token in tokens(text) {
+        if let Some(spelled) = new(token) {
+            out.extend([&text[done..token.start], &spelled]);
+            done = token.end();
+        }
+    }
+    out + &text[done..]
+}
+
+/// The new names of the locals of one module, whose ids are those of `trace`.
+pub struct Names<'a> {
+    trace: &'a Trace,
+    pub given: FxHashMap<String, String>,
+    /// Those of the function that is being read.
+    taken: FxHashSet<String>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(trace: &'a Trace) -> Self {
+        Names { trace, given: FxHashMap::default(), taken: FxHashSet::default() }
+    }
+
+    /// A local that is in two functions, as in a pair, has one name in both.
+    pub fn apply(&mut self, text: &str) -> String {
+        let mut numbers: FxHashMap<String, usize> = FxHashMap::default();
+        let (mut nodes, mut groups, mut is_in_header) = (0.., 0.., false);
+        respelled(text, |token| {
+            let mut number = |next: &mut std::ops::RangeFrom<usize>| {
+                *numbers.entry(token.text.to_owned()).or_insert_with(|| next.next().unwrap_or(0))
+            };
+            match token.kind {
+                TokenKind::Word if token.text == "define" => is_in_header = true,
+                TokenKind::Punctuation if text[token.start..].starts_with("{\n") => is_in_header = false,
+                TokenKind::MetadataId => return Some(format!("!{}", number(&mut nodes))),
+                TokenKind::AttributeGroup => return Some(format!("#{}", number(&mut groups))),
+                TokenKind::Local => return Some(format!("%{}", self.of(&token.name(), is_in_header)?)),
+                TokenKind::Label => return Some(format!("{}:", self.of(&token.name(), false)?)),
+                _ => {}
+            }
+            None
+        })
+    }
+
+    /// The trace's name where that is short and plain, and else the first free one of its kind.
+    fn of(&mut self, old: &str, is_parameter: bool) -> Option<String> {
+        if let Some(known) = self.given.get(old) {
+            return Some(known.clone());
+        }
+        let (own, rest) = old.strip_prefix(LOCAL_PREFIX)?.split_once('.').unwrap_or((&old[1..], ""));
+        let id = own.parse().ok().filter(|&id| id < self.trace.entity_count()).map(Id)?;
+        let name = self.trace.lasting_name(id);
+        // Tools read a capital before a colon as an order.
+        let is_plain = name.len() <= LONGEST_NAME
+            && name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+            && name.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it))
+            && !(self.trace.kind(id) == Kind::Block && name.ends_with(char::is_uppercase));
+        let stem = if self.trace.kind(id) == Kind::Block { "bb" } else { "t" };
+        let letters = ('a'..='h').map(String::from).filter(|_| is_parameter);
+        let mut choices = (is_plain && rest.is_empty()).then(|| name.to_owned()).into_iter()
+            .chain(letters)
+            .chain((0..).map(|number| format!("{stem}{number}")));
+        let new = choices.find(|choice| self.taken.insert(choice.clone()))?;
+        self.given.insert(old.to_owned(), new.clone());
+        Some(new)
+    }
+}
