@@ -52,8 +52,7 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<()> {
     let plugins = plugins.collect::<Result<Vec<Image>, Refusal>>()?;
     let images: Vec<&Image> =
         [Image::of_llvm().map_err(unfit)?].into_iter().chain(&plugins).collect();
-    let log_mode =
-        matches!(task, Task::Record | Task::Probe).then(|| drive::log_mode(options));
+    let log_mode = matches!(task, Task::Record | Task::Probe).then(|| drive::log_mode(options));
     hooks::set_options(log_mode.is_some())?;
     llvm::adopt_layout().map_err(unfit)?;
     let install = |mode| hooks::install(&images, mode, !drive::needs_log(options));

@@ -81,7 +81,9 @@ pub fn text(
 /// Asks LLVM for what `panel` shows, and waits.
 pub fn answers(trace: &Trace, panel: Panel, subject: Subject, llvm: Option<&Path>) -> Answers {
     let costs = match (panel, subject.function) {
-        (Panel::Lens(lens), Some(id)) => costs(lens, trace.at(subject.span.after), &[id], llvm).pop(),
+        (Panel::Lens(lens), Some(id)) => {
+            costs(lens, trace.at(subject.span.after), &[id], llvm).pop()
+        }
         _ => None,
     };
     let topic = subject.topic(trace).filter(|_| panel == Panel::Facts);

@@ -28,15 +28,18 @@ impl Version {
         function: &str,
         callers: impl Iterator<Item = &'a str>,
     ) -> Option<String> {
-        let numbers: Vec<Option<u32>> = self.as_str().split('.').map(|it| it.parse().ok()).collect();
+        let numbers: Vec<Option<u32>> =
+            self.as_str().split('.').map(|it| it.parse().ok()).collect();
         // Only releases have tags, and their minor number is never 0.
         let [Some(major), Some(minor @ 1..), Some(patch)] = numbers[..] else { return None };
         let file = match files(function, major)[..] {
             [only] => only,
-            ref several => callers.into_iter().find_map(|caller| match files(caller, major)[..] {
-                [only] if several.contains(&only) => Some(only),
-                _ => None,
-            })?,
+            ref several => {
+                callers.into_iter().find_map(|caller| match files(caller, major)[..] {
+                    [only] if several.contains(&only) => Some(only),
+                    _ => None,
+                })?
+            }
         };
         // A browser goes to the first place that has the text, which has no namespace as a rule.
         let start = function.rmatch_indices("::").nth(1).map_or(0, |(at, _)| at + 2);
@@ -51,5 +54,8 @@ fn files(function: &str, major: u32) -> Vec<&'static str> {
     let (class, name) = function.split_at(function.rfind("::").map_or(0, |at| at + 2));
     let has_release = |releases: &str| releases.split(',').any(|it| it.parse() == Ok(major));
     let places = FUNCTIONS.get(name).into_iter().flatten();
-    places.filter(|[own, _, releases]| *own == class && has_release(releases)).map(|it| it[1]).collect()
+    places
+        .filter(|[own, _, releases]| *own == class && has_release(releases))
+        .map(|it| it[1])
+        .collect()
 }

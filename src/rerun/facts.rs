@@ -13,8 +13,8 @@ use crate::trace::{Id, Input, Kind, LOCAL_PREFIX, Moment, Options, Trace, Tuning
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const HALF_BUILT: &str = "LLVM cannot be asked here: the IR is half built or invalid at this step.";
-const NO_LLVM: &str = "These are LLVM's own answers, so they need its library, and none was found. \
-    Install a Rust toolchain with rustup, or name a libLLVM with --llvm.";
+const NEED: &str = "These are LLVM's own answers, so they need its library";
+const REMEDY: &str = "Install a Rust toolchain with rustup, or set IRSTEP_LLVM to a libLLVM.";
 
 /// One answer covers every line of this.
 #[derive(Clone, Copy, PartialEq)]
@@ -102,10 +102,14 @@ impl Inquiry {
             Ok((llvm_version, facts)) if facts.places.len() == self.ids.len() => {
                 return Some(Knowledge::Known(Known { facts, ids: self.ids, llvm_version }));
             }
-            Ok((version, _)) => format!("LLVM {version} reads this function as other instructions."),
+            Ok((version, _)) => {
+                format!("LLVM {version} reads this function as other instructions.")
+            }
             Err(error) => match error.downcast_ref::<Refusal>() {
-                Some(Refusal::Library(why)) if llvm.is_some() => format!("{why}."),
-                Some(Refusal::Library(_)) => NO_LLVM.to_owned(),
+                Some(Refusal::Library(why)) if llvm.is_some() => {
+                    format!("{NEED}, and irstep {why}.")
+                }
+                Some(Refusal::Library(_)) => format!("{NEED}, and none was found. {REMEDY}"),
                 Some(refusal) if refusal.is_unreadable_module() => {
                     let other = super::cost::other_release(&options, &self.recorded_version);
                     other.map_or(HALF_BUILT.to_owned(), |why| why + ".")

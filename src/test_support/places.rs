@@ -73,6 +73,11 @@ pub fn headers() -> Option<PathBuf> {
     require(tools().join("dev22/include"), INSTALL)
 }
 
+/// LLVM 22's FileCheck, which comes with its headers.
+pub fn file_check() -> Option<PathBuf> {
+    require(tools().join("dev22/libexec/llvm/FileCheck"), INSTALL)
+}
+
 /// The folder of LLVM's own regression tests, which are read in place.
 pub fn corpus() -> Option<PathBuf> {
     let folder = env::var_os("IRSTEP_TEST_CORPUS");

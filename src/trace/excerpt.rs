@@ -73,7 +73,11 @@ impl View<'_> {
     }
 
     /// The operands of `id`, each with the text of its attachment if that is to be left out.
-    fn operands_and_attachments(self, id: Id, tags: bool) -> impl Iterator<Item = (Id, Option<String>)> {
+    fn operands_and_attachments(
+        self,
+        id: Id,
+        tags: bool,
+    ) -> impl Iterator<Item = (Id, Option<String>)> {
         let mut pieces = self.template(id).split(HOLE);
         self.content(id).operands.iter().map(move |&operand| {
             let before = pieces.next().filter(|_| self.trace.kind(operand) == Kind::Metadata);

@@ -20,12 +20,16 @@ impl Link {
         let area = self.area.intersection(buffer.area);
         let spells_words = |&(x, y): &(u16, u16)| {
             let letters = self.words.split_inclusive(|_| true);
-            x + length <= area.right() && letters.zip(x..).all(|(it, x)| buffer[(x, y)].symbol() == it)
+            x + length <= area.right()
+                && letters.zip(x..).all(|(it, x)| buffer[(x, y)].symbol() == it)
         };
-        let Some((x, y)) = area.positions().map(|at| (at.x, at.y)).find(spells_words) else { return };
+        let Some((x, y)) = area.positions().map(|at| (at.x, at.y)).find(spells_words) else {
+            return;
+        };
         for x in x..x + length {
             let cell = &mut buffer[(x, y)];
-            let linked = format!("\x1b]8;id=author;{}\x1b\\{}\x1b]8;;\x1b\\", self.url, cell.symbol());
+            let linked =
+                format!("\x1b]8;id=author;{}\x1b\\{}\x1b]8;;\x1b\\", self.url, cell.symbol());
             cell.set_symbol(&linked).set_diff_option(CellDiffOption::ForcedWidth(NonZeroU16::MIN));
         }
     }

@@ -173,7 +173,14 @@ impl SlidePane {
 
     fn all() -> impl Iterator<Item = SlidePane> {
         let lenses = Lens::value_variants().iter().copied().map(Panel::Lens);
-        let others = [Panel::Cfg, Panel::Source, Panel::History, Panel::Overview, Panel::Assembly, Panel::Facts];
+        let others = [
+            Panel::Cfg,
+            Panel::Source,
+            Panel::History,
+            Panel::Overview,
+            Panel::Assembly,
+            Panel::Facts,
+        ];
         let panels = lenses.chain(others).map(SlidePane::Panel);
         [SlidePane::Fitting, SlidePane::None].into_iter().chain(panels)
     }

@@ -267,7 +267,7 @@ fn markdown_has_the_diff_its_author_and_how_to_repeat_it() {
     let step = "\
 ## Step 1: `InstCombinePass` on `@f`
 
-`%r: mul %a, 8 -> shl %a, 3` · by `InstCombinerImpl::visitMul`
+`%r: mul %a, 8 -> shl %a, 3` · by [`InstCombinerImpl::visitMul`](URL)
 
 ```diff
 @@ @f @@
@@ -279,7 +279,8 @@ fn markdown_has_the_diff_its_author_and_how_to_repeat_it() {
  }
 ```
 ";
-    assert!(text.ends_with(step), "{text}");
+    let (before, after) = step.split_once("URL").unwrap();
+    assert!(text.contains(&format!("{before}https://")) && text.ends_with(after), "{text}");
 }
 
 #[test]

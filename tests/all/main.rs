@@ -14,6 +14,8 @@ mod confinement;
 mod damaged_traces;
 mod debugger;
 mod export;
+mod extract;
+mod facts;
 mod faults;
 mod fixes;
 mod folders;

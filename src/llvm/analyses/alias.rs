@@ -35,7 +35,8 @@ impl Aliases<'_> {
         const SCOPES: &str = "_ZN4llvm21ScopedNoAliasAAResult5aliasERKNS_14MemoryLocationES3_RNS_11AAQueryInfoEPKNS_11InstructionE";
         const LOCATION: &str = "_ZN4llvm14MemoryLocation9getOrNoneEPKNS_11InstructionE";
         const MAY_TOUCH: &str = "_ZN4llvm9AAResults25canInstructionRangeModRefERKNS_11InstructionES3_RKNS_14MemoryLocationENS_10ModRefInfoE";
-        const ON_CALL: &str = "_ZN4llvm9AAResults13getModRefInfoEPKNS_11InstructionEPKNS_8CallBaseE";
+        const ON_CALL: &str =
+            "_ZN4llvm9AAResults13getModRefInfoEPKNS_11InstructionEPKNS_8CallBaseE";
         // SAFETY: each symbol has the type of its field.
         unsafe {
             let alone = |name, method, key| {
@@ -48,7 +49,8 @@ impl Aliases<'_> {
                 scopes: alone("ScopedNoAliasAA", SCOPES, "_ZN4llvm15ScopedNoAliasAA3KeyE"),
                 unused_state: zeroed_object(),
                 location: analyses.find(NAME, &[LOCATION])?,
-                alias: analyses.find(NAME, &["_ZN4llvm9AAResults5aliasERKNS_14MemoryLocationES3_"])?,
+                alias: analyses
+                    .find(NAME, &["_ZN4llvm9AAResults5aliasERKNS_14MemoryLocationES3_"])?,
                 print: analyses.find(NAME, &["_ZN4llvmlsERNS_11raw_ostreamENS_11AliasResultE"])?,
                 may_touch: analyses.find(NAME, &[MAY_TOUCH])?,
                 effect_on_call: analyses.find(NAME, &[ON_CALL])?,

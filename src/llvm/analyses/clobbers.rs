@@ -34,7 +34,9 @@ pub fn of(
             if let Some((number, kind)) = access.split_once(" = ") {
                 definitions.insert(number, place - usize::from(kind.starts_with("MemoryPhi")));
             }
-            found.extend(clobber.split(' ').next().filter(|it| !it.is_empty()).map(|it| (place, it)));
+            found.extend(
+                clobber.split(' ').next().filter(|it| !it.is_empty()).map(|it| (place, it)),
+            );
         }
     }
     ensure!(instructions.next().is_none(), UNREAD);

@@ -35,9 +35,11 @@ pub struct Scev<'a> {
 
 impl Scev<'_> {
     pub fn new(analyses: &Analyses) -> Option<Scev<'_>> {
-        const RANGE: &str = "_ZN4llvm15ScalarEvolution11getRangeRefEPKNS_4SCEVENS0_13RangeSignHintEj";
+        const RANGE: &str =
+            "_ZN4llvm15ScalarEvolution11getRangeRefEPKNS_4SCEVENS0_13RangeSignHintEj";
         const TAKES: &str = "_ZNK4llvm15ScalarEvolution10isSCEVableEPNS_4TypeE";
-        const LOOP_OF: &str = "_ZNK4llvm12LoopInfoBaseINS_10BasicBlockENS_4LoopEE10getLoopForEPKS1_";
+        const LOOP_OF: &str =
+            "_ZNK4llvm12LoopInfoBaseINS_10BasicBlockENS_4LoopEE10getLoopForEPKS1_";
         const BACKEDGES: &str =
             "_ZN4llvm15ScalarEvolution21getBackedgeTakenCountEPKNS_4LoopENS0_13ExitCountKindE";
         const TRIPS: &str = "_ZN4llvm15ScalarEvolution25getSmallConstantTripCountEPKNS_4LoopE";
@@ -51,7 +53,8 @@ impl Scev<'_> {
                 ranges: (analyses.find("ScalarEvolution::getRangeRef", &[RANGE]))
                     .zip(analyses.range_printer()),
                 takes: analyses.find(NAME, &[TAKES])?,
-                expression: analyses.find(NAME, &["_ZN4llvm15ScalarEvolution7getSCEVEPNS_5ValueE"])?,
+                expression: analyses
+                    .find(NAME, &["_ZN4llvm15ScalarEvolution7getSCEVEPNS_5ValueE"])?,
                 loop_of: analyses.find(NAME, &[LOOP_OF])?,
                 backedges: analyses.find(NAME, &[BACKEDGES])?,
                 trip_count: analyses.find(NAME, &[TRIPS])?,

@@ -84,7 +84,8 @@ impl Tracker {
                 may_use_undef: true,
                 later: [0; 62],
             };
-            let bits = analyses.printer("KnownBits", "_ZNK4llvm9KnownBits5printERNS_11raw_ostreamE");
+            let bits =
+                analyses.printer("KnownBits", "_ZNK4llvm9KnownBits5printERNS_11raw_ostreamE");
             let range = "computeConstantRange";
             let lazy = analyses.result("LazyValueInfo", "_ZN4llvm17LazyValueAnalysis3KeyE");
             Tracker {

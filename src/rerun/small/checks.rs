@@ -31,7 +31,8 @@ pub fn of_bodies(printed: &str) -> String {
 /// Those of every line, for a rewrite that does not show in a body.
 pub fn of_module(printed: &str) -> String {
     let is_checked = |line: &&str| {
-        !line.is_empty() && ![";", "source_filename", "target "].iter().any(|it| line.starts_with(it))
+        !line.is_empty()
+            && ![";", "source_filename", "target "].iter().any(|it| line.starts_with(it))
     };
     let lines = printed.lines().filter(is_checked);
     lines.map(|line| format!("; CHECK: {}\n", pattern(line, |_| None))).collect()
@@ -93,12 +94,14 @@ impl<'a> Variables<'a> {
         if let Some(name) = self.bound.get(value.text) {
             return format!("[[{name}]]");
         }
-        let spell = |it: char| if it.is_ascii_alphanumeric() { it.to_ascii_uppercase() } else { '_' };
+        let spell =
+            |it: char| if it.is_ascii_alphanumeric() { it.to_ascii_uppercase() } else { '_' };
         let mut name: String = value.name().chars().map(spell).collect();
         if name.starts_with(|first: char| first.is_ascii_digit()) {
             name.insert_str(0, "TMP");
         }
-        let is_order = ["RUN", "CHECK", "REQUIRES", "XFAIL", "UNSUPPORTED", "DEFINE", "COM", "NEXT"];
+        let is_order =
+            ["RUN", "CHECK", "REQUIRES", "XFAIL", "UNSUPPORTED", "DEFINE", "COM", "NEXT"];
         while self.bound.values().any(|taken| *taken == name)
             || is_order.iter().any(|order| name.ends_with(order))
         {

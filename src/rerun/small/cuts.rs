@@ -54,7 +54,8 @@ impl Draft {
     pub fn without(&self, cuts: &[Cut]) -> Draft {
         let (cuts, mut draft) = (FxHashSet::from_iter(cuts.iter().copied()), self.clone());
         for body in draft.bodies.extract_if(.., |body| cuts.contains(&Cut::Body(body.id))) {
-            let types = body.parameters.iter().map(|it| it.rsplit_once(" %").map_or(&**it, |it| it.0));
+            let types =
+                body.parameters.iter().map(|it| it.rsplit_once(" %").map_or(&**it, |it| it.0));
             let header = body.header(&types.map(str::to_owned).collect::<Vec<_>>());
             let text = function_declaration(&header).into();
             draft.items.push(Item { name: body.name.into(), text, is_root: false });
@@ -98,7 +99,8 @@ impl Draft {
     pub fn item_cuts(&self) -> Vec<Cut> {
         let text = self.text();
         let is_variable = |item: &Item| item.text.starts_with('@') && text.contains(&*item.name);
-        let items = self.items.iter().filter(|it| is_variable(it) || (it.is_root && !is_subject(it)));
+        let items =
+            self.items.iter().filter(|it| is_variable(it) || (it.is_root && !is_subject(it)));
         items.map(|item| Cut::Item(key(&item.name))).chain([Cut::Helpers]).collect()
     }
 
@@ -108,7 +110,8 @@ impl Draft {
             let used: FxHashSet<&str> = body.uses().map(|(name, _)| name).collect();
             let is_unused = |name: &str| !used.contains(name);
             let observed = body.lines().filter(|line| line.observed.is_some());
-            let handed = observed.filter(|it| it.instruction.name.as_deref().is_some_and(is_unused));
+            let handed =
+                observed.filter(|it| it.instruction.name.as_deref().is_some_and(is_unused));
             handed.map(|line| cut(line.id)).collect::<Vec<_>>()
         };
         self.bodies.iter().flat_map(of_body).collect()

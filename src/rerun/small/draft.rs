@@ -69,7 +69,8 @@ impl Draft {
         let text = view.excerpt_with_tags(roots);
         let module = Module::parse(text.as_str());
         let root_name = |&id: &Id| crate::ir::name::unquote(view.name(id)).into_owned();
-        let ids: FxHashMap<String, Id> = roots.iter().map(root_name).zip(roots.iter().copied()).collect();
+        let ids: FxHashMap<String, Id> =
+            roots.iter().map(root_name).zip(roots.iter().copied()).collect();
         let (mut bodies, mut items, mut is_in_body) = (Vec::new(), Vec::new(), false);
         for function in module.functions.iter().filter(|it| !it.blocks().is_empty()) {
             if let Some(&id) = ids.get(function.name()) {
@@ -97,14 +98,16 @@ impl Draft {
 
     pub fn text(&self) -> String {
         let (referenced, mut helpers) = (self.referenced(), Helpers::default());
-        let bodies = self.bodies.iter().map(|it| it.text(referenced.contains(&*it.name), &mut helpers));
+        let bodies =
+            self.bodies.iter().map(|it| it.text(referenced.contains(&*it.name), &mut helpers));
         let bodies: Vec<String> = bodies.collect();
         let mut unused: FxHashMap<&str, &Item> =
             self.items.iter().filter(|it| !it.is_root).map(|it| (&*it.name, it)).collect();
         let roots = self.items.iter().filter(|item| item.is_root).map(|item| &*item.text);
         let mut pending: Vec<&str> = bodies.iter().map(String::as_str).chain(roots).collect();
         while let Some(text) = pending.pop() {
-            pending.extend(tokens(text).filter_map(|it| unused.remove(it.text)).map(|it| &*it.text));
+            pending
+                .extend(tokens(text).filter_map(|it| unused.remove(it.text)).map(|it| &*it.text));
         }
         let section = |starts: &[&str]| -> String {
             let used = self.items.iter().filter(|item| !unused.contains_key(&*item.name));
@@ -112,7 +115,8 @@ impl Draft {
             own.map(|item| format!("{}\n", item.text)).collect()
         };
         let attributes = if self.are_helpers_harmless { HARMLESS } else { "" };
-        let helpers = helpers.0.iter().filter(|(name, _)| self.items.iter().all(|it| it.name != **name));
+        let helpers =
+            helpers.0.iter().filter(|(name, _)| self.items.iter().all(|it| it.name != **name));
         let helpers: String = helpers.map(|(_, text)| format!("{text}{attributes}\n")).collect();
         let before = [section(&["target"]), section(&["%"]), section(&["@"])];
         let after = [section(&["declare"]) + &helpers, section(&["attributes"]), section(&["!"])];
@@ -168,7 +172,11 @@ impl Body {
                     && !is_address
                     && !placed.opcode.is_terminator()
                     && ty != Type::Token;
-                Line { id, instruction: placed.instruction.clone(), observed: is_observed.then_some(ty) }
+                Line {
+                    id,
+                    instruction: placed.instruction.clone(),
+                    observed: is_observed.then_some(ty),
+                }
             });
             let (lines, is_orphan) = (lines.collect(), !function.dominators().is_reachable(index));
             block.terminator()?;

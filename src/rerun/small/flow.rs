@@ -22,7 +22,8 @@ impl Draft {
         for body in &self.bodies {
             let (cfg, blocks) = (body.cfg(), &body.blocks);
             let mut is_seen: Vec<bool> = blocks.iter().map(|block| block.holds(focus)).collect();
-            let mut pending: VecDeque<usize> = (0..blocks.len()).filter(|&at| is_seen[at]).collect();
+            let mut pending: VecDeque<usize> =
+                (0..blocks.len()).filter(|&at| is_seen[at]).collect();
             cuts.extend(pending.iter().flat_map(|&at| blocks[at].exit()));
             while let Some(to) = pending.pop_front() {
                 for &from in cfg.predecessors(to) {
@@ -32,7 +33,9 @@ impl Draft {
                     }
                 }
             }
-            cuts.extend((0..blocks.len()).filter(|&at| !is_seen[at]).flat_map(|at| blocks[at].exit()));
+            cuts.extend(
+                (0..blocks.len()).filter(|&at| !is_seen[at]).flat_map(|at| blocks[at].exit()),
+            );
             cuts.extend(blocks.iter().filter(|it| it.is_orphan).map(|it| Cut::Orphan(it.id)));
         }
         cuts
@@ -75,7 +78,9 @@ impl Draft {
 
 impl Block {
     pub fn exit(&self) -> Vec<Cut> {
-        Vec::from_iter((self.last().instruction.opcode != Opcode::Ret).then_some(Cut::Exit(self.id)))
+        Vec::from_iter(
+            (self.last().instruction.opcode != Opcode::Ret).then_some(Cut::Exit(self.id)),
+        )
     }
 
     pub fn cases(&self) -> Vec<Cut> {
@@ -117,8 +122,10 @@ impl Block {
 
 impl Body {
     fn cfg(&self) -> Cfg {
-        let index: FxHashMap<&str, usize> = self.blocks.iter().map(|it| &*it.name).zip(0..).collect();
-        let edges = |block: &Block| block.successors().filter_map(|it| index.get(it).copied()).collect();
+        let index: FxHashMap<&str, usize> =
+            self.blocks.iter().map(|it| &*it.name).zip(0..).collect();
+        let edges =
+            |block: &Block| block.successors().filter_map(|it| index.get(it).copied()).collect();
         Cfg::of_edges(self.blocks.iter().map(edges).collect())
     }
 
@@ -136,7 +143,8 @@ impl Body {
 }
 
 pub fn cut(body: &mut Body, cuts: &FxHashSet<Cut>) {
-    let names: FxHashMap<Id, Text> = body.blocks.iter().map(|it| (it.id, it.name.clone())).collect();
+    let names: FxHashMap<Id, Text> =
+        body.blocks.iter().map(|it| (it.id, it.name.clone())).collect();
     let jump = |cut: &Cut| match cut {
         Cut::Jump(from, to) => Some((*from, names.get(to)?)),
         Cut::Enter(to) => Some((body.blocks[0].id, names.get(to)?)),
@@ -156,15 +164,19 @@ pub fn cut(body: &mut Body, cuts: &FxHashSet<Cut>) {
         } else if block.cases().iter().any(|cut| cuts.contains(cut)) {
             let last = block.last().instruction.clone();
             let mut pairs = last.operands.chunks_exact(2);
-            let spell = |pair: &[crate::ir::Value]| format!("{} {}, label {}", pair[0].ty, pair[0], pair[1]);
+            let spell = |pair: &[crate::ir::Value]| {
+                format!("{} {}, label {}", pair[0].ty, pair[0], pair[1])
+            };
             let head = pairs.next().map(spell).unwrap_or_default();
-            let kept = pairs.filter(|case| !cuts.contains(&Cut::Case(block.id, key(&case[0].text))));
+            let kept =
+                pairs.filter(|case| !cuts.contains(&Cut::Case(block.id, key(&case[0].text))));
             let cases: String = kept.map(|case| format!("    {}\n", spell(case))).collect();
             block.end_with(format!("switch {head} [\n{cases}  ]"));
         }
     }
     mend(body);
-    let joined = body.blocks.iter().map(|block| block.id).filter(|&id| cuts.contains(&Cut::Join(id)));
+    let joined =
+        body.blocks.iter().map(|block| block.id).filter(|&id| cuts.contains(&Cut::Join(id)));
     joined.collect::<Vec<_>>().into_iter().for_each(|id| _ = join(body, id));
 }
 
@@ -183,7 +195,9 @@ fn mend(body: &mut Body) {
     body.blocks.retain(|_| is_kept.next() == Some(true));
     let mut edges: FxHashMap<String, Vec<Text>> = FxHashMap::default();
     for block in &body.blocks {
-        block.successors().for_each(|to| edges.entry(to.into()).or_default().push(block.name.clone()));
+        block
+            .successors()
+            .for_each(|to| edges.entry(to.into()).or_default().push(block.name.clone()));
     }
     for block in &mut body.blocks {
         let edges = edges.remove(&*block.name).unwrap_or_default();
@@ -238,10 +252,15 @@ fn join(body: &mut Body, id: Id) -> Option<()> {
     let target = block.target().filter(|&to| block.lines.len() == 1 && block.name != to)?;
     body.blocks.remove(at);
     body.replace(&block.name, &format!("%{target}"), Opcode::is_terminator);
-    let edges_of = |from: &Block| vec![from.name.clone(); from.successors().filter(|&it| it == target).count()];
+    let edges_of = |from: &Block| {
+        vec![from.name.clone(); from.successors().filter(|&it| it == target).count()]
+    };
     let edges: Vec<Text> = body.blocks.iter().flat_map(edges_of).collect();
     let lines = &mut body.blocks.iter_mut().find(|it| it.name == target)?.lines;
     lines.retain(|line| !is_phi(line) || !edges.is_empty());
-    lines.iter_mut().filter(|it| is_phi(it)).for_each(|it| set_edges(it, &edges, Some(&block.name)));
+    lines
+        .iter_mut()
+        .filter(|it| is_phi(it))
+        .for_each(|it| set_edges(it, &edges, Some(&block.name)));
     Some(())
 }

@@ -102,7 +102,8 @@ fn gained(trace: &Trace, rewrite: &Rewrite) -> BTreeSet<String> {
         let groups = operands.filter(|&id| trace.kind(id) == Kind::Attributes);
         let text: Vec<String> = groups.chain([lead.entity]).map(|id| view.line(id)).collect();
         let text = text.join(" ");
-        let is_word = |kind| matches!(kind, TokenKind::Word | TokenKind::Int | TokenKind::MetadataName);
+        let is_word =
+            |kind| matches!(kind, TokenKind::Word | TokenKind::Int | TokenKind::MetadataName);
         let words = tokens(&text).filter(|token| is_word(token.kind) && token.text != "!dbg");
         words.map(|token| token.text.to_owned()).collect::<BTreeSet<_>>()
     });

@@ -55,7 +55,8 @@ pub fn reduce(
     if runs >= MOST_RUNS {
         caveats.push(format!("it may not be the smallest: the search ends after {MOST_RUNS} runs"));
     }
-    if let Some(author) = likeness.author.as_deref().filter(|&it| trace.author(rewrite) != Some(it)) {
+    if let Some(author) = likeness.author.as_deref().filter(|&it| trace.author(rewrite) != Some(it))
+    {
         caveats.push(format!("here the rewrite is made by {author}"));
     }
     let mut names = Names::new(trace);
@@ -78,7 +79,16 @@ pub fn reduce(
         let view = trace.at(trace.start());
         let functions = view.children(crate::trace::Id::FUNCTIONS);
         let instructions = functions.flat_map(|function| view.lines(function)).count();
-        return Ok(Reduced { module, trace, rewrite, printed, options, runs, instructions, caveats });
+        return Ok(Reduced {
+            module,
+            trace,
+            rewrite,
+            printed,
+            options,
+            runs,
+            instructions,
+            caveats,
+        });
     }
     None.context("LLVM made this rewrite in a small module once, and did not make it again")
 }
@@ -88,15 +98,20 @@ impl Reduced {
     pub fn test(&self, comments: &[String]) -> Result<String> {
         let (trace, pipeline) = (&self.trace, &self.options.pipeline);
         let lead = &trace.changes()[self.rewrite.lead];
-        let (input, is_global) =
-            (trace.at(trace.start()), matches!(trace.kind(lead.entity), Kind::Global | Kind::Function));
+        let (input, is_global) = (
+            trace.at(trace.start()),
+            matches!(trace.kind(lead.entity), Kind::Global | Kind::Function),
+        );
         let bodies = checks::of_bodies(&self.printed);
-        let shows_in_body = !is_global && bodies != checks::of_bodies(&module_at(trace, trace.start()));
+        let shows_in_body =
+            !is_global && bodies != checks::of_bodies(&module_at(trace, trace.start()));
         let mut checker = vec!["FileCheck".to_owned()];
         if is_global && lead.kind == ChangeKind::Erase {
             let follower = if trace.kind(lead.entity) == Kind::Function { "(" } else { " =" };
             let erased = input.reference(lead.entity) + follower;
-            checker.extend((!self.printed.contains(&erased)).then(|| format!("--implicit-check-not={erased}")));
+            checker.extend(
+                (!self.printed.contains(&erased)).then(|| format!("--implicit-check-not={erased}")),
+            );
         }
         let command = command(pipeline.as_str(), &self.options, false, pipeline.has_own_pass());
         let [command, checker] = [command, checker].map(|words| {
@@ -107,7 +122,9 @@ impl Reduced {
         out += &self.heading(comments);
         let headers = self.module.split_inclusive('\n').filter(|line| line.starts_with("define "));
         Ok(match headers.collect::<Vec<_>>()[..] {
-            [only] if shows_in_body => out + &self.module.replacen(only, &format!("{only}{bodies};\n"), 1),
+            [only] if shows_in_body => {
+                out + &self.module.replacen(only, &format!("{only}{bodies};\n"), 1)
+            }
             _ if shows_in_body => out + &self.module + "\n" + &bodies,
             _ => {
                 let checks = checks::of_module(&self.printed);
@@ -120,7 +137,8 @@ impl Reduced {
 
     /// What the rewrite does here, and then `comments`.
     fn heading(&self, comments: &[String]) -> String {
-        let own = format!("{}: {}", self.trace.pass(&self.rewrite), caption(&self.trace, &self.rewrite));
+        let own =
+            format!("{}: {}", self.trace.pass(&self.rewrite), caption(&self.trace, &self.rewrite));
         let line = |text: &String| format!("; {}\n", checks::disarmed(&one_line(text), " :"));
         [own].iter().chain(comments).chain(&self.caveats).map(line).collect::<String>() + "\n"
     }

@@ -42,10 +42,14 @@ impl<'a> Names<'a> {
             };
             match token.kind {
                 TokenKind::Word if token.text == "define" => is_in_header = true,
-                TokenKind::Punctuation if text[token.start..].starts_with("{\n") => is_in_header = false,
+                TokenKind::Punctuation if text[token.start..].starts_with("{\n") => {
+                    is_in_header = false
+                }
                 TokenKind::MetadataId => return Some(format!("!{}", number(&mut nodes))),
                 TokenKind::AttributeGroup => return Some(format!("#{}", number(&mut groups))),
-                TokenKind::Local => return Some(format!("%{}", self.of(&token.name(), is_in_header)?)),
+                TokenKind::Local => {
+                    return Some(format!("%{}", self.of(&token.name(), is_in_header)?));
+                }
                 TokenKind::Label => return Some(format!("{}:", self.of(&token.name(), false)?)),
                 _ => {}
             }
@@ -58,7 +62,8 @@ impl<'a> Names<'a> {
         if let Some(known) = self.given.get(old) {
             return Some(known.clone());
         }
-        let (own, rest) = old.strip_prefix(LOCAL_PREFIX)?.split_once('.').unwrap_or((&old[1..], ""));
+        let (own, rest) =
+            old.strip_prefix(LOCAL_PREFIX)?.split_once('.').unwrap_or((&old[1..], ""));
         let id = own.parse().ok().filter(|&id| id < self.trace.entity_count()).map(Id)?;
         let name = self.trace.lasting_name(id);
         // Tools read a capital before a colon as an order.
@@ -68,7 +73,9 @@ impl<'a> Names<'a> {
             && !(self.trace.kind(id) == Kind::Block && name.ends_with(char::is_uppercase));
         let stem = if self.trace.kind(id) == Kind::Block { "bb" } else { "t" };
         let letters = ('a'..='h').map(String::from).filter(|_| is_parameter);
-        let mut choices = (is_plain && rest.is_empty()).then(|| name.to_owned()).into_iter()
+        let mut choices = (is_plain && rest.is_empty())
+            .then(|| name.to_owned())
+            .into_iter()
             .chain(letters)
             .chain((0..).map(|number| format!("{stem}{number}")));
         let new = choices.find(|choice| self.taken.insert(choice.clone()))?;

@@ -63,7 +63,8 @@ pub fn starting_points(
     let own = is_global.then_some(lead).or(rewrite.function).or(run.function);
     let scopes = [Scope::Own, Scope::Neighbours, Scope::Module];
     let scopes = scopes.into_iter().filter(|&it| it != Scope::Module || run.function.is_none());
-    let choices = scopes.flat_map(move |scope| moments.clone().into_iter().map(move |it| (scope, it)));
+    let choices =
+        scopes.flat_map(move |scope| moments.clone().into_iter().map(move |it| (scope, it)));
     choices.flat_map(move |(scope, moment)| {
         let view = trace.at(moment);
         let roots = scope.roots(view, own.filter(|&id| view.parent(id).is_some()));
@@ -90,7 +91,8 @@ enum Scope {
 
 impl Scope {
     fn roots(self, view: View, own: Option<Id>) -> Vec<Id> {
-        let operands = |function| view.lines(function).flat_map(move |it| view.content(it).operands);
+        let operands =
+            |function| view.lines(function).flat_map(move |it| view.content(it).operands);
         let named: FxHashSet<&Id> = own.into_iter().flat_map(operands).collect();
         let is_wanted = |&function: &Id| match self {
             _ if Some(function) == own || view.children(function).next().is_none() => false,

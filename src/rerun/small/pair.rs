@@ -18,7 +18,8 @@ impl Reduced {
         let (trace, rewrite) = (&self.trace, &self.rewrite);
         let function = (rewrite.function)
             .with_context(|| format!("{ONE_FUNCTION}, and this step edits a global\n{INSTEAD}"))?;
-        let is_alone = trace.rewrites().iter().all(|it| it.noise.is_some() || it.lead == rewrite.lead);
+        let is_alone =
+            trace.rewrites().iter().all(|it| it.noise.is_some() || it.lead == rewrite.lead);
         let (own, whole) = ([rewrite.before, rewrite.after], [trace.start(), trace.end()]);
         // In the middle of a pass the function may be invalid, or have dead lines.
         for moments in if is_alone { [whole, own] } else { [own, whole] } {
@@ -30,7 +31,9 @@ impl Reduced {
                 return Ok(self.heading(&[comments, more.as_slice()].concat()) + &text);
             }
         }
-        bail!("{ONE_FUNCTION}, and this step does not leave two valid bodies of one type\n{INSTEAD}")
+        bail!(
+            "{ONE_FUNCTION}, and this step does not leave two valid bodies of one type\n{INSTEAD}"
+        )
     }
 
     /// `None` if either state lacks the function's body.
@@ -47,7 +50,8 @@ impl Reduced {
         );
         let source = &mut pair.bodies[at];
         let text_of = |body: &Body| {
-            Draft { items: Vec::new(), bodies: vec![body.clone()], are_helpers_harmless: true }.text()
+            Draft { items: Vec::new(), bodies: vec![body.clone()], are_helpers_harmless: true }
+                .text()
         };
         if text_of(source) == text_of(&target) {
             return Ok(None);

@@ -11,7 +11,7 @@ use super::likeness::Likeness;
 use super::neighbourhood::{Neighbourhood, starting_points};
 use crate::passes::Pipeline;
 use crate::record::Finished;
-use crate::rerun::imitation::like_compiler;
+use crate::rerun::imitation::{library_like, like_compiler};
 use crate::rerun::{pass_names, run};
 use crate::trace::{Options, Rewrite, Stage, Trace, Tuning};
 
@@ -41,7 +41,12 @@ impl<'a> Reducer<'a> {
         progress: &'a dyn Fn(usize, usize),
     ) -> Result<Reducer<'a>> {
         let (pass, release) = (trace.pass(rewrite), trace.header().llvm_version.release());
-        let pipelines = pass_names::pipelines_for(pass, &like_compiler(original, options), release)?;
+        // To look for the library takes longer than a run on a small module.
+        let llvm = like_compiler(original, options).llvm;
+        let llvm = llvm.or_else(|| library_like(&original.header().llvm_version));
+        let options = &Options { llvm, ..options.clone() };
+        let pipelines =
+            pass_names::pipelines_for(pass, &like_compiler(original, options), release)?;
         ensure!(
             !pipelines.is_empty() && trace.runs()[rewrite.run].stage == Stage::Optimizer,
             "`opt` cannot run {pass} alone, so no small module repeats this step\n\
@@ -53,7 +58,14 @@ impl<'a> Reducer<'a> {
             // The draft names its own target, and `opt` keeps names.
             let tuning = Tuning { data_layout: None, ..base.tuning.clone() };
             let timeout = base.timeout.min(PATIENCE);
-            Options { triple: None, strip_debug: false, discards_names: false, tuning, timeout, ..base }
+            Options {
+                triple: None,
+                strip_debug: false,
+                discards_names: false,
+                tuning,
+                timeout,
+                ..base
+            }
         };
         let (mut second_best, mut runs) = (None, 0);
         for (draft, subject) in starting_points(trace, rewrite) {

@@ -63,7 +63,8 @@ impl Draft {
 pub fn apply(draft: &mut Draft, cuts: &FxHashSet<Cut>) {
     let mut emptied = Vec::new();
     draft.edit_texts(|site, text| {
-        let is_cut = |word| [Some(site), None].iter().any(|&at| cuts.contains(&Cut::Trim(at, key(word))));
+        let is_cut =
+            |word| [Some(site), None].iter().any(|&at| cuts.contains(&Cut::Trim(at, key(word))));
         let trimmed = without(text, is_cut)?;
         let group = trimmed.strip_prefix("attributes ").and_then(|it| it.strip_suffix(" = { }"));
         emptied.extend(group.map(str::to_owned));
@@ -89,7 +90,8 @@ fn optional_words(text: &str) -> Vec<(Range<usize>, &str)> {
     let (mut found, mut at) = (Vec::new(), if is_group { 4 } else { 0 });
     while let Some(token) = all.get(at) {
         let is_listed = at > 0 && is(at - 1, ",");
-        let is_optional = |word| OPTIONAL.split_whitespace().chain(CONVENTIONS).any(|it| it == word);
+        let is_optional =
+            |word| OPTIONAL.split_whitespace().chain(CONVENTIONS).any(|it| it == word);
         let length = match token.kind {
             TokenKind::AttributeGroup => 1,
             TokenKind::MetadataName => 2,
@@ -105,7 +107,8 @@ fn optional_words(text: &str) -> Vec<(Range<usize>, &str)> {
             _ => 0,
         };
         if let Some(last) = all.get((at + length).wrapping_sub(1)).filter(|_| length > 0) {
-            let takes_comma = is_listed && (token.kind == TokenKind::MetadataName || is(at, "section"));
+            let takes_comma =
+                is_listed && (token.kind == TokenKind::MetadataName || is(at, "section"));
             let before = at.checked_sub(1 + usize::from(takes_comma));
             let start = before.map_or(0, |before| all[before].end());
             // Attachments of one kind go together.

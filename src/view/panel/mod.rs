@@ -116,7 +116,10 @@ impl Panel {
     }
 }
 
-fn draw_lens(lens: Lens, Request { trace, snapshots, subject, shape, answers }: Request) -> Picture {
+fn draw_lens(
+    lens: Lens,
+    Request { trace, snapshots, subject, shape, answers }: Request,
+) -> Picture {
     let costs = answers.costs.as_deref();
     let Shape { width, is_whole, .. } = shape;
     let draw = |input: LensInput| lens.draw(LensInput { width, is_whole, costs, ..input });

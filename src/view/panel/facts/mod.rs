@@ -80,7 +80,8 @@ impl<'a> Sheet<'a> {
             self.value(*operand, value);
         }
         let places = [place].into_iter().chain(facts.operands.iter().map(|(place, _)| *place));
-        let evolutions = places.filter_map(|place| self.known.facts.places[place].evolution.as_ref());
+        let evolutions =
+            places.filter_map(|place| self.known.facts.places[place].evolution.as_ref());
         let named: Vec<Id> =
             evolutions.flat_map(|it| mentioned(self.view.trace, &it.expression)).collect();
         let known = self.known;
@@ -165,7 +166,12 @@ impl<'a> Sheet<'a> {
         ];
         for (label, answer) in parts {
             let Some(answer) = answer else { continue };
-            self.answer(None, label, if answer == "MayAlias" { Ink::Dim } else { Ink::Plain }, answer);
+            self.answer(
+                None,
+                label,
+                if answer == "MayAlias" { Ink::Dim } else { Ink::Plain },
+                answer,
+            );
         }
     }
 
