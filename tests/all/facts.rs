@@ -130,7 +130,7 @@ fn every_library_gives_the_known_answers() {
 
 #[test]
 fn debug_info_is_left_out_and_a_loops_properties_are_kept() {
-    let ran = Folder::new().run("show --sample bpf --at 0 --pane facts --json").exits(0);
+    let ran = Folder::new().run("show --sample bpf-core --at 0 --pane facts --json").exits(0);
     let functions = ran.json_lines()[0]["functions"].take();
     assert!(
         functions.as_array().unwrap().iter().all(|it| it["values"][0].is_object()),

@@ -38,11 +38,18 @@ pub fn of_module(printed: &str) -> String {
     lines.map(|line| format!("; CHECK: {}\n", pattern(line, |_| None))).collect()
 }
 
-/// lit and FileCheck obey a word in capitals before a colon, wherever in a line it stands.
+/// lit and FileCheck obey these words before a colon, wherever in a line they stand.
+pub fn ends_in_order(text: &str) -> bool {
+    const ORDERS: &str = "RUN REQUIRES XFAIL UNSUPPORTED DEFINE ALLOW_RETRIES COM CHECK \
+        -NEXT -SAME -NOT -DAG -LABEL -EMPTY";
+    ORDERS.split(' ').any(|order| text.ends_with(order))
+}
+
+/// `text` with `colon` in the place of each one that would make an order.
 pub fn disarmed(text: &str, colon: &str) -> String {
     let mut out = String::new();
     for letter in text.chars() {
-        match letter == ':' && out.ends_with(|last: char| last.is_ascii_uppercase()) {
+        match letter == ':' && ends_in_order(&out) {
             true => out.push_str(colon),
             false => out.push(letter),
         }
@@ -100,11 +107,7 @@ impl<'a> Variables<'a> {
         if name.starts_with(|first: char| first.is_ascii_digit()) {
             name.insert_str(0, "TMP");
         }
-        let is_order =
-            ["RUN", "CHECK", "REQUIRES", "XFAIL", "UNSUPPORTED", "DEFINE", "COM", "NEXT"];
-        while self.bound.values().any(|taken| *taken == name)
-            || is_order.iter().any(|order| name.ends_with(order))
-        {
+        while self.bound.values().any(|taken| *taken == name) || ends_in_order(&name) {
             name.push('_');
         }
         let binding = format!("[[{name}:%.*]]");

@@ -59,7 +59,7 @@ pub fn reduce(
     {
         caveats.push(format!("here the rewrite is made by {author}"));
     }
-    let mut names = Names::new(trace);
+    let mut names = Names::new(trace, [trace.runs()[rewrite.run].before, rewrite.before]);
     let named = respelled(&names.apply(&draft.text()), |token| {
         token.text.contains('"').then(|| checks::disarmed(token.text, "\\3A"))
     });

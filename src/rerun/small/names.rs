@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::checks::ends_in_order;
 use crate::ir::lexer::{Token, TokenKind, tokens};
-use crate::trace::{Id, Kind, LOCAL_PREFIX, Trace};
+use crate::trace::{Id, Kind, LOCAL_PREFIX, Moment, Trace};
 
 const LONGEST_NAME: usize = 20;
 
@@ -22,14 +23,16 @@ pub fn respelled(text: &str, mut new: impl FnMut(Token) -> Option<String>) -> St
 /// The new names of the locals of one module, whose ids are those of `trace`.
 pub struct Names<'a> {
     trace: &'a Trace,
+    /// A value has the name that it has at the first of these at which it exists.
+    moments: [Moment; 2],
     pub given: FxHashMap<String, String>,
     /// Those of the function that is being read.
     taken: FxHashSet<String>,
 }
 
 impl<'a> Names<'a> {
-    pub fn new(trace: &'a Trace) -> Self {
-        Names { trace, given: FxHashMap::default(), taken: FxHashSet::default() }
+    pub fn new(trace: &'a Trace, moments: [Moment; 2]) -> Self {
+        Names { trace, moments, given: FxHashMap::default(), taken: FxHashSet::default() }
     }
 
     /// A local that is in two functions, as in a pair, has one name in both.
@@ -41,7 +44,11 @@ impl<'a> Names<'a> {
                 *numbers.entry(token.text.to_owned()).or_insert_with(|| next.next().unwrap_or(0))
             };
             match token.kind {
-                TokenKind::Word if token.text == "define" => is_in_header = true,
+                TokenKind::Word if token.text == "define" => {
+                    let function = text[token.start..].split("\n}\n").next().unwrap_or_default();
+                    let known = tokens(function).filter_map(|it| self.given.get(&*it.name()));
+                    (self.taken, is_in_header) = (known.cloned().collect(), true);
+                }
                 TokenKind::Punctuation if text[token.start..].starts_with("{\n") => {
                     is_in_header = false
                 }
@@ -65,12 +72,12 @@ impl<'a> Names<'a> {
         let (own, rest) =
             old.strip_prefix(LOCAL_PREFIX)?.split_once('.').unwrap_or((&old[1..], ""));
         let id = own.parse().ok().filter(|&id| id < self.trace.entity_count()).map(Id)?;
-        let name = self.trace.lasting_name(id);
-        // Tools read a capital before a colon as an order.
+        let [first, last] = self.moments.map(|moment| self.trace.at(moment));
+        let name = if first.parent(id).is_some() { first.name(id) } else { last.name(id) };
         let is_plain = name.len() <= LONGEST_NAME
             && name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
             && name.chars().all(|it| it.is_ascii_alphanumeric() || "._".contains(it))
-            && !(self.trace.kind(id) == Kind::Block && name.ends_with(char::is_uppercase));
+            && !ends_in_order(name);
         let stem = if self.trace.kind(id) == Kind::Block { "bb" } else { "t" };
         let letters = ('a'..='h').map(String::from).filter(|_| is_parameter);
         let mut choices = (is_plain && rest.is_empty())

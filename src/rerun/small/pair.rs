@@ -63,6 +63,6 @@ impl Reduced {
                 || pair.bodies.iter().any(|body| item.name == *body.name);
             pair.items.extend((!is_known).then_some(item));
         }
-        Ok(Some(Names::new(&self.trace).apply(&pair.text())))
+        Ok(Some(Names::new(&self.trace, moments).apply(&pair.text())))
     }
 }
