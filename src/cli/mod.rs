@@ -81,7 +81,7 @@ enum Command {
     Check(check::Args),
     /// Find the first rewrite after which a command fails or, with no command, the first wrong one
     Bisect(bisect::Args),
-    /// Write the module before a step's pass, with the `opt` command that repeats the pass
+    /// Write the module before a step's pass with an `opt` command, or the step as a small test
     Extract(extract::Args),
     /// Write a step, a range or a tour as SVG, HTML, an asciicast or Markdown
     Export(export::Args),

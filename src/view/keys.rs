@@ -157,7 +157,6 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
         "Follow a value",
         &[
             bind("history", &["h"], Action::Panel(Panel::History), "its history"),
-            bind("facts", &["H"], Action::Panel(Panel::Facts), "what LLVM knows of it here"),
             bind("birth", &["o"], Action::Value(ValueAction::Birth), "its birth; its parent's"),
             bind("last-change", &["."], Action::Value(ValueAction::LastChange), "its last change"),
             bind("death", &["x"], Action::Value(ValueAction::Death), "its death; its heir's"),
@@ -206,6 +205,7 @@ pub const BINDINGS: &[(&str, &[Binding])] = &[
             bind("source", &["w"], Action::Panel(Panel::Source), "source code"),
             bind("overview", &["i"], Action::Panel(Panel::Overview), "overview of the passes"),
             bind("assembly", &["A"], Action::Panel(Panel::Assembly), "assembly (--codegen)"),
+            bind("facts", &["H"], Action::Panel(Panel::Facts), "what LLVM knows here"),
             bind("next-lens", &["l"], Action::NextSide, "next lens, or none"),
             bind("pin-lens", &["L"], Action::PinSide, "pin the lens"),
             bind("mark", &["m"], Action::Mark, "mark a line to compare"),

@@ -114,7 +114,7 @@ fn every_library_gives_the_known_answers() {
         check("%next", "/facts/never_zero", json!(true));
         check("%eight", "/scev/expression", json!("{0,+,8}<nuw><nsw><%loop>"));
         check("%eight", "/loop", json!("%loop"));
-        check("%other", "/clobber/block", json!("%loop"));
+        check("%last", "/clobber/block", json!("%exit"));
         check("store i32 1", "/alias/by_addresses", json!("NoAlias"));
         check("store i32 2", "/alias/answer", json!("MustAlias"));
         check("store float", "/alias/answer", json!("NoAlias"));

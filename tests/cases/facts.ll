@@ -11,16 +11,20 @@ entry:
   ]
 
 test:
-  br i1 %small, label %loop, label %exit
+  br i1 %small, label %inside, label %exit
+
+inside:
+  %sum = add i32 %n, 1
+  br label %loop
 
 loop:
-  %i = phi i32 [ 0, %test ], [ %next, %loop ]
+  %i = phi i32 [ 0, %inside ], [ %next, %loop ]
   %own = load i32, ptr %p
   %other = load i32, ptr %q, !alias.scope !8
   call void @reads(ptr %q)
   store i32 4, ptr %r, !noalias !8
   %eight = shl nuw i32 %i, 3
-  %sum = add nsw i32 %n, %eight
+  %mixed = add nsw i32 %n, %eight
   %next = add nuw nsw i32 %i, 1
   %more = icmp ult i32 %next, 100
   br i1 %more, label %loop, label %again

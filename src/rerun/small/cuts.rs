@@ -22,8 +22,6 @@ pub enum Cut {
     /// The function has no parameter that it does not use.
     Parameters(Id),
     Line(Id),
-    /// The line's result may be left without a user.
-    Use(Id),
     /// The line's result is returned, and not handed to a helper.
     Return(Id),
     /// The block returns.
@@ -105,14 +103,14 @@ impl Draft {
     }
 
     /// One for each result that only a helper uses.
-    pub fn use_cuts(&self, cut: fn(Id) -> Cut) -> Vec<Cut> {
+    pub fn return_cuts(&self) -> Vec<Cut> {
         let of_body = |body: &Body| {
             let used: FxHashSet<&str> = body.uses().map(|(name, _)| name).collect();
             let is_unused = |name: &str| !used.contains(name);
             let observed = body.lines().filter(|line| line.observed.is_some());
             let handed =
                 observed.filter(|it| it.instruction.name.as_deref().is_some_and(is_unused));
-            handed.map(|line| cut(line.id)).collect::<Vec<_>>()
+            handed.map(|line| Cut::Return(line.id)).collect::<Vec<_>>()
         };
         self.bodies.iter().flat_map(of_body).collect()
     }
@@ -130,9 +128,6 @@ impl Body {
         }
         for block in &mut self.blocks {
             block.lines.retain(|line| !cuts.contains(&Cut::Line(line.id)));
-            for line in &mut block.lines {
-                line.observed.take_if(|_| cuts.contains(&Cut::Use(line.id)));
-            }
         }
         let returned = self.lines().find(|line| cuts.contains(&Cut::Return(line.id))).cloned();
         if let Some(line) = returned.filter(|_| self.result == Type::Void)

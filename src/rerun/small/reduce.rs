@@ -128,9 +128,7 @@ impl<'a> Reducer<'a> {
                 break;
             }
         }
-        // A result that has no user makes a weak test, so one is returned before any is dropped.
-        self.first_of(self.draft.use_cuts(Cut::Return).into_iter().rev().collect())?;
-        self.sweep(|draft| draft.use_cuts(Cut::Use))
+        self.first_of(self.draft.return_cuts().into_iter().rev().collect())
     }
 
     /// Most rewrites need only a few lines, and one run can show that.
