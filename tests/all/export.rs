@@ -297,7 +297,9 @@ fn markdown_lets_no_name_out() {
         }
     }
     let [title, stop] = [HeadingLevel::H1, HeadingLevel::H2].map(TagEnd::Heading);
-    assert_eq!(blocks, [title, TagEnd::List(false), stop, TagEnd::CodeBlock], "{text}");
+    // The one link is the author's.
+    let expected = [title, TagEnd::List(false), stop, TagEnd::Link, TagEnd::CodeBlock];
+    assert_eq!(blocks, expected, "{text}");
     let note = "\n日本語 after\n```\n# <b>bold</b> a <i> @someone [x](y)\n- 1. ---\n";
     for piece in [note, FUNCTION, "]]> <!--", "%\"```\""] {
         assert!(words.contains(piece), "no {piece} in:\n{words}");
