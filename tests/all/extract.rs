@@ -121,6 +121,14 @@ fn a_rewrite_across_functions_is_a_test_and_no_pair() {
 }
 
 #[test]
+fn a_loop_keeps_an_exit() {
+    let Some(folder) = Folder::new().on(22) else { return };
+    let Some(test) = checked_test(&folder, "--sample scale", "hoist %div") else { return };
+    let has = |start| code(&test).iter().any(|line| line.starts_with(start));
+    assert!(has("br i1") && has("ret") && code(&test).len() <= 6, "{test}");
+}
+
+#[test]
 fn a_name_in_the_module_cannot_give_lit_an_order() {
     let Some(folder) = Folder::new().on(22) else { return };
     let ir = "@\"RUN: [[x]]\" = global i32 0\ndefine i32 @f() {

@@ -71,6 +71,21 @@ impl Draft {
         cuts
     }
 
+    /// Whether some block has no way out of its function.
+    pub fn has_endless_loop(&self) -> bool {
+        self.bodies.iter().any(|body| {
+            let (cfg, mut ends) = (body.cfg(), vec![false; body.blocks.len()]);
+            let mut pending: Vec<usize> =
+                (0..ends.len()).filter(|&at| cfg.successors(at).is_empty()).collect();
+            while let Some(at) = pending.pop() {
+                if !std::mem::replace(&mut ends[at], true) {
+                    pending.extend(cfg.predecessors(at));
+                }
+            }
+            ends.contains(&false)
+        })
+    }
+
     pub fn block_cuts(&self, of_block: fn(&Block) -> Vec<Cut>) -> Vec<Cut> {
         self.bodies.iter().flat_map(|body| &body.blocks).flat_map(of_block).collect()
     }

@@ -175,6 +175,10 @@ impl<'a> Reducer<'a> {
 
     fn try_without(&mut self, cuts: &[Cut]) -> Result<bool> {
         let draft = self.draft.without(cuts);
+        // A function that never returns could not be run, as a test or as a pair.
+        if draft.has_endless_loop() && !self.draft.has_endless_loop() {
+            return Ok(false);
+        }
         let text = draft.text();
         if self.runs >= MOST_RUNS || !self.tried.insert(key(&text)) {
             return Ok(false);
