@@ -218,6 +218,24 @@ fn a_pair_gets_one_verdict() {
 }
 
 #[test]
+fn a_load_that_runs_early_may_break_an_old_noalias_but_a_new_one_must_hold() {
+    let function = |name: &str, promise: &str, first: &str| {
+        format!(
+            "define void @{name}(ptr {promise} dereferenceable(1) %p, ptr dereferenceable(1) %q) {{
+               {first}
+               store i8 1, ptr %p
+               ret void
+             }}\n"
+        )
+    };
+    let load = "%idle = load i8, ptr %q";
+    let early = function("src", "noalias", "") + &function("tgt", "noalias", load);
+    pair(early, &paths()[0]).exits(0);
+    let promised = function("src", "", load) + &function("tgt", "noalias", load);
+    assert_eq!(pair(promised, &paths()[0]).exits(1).json_lines()[0]["fault"], "noalias");
+}
+
+#[test]
 fn a_pair_that_is_not_valid_is_refused_with_the_cause() {
     for (right, wrong, message) in [
         ("@tgt", "@target", "there is no `@tgt`: the file defines `@src`, `@target`"),

@@ -22,7 +22,7 @@ use trail::step_at;
 
 use super::refine::Side;
 use crate::ir::{Function, Module, Position};
-use crate::semantics::{Calls, Datum, Interpreter, Known, Options, Run, World};
+use crate::semantics::{Calls, Datum, End, Interpreter, Known, Options, Run, World};
 
 /// What a run costs beside its instructions.
 const OVERHEAD: u64 = 40;
@@ -202,9 +202,23 @@ impl<'a> Search<'a> {
         // A first run adds to the world, so the two that count come after it.
         let [_, before, after] = [BEFORE, BEFORE, AFTER].map(|it| self.run(it, &mut world));
         match compare::runs(&mut world, &before, &after, self.earlier_module) {
-            Comparison::Differs(difference) => Some(Witness { world, before, difference }),
+            Comparison::Differs(difference) if !self.is_idle_load(&difference, &after) => {
+                Some(Witness { world, before, difference })
+            }
             _ => None,
         }
+    }
+
+    /// LLVM runs a load early if it cannot trap, without regard to `noalias`. Where that promise is
+    /// not new, a run that breaks it therefore shows nothing.
+    fn is_idle_load(&self, difference: &Difference, after: &Run) -> bool {
+        let [old, new] = self
+            .versions
+            .each_ref()
+            .map(|version| version.program().parameters.iter().map(|each| each.promises.no_alias));
+        matches!(after.end, End::Undefined(_))
+            && difference.fault.as_ref().is_some_and(|fault| fault.cause.culprit == "noalias")
+            && old.eq(new)
     }
 
     /// Whether yet another version of the function does what the earlier one allows, on the witness.
