@@ -37,7 +37,7 @@ export class Slides {
     byId('full-screen').onclick = () => this.toggleFullScreen();
     byId('full-screen').hidden = !document.fullscreenEnabled;
     addEventListener('resize', () => this.root.hidden || this.show(this.index, this.page));
-    document.addEventListener('copy', event => copySelection(event, model, byId('slide-code'), this.rows, this.hides));
+    document.addEventListener('copy', event => this.root.hidden || copySelection(event, model, byId('slide-code'), this.rows, this.hides));
     this.listenForSwipes();
   }
 
