@@ -117,12 +117,12 @@ mod tests {
     fn an_edit_in_place_is_credited_to_the_visitor_of_its_opcode() {
         let ir = "define i32 @f(i32 %x) {
                     %dead = add i32 %x, 1
-                    %y = xor i32 5, %x
+                    %y = call i32 @llvm.smax.i32(i32 5, i32 %x)
                     ret i32 %y
                   }";
         let trace = record(ir, "instcombine");
         let authors: Vec<_> = trace.rewrites().iter().map(|it| trace.author(it)).collect();
         let inferred = authors.iter().flatten().filter(|it| it.ends_with(" (inferred)"));
-        assert_eq!(Vec::from_iter(inferred), [&"InstCombinerImpl::visitXor (inferred)"]);
+        assert_eq!(Vec::from_iter(inferred), [&"InstCombinerImpl::visitCallInst (inferred)"]);
     }
 }
