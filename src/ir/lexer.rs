@@ -74,6 +74,18 @@ pub fn tokens(text: &str) -> Lexer<'_> {
     Lexer { text, position: 0 }
 }
 
+/// `text` with what `new` gives in the place of some tokens.
+pub fn respelled(text: &str, mut new: impl FnMut(Token) -> Option<String>) -> String {
+    let (mut out, mut done) = (String::new(), 0);
+    for token in tokens(text) {
+        if let Some(spelled) = new(token) {
+            out.extend([&text[done..token.start], &spelled]);
+            done = token.end();
+        }
+    }
+    out + &text[done..]
+}
+
 #[derive(Clone, Debug)]
 pub struct Lexer<'a> {
     text: &'a str,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::imitation::library_like;
-use crate::ir::lexer::{TokenKind, tokens};
+use crate::ir::lexer::{TokenKind, respelled, tokens};
 use crate::protocol::Refusal;
 use crate::protocol::facts::{FunctionFacts, Place};
 use crate::query::Span;
@@ -134,14 +134,10 @@ pub fn mentioned<'a>(trace: &'a Trace, text: &'a str) -> impl Iterator<Item = Id
 
 /// A text of LLVM's about the copy, with the names that the trace has.
 pub fn with_names(trace: &Trace, text: &str, name: impl Fn(Id) -> String) -> String {
-    let (mut out, mut done) = (String::new(), 0);
-    for token in tokens(text).filter(|token| token.kind == TokenKind::Local) {
-        if let Some(id) = entity(trace, token.text) {
-            out.extend([&text[done..token.start], &name(id)]);
-            done = token.end();
-        }
-    }
-    out + &text[done..]
+    respelled(text, |token| match token.kind {
+        TokenKind::Local => entity(trace, token.text).map(&name),
+        _ => None,
+    })
 }
 
 fn entity(trace: &Trace, local: &str) -> Option<Id> {

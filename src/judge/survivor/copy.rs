@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::ir::lexer::{Token, TokenKind, respelled, tokens};
 use crate::ir::name::{is_number, spell};
 use crate::ir::{Attributes, Block, Entry, Function, Header, Instruction, Metadata, Module};
 use crate::ir::{Placed, Position};
@@ -39,7 +39,7 @@ impl Patch {
         new: &str,
     ) -> Patch {
         let old = format!("%{}", spell(name));
-        let swap = |token: &Token| (token.text == old).then(|| new.to_owned());
+        let swap = |token: Token| (token.text == old).then(|| new.to_owned());
         let lines = users.into_iter().map(|it| (it, vec![respelled(&function[it].text, swap)]));
         Patch { lines: lines.collect(), ..Patch::default() }
     }
@@ -118,7 +118,7 @@ impl<'a> Copies<'a> {
     /// A function that is written with the original's names.
     pub fn add_text(&mut self, lines: &[String]) {
         let Side { module, function } = self.side;
-        let rename = |token: &Token| {
+        let rename = |token: Token| {
             let number = token.text.strip_prefix('%').filter(|it| is_number(it))?;
             function.def_use().definition(number).map(|_| format!("%{}", self.local(number)))
         };
@@ -270,17 +270,6 @@ fn without_debug_info(module: &Module, text: &str) -> String {
         };
         out.extend([&text[from..start], filler]);
         from = token.end();
-    }
-    out + &text[from..]
-}
-
-fn respelled(text: &str, spell: impl Fn(&Token) -> Option<String>) -> String {
-    let (mut out, mut from) = (String::new(), 0);
-    for token in tokens(text) {
-        if let Some(new) = spell(&token) {
-            out.extend([&text[from..token.start], &new]);
-            from = token.end();
-        }
     }
     out + &text[from..]
 }

@@ -2,8 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::respelled;
-use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::ir::lexer::{Token, TokenKind, respelled, tokens};
 
 /// Those of each function's body. Numbers of metadata and attribute groups match any.
 pub fn of_bodies(printed: &str) -> String {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cuts::{Cut, key};
 use super::draft::{Block, Body, Draft, Line};
-use super::names::respelled;
+use crate::ir::lexer::respelled;
 use crate::ir::{Cfg, Dominators, Opcode, Text, Type};
 use crate::trace::Id;
 

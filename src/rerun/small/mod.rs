@@ -16,10 +16,11 @@ use anyhow::{Context, Result};
 use super::extract::command;
 use super::imitation::other_llvm;
 use super::module_at;
+use crate::ir::lexer::respelled;
 use crate::query::caption::caption;
 use crate::text::one_line;
 use crate::trace::{ChangeKind, Kind, Options, Rewrite, Trace};
-use names::{Names, respelled};
+use names::Names;
 use neighbourhood::Neighbourhood;
 use reduce::{MOST_RUNS, Reducer, attempt};
 

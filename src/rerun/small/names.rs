@@ -3,22 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checks::ends_in_order;
-use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::ir::lexer::{TokenKind, respelled, tokens};
 use crate::trace::{Id, Kind, LOCAL_PREFIX, Moment, Trace};
 
 const LONGEST_NAME: usize = 20;
-
-/// `text` with what `new` gives in the place of some tokens.
-pub fn respelled(text: &str, mut new: impl FnMut(Token) -> Option<String>) -> String {
-    let (mut out, mut done) = (String::new(), 0);
-    for token in tokens(text) {
-        if let Some(spelled) = new(token) {
-            out.extend([&text[done..token.start], &spelled]);
-            done = token.end();
-        }
-    }
-    out + &text[done..]
-}
 
 /// The new names of the locals of one module, whose ids are those of `trace`.
 pub struct Names<'a> {
