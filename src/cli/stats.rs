@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::input::InputArgs;
 use super::{Exit, output, report, selection};
-use crate::passes::Pass;
+use crate::passes;
 use crate::query::overview::{Count, RunningStats, Tally};
 use crate::text::{counted, plain_lines};
 use crate::trace::{Id, RewriteId, Step, Trace};
@@ -121,12 +121,8 @@ fn passes<'a>(trace: &'a Trace, tally: &'a Tally, chosen: &selection::Chosen) ->
     {
         *runs.entry(trace.text(run.pass)).or_default() += 1;
     }
-    let row = |pass, runs, count| PassRow {
-        pass,
-        description: Pass::named(pass).description,
-        runs,
-        count,
-    };
+    let row =
+        |pass, runs, count| PassRow { pass, description: passes::description(pass), runs, count };
     let busy = tally.by_pass().into_iter();
     let mut rows: Vec<_> =
         busy.map(|(pass, count)| row(pass, runs.remove(pass).unwrap_or(0), count)).collect();

@@ -7,6 +7,7 @@
 
 pub mod declaration;
 pub mod lexer;
+pub mod machine;
 pub mod name;
 pub mod same_module;
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_void};
 use std::marker::PhantomData;
 
-use super::api::{Opaque, api, c_bytes};
+use super::api::{Opaque, address_of, api, c_bytes};
 use super::detour::PAGE;
 use super::fault::Fault;
 use super::setters::Setting;
@@ -151,6 +151,24 @@ pub(super) unsafe fn replace_slot(slot: usize, function: *const ()) -> Option<()
     unsafe {
         let is_open = libc::mprotect(page, PAGE, libc::PROT_READ | libc::PROT_WRITE) == 0;
         is_open.then(|| (slot as *mut *const ()).write(function))
+    }
+}
+
+/// Makes every object of the class with this vtable call `stand_in` for `method`.
+///
+/// # Safety
+/// `stand_in` must have the method's type.
+pub(super) unsafe fn replace_in_vtable(
+    vtable: &str,
+    method: &str,
+    stand_in: *const (),
+) -> Option<()> {
+    const SLOTS: usize = 24;
+    let (vtable, method) = (address_of(vtable)?, address_of(method)?);
+    // SAFETY: the vtable lies among other readable data, and the caller promises the rest.
+    unsafe {
+        let mut slots = (0..SLOTS).map(|index| (vtable as *const usize).add(index));
+        replace_slot(slots.find(|slot| slot.read() == method)? as usize, stand_in)
     }
 }
 

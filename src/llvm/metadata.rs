@@ -45,6 +45,13 @@ fn shifted(word: usize, field: Field) -> usize {
     word >> layout::number(field)
 }
 
+/// Lets a table of nodes be searched by an address that may be none of theirs.
+impl std::borrow::Borrow<NonZeroUsize> for Metadata {
+    fn borrow(&self) -> &NonZeroUsize {
+        &self.0
+    }
+}
+
 impl Metadata {
     pub fn address(self) -> usize {
         self.0.get()

@@ -29,6 +29,7 @@ mod jump;
 mod layout;
 pub mod log;
 mod loops;
+pub mod machine;
 mod memory;
 mod metadata;
 mod module;

@@ -77,6 +77,13 @@ const PLUMBING: &[&str] = &[
     "function_ref",
     "std::",
     "InstCombiner::",
+    "BuildMI",
+    "MachineInstr::",
+    "MachineInstrBuilder::",
+    "MachineBasicBlock::",
+    "MachineFunction::",
+    "MachineIRBuilder::",
+    "MachineRegisterInfo::",
 ];
 const PLUMBING_METHODS: &[&str] = &[
     "Create",
@@ -104,6 +111,7 @@ pub fn is_manager(name: &str) -> bool {
         || name.contains("PassManager")
         || name.contains("PassAdaptor::")
         || name == "LLVMRunPasses"
+        || name == "MachineFunctionPass::runOnFunction"
 }
 
 pub fn family(name: &str) -> Option<Family> {

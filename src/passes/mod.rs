@@ -1,6 +1,7 @@
 //! What irstep knows of LLVM's passes and of their functions. No other folder matches their names.
 
 pub mod frames;
+pub mod machine;
 mod pipeline;
 mod table;
 
@@ -22,8 +23,7 @@ pub const BACK_END_FINISH: &str = "Code generator finalization";
 pub struct Pass {
     /// As LLVM's log gives it, without any `<…>`.
     name: &'static str,
-    /// What it is for, in a line.
-    pub description: Option<&'static str>,
+    description: Option<&'static str>,
     pub grain: Grain,
     /// The one thing that it does, if it does only one.
     pub family: Option<Family>,
@@ -99,6 +99,11 @@ pub enum Grain {
     Bundles,
     /// Nothing is known, so a run that does more than replace values is one step.
     Unknown,
+}
+
+/// What the pass is for, in a line.
+pub fn description(pass: &str) -> Option<&'static str> {
+    Pass::named(pass).description.or_else(|| machine::description(pass))
 }
 
 impl Pass {

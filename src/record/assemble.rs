@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::frames::Frames;
-use super::group::{Grouper, Observation};
+use super::group::{Grouper, MachineGrouper, Observation};
 use super::quarantine::{Quarantine, explain_mismatch};
 use super::replay_check::ReplayCheck;
 use super::stacks::Stacks;
@@ -42,6 +42,7 @@ pub struct Assembler {
     has_begun: bool,
     seen: Vec<Observation>,
     grouper: Grouper,
+    machine_grouper: MachineGrouper,
     context: Vec<wire::Change>,
     functions: usize,
     /// The functions that the inliner's walk, where most time goes, has reached.
@@ -106,6 +107,7 @@ impl Assembler {
             has_begun: false,
             seen: Vec::new(),
             grouper: Grouper::default(),
+            machine_grouper: MachineGrouper::default(),
             context: Vec::new(),
             functions: 0,
             visited: FxHashSet::default(),
@@ -315,8 +317,9 @@ impl Assembler {
         self.close_context();
         if !self.seen.is_empty() {
             self.publish()?;
-            let seen = std::mem::take(&mut self.seen);
+            let mut seen = std::mem::take(&mut self.seen);
             let trace = self.trace.read();
+            let machine = take_machine_changes(&trace, &mut seen);
             let mut records =
                 self.grouper.group(&trace, &run, seen, &mut |text| self.out.intern(text));
             for record in &mut records {
@@ -326,6 +329,8 @@ impl Assembler {
                     (self.out.intern(&visitor), &mut rewrite.changes[rewrite.lead as usize]);
                 self.stacks.credit(lead, name, &mut self.out.records);
             }
+            let add_text = &mut |text| self.out.add_text(text);
+            records.extend(self.machine_grouper.group(&trace, &machine, add_text));
             self.out.records.extend(records);
         }
         self.check.iter_mut().for_each(ReplayCheck::count_run);
@@ -436,6 +441,13 @@ impl Assembler {
         let (checked_runs, mismatches) = self.check.map(ReplayCheck::finish).unwrap_or_default();
         Ok(Finished { trace: Trace::default(), ir: self.ir, checked_runs, mismatches })
     }
+}
+
+fn take_machine_changes(trace: &Trace, seen: &mut Vec<Observation>) -> Vec<wire::Change> {
+    let is_machine =
+        |it: &Observation| matches!(it, Observation::Change(it) if trace.is_machine(it.entity));
+    let change = |it| if let Observation::Change(change) = it { Some(change) } else { None };
+    seen.extract_if(.., |it| is_machine(it)).filter_map(change).collect()
 }
 
 fn write(writer: &mut Option<file::Writer<File>>, records: &[Record]) -> Result<()> {

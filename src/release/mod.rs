@@ -1,6 +1,7 @@
 //! Everything that differs between releases of LLVM. `docs/internals/recipes.md` says how to add one.
 
 pub mod layout;
+pub mod machine;
 mod source;
 mod version;
 

@@ -84,7 +84,7 @@ pub fn extract(
             break;
         }
     }
-    let is_back_end = recorded.stage == Stage::BackEnd;
+    let is_back_end = recorded.stage != Stage::Optimizer;
     let (fidelity, pipeline) =
         best.unwrap_or((Fidelity::Unnamed, plain.pipeline.for_release(release).0));
     let needs_irstep = !is_back_end && pipeline.has_own_pass();

@@ -27,6 +27,7 @@ impl Default for Trace {
             text_ends: vec![0, 0],
             entities: (0..Id::RESERVED).map(|_| Entity::new(Kind::Module, None)).collect(),
             origins: Default::default(),
+            machine_functions: Default::default(),
             contents: vec![StoredContent::default()],
             operands: Vec::new(),
             wide: Default::default(),
@@ -144,6 +145,10 @@ impl Trace {
         if entity.kind == Kind::Type {
             self.types.push(id);
         }
+        if let Some(function) = entity.function.filter(|_| entity.kind == Kind::Function) {
+            ensure!(!self.is_machine(function), "machine code is selected from machine code");
+            self.machine_functions.insert(function, id);
+        }
         if let Some(origin) = entity.origin {
             self.origins.insert(id, origin);
         }
@@ -187,6 +192,7 @@ impl Trace {
         let fits = match self.kind(slot.entity) {
             Kind::Instruction | Kind::DebugRecord => self.kind(slot.parent) == Kind::Block,
             Kind::Block => self.kind(slot.parent) == Kind::Function,
+            Kind::Function if self.is_machine(slot.entity) => slot.parent == Id::MACHINE_FUNCTIONS,
             Kind::Function => slot.parent == Id::FUNCTIONS,
             Kind::Global => [Id::VARIABLES, Id::ALIASES, Id::IFUNCS].contains(&slot.parent),
             Kind::NamedMetadata => slot.parent == Id::NAMED_METADATA,
@@ -220,13 +226,18 @@ impl Trace {
         self.check_kind(run.function, Kind::Function)?;
         self.forget_spellings();
         let has_left_optimizer =
-            self.last_run().is_some_and(|last| self.runs[last].stage == Stage::BackEnd)
+            self.last_run().is_some_and(|last| self.runs[last].stage != Stage::Optimizer)
                 || self.text(run.pass) == BACK_END_START;
+        let machine = run.function.and_then(|function| self.machine_function(function));
         self.runs.push(Run {
-            stage: if has_left_optimizer { Stage::BackEnd } else { Stage::Optimizer },
+            stage: match machine {
+                Some(_) => Stage::Machine,
+                None if has_left_optimizer => Stage::BackEnd,
+                None => Stage::Optimizer,
+            },
             pass: run.pass,
             unit: run.unit,
-            function: run.function,
+            function: machine.or(run.function),
             before: self.end(),
             after: self.end(),
             rewrites: self.rewrites.ids_from(self.rewrites.end()),
@@ -273,6 +284,9 @@ impl Trace {
         self.parts.extend(parts);
         self.rewrites.push(whole);
         self.runs[run].rewrites.end = self.rewrites.end();
+        if rewrite.function.is_some_and(|function| self.is_machine(function)) {
+            self.runs[run].stage = Stage::Machine;
+        }
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use super::wire::Record;
 
 const SIGNATURE: &[u8; 8] = b"IRTRACE\n";
 /// Goes up only when a reader that skips unknown records would show something false.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// The bytes before the first chunk, and those before each chunk's stored bytes.
 const HEAD: usize = 12;
 const MAX_FILE_BYTES: usize = 1 << 30;

@@ -152,6 +152,8 @@ impl Id {
     pub const IFUNCS: Id = Id(3);
     pub const FUNCTIONS: Id = Id(4);
     pub const NAMED_METADATA: Id = Id(5);
+    /// The module is also the list of these, which stand beside its functions.
+    pub const MACHINE_FUNCTIONS: Id = Id::MODULE;
     /// How many entities exist before the first record.
     pub const RESERVED: u32 = 6;
 }

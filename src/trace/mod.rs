@@ -18,6 +18,7 @@ mod ids;
 pub mod index;
 mod join;
 mod labels;
+mod machine;
 mod options;
 mod print;
 mod section;
@@ -70,6 +71,8 @@ pub struct Trace {
     text_ends: Vec<usize>,
     entities: Vec<Entity>,
     origins: FxHashMap<Id, Id>,
+    /// By their IR functions.
+    machine_functions: FxHashMap<Id, Id>,
     contents: Vec<StoredContent>,
     operands: Vec<Id>,
     wide: wide::Wide,
@@ -192,6 +195,8 @@ pub enum Stage {
     Optimizer,
     /// No pipeline names these passes.
     BackEnd,
+    /// Instruction selection, and what follows it. The run's function is then the machine function.
+    Machine,
 }
 
 /// Something that LLVM said, at its place.
@@ -332,6 +337,7 @@ impl Trace {
     }
 
     /// What `id` was before LLVM moved it out of another function, or at the end of an earlier stage.
+    /// For machine code, it is the instruction or block of the IR that it was selected from.
     pub fn origin(&self, id: Id) -> Option<Id> {
         self.origins.get(&id).copied().or_else(|| self.earlier_self(id))
     }

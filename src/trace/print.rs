@@ -102,6 +102,10 @@ impl Printer<'_> {
         let view = self.view;
         for &function in functions {
             self.out.push('\n');
+            if view.trace.is_machine(function) {
+                self.out.push_str(&view.print_machine(function));
+                continue;
+            }
             self.line(function);
             if view.children(function).next().is_some() {
                 self.out.push_str(" {");

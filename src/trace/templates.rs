@@ -12,9 +12,10 @@ pub fn template_opcode(template: &str) -> Opcode {
 }
 
 impl<'a> View<'a> {
-    /// `Unknown` for anything but an instruction.
+    /// `Unknown` for anything but an instruction of the IR.
     pub fn opcode(self, id: Id) -> Opcode {
         match self.trace.kind(id) {
+            Kind::Instruction if self.trace.is_machine(id) => Opcode::Unknown,
             Kind::Instruction => template_opcode(self.trace.text_start(self.stored(id).template)),
             _ => Opcode::Unknown,
         }

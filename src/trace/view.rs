@@ -109,7 +109,8 @@ impl<'a> View<'a> {
         match self.trace.kind(id) {
             Kind::Block => {
                 names(id, out);
-                out.push(':');
+                // A machine block's template has the rest of its label.
+                out.extend((!self.trace.is_machine(id)).then_some(':'));
             }
             Kind::Instruction if self.name(id).is_empty() => {}
             Kind::Module | Kind::Function | Kind::DebugRecord | Kind::Constant => {}
@@ -132,8 +133,13 @@ impl<'a> View<'a> {
         out.extend(pieces.next());
         let mut operands = content.operands.iter();
         for piece in pieces {
-            if let Some(&operand) = operands.next() {
-                self.write_reference(operand, out, names);
+            match operands.next() {
+                // Machine code names a value of the IR as `%ir.7`.
+                Some(&operand) if out.ends_with('.') && self.trace.is_machine(id) => {
+                    names(operand, out)
+                }
+                Some(&operand) => self.write_reference(operand, out, names),
+                None => {}
             }
             out.push_str(piece);
         }

@@ -74,8 +74,10 @@ pub enum Kind {
 pub struct Entity {
     pub kind: Kind,
     /// The function that an argument, block, instruction or debug record belongs to for life.
+    /// A function that names one is the machine code of that.
     pub function: Option<Id>,
-    /// The entity that this value was before LLVM moved it out of another function.
+    /// The entity that this value was before LLVM moved it out of another function, or the IR
+    /// that this machine code was selected from.
     pub origin: Option<Id>,
 }
 

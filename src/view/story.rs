@@ -9,7 +9,7 @@ use super::notices::caveats;
 use super::place::{Place, Route};
 use super::theme::Role;
 use crate::ir::name::demangle_short;
-use crate::passes::{OWN_PASS, Pass};
+use crate::passes::{self, OWN_PASS};
 use crate::query::caption::{caption, change_caption};
 use crate::query::fault;
 use crate::text::{clipped, counted, one_line};
@@ -151,7 +151,7 @@ impl<'a> Story<'a> {
         let trace = self.trace;
         let Some(run) = place.run(trace) else { return };
         let pass = trace.text(trace.runs()[run].pass);
-        if let Some(text) = Pass::named(pass).description {
+        if let Some(text) = passes::description(pass) {
             self.say(&[(Role::Dim, &format!("about {}: {text}", pass_name(pass)))]);
         }
     }

@@ -7,15 +7,18 @@ use rustc_hash::FxHashMap;
 use super::{NIL, Shadow};
 use crate::capture::hooks;
 use crate::llvm::Value;
+use crate::llvm::machine::MachineFunction;
 use crate::protocol::Event;
 use crate::trace::{Id, Options};
 
 /// With `samples_replay`, printing may take this long, and half as long as all other work.
 const FREE_PRINTING: Duration = Duration::from_secs(5);
 
+/// A checksum of the last print of each function and of the module, and the changes before it.
+type Printed = FxHashMap<Id, (u32, usize)>;
+
 pub struct Expectations {
-    /// A checksum of the last print of each function and of the module, and the changes before it.
-    printed: FxHashMap<Id, (u32, usize)>,
+    printed: Printed,
     is_rationed: bool,
     started: Instant,
     spent: Duration,
@@ -50,10 +53,18 @@ impl Shadow {
 
     /// Sends the module or else `functions`, where a print or the trace has changed since the last.
     pub(super) fn send_expectations(&mut self, is_whole: bool, functions: Vec<Id>) {
+        self.expect(|shadow, printed| shadow.send_prints(is_whole, functions, printed));
+    }
+
+    pub(super) fn expect_machine_code(&mut self, id: Id, function: MachineFunction) {
+        self.expect(|shadow, printed| shadow.send_print(id, function.print(), printed));
+    }
+
+    fn expect(&mut self, send: impl FnOnce(&Shadow, &mut Printed)) {
         let Some(mut expectations) = self.passes.expectations.take() else { return };
         if expectations.can_afford_more() {
             let start = Instant::now();
-            self.send_prints(is_whole, functions, &mut expectations.printed);
+            send(self, &mut expectations.printed);
             expectations.spent += start.elapsed();
         } else {
             self.send(Event::Unchecked);
@@ -61,12 +72,7 @@ impl Shadow {
         self.passes.expectations = Some(expectations);
     }
 
-    fn send_prints(
-        &self,
-        is_whole: bool,
-        functions: Vec<Id>,
-        printed: &mut FxHashMap<Id, (u32, usize)>,
-    ) {
+    fn send_prints(&self, is_whole: bool, functions: Vec<Id>, printed: &mut Printed) {
         let subjects = match is_whole {
             true if self.wanted.is_empty() => vec![NIL],
             true => self.members(Id::FUNCTIONS).collect(),
@@ -76,10 +82,14 @@ impl Shadow {
         for id in subjects.into_iter().filter(is_shown) {
             let text =
                 self.node(id).value.map_or_else(|| self.module.print(), Value::print_function);
-            let state = (crc32fast::hash(text.as_bytes()), self.change_count);
-            if printed.insert(id, state) != Some(state) {
-                self.send(Event::Expect(Some(id).filter(|&id| id != NIL), text));
-            }
+            self.send_print(id, text, printed);
+        }
+    }
+
+    fn send_print(&self, id: Id, text: String, printed: &mut Printed) {
+        let state = (crc32fast::hash(text.as_bytes()), self.change_count);
+        if printed.insert(id, state) != Some(state) {
+            self.send(Event::Expect(Some(id).filter(|&id| id != NIL), text));
         }
     }
 }

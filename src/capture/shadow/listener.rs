@@ -21,7 +21,7 @@ use crate::llvm::{
 use crate::passes::Role;
 use crate::protocol::Event;
 use crate::trace::wire::{self, Edit};
-use crate::trace::{Id, Kind, RemarkKind, TextId};
+use crate::trace::{Id, Kind, RemarkKind, StackId, TextId};
 
 /// The budget for extra comparisons of whole functions, in lines: at the start, and for each hook.
 const FIRST_CREDIT: usize = 1_000_000;
@@ -262,6 +262,10 @@ impl Listener for Shadow {
 impl Shadow {
     pub(super) fn observed(&self, stack: Stack) -> Cause {
         Cause::Observed(Some(stack).filter(|_| self.hooks.support.stacks))
+    }
+
+    pub(super) fn heard_stack(&mut self, stack: Stack) -> Option<StackId> {
+        self.hooks.support.stacks.then(|| self.stack_id(stack))
     }
 
     pub(super) fn capture(&self, caller: Caller) -> Option<Stack> {

@@ -105,6 +105,10 @@ impl Shadow {
         self.metadata.ids.get(&root).copied()
     }
 
+    pub(super) fn metadata_at(&self, address: usize) -> Option<Id> {
+        self.metadata.ids.get(&std::num::NonZeroUsize::new(address)?).copied()
+    }
+
     fn node_text(&mut self, node: Metadata) -> (TextId, Operands) {
         let children = node.operands().into_iter().flatten();
         if node.kind() == MetadataKind::Location {

@@ -9,6 +9,7 @@
 //! - `nodes` holds what they last saw, `addresses` finds it, and `lists` keeps its order;
 //! - `fingerprint` and `watch` tell quickly what needs no look;
 //! - `template`, `wide` and `names` give it text, and `report` sends it to the supervisor;
+//! - `machine` does all this for machine code;
 //! - `verify` asks the verifier, and `expectations` LLVM's printer.
 
 mod addresses;
@@ -23,6 +24,7 @@ mod leads;
 mod listener;
 mod lists;
 mod locals;
+mod machine;
 mod metadata;
 mod names;
 mod narration;
@@ -85,6 +87,7 @@ pub struct Shadow {
     authors: authors::Authors,
     passes: passes::Passes,
     narration: narration::State,
+    machines: machine::Machines,
     /// With `verify_each`, the count of changes when the module was last verified.
     verified_at: Option<usize>,
 }
@@ -132,6 +135,7 @@ impl Shadow {
             authors: authors::Authors::default(),
             passes: passes::Passes::new(options),
             narration: narration::State::default(),
+            machines: machine::Machines::default(),
             verified_at: options.verify_each.then_some(0),
         };
         for _ in 0..Id::RESERVED {

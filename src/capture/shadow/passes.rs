@@ -71,9 +71,12 @@ impl Shadow {
     /// Some passes of the back end do their work before the first is logged, or after the last.
     pub fn begin_back_end(&mut self) {
         self.open(BACK_END_START, b"[module]", None, Scope::Module);
+        self.begin_machine_code();
     }
 
     pub fn end_back_end(&mut self) {
+        // The last pass only frees the machine code.
+        self.end_machine_code();
         self.close();
         self.open(BACK_END_FINISH, b"[module]", None, Scope::Module);
         self.close();
@@ -118,6 +121,7 @@ impl Shadow {
             function,
             function.map_or(Scope::Module, |function| Scope::Functions(vec![function])),
         );
+        self.watch_machine_code(function);
     }
 
     pub(super) fn end_pass(&mut self, pass: &str, unit: &[u8], caller: Caller) {
@@ -146,6 +150,7 @@ impl Shadow {
     fn close(&mut self) {
         let Some(Open { pass, unit, function, scope, .. }) = self.passes.open.pop() else { return };
         self.settle(scope, function);
+        self.compare_machine_code(function);
         self.forget_pass();
         self.send(Event::End { pass, unit });
     }

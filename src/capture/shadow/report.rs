@@ -151,7 +151,7 @@ impl Shadow {
         self.mark_dirty(function);
     }
 
-    fn stack_id(&mut self, stack: Stack) -> StackId {
+    pub(super) fn stack_id(&mut self, stack: Stack) -> StackId {
         let next = StackId(self.stacks.len() as u32);
         let id = *self.stacks.entry(stack).or_insert(next);
         if id == next {

@@ -10,6 +10,7 @@ mod expression;
 mod flow;
 mod fold;
 mod function;
+mod machine;
 mod memory;
 mod relocation;
 mod rest;
@@ -32,6 +33,9 @@ use story::Story;
 
 /// Works for a step and for one of its parts. It is never cut off: a screen clips or wraps it.
 pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
+    if trace.is_machine_step(rewrite) {
+        return on_one_line(machine::caption(trace, rewrite));
+    }
     let story = Story::new(trace, rewrite);
     let told = relocation::caption(&story)
         .or_else(|| structural::caption(&story))
@@ -48,6 +52,9 @@ pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
 /// Describes one change alone.
 pub fn change_caption(trace: &Trace, index: ChangeId) -> String {
     let change = &trace.changes()[index];
+    if trace.is_machine(change.entity) {
+        return on_one_line(machine::change_caption(trace, index));
+    }
     let [before, after] = [index.before(), index.after()].map(|moment| trace.at(moment));
     let id = change.entity;
     let text = match change.kind {

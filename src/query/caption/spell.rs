@@ -58,6 +58,7 @@ pub fn escaped(text: &str) -> String {
 /// `%sum = add %a, 1`, `store 0, %p`, `block %exit`, `@f`.
 pub fn statement(view: View, id: Id) -> String {
     match view.trace.kind(id) {
+        _ if view.trace.is_machine(id) => super::machine::statement(view, id),
         Kind::Instruction if !view.name(id).is_empty() => {
             format!("{} = {}", name(view, id), expression(view, id))
         }

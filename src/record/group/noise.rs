@@ -18,6 +18,10 @@ pub enum Noise {
     DebugLocations,
     FleetingValues,
     WiderIndices,
+    RegisterFlags,
+    BlockDetails,
+    BlockNumbers,
+    Properties,
 }
 
 impl Noise {
@@ -40,6 +44,10 @@ impl Noise {
             Noise::DebugLocations => "debug locations",
             Noise::FleetingValues => "values that do not last",
             Noise::WiderIndices => "wider indices",
+            Noise::RegisterFlags => "register flags and classes",
+            Noise::BlockDetails => "live-ins, weights and alignment of blocks",
+            Noise::BlockNumbers => "block numbers",
+            Noise::Properties => "properties and tables of machine code",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Compares the trace with LLVM's own print after each pass run, up to numbering, and at the end
 //! checks that seeking in the saved trace equals stepping.
 
+mod machine;
 mod matcher;
 
 use anyhow::Result;
@@ -69,12 +70,14 @@ impl ReplayCheck {
         self.is_left_out = false;
         for (function, expected) in self.expected.drain(..) {
             let view = trace.at(trace.end());
-            if function.is_some_and(|function| matcher::matches(view, function, &expected)) {
+            let is_machine = function.is_some_and(|function| trace.is_machine(function));
+            if !is_machine && function.is_some_and(|it| matcher::matches(view, it, &expected)) {
                 continue;
             }
             let only = function.as_ref().map(std::slice::from_ref);
             let replayed = view.print(PrintOptions { numbering: Numbering::Fresh, only });
-            if let Err(difference) = same_up_to_numbering(&expected, &replayed)
+            let same = if is_machine { machine::same_machine_code } else { same_up_to_numbering };
+            if let Err(difference) = same(&expected, &replayed)
                 && self.mismatches.len() < MOST_MISMATCHES
             {
                 let run = trace
