@@ -12,7 +12,7 @@ use crate::passes::OWN_PASS;
 use crate::query::caption::{caption, change_caption};
 use crate::query::filter::kind_name;
 use crate::text::{one_line, plain_lines};
-use crate::trace::{BuildStage, ChangeId, Id, Remark, RemarkKind, RunId, Step, Trace};
+use crate::trace::{ChangeId, Id, Remark, RemarkKind, RunId, Step, Trace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -98,11 +98,12 @@ struct Place<'a> {
     run: usize,
     function: Option<String>,
     demangled: Option<String>,
-    /// These two are present where a compiler ran the pipeline.
+    /// Present where a compiler ran the pipeline.
     #[serde(skip_serializing_if = "Option::is_none")]
     module: Option<&'a str>,
+    /// `machine` for machine code, and otherwise the stage of a compiler's pipeline.
     #[serde(skip_serializing_if = "Option::is_none")]
-    stage: Option<BuildStage>,
+    stage: Option<&'static str>,
     #[serde(skip)]
     label: Option<String>,
 }
@@ -110,11 +111,13 @@ struct Place<'a> {
 impl<'a> Place<'a> {
     fn new(trace: &'a Trace, run: RunId, function: Option<Id>) -> Self {
         let label = function.map(|id| trace.label(id));
+        let is_machine = function.is_some_and(|id| trace.is_machine(id));
         let function = function.map(|id| unquote(trace.lasting_name(id)).into_owned());
         let demangled = function.as_deref().map(|name| demangle(name).into_owned());
         let pass = trace.text(trace.runs()[run].pass);
         let compiler = trace.section_of_run(run).header().compiler.as_ref();
-        let (module, stage) = compiler.map(|it| (&*it.module, it.stage)).unzip();
+        let (module, stage) = compiler.map(|it| (&*it.module, it.stage.name())).unzip();
+        let stage = if is_machine { Some("machine") } else { stage };
         let (own_pass, run) = (pass == OWN_PASS, run.index() + 1);
         Place { pass, own_pass, run, function, demangled, module, stage, label }
     }

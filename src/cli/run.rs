@@ -90,7 +90,11 @@ fn find(trace: &Trace, at: Position, names: &[String], arguments: &str) -> Resul
     let of_step = if let Position::Step(step) = at { trace.rewrite_at(step) } else { None };
     let given = count_arguments(arguments);
     let takes_them = |&(id, moment): &(Id, Moment)| trace.at(moment).arguments(id).count() == given;
-    let own = fitting.iter().find(|(id, _)| of_step.is_some_and(|it| it.function == Some(*id)));
+    let stepped = of_step.and_then(|it| it.function);
+    if stepped.is_some_and(|id| trace.is_machine(id)) {
+        report::note("that step changes machine code, so the IR that it came from is run");
+    }
+    let own = fitting.iter().find(|(id, _)| stepped.map(|it| trace.ir_function(it)) == Some(*id));
     let taking: Vec<(Id, Moment)> = fitting.iter().copied().filter(takes_them).collect();
     match (own, &fitting[..], &taking[..]) {
         (Some(&one), ..) | (_, &[one], _) | (_, _, &[one]) => Ok(one),

@@ -25,7 +25,7 @@ impl Chosen {
     }
 }
 
-/// The functions that `names` choose, at any moment of the trace.
+/// The functions that `names` choose, at any moment of the trace, and their machine functions.
 pub fn choose(trace: &Trace, names: &[String]) -> Result<Chosen> {
     if names.is_empty() || !trace.has_started() {
         return Ok(Chosen(None));
@@ -44,6 +44,7 @@ pub fn choose(trace: &Trace, names: &[String]) -> Result<Chosen> {
             "the trace has no steps of `{name}`: it was recorded with --function {}",
             kept.join(" --function ")
         );
+        chosen.extend(found.iter().filter_map(|&id| trace.machine_function(id)));
         chosen.extend(found);
     }
     Ok(Chosen(Some(chosen)))

@@ -1,4 +1,4 @@
-//! `irstep show`: the IR after a step.
+//! `irstep show`: the IR after a step, or the machine code after a step of the back end.
 
 use anyhow::{Context, Result, ensure};
 
@@ -15,7 +15,7 @@ use crate::trace::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The step after which to print: 0 is the input, and `end` the result
+    /// The step after which to print: 0 is the input, and `end` the result. A step that changes machine code prints that
     #[arg(long, value_name = "N|end", default_value = "end", value_parser = position)]
     at: Position,
     /// Count unnamed values and metadata from 0, as LLVM does; otherwise each keeps one label for life
@@ -181,7 +181,19 @@ fn fate(trace: &Trace, chosen: &Chosen, at: Position) -> String {
 impl Args {
     fn code(&self, Part { view, only }: &Part) -> String {
         let numbering = if self.renumber { Numbering::Fresh } else { Numbering::Stable };
-        plain_lines(&view.print(PrintOptions { numbering, only: only.as_deref() })).into_owned()
+        let machine = self.machine_functions(*view, only.as_deref());
+        let only = machine.as_deref().or(only.as_deref());
+        plain_lines(&view.print(PrintOptions { numbering, only })).into_owned()
+    }
+
+    /// On a machine step: its own function, or the named ones, each as machine code once it is selected.
+    fn machine_functions(&self, view: View, named: Option<&[Id]>) -> Option<Vec<Id>> {
+        let trace = view.trace;
+        let own = self.step(trace)?.function.filter(|&id| trace.is_machine(id))?;
+        let latest = |&id: &Id| {
+            trace.machine_function(id).filter(|&it| view.parent(it).is_some()).unwrap_or(id)
+        };
+        Some(named.unwrap_or(&[own]).iter().map(latest).collect())
     }
 
     fn lens(&self, lens: Lens, part: &Part) -> String {
@@ -196,6 +208,7 @@ impl Args {
     fn facts(&self, part: &Part) -> Result<(String, bool)> {
         let (step, llvm) = (self.step(part.view.trace), self.input.recording.library());
         let own = step.and_then(|step| step.function).filter(|_| part.only.is_none());
+        let own = own.map(|function| part.view.trace.ir_function(function));
         let functions = own.map_or_else(|| part.functions(), |function| vec![function]);
         facts::text(part.view, step, &functions, &self.lines, llvm.as_deref(), self.json)
     }

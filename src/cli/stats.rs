@@ -52,6 +52,7 @@ pub fn run(args: Args) -> Result<Exit> {
         merged_steps: &tally.merged,
         instructions_before: stats.sizes.at_start(&functions),
         instructions_after: stats.sizes.at_end(&functions),
+        machine_instructions: tally.all.machine_growth,
         passes: passes(&trace, &tally, &chosen),
         authors: (tally.by_author().into_iter())
             .map(|(author, count)| Author { author, count })
@@ -81,6 +82,8 @@ struct Stats<'a> {
     merged_steps: &'a [Step],
     instructions_before: u32,
     instructions_after: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    machine_instructions: Option<i64>,
     passes: Vec<PassRow<'a>>,
     authors: Vec<Author<'a>>,
     round_trips: Vec<RoundTrip<'a>>,
@@ -134,7 +137,15 @@ impl Stats<'_> {
     fn write(&self, out: &mut dyn io::Write) -> io::Result<()> {
         let (before, after) = (self.instructions_before, self.instructions_after);
         let rewrites = counted(self.rewrites, "rewrite");
-        writeln!(out, "{rewrites} ({} noise); instructions: {before} → {after}", self.noise)?;
+        let machine = self
+            .machine_instructions
+            .map(|count| format!("; machine instructions: {count}"))
+            .unwrap_or_default();
+        writeln!(
+            out,
+            "{rewrites} ({} noise); instructions: {before} → {after}{machine}",
+            self.noise
+        )?;
         if self.rewrites == 0 {
             return Ok(());
         }
@@ -160,10 +171,16 @@ impl Stats<'_> {
             let share = 100.0 * part as f64 / whole.max(1) as f64;
             writeln!(out, "{share:>7.1}%  {part} of {whole} {what}")?;
         }
-        writeln!(out, "\nrewrites   noise  growth    runs  pass")?;
         let busy = self.passes.iter().filter(|pass| pass.count.rewrites > 0);
-        for PassRow { pass, runs, count, .. } in busy {
-            writeln!(out, "{}{runs:>8}  {}", columns(count), plain_lines(pass))?;
+        let (of_machine, of_ir): (Vec<_>, Vec<_>) =
+            busy.partition(|pass| pass.count.machine_growth.is_some());
+        for (heading, rows) in [("pass", of_ir), ("machine pass", of_machine)] {
+            if !rows.is_empty() {
+                writeln!(out, "\nrewrites   noise  growth    runs  {heading}")?;
+            }
+            for PassRow { pass, runs, count, .. } in rows {
+                writeln!(out, "{}{runs:>8}  {}", columns(count), plain_lines(pass))?;
+            }
         }
         let authors = self
             .authors
@@ -179,7 +196,7 @@ impl Stats<'_> {
 }
 
 fn columns(count: &Count) -> String {
-    format!("{:>8}{:>8}{:>+8}", count.rewrites, count.noise, count.growth)
+    format!("{:>8}{:>8}{:>+8}", count.rewrites, count.noise, count.own_growth())
 }
 
 fn write_list(

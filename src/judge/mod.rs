@@ -33,6 +33,7 @@ use study::{Coverage, Open, Study};
 
 pub const HOW_TO_GET_PROOFS: &str = "no SMT solver was found: for more proofs, put z3, bitwuzla or cvc5 on PATH, as `pip install z3-solver` does";
 
+const ONLY_IR: &str = "it changes machine code, and irstep reasons only about IR";
 /// The solver's time for one question, in a small trace and in a large one.
 const PATIENT: Duration = Duration::from_secs(2);
 const HASTY: Duration = Duration::from_millis(200);
@@ -62,12 +63,13 @@ impl Judge {
     /// Once `stop` says so, the verdict is only that the step was skipped.
     pub fn verdict(&mut self, trace: &Trace, step: Step, stop: &dyn Fn() -> bool) -> Verdict {
         match trace.rewrite_at(step) {
+            Some(rewrite) if trace.is_machine_step(rewrite) => Verdict::Skipped(ONLY_IR.to_owned()),
             Some(_) => self.verdicts(trace, &[step], stop).remove(0),
             None => Verdict::Skipped("it is no rewrite".to_owned()),
         }
     }
 
-    /// The steps must be of one pass run, and then share their search.
+    /// The steps must change IR in one pass run, and then share their search.
     fn verdicts(&mut self, trace: &Trace, steps: &[Step], stop: &dyn Fn() -> bool) -> Vec<Verdict> {
         let interrupted = || vec![Verdict::Skipped("it was interrupted".to_owned()); steps.len()];
         let is_small = trace.rewrites().len() <= study::SMALL_TRACE;

@@ -16,7 +16,7 @@ const MOST_THREADS: usize = 8;
 const BATCH: usize = 400;
 const STACK_BYTES: usize = 64 << 20;
 
-/// `steps` must ascend.
+/// `steps` must ascend, and none may change machine code.
 pub fn sweep(
     trace: &Trace,
     steps: &[Step],

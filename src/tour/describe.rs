@@ -2,7 +2,9 @@
 
 use super::find::codes;
 use super::{Nth, Place};
-use crate::query::filter::{Filter, Matcher, bare_pass, kind_name, quoted, value_name};
+use crate::query::filter::{
+    Filter, Matcher, bare_pass, kind_name, opcode_name, quoted, value_name,
+};
 use crate::trace::{Kind, Step, Trace, is_number};
 use crate::verifier::Report;
 
@@ -33,13 +35,14 @@ pub fn describe(trace: &Trace, step: Step) -> Place {
 fn traits(trace: &Trace, step: Step) -> Vec<String> {
     let rewrite = &trace.rewrites()[step];
     let (lead, view) = (&trace.changes()[rewrite.lead], trace.at(rewrite.lead.before()));
-    let value = value_name(view, lead.entity).filter(|_| !is_number(view.name(lead.entity)));
+    let value = value_name(view, lead.entity)
+        .filter(|_| !is_number(view.name(lead.entity)) && !trace.is_machine(lead.entity));
     let function = rewrite.function.map(|id| trace.label(id));
     let is_instruction = trace.kind(lead.entity) == Kind::Instruction;
     let traits = [
         value.map(|name| format!("value:{}", quoted(&name))),
         function.map(|name| format!("fn:{}", quoted(&name))),
-        is_instruction.then(|| format!("op:{}", view.opcode(lead.entity).keyword())),
+        is_instruction.then(|| format!("op:{}", opcode_name(view, lead.entity))),
         Some(format!("kind:{}", kind_name(lead.kind))),
     ];
     traits.into_iter().flatten().collect()

@@ -150,7 +150,7 @@ impl Trace {
 
     /// The same for all stages of one function, and for none of its namesakes in other modules.
     pub fn identity(&self, function: Id) -> (usize, &str) {
-        let first = self.first_self(function);
+        let first = self.first_self(self.ir_function(function));
         (self.section_of(first).index, self.lasting_name(first))
     }
 

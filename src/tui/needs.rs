@@ -32,7 +32,7 @@ impl Needs {
     /// The work would hold up a recording, and so waits for its end.
     pub fn settle(&mut self, trace: &Trace, navigator: &Navigator) {
         self.known.extend(self.job.take().map(|(step, reasons)| (step, reasons.into())));
-        self.step = navigator.shown(trace).rewrite().map(|rewrite| rewrite.step());
+        self.step = navigator.shown(trace).step_in_ir(trace);
         let is_wanted = self.is_shown && navigator.progress().is_none() && self.current().is_none();
         match self.step.filter(|_| is_wanted) {
             Some(step) => self.job.ask(step),

@@ -98,8 +98,11 @@ impl Runner {
 impl Wish {
     /// `None` if the function is not listed.
     fn within(&self, trace: &Trace, listing: &Listing) -> Option<Call> {
-        let is_it =
-            |&id: &Id| trace.kind(id) == Kind::Function && trace.identity(id).1 == self.function;
+        let is_it = |&id: &Id| {
+            trace.kind(id) == Kind::Function
+                && !trace.is_machine(id)
+                && trace.identity(id).1 == self.function
+        };
         let listed = listing.rows.iter().filter_map(Row::entity).filter(is_it);
         // A pass may replace a function by another of its name.
         let function = listed.max_by_key(|&id| has_body(trace.at(listing.after), id))?;

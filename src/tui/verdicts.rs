@@ -90,7 +90,7 @@ impl Verdicts {
     pub fn settle(&mut self, trace: &Trace, navigator: &Navigator) {
         let is_recorded = navigator.progress().is_none();
         self.court.is_recorded.store(is_recorded, Ordering::Relaxed);
-        self.step = navigator.shown(trace).rewrite().map(|rewrite| rewrite.step());
+        self.step = navigator.shown(trace).step_in_ir(trace);
         self.job.take();
         self.current = self.step.and_then(|step| self.court.known().get(&step).cloned());
         let is_wanted = self.court.judging.is_shown && is_recorded && self.current.is_none();

@@ -15,7 +15,7 @@ pub fn readable(spelling: &str, demangle: fn(&str) -> Cow<'_, str>) -> String {
 
 /// `InstCombinePass` is `InstCombine`.
 pub fn pass_name(name: &str) -> &str {
-    name.strip_suffix("Pass").filter(|short| !short.is_empty()).unwrap_or(name)
+    name.strip_suffix("Pass").map(str::trim_end).filter(|short| !short.is_empty()).unwrap_or(name)
 }
 
 /// With its `@`.

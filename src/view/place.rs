@@ -72,6 +72,13 @@ impl Place {
         }
     }
 
+    /// The step that this is or lies in, unless that changes machine code.
+    pub fn step_in_ir(self, trace: &Trace) -> Option<Step> {
+        self.rewrite()
+            .filter(|&id| !trace.is_machine_step(&trace.rewrites()[id]))
+            .map(RewriteId::step)
+    }
+
     /// The moments before and after.
     pub fn moments(self, trace: &Trace) -> (Moment, Moment) {
         match (self, self.innermost(trace)) {

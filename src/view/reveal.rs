@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::listing::{Listing, Mark, Row, Source};
 use crate::query::caption::name;
+use crate::query::filter::opcode_name;
 use crate::text::{clipped, counted, one_line};
 use crate::trace::{Id, Kind, Trace};
 
@@ -89,7 +90,7 @@ pub fn summary(trace: &Trace, listing: &Listing) -> Vec<Sum> {
         let mut kinds: Vec<(&str, usize)> = Vec::new();
         for &(id, _) in fates.iter().filter(|(_, fate)| *fate == mark) {
             let kind = match trace.kind(id) {
-                Kind::Instruction => view.opcode(id).keyword(),
+                Kind::Instruction => opcode_name(view, id),
                 Kind::Block => "label",
                 Kind::Function => "function",
                 Kind::DebugRecord => "debug record",

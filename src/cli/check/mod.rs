@@ -20,7 +20,7 @@ use crate::ir::name::unquote;
 use crate::judge::smt::Solvers;
 use crate::judge::{Counterexample, HOW_TO_GET_PROOFS, Verdict, sweep};
 use crate::query::caption::caption;
-use crate::text::one_line;
+use crate::text::{counted, one_line};
 use crate::trace::{Step, Trace};
 use summary::Summary;
 
@@ -71,10 +71,17 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(exit.max(report::conclusion(&trace)))
 }
 
-/// Those that `--function` means.
+/// Those that `--function` means, and that change IR. It says how many others it leaves out.
 pub(super) fn chosen_steps(trace: &Trace, input: &InputArgs) -> Result<Vec<Step>> {
     let chosen = selection::choose(trace, &input.recording.functions)?;
-    Ok(trace.steps().filter(|&step| chosen.has(trace.rewrites()[step].function)).collect())
+    let steps = trace.steps().filter(|&step| chosen.has(trace.rewrites()[step].function));
+    let (of_machine, of_ir): (Vec<Step>, Vec<Step>) =
+        steps.partition(|&step| trace.is_machine_step(&trace.rewrites()[step]));
+    if !of_machine.is_empty() {
+        let left = counted(of_machine.len(), "step");
+        report::note(&format!("only IR is judged, which leaves out {left} in machine code"));
+    }
+    Ok(of_ir)
 }
 
 /// Shows progress, and lends `report` a way to print beside it. Returns whether there is a solver.

@@ -66,6 +66,10 @@ impl Explainer {
         stop: &dyn Fn() -> bool,
     ) -> Option<Reasons> {
         let rewrite = trace.rewrite_at(step)?;
+        if trace.is_machine_step(rewrite) {
+            let standing = Standing::Open(super::ONLY_IR.to_owned());
+            return Some(Reasons { needs: Vec::new(), standing, decided: 0, explained: 0 });
+        }
         let Explainer { prover, step_prover, kin } = self;
         let (view, snapshots, needs) =
             (trace.at(rewrite.before), &Snapshots::default(), Vec::new());

@@ -118,5 +118,6 @@ fn may_mend(trace: &Trace, rewrite: &Rewrite, later: &Rewrite) -> bool {
         change.kind == ChangeKind::Modify && trace.kind(change.entity) == Kind::Instruction
     };
     (later.run, later.before) == (rewrite.run, rewrite.after)
+        && !trace.is_machine_step(later)
         && trace.changes_of(later).iter().all(is_edit)
 }

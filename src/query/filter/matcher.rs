@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 
 use super::needle::grown;
 use super::{Condition, Filter, Needle, VERDICTS, kind_name, names};
+use crate::ir::machine::Line;
 use crate::ir::name::{matches_function, select_functions};
 use crate::query::folds::folds;
 use crate::query::location;
@@ -155,6 +156,7 @@ impl Probe {
             }),
             Condition::Step(steps) => steps.contains(&step.0),
             Condition::Noise => rewrite.noise.is_some(),
+            Condition::Machine => trace.is_machine_step(rewrite),
             Condition::Inferred => trace.is_inferred(rewrite),
             Condition::Decided => !folds(trace, rewrite).is_empty(),
             Condition::Verdict(wanted) => self.assumed == *wanted,
@@ -172,6 +174,7 @@ impl Probe {
         let is_edit = matches!(change.kind, ChangeKind::Modify | ChangeKind::Rename);
         let mut views = both.into_iter().take(1 + usize::from(is_edit));
         let is_instruction = || trace.kind(id) == Kind::Instruction;
+        let is_machine_line = || is_instruction() && trace.is_machine(id);
         match &self.condition {
             Condition::Kind(kind) => kind_name(change.kind) == *kind,
             Condition::Text(_) => {
@@ -182,7 +185,16 @@ impl Probe {
                 let has_it = |view: View| {
                     once(verdicts, view.content(id).template.index(), || view.opcode(id) == *opcode)
                 };
-                is_instruction() && views.any(has_it)
+                is_instruction() && !trace.is_machine(id) && views.any(has_it)
+            }
+            Condition::MachineOpcode(wanted) => {
+                let fits = |line: Line| names::fits(wanted, line.opcode);
+                is_machine_line() && views.any(|view| once_for_line(verdicts, view, id, fits))
+            }
+            Condition::Value(wanted) if is_machine_line() => {
+                let names_it =
+                    |line: Line| line.operands.iter().any(|it| names::is_operand(wanted, it));
+                views.any(|view| once_for_line(verdicts, view, id, names_it))
             }
             Condition::Author(wanted) => change.stack().is_some_and(|stack| {
                 once(verdicts, stack.index(), || {
@@ -252,6 +264,15 @@ fn takes_sigil(kind: Kind, wanted: &str) -> bool {
         Kind::Global | Kind::Function => !wanted.starts_with('%'),
         _ => false,
     }
+}
+
+fn once_for_line(
+    verdicts: &mut Vec<Option<bool>>,
+    view: View,
+    id: Id,
+    decide: impl FnOnce(Line) -> bool,
+) -> bool {
+    once(verdicts, view.content(id).template.index(), || decide(view.machine_line(id)))
 }
 
 fn once(verdicts: &mut Vec<Option<bool>>, index: usize, decide: impl FnOnce() -> bool) -> bool {

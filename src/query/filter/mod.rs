@@ -16,7 +16,7 @@ use std::ops::{Range, RangeInclusive};
 pub use matcher::Matcher;
 pub use names::bare_pass;
 pub use needle::{Needle, grown};
-pub use vocabulary::{Completion, Vocabulary, quoted, value_name};
+pub use vocabulary::{Completion, Vocabulary, opcode_name, quoted, value_name};
 
 use crate::ir::Opcode;
 use crate::trace::ChangeKind;
@@ -38,12 +38,15 @@ pub enum Condition {
     Noise,
     Inferred,
     Decided,
+    Machine,
     Verdict(&'static str),
     Adds(String),
     Removes(String),
     AddsOrRemoves(String),
     Value(String),
     Opcode(Opcode),
+    /// It may have a `*`.
+    MachineOpcode(String),
     Kind(&'static str),
     Author(String),
     Line(Option<String>, RangeInclusive<usize>),
@@ -56,7 +59,7 @@ const KEYS: &[&str] = &[
 ];
 const KINDS: &[&str] = &["insert", "erase", "replace", "modify", "move", "rename"];
 const VERDICTS: &[&str] = &["wrong", "proved", "tested", "skipped"];
-const MARKS: &[&str] = &["noise", "inferred", "decided"];
+const MARKS: &[&str] = &["noise", "inferred", "decided", "machine"];
 
 pub fn kind_name(kind: ChangeKind) -> &'static str {
     match kind {

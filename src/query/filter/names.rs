@@ -1,5 +1,6 @@
 //! When a name in a filter means a name in a trace.
 
+use crate::ir::machine::Operand;
 use crate::ir::name::{demangle, demangle_short, unquote};
 
 /// Passes whose name in a pipeline is not their class's name with dashes.
@@ -14,6 +15,22 @@ const ALIASES: &[(&str, &str)] = &[
     ("loopreduce", "loopstrengthreduce"),
     ("argpromotion", "argumentpromotion"),
     ("deadargelim", "deadargumentelimination"),
+    // The back end's, as `llc -print-after` names them.
+    ("isel", "*instructionselection"),
+    ("machinecse", "machinecommonsubexpressionelimination"),
+    ("earlymachinelicm", "earlymachineloopinvariantcodemotion"),
+    ("machinelicm", "machineloopinvariantcodemotion"),
+    ("machinesink", "machinecodesinking"),
+    ("peepholeopt", "peepholeoptimizations"),
+    ("phinodeelimination", "eliminatephinodes*"),
+    ("machinescheduler", "machineinstructionscheduler"),
+    ("greedy", "greedyregisterallocator"),
+    ("regallocfast", "fastregisterallocator"),
+    ("virtregrewriter", "virtualregisterrewriter"),
+    ("machinecp", "machinecopypropagation"),
+    ("prologepilog", "prologue/epilogueinsertion*"),
+    ("branchfolder", "controlflowoptimizer"),
+    ("blockplacement", "branchprobabilitybasicblockplacement"),
 ];
 
 /// `EarlyCSEPass` and `early-cse` are both `earlycse`.
@@ -24,7 +41,7 @@ pub fn bare_pass(name: &str) -> String {
 
 pub fn is_pass(wanted: &str, name: &str) -> bool {
     let (wanted, name) = (bare_pass(wanted), bare_pass(name));
-    fits(&wanted, &name) || ALIASES.contains(&(wanted.as_str(), name.as_str()))
+    fits(&wanted, &name) || ALIASES.iter().any(|&(alias, own)| alias == wanted && fits(own, &name))
 }
 
 /// `spelling` is LLVM's; `wanted` may be demangled, and may have a sigil.
@@ -37,8 +54,21 @@ pub fn is_symbol(wanted: &str, spelling: &str) -> bool {
             || fits(&wanted, &demangle(&name)))
 }
 
+/// Whether it is the register or the stack slot `wanted`, such as `%12`, `$eax` or `%stack.0`.
+pub fn is_operand(wanted: &str, operand: &Operand) -> bool {
+    let wanted = wanted.trim_start_matches('%');
+    match (operand.register, operand.bare.strip_prefix('%')) {
+        (Some(register), _) => fits(wanted, register.trim_start_matches('%')),
+        // A slot's number may be followed by the name of its alloca.
+        (None, Some(slot)) if slot.contains("stack.") => {
+            fits(wanted, slot) || fits(&format!("{wanted}.*"), slot)
+        }
+        _ => false,
+    }
+}
+
 /// Each `*` in `pattern` stands for any text.
-fn fits(pattern: &str, name: &str) -> bool {
+pub fn fits(pattern: &str, name: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));

@@ -119,11 +119,11 @@ impl Needle {
         let mask = grown(&mut self.in_texts, id.index());
         if *mask == 0 {
             let text = trace.text(id);
-            let is_name = is_mangled(text) && !text.contains(' ');
-            let readable = if is_name {
-                demangle_embedded(&unquote(text)).into_owned()
-            } else {
-                String::new()
+            // A machine instruction's template spells out the names that it uses.
+            let readable = match (is_mangled(text), text.contains(' ')) {
+                (true, false) => demangle_embedded(&unquote(text)).into_owned(),
+                (true, true) => demangled(text),
+                (false, _) => String::new(),
             };
             let words = self.words.iter().enumerate();
             let held = words.filter(|(_, word)| text.contains(*word) || readable.contains(*word));

@@ -142,6 +142,10 @@ fn condition(key: &str, value: &str) -> Result<Condition, String> {
         "adds" => Condition::Adds(owned),
         "removes" => Condition::Removes(owned),
         "op" if value == "gep" => Condition::Opcode(Opcode::GetElementPtr),
+        // Every target's opcodes have capitals, and none of the IR's does.
+        "op" if value.contains(|it: char| it.is_ascii_uppercase()) => {
+            Condition::MachineOpcode(owned)
+        }
         "op" => Condition::Opcode(
             Opcode::from_keyword(value).ok_or_else(|| unknown("opcode", Opcode::KEYWORDS))?,
         ),
@@ -159,6 +163,7 @@ fn condition(key: &str, value: &str) -> Result<Condition, String> {
         _ if value == "noise" => Condition::Noise,
         _ if value == "inferred" => Condition::Inferred,
         _ if value == "decided" => Condition::Decided,
+        _ if value == "machine" => Condition::Machine,
         _ => return Err(unknown("mark", MARKS)),
     })
 }

@@ -17,7 +17,7 @@ pub struct Vocabulary {
     names: FxHashMap<String, Vec<String>>,
     /// How many pass runs the trace had when `names` were gathered.
     runs: usize,
-    /// The values that `value:` offers. Those of a whole trace would be too many to help.
+    /// The lines whose values and opcodes are offered. Those of a whole trace would be too many to help.
     values: Vec<Id>,
     named_at: Moment,
 }
@@ -91,6 +91,18 @@ impl Vocabulary {
                 let near = did_you_mean(wanted, self.of(trace, "fn"));
                 Err(Mistake::new(span.clone(), format!("there is no function `{wanted}`{near}")))
             }
+            Filter::Holds(Condition::MachineOpcode(wanted), span) => {
+                if machine_opcodes(trace).any(|opcode| names::fits(wanted, opcode)) {
+                    return Ok(());
+                }
+                let known: BTreeSet<&str> =
+                    machine_opcodes(trace).chain(Opcode::KEYWORDS.iter().copied()).collect();
+                let near = did_you_mean(wanted, &Vec::from_iter(known));
+                Err(Mistake::new(
+                    span.clone(),
+                    format!("no instruction has the opcode `{wanted}`{near}"),
+                ))
+            }
             Filter::Holds(..) => Ok(()),
         }
     }
@@ -101,16 +113,33 @@ impl Vocabulary {
             self.names.clear();
         }
         self.names.entry(key.to_owned()).or_insert_with(|| {
-            let values =
-                self.values.iter().filter_map(|&id| value_name(trace.at(self.named_at), id));
-            let names = if key == "value" { values.collect() } else { gather(trace, key) };
+            let (view, listed) = (trace.at(self.named_at), self.values.iter().copied());
+            let mut names = gather(trace, key);
+            match key {
+                "value" => names.extend(listed.filter_map(|id| value_name(view, id))),
+                "op" => names.extend(
+                    listed
+                        .filter(|&id| trace.kind(id) == Kind::Instruction)
+                        .map(|id| opcode_name(view, id).to_owned()),
+                ),
+                _ => {}
+            }
             names.into_iter().collect()
         })
     }
 }
 
-/// How `value:` names `id`, if it can.
+/// How `op:` names the opcode of the instruction `id`.
+pub fn opcode_name(view: View<'_>, id: Id) -> &str {
+    if view.trace.is_machine(id) { view.machine_line(id).opcode } else { view.opcode(id).keyword() }
+}
+
+/// How `value:` names `id`, if it can. A machine instruction goes by the register of its result.
 pub fn value_name(view: View, id: Id) -> Option<String> {
+    if view.trace.kind(id) == Kind::Instruction && view.trace.is_machine(id) {
+        let line = view.machine_line(id);
+        return line.operands[..line.results].first()?.register.map(str::to_owned);
+    }
     let is_value = matches!(
         view.trace.kind(id),
         Kind::Instruction | Kind::Block | Kind::Function | Kind::Global
@@ -140,6 +169,13 @@ fn gather(trace: &Trace, key: &str) -> BTreeSet<String> {
         "is" => fixed(MARKS),
         _ => BTreeSet::new(),
     }
+}
+
+/// With repeats.
+fn machine_opcodes(trace: &Trace) -> impl Iterator<Item = &str> {
+    let is_line = move |id| trace.kind(id) == Kind::Instruction && trace.is_machine(id);
+    let changes = trace.changes().with_ids().filter(move |(_, change)| is_line(change.entity));
+    changes.map(move |(at, change)| opcode_name(trace.at(at.after()), change.entity))
 }
 
 fn functions(trace: &Trace) -> impl Iterator<Item = Id> {

@@ -1,4 +1,4 @@
-//! How many instructions there are after each rewrite.
+//! How many instructions there are after each rewrite. IR and machine code are counted apart.
 
 use rustc_hash::FxHashMap;
 
@@ -10,11 +10,12 @@ pub struct Sizes {
     /// Of a joined trace, where `now` holds only the last module.
     result: Option<Census>,
     now: Census,
+    machine: Census,
     counted: Moment,
     steps: Table<RewriteId, Size>,
 }
 
-/// The counts after one rewrite.
+/// The counts after one rewrite, of the kind of code that it changes.
 #[derive(Clone, Copy)]
 pub struct Size {
     pub module: u32,
@@ -74,13 +75,16 @@ impl Sizes {
         }
         for rewrite in &trace.rewrites()[trace.rewrites().ids_from(self.steps.end())] {
             self.count_until(trace, rewrite.before);
-            let before = self.now.module;
+            let is_machine = trace.is_machine_step(rewrite);
+            let before = self.census(is_machine).module;
             self.count_until(trace, rewrite.after);
-            self.steps.push(Size {
-                module: self.now.module,
-                function: self.now.of(rewrite.function.as_slice()),
-                growth: self.now.module.wrapping_sub(before).cast_signed(),
-            });
+            let now = self.census(is_machine);
+            let size = Size {
+                module: now.module,
+                function: now.of(rewrite.function.as_slice()),
+                growth: now.module.wrapping_sub(before).cast_signed(),
+            };
+            self.steps.push(size);
         }
         self.count_until(trace, trace.end());
     }
@@ -98,6 +102,10 @@ impl Sizes {
         self.result.as_ref().unwrap_or(&self.now).of(functions)
     }
 
+    fn census(&mut self, is_machine: bool) -> &mut Census {
+        if is_machine { &mut self.machine } else { &mut self.now }
+    }
+
     fn count_until(&mut self, trace: &Trace, moment: Moment) {
         for change in &trace.changes()[self.counted.min(moment).changes_until(moment)] {
             let growth = match change.kind {
@@ -108,8 +116,8 @@ impl Sizes {
             if trace.kind(change.entity) == Kind::Instruction
                 && let Some(function) = trace.function_of(change.entity)
             {
-                for count in [self.now.functions.entry(function).or_default(), &mut self.now.module]
-                {
+                let now = self.census(trace.is_machine(function));
+                for count in [now.functions.entry(function).or_default(), &mut now.module] {
                     *count = count.saturating_add_signed(growth);
                 }
             }

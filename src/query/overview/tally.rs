@@ -30,8 +30,11 @@ pub struct Count {
     pub rewrites: usize,
     /// How many of them are noise.
     pub noise: usize,
-    /// Instructions added, less those removed.
+    /// Instructions of IR added, less those removed.
     pub growth: i64,
+    /// The same of machine instructions, if any of the rewrites changes machine code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine_growth: Option<i64>,
     pub first_step: Option<Step>,
 }
 
@@ -42,10 +45,13 @@ impl Tally {
     /// `stats` must have caught up with the rewrite.
     pub fn add(&mut self, trace: &Trace, stats: &RunningStats, index: RewriteId) {
         let rewrite = &trace.rewrites()[index];
+        let growth = stats.sizes.after(index).map_or(0, |size| size.growth.into());
+        let is_machine = trace.is_machine_step(rewrite);
         let one = Count {
             rewrites: 1,
             noise: rewrite.noise.is_some().into(),
-            growth: stats.sizes.after(index).map_or(0, |size| size.growth.into()),
+            growth: if is_machine { 0 } else { growth },
+            machine_growth: is_machine.then_some(growth),
             first_step: Some(index.step()),
         };
         self.all.add(one);
@@ -73,10 +79,18 @@ impl Tally {
 }
 
 impl Count {
+    /// For a pass or an author, which works on one kind of code.
+    pub fn own_growth(self) -> i64 {
+        self.machine_growth.unwrap_or(self.growth)
+    }
+
     fn add(&mut self, other: Count) {
         self.rewrites += other.rewrites;
         self.noise += other.noise;
         self.growth += other.growth;
+        if let Some(more) = other.machine_growth {
+            *self.machine_growth.get_or_insert(0) += more;
+        }
         self.first_step = self.first_step.or(other.first_step);
     }
 }

@@ -49,9 +49,8 @@ impl Variable {
     /// Those of `nodes` that ever had a record, in the order of their functions.
     pub fn all_of(trace: &Trace, nodes: &FxHashSet<Id>) -> Vec<Variable> {
         let mut found = BTreeMap::<_, Vec<Id>>::new();
-        for id in
-            (0..trace.entity_count()).map(Id).filter(|&id| trace.kind(id) == Kind::DebugRecord)
-        {
+        let is_record = |&id: &Id| trace.kind(id) == Kind::DebugRecord && !trace.is_machine(id);
+        for id in (0..trace.entity_count()).map(Id).filter(is_record) {
             // The inliner fills in the place of the call only after it has made the record.
             let view = trace.at(trace.end());
             let node = view.content(id).operands.iter().find(|it| nodes.contains(it));

@@ -240,6 +240,9 @@ pub fn with_pass_toggled(edits: &[Edit], pass: Pass) -> Vec<Edit> {
 fn site_at_cursor(debugger: &mut Debugger, trace: &Trace) -> Result<(Site, String), String> {
     let id = debugger.ir.cursor_entity().filter(|&id| trace.kind(id) == Kind::Instruction);
     let id = id.ok_or("put the cursor on an instruction to toggle its flags")?;
+    if trace.is_machine(id) {
+        return Err("this is machine code: only the flags of the IR can be toggled".to_owned());
+    }
     let own = clipped(&debugger.ir.describe(trace, id), 24);
     let ancestor = ancestor_in_input(trace, &mut debugger.trail.kin, id);
     let Some((ancestor, site)) = ancestor.and_then(|id| Some((id, Site::of(trace, id)?))) else {

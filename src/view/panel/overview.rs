@@ -68,11 +68,16 @@ impl Page<'_> {
     fn tally(&mut self, title: &str, tally: &Tally) {
         self.picture.gap();
         self.picture.row(None).cell(Ink::Strong, title, self.width);
-        let Count { rewrites, noise, growth, .. } = tally.all;
+        let Count { rewrites, noise, growth, machine_growth, .. } = tally.all;
         let rewrites = counted(rewrites, "rewrite");
-        let summary = format!("{rewrites} ({noise} noise), {growth:+} instructions");
+        let machine =
+            machine_growth.map(|count| format!(", {count} in machine code")).unwrap_or_default();
+        let summary = format!("{rewrites} ({noise} noise), {growth:+} instructions{machine}");
         self.picture.say(None, Ink::Dim, 0, self.width, &summary);
-        self.list("By pass", &tally.by_pass(), self.pass);
+        let (of_machine, of_ir): (Vec<_>, Vec<_>) =
+            tally.by_pass().into_iter().partition(|(_, count)| count.machine_growth.is_some());
+        self.list("By pass", &of_ir, self.pass);
+        self.list("By machine pass", &of_machine, self.pass);
         self.list("By author", &tally.by_author(), self.author);
     }
 
@@ -95,9 +100,10 @@ impl Page<'_> {
                 bar,
             );
             row.add(Ink::Number, format!("{:>6}", count.rewrites));
-            if count.growth != 0 {
-                let ink = if count.growth < 0 { Ink::Good } else { Ink::Warning };
-                row.add(ink, format!("{:>+7}", count.growth));
+            let growth = count.own_growth();
+            if growth != 0 {
+                let ink = if growth < 0 { Ink::Good } else { Ink::Warning };
+                row.add(ink, format!("{growth:>+7}"));
             }
         }
         self.rest(counts.len().saturating_sub(MOST));

@@ -64,6 +64,9 @@ pub fn read_inputs(
     function: Id,
     text: &str,
 ) -> Result<Inputs, Mistake> {
+    if view.trace.is_machine(function) {
+        return Err(Mistake::new(0..0, "only IR can be run, and this is machine code"));
+    }
     if !has_body(view, function) {
         let name = view.trace.label(function);
         return Err(Mistake::new(0..0, format!("@{name} has no body here")));

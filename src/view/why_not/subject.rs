@@ -19,6 +19,11 @@ impl Subject {
     /// `id` is a condition or a load; a branch; a block that ends in one; or the block that a
     /// failed check leads to, or a line of that block. The error says what to ask about.
     pub fn of(trace: &Trace, kin: &mut Kin, id: Id) -> Result<Subject, String> {
+        if trace.is_machine(id) {
+            return Err(
+                "this is machine code: ask about a compare, a load or a branch of the IR".into()
+            );
+        }
         let view = last_view(trace, id);
         let asked = condition_or_load(view, id).ok_or_else(|| {
             let line = statement(view, id);
