@@ -87,7 +87,7 @@ fn serve(job: &Job, sender: &Rc<RefCell<Sender>>) -> Result<()> {
             drive::run_passes(&loaded, options, None)?;
             if let Some(machine) = back_end {
                 drive::prepare_back_end(machine, &loaded, options)?;
-                machine.compile(loaded.module)?;
+                send(Event::Assembly(machine.compile(loaded.module)?));
             }
             send(Event::Ir(match options.prints_use_order {
                 true => loaded.module.print_with_use_order(),

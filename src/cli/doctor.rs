@@ -51,7 +51,7 @@ fn examine(mut job: Job) -> Result<Exit> {
         print_line(&format!("LLVM {} in {}", header.llvm_version, header.pipeline_label()))?;
         compiler_verdict(&finished)
     } else {
-        hooks_verdict(&job, finished.ir.as_deref())
+        hooks_verdict(&job, &finished)
     };
     print_line(&format!("{} under {}", job.input.name, header.pipeline_label()))?;
     for verdict in [result_verdict, replay_verdict(&finished)] {
@@ -74,11 +74,15 @@ fn compiler_verdict(finished: &Finished) -> Verdict {
     }
 }
 
-fn hooks_verdict(job: &Job, with_hooks: Option<&str>) -> Verdict {
+fn hooks_verdict(job: &Job, finished: &Finished) -> Verdict {
     let same = "a run without hooks gives the same module";
-    match (with_hooks, record::run_without_hooks(job.input.clone(), &job.options)) {
-        (Some(with), Ok(without)) => match compare(with, &without) {
-            Likeness::Identical => Ok(same.to_owned()),
+    match (&finished.ir, record::run_without_hooks(job.input.clone(), &job.options)) {
+        (Some(with), Ok(without)) => match compare(with, &without.ir) {
+            Likeness::Identical => match finished.trace.assembly().zip(without.assembly) {
+                None => Ok(same.to_owned()),
+                Some((with, without)) if with == without => Ok(format!("{same} and assembly")),
+                Some(_) => Err("a run without hooks gives other assembly".to_owned()),
+            },
             Likeness::SameButForBpfOrder => {
                 Ok(format!("{same}, but for the order of BPF relocations, which LLVM varies"))
             }

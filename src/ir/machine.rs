@@ -113,6 +113,11 @@ impl<'a> Line<'a> {
         self.opcode == "COPY"
     }
 
+    /// A copy, also of or to a part of a register.
+    pub fn is_copy_like(&self) -> bool {
+        matches!(self.opcode, "COPY" | "SUBREG_TO_REG" | "INSERT_SUBREG")
+    }
+
     pub fn is_phi(&self) -> bool {
         matches!(self.opcode, "PHI" | "G_PHI")
     }

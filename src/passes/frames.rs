@@ -92,6 +92,13 @@ const PLUMBING_METHODS: &[&str] = &[
     "eraseInstFromFunction",
     "replaceOperand",
     "operator()",
+    "insertBranch",
+    "removeBranch",
+    "copyPhysReg",
+    "storeRegToStackSlot",
+    "loadRegFromStackSlot",
+    "createPHIDestinationCopy",
+    "createPHISourceCopy",
 ];
 
 /// `name` is short and demangled, such as `InstCombinerImpl::visitMul`.

@@ -26,7 +26,7 @@ use crate::protocol::facts::{self, FunctionFacts};
 use crate::protocol::{Check, Event, Job, Task};
 use crate::release::Version;
 use crate::samples::Sample;
-use crate::trace::{Input, Options, Trace};
+use crate::trace::{Input, Options, Trace, plain_assembly};
 pub use host::{Host, Place};
 pub use locate::libraries_of;
 pub use replay_check::same_up_to_numbering;
@@ -92,11 +92,21 @@ pub fn probe_for(input: Input, options: &Options) -> Result<Probe> {
     })
 }
 
-/// LLVM's print of the result, when nothing listens to it.
-pub fn run_without_hooks(input: Input, options: &Options) -> Result<String> {
-    let mut job = Job::new(Task::RunWithoutHooks, input, options);
+/// What LLVM makes of a module when nothing listens to it.
+pub struct Unwatched {
+    pub ir: String,
+    /// With `--codegen`, as a trace would hold it.
+    pub assembly: Option<String>,
+}
+
+pub fn run_without_hooks(input: Input, options: &Options) -> Result<Unwatched> {
+    let (mut job, mut assembly) = (Job::new(Task::RunWithoutHooks, input, options), None);
     libraries::start(&mut job, &|| false)?.0.wait_for(options.timeout, |event| match event {
-        Event::Ir(text) => Some(text),
+        Event::Assembly(text) => {
+            assembly = Some(plain_assembly(&text));
+            None
+        }
+        Event::Ir(ir) => Some(Unwatched { ir, assembly: assembly.take() }),
         _ => None,
     })
 }

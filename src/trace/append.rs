@@ -18,6 +18,11 @@ use super::{
 use crate::passes::BACK_END_START;
 use crate::text::plain_lines;
 
+/// A trace holds no tabs.
+pub fn plain_assembly(text: &str) -> String {
+    plain_lines(&text.replace("\n\t", "\n    ")).into_owned()
+}
+
 impl Default for Trace {
     fn default() -> Self {
         Trace {
@@ -85,10 +90,7 @@ impl Trace {
                 self.text.push_str(&plain_lines(text));
                 self.text_ends.push(self.text.len());
             }
-            Record::Assembly(text) => {
-                self.open_section().assembly =
-                    Some(plain_lines(&text.replace("\n\t", "\n    ")).into_owned())
-            }
+            Record::Assembly(text) => self.open_section().assembly = Some(plain_assembly(text)),
             Record::Entity(entity) => self.declare(*entity)?,
             &mut Record::Define(id, ref content) => {
                 self.check_unchanged(id)?;

@@ -43,6 +43,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 pub use crate::ir::name::is_number;
+pub use append::plain_assembly;
 pub use build::{Build, BuildFunction};
 pub use compiler_run::{BuildStage, CompilerRun};
 pub use excerpt::LOCAL_PREFIX;

@@ -1,5 +1,5 @@
 //! LLVM's tests of the passes that rewrite GEPs, each under its own `RUN` lines. irstep's result
-//! must be `opt`'s, or its assembly `llc`'s.
+//! must be `opt`'s, or its assembly `llc`'s, with the machine code as LLVM prints it after every pass.
 //!
 //! `IRSTEP_TEST_ONLY=text` keeps the files whose path holds that text.
 
@@ -53,7 +53,7 @@ fn judge(line: &Invocation, tool: &Path) -> Result<(), String> {
     let expected = in_scratch(&mut reference);
     let mut record = support::irstep_22();
     record.args(["record", "in.ll", "-o", "t.irtrace", "--emit-ir", "-"]).args(line.irstep_flags());
-    let recorded = in_scratch(&mut record);
+    let recorded = in_scratch(record.args((!is_opt).then_some("--check-replay")));
 
     let complaints =
         format!("{}: {:.600}\nirstep: {:.600}", line.tool, expected.stderr, recorded.stderr);
@@ -68,14 +68,21 @@ fn judge(line: &Invocation, tool: &Path) -> Result<(), String> {
     if is_opt {
         return first_difference(&expected.stdout, &recorded.stdout, str::to_owned);
     }
+    if !recorded.stderr.contains("the replay equals") {
+        return Err(complaints);
+    }
     let shown = in_scratch(irstep().args(["show", "t.irtrace", "--assembly"])).exits(0);
+    same_assembly(&expected.stdout, &shown.stdout)
+}
+
+pub fn same_assembly(llc: &str, shown: &str) -> Result<(), String> {
     // A trace holds no tabs. The C API's machines assume that floating point does not trap, and
     // `llc`'s that it may, which Arm's assembly notes.
     let spaced = |line: &str| match line.ends_with("Tag_ABI_FP_exceptions") {
         true => String::new(),
         false => line.split_whitespace().collect::<Vec<_>>().join(" "),
     };
-    first_difference(&expected.stdout, &shown.stdout, spaced)
+    first_difference(llc, shown, spaced)
 }
 
 fn first_difference(llvm: &str, ours: &str, normal: impl Fn(&str) -> String) -> Result<(), String> {

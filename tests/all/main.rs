@@ -26,6 +26,8 @@ mod gep_passes;
 mod growth;
 mod history;
 mod layering;
+mod machine_oracles;
+mod machine_steps;
 mod manual;
 mod needs;
 mod oracles;

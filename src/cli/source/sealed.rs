@@ -42,7 +42,7 @@ impl Source {
         let reading =
             Options { llvm: llvm.clone(), pipeline: Pipeline::empty(), ..Options::default() };
         let real = Input { name: job.input.name.clone(), bytes: result.clone().into_bytes() };
-        let result = run_without_hooks(real, &reading).unwrap_or(result);
+        let result = run_without_hooks(real, &reading).map_or(result, |it| it.ir);
         let given = self.flags.windows(2).filter(|pair| pair[0] == "-mllvm");
         job.options = Options {
             llvm,

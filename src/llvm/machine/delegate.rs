@@ -5,11 +5,11 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{MachineInstruction, selection, support};
+use super::{MachineFunction, MachineInstruction, selection, support};
 use crate::llvm::api::{Opaque, address_of, bytes_at};
 use crate::llvm::hooks::trampoline;
 use crate::llvm::unwind::{self, Stack};
-use crate::llvm::{Caller, Module, Value};
+use crate::llvm::{Caller, Value, jump};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Deed {
@@ -33,10 +33,13 @@ struct Methods([unsafe extern "C" fn(); 6]);
 static METHODS: Methods = Methods([idle, idle, idle, insertion, removal, new_opcode]);
 static DELEGATE: &Methods = &METHODS;
 
+const CREATE: &str =
+    "_ZN4llvm15MachineFunction18CreateMachineInstrERKNS_11MCInstrDescENS_8DebugLocEb";
+type Create = unsafe extern "C" fn(usize, usize, usize, usize) -> usize;
+
 thread_local! {
-    static IS_USABLE: Cell<bool> = const { Cell::new(false) };
-    /// The function to listen to once it has machine code.
-    static AWAITED: Cell<Option<(Module, Value)>> = const { Cell::new(None) };
+    static ORIGINAL_CREATE: Cell<Option<Create>> = const { Cell::new(None) };
+    static IS_WATCHING: Cell<bool> = const { Cell::new(false) };
     static HEARD: RefCell<Vec<Heard>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -49,20 +52,35 @@ pub(super) fn enable() {
     };
     let teller = address_of("_ZN4llvm15MachineFunction15handleInsertionERNS_12MachineInstrE");
     let lacks_assertions = address_of("_ZN4llvm24DisableABIBreakingChecksE").is_some();
-    IS_USABLE.set(lacks_assertions && teller.is_some_and(reads_it));
+    let is_usable = lacks_assertions && teller.is_some_and(reads_it);
+    // SAFETY: the stand-in has the function's type, and no thread is running it.
+    unsafe {
+        let original = address_of(CREATE).filter(|_| is_usable);
+        let original =
+            original.and_then(|code| jump::redirect(code, create as Create as usize).ok());
+        ORIGINAL_CREATE.set(original.map(|code| std::mem::transmute::<usize, Create>(code)));
+    }
 }
 
-/// Listens to the machine code of `function` during the pass that is about to run.
-pub fn watch(module: Module, function: Option<Value>) {
-    AWAITED.set(function.filter(|_| IS_USABLE.get()).map(|function| (module, function)));
-    attach();
+/// Says whether to listen during the pass that is about to run, on `function` if that exists yet.
+pub fn watch(is_wanted: bool, function: Option<MachineFunction>) {
+    IS_WATCHING.set(is_wanted && ORIGINAL_CREATE.get().is_some());
+    function.into_iter().for_each(attach);
 }
 
-pub(super) fn attach() {
-    let Some(machine) = AWAITED.get().and_then(|(module, it)| module.machine_function(it)) else {
+/// This is where a new function is first met, and where the delegate comes back once a pass has
+/// taken its own away.
+unsafe extern "C" fn create(function: usize, kind: usize, location: usize, flag: usize) -> usize {
+    attach(MachineFunction(function));
+    let original = ORIGINAL_CREATE.get().expect("it was set with the jump");
+    // SAFETY: LLVM's own call is passed on.
+    unsafe { original(function, kind, location, flag) }
+}
+
+fn attach(machine: MachineFunction) {
+    if !IS_WATCHING.get() {
         return;
-    };
-    AWAITED.set(None);
+    }
     let place = (machine.0 + support().layout.delegate) as *mut *const &Methods;
     // SAFETY: LLVM's own code reads the delegate from this place, and never frees it.
     unsafe {

@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-use super::{MachineInstruction, delegate};
+use super::MachineInstruction;
 use crate::llvm::api::{address_of, field};
 use crate::llvm::{Caller, Metadata, Value, jump};
 
@@ -72,7 +72,6 @@ unsafe fn go_on(index: usize, first: usize, second: usize) -> usize {
 }
 
 unsafe extern "C" fn visit(builder: usize, instruction: usize) -> usize {
-    delegate::attach();
     // SAFETY: the argument is a reference to an instruction, and LLVM's call is passed on.
     unsafe {
         let value = std::mem::transmute::<usize, Option<Value>>(instruction);

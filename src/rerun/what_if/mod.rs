@@ -96,7 +96,7 @@ pub fn try_edits(
             prints_use_order: true,
             ..for_printing(options)
         };
-        let text = run_without_hooks(input(source), &unchanged)?;
+        let text = run_without_hooks(input(source), &unchanged)?.ir;
         doubted = Some(input(text.as_bytes()));
         input(edit(&text).context("this LLVM reads the input differently")?.as_bytes())
     };

@@ -76,6 +76,7 @@ impl Shadow {
 
     fn give_up_machine_code(&mut self, reason: &str) {
         self.machines.is_readable = false;
+        machine::watch(false, None);
         let message = self.intern(&format!("irstep does not record the machine code: {reason}"));
         let (name, function, block) = (TextId::default(), None, None);
         let remark = wire::Remark { kind: RemarkKind::Warning, name, message, function, block };
@@ -85,8 +86,9 @@ impl Shadow {
     /// A pass is about to run on `function`, or on the module.
     pub(super) fn watch_machine_code(&mut self, function: Option<Id>) {
         if self.machines.is_readable {
-            let kept = function.filter(|&function| self.is_kept(function));
-            machine::watch(self.module, kept.and_then(|id| self.get(id)?.value));
+            let value = function.and_then(|id| self.get(id)?.value);
+            let is_wanted = function.is_none_or(|function| self.is_kept(function));
+            machine::watch(is_wanted, value.and_then(|it| self.module.machine_function(it)));
         }
     }
 

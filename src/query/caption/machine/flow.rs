@@ -54,10 +54,21 @@ pub fn caption(act: &Act) -> Option<String> {
         );
     }
     if phrases.is_empty() {
-        let targets: Vec<Id> = after.machine_blocks_in(*modified.first()?).collect();
-        let targets =
-            if targets.is_empty() { "no block".to_owned() } else { names(after, &targets) };
-        phrases.push(format!("{} now leads to {targets}", after.name(modified[0])));
+        let block = *modified.first()?;
+        let only_in = |own: View, other: View| {
+            let others: FxHashSet<Id> = other.machine_blocks_in(block).collect();
+            names(
+                own,
+                &own.machine_blocks_in(block).filter(|it| !others.contains(it)).collect::<Vec<_>>(),
+            )
+        };
+        let (name, gone, come) =
+            (after.name(block), only_in(before, after), only_in(after, before));
+        phrases.push(match (gone.is_empty(), come.is_empty()) {
+            (true, _) => format!("{name} now leads to {come} too"),
+            (_, true) => format!("{name} no longer leads to {gone}"),
+            _ => format!("{name} now leads to {come}, not to {gone}"),
+        });
     }
     phrases.extend(other_lines(act));
     Some(phrases.join("; "))

@@ -142,11 +142,11 @@ pub fn change_caption(trace: &Trace, index: ChangeId) -> String {
 
 fn heading(before: View, after: View, function: Id) -> String {
     let [old, new] = [before, after].map(|it| frame_of(it.template(function)).collect::<Vec<_>>());
-    let changed = || new.iter().zip(&old).filter(|(new, old)| new != old).map(|(new, _)| *new);
-    let (dead, added) =
-        (changed().filter(|it| it.ends_with("dead")).count(), new.len().saturating_sub(old.len()));
-    let is_placed = |it: &&str| it.contains("at location") && !it.contains("fixed");
-    if changed().any(|it| is_placed(&it)) || added > 0 && new.last().is_some_and(is_placed) {
+    let changed = || new.iter().zip(&old).filter(|(new, old)| new != old);
+    let dead = changed().filter(|(new, _)| new.ends_with("dead")).count();
+    let added = new.len().saturating_sub(old.len());
+    let place = |slot: &str| slot.split_once("at location").map(|(_, place)| place.to_owned());
+    if changed().any(|(new, old)| place(new).is_some() && place(new) != place(old)) {
         let live = new.iter().filter(|it| !it.ends_with("dead")).count();
         format!("lay out the frame, which has {}", counted(live, "slot"))
     } else if added > 0 {

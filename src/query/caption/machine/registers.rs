@@ -8,6 +8,9 @@ use crate::ir::machine::{Line, is_virtual};
 use crate::passes::machine::allocates_registers;
 use crate::trace::Id;
 
+/// No more of a step's new lines are read than this.
+const MOST_DEEDS: usize = 64;
+
 pub fn caption(act: &Act, pass: &str) -> Option<String> {
     let mut seen = FxHashSet::default();
     let all = act.lines.modified.iter().flat_map(|&id| act.old(id).renamings(&act.new_line(id)));
@@ -64,36 +67,48 @@ fn slot<'a>(line: &Line<'a>, direction: &str) -> Option<&'a str> {
 
 fn allocation(act: &Act, renamings: &[(&str, &str)]) -> Option<String> {
     let former = |register: &'_ str| renamings.iter().find(|it| it.1 == register).map(|it| it.0);
-    let mut phrases = Vec::new();
+    let is_folded = act.lines.erased.iter().take(4).any(|&it| !act.old(it).is_copy());
+    // Each with the blocks in which it happens.
+    let mut deeds: Vec<(String, Vec<&str>)> = Vec::new();
     let (mut ends, mut homes) = (Vec::new(), Vec::new());
-    for &id in &act.lines.inserted {
+    for &id in act.lines.inserted.iter().take(MOST_DEEDS) {
         let (line, home) = (act.new_line(id), Act::home(act.after, id));
         let (result, input) = (line.defs().next().filter(|_| line.results > 0), line.uses().next());
-        let is_folded = act.lines.erased.iter().take(4).any(|&it| !act.old(it).is_copy());
         let own = |it: &str| former(it).unwrap_or(it).to_owned();
         let fold =
             |what, slot| format!("fold a {what} of {slot} into {}", statement(act.after, id));
-        match (slot(&line, "into"), slot(&line, "from"), result, input) {
+        let deed = match (slot(&line, "into"), slot(&line, "from"), result, input) {
             (Some(slot), None, _, Some(input)) if !is_folded || former(input).is_some() => {
-                phrases.push(format!("spill {} to {slot} in {home}", own(input)))
+                format!("spill {} to {slot}", own(input))
             }
             (None, Some(slot), Some(result), None) if !is_folded || former(result).is_some() => {
                 let new = former(result).map(|_| format!(" as {result}")).unwrap_or_default();
-                phrases.push(format!("reload {} from {slot}{new} in {home}", own(result)))
+                format!("reload {} from {slot}{new}", own(result))
             }
-            (Some(slot), ..) => phrases.push(fold("spill", slot)),
-            (_, Some(slot), ..) => phrases.push(fold("reload", slot)),
+            (Some(slot), ..) => fold("spill", slot),
+            (_, Some(slot), ..) => fold("reload", slot),
             (.., Some(result), Some(input)) if line.is_copy() => {
                 ends.extend([result, input]);
                 homes.push(home);
+                continue;
             }
             (.., Some(result), _) => {
                 let old = former(result).map(|it| format!("{it} as ")).unwrap_or_default();
-                phrases.push(format!("rematerialize {old}{} in {home}", statement(act.after, id)))
+                format!("rematerialize {old}{}", statement(act.after, id))
             }
-            _ => phrases.push(format!("insert {}", statement(act.after, id))),
+            _ => format!("insert {}", statement(act.after, id)),
+        };
+        match deeds.iter_mut().find(|(known, _)| *known == deed) {
+            Some((_, homes)) => homes.push(home),
+            None => deeds.push((deed, vec![home])),
         }
     }
+    let told =
+        |(deed, homes): (String, Vec<&str>)| format!("{deed} in {}", distinct(homes.into_iter()));
+    let unread =
+        act.lines.inserted.len().saturating_sub(MOST_DEEDS) + deeds.len().saturating_sub(3);
+    let mut phrases: Vec<String> = deeds.into_iter().take(3).map(told).collect();
+    phrases.extend((unread > 0).then(|| format!("and {unread} more")));
     let (olds, news) = (renamings.iter().map(|it| it.0), renamings.iter().map(|it| it.1));
     let with = format!(", with {} in {}", copies(homes.len()), distinct(homes.iter().copied()));
     match (renamings.is_empty(), homes.is_empty()) {
@@ -108,7 +123,7 @@ fn allocation(act: &Act, renamings: &[(&str, &str)]) -> Option<String> {
         }
         _ => {}
     }
-    (!phrases.is_empty()).then(|| few(phrases))
+    (!phrases.is_empty()).then(|| phrases.join("; "))
 }
 
 fn lowered_phi(act: &Act) -> Option<String> {
@@ -144,11 +159,17 @@ fn merger(act: &Act, renamings: &[(&str, &str)]) -> Option<String> {
     }
     let (olds, news) =
         (distinct(renamings.iter().map(|it| it.0)), distinct(renamings.iter().map(|it| it.1)));
-    Some(match erased.len() {
-        0 => format!("use {news} for {olds} in {} instructions", act.lines.modified.len()),
-        count if erased.iter().all(|&id| act.old(id).is_copy()) => {
-            format!("merge {olds} into {news}, which saves {}", copies(count))
+    let (idle, others): (Vec<Id>, Vec<Id>) =
+        erased.iter().partition(|&&id| act.old(id).is_copy_like());
+    let merge = format!("merge {olds} into {news}, which saves {}", copies(idle.len()));
+    Some(match (idle.is_empty(), others.is_empty()) {
+        (true, true) => {
+            format!("use {news} for {olds} in {} instructions", act.lines.modified.len())
         }
-        _ => format!("use {news} for {olds}, and erase {}", several(act.before, erased)),
+        (true, false) => {
+            format!("use {news} for {olds}, and erase {}", several(act.before, erased))
+        }
+        (false, true) => merge,
+        (false, false) => format!("{merge}; erase {}", several(act.before, &others)),
     })
 }

@@ -40,27 +40,21 @@ pub fn edited(before: View, after: View, id: Id) -> String {
         return format!("{old_brief} -> {new_brief}");
     }
     let only_in = |own: &str, other: &str| {
-        let pieces = |text| str::split(text, " = ").flat_map(|it: &str| it.split(", "));
-        let mut others: Vec<&str> = pieces(other).take(4 * MOST_OPERANDS).collect();
-        let is_new = |piece: &&str| {
-            others.iter().position(|it| it == piece).map(|at| others.remove(at)).is_none()
+        let mut others: Vec<&str> = words(other).collect();
+        let is_new = |word: &&str| {
+            others.iter().position(|it| it == word).map(|at| others.remove(at)).is_none()
         };
-        let words = pieces(own).take(4 * MOST_OPERANDS).filter(is_new);
-        let opcode = Line::parse(own).opcode;
-        few(words
-            .map(|it| {
-                it.split_once(opcode)
-                    .filter(|it| it.0.is_empty())
-                    .map_or(it, |it| it.1)
-                    .trim()
-                    .to_owned()
-            })
-            .collect())
+        words(own).filter(is_new).take(MOST_OPERANDS).collect::<Vec<_>>().join(" ")
     };
     match (only_in(&old, &new), only_in(&new, &old)) {
-        (gone, come) if come.is_empty() => format!("{new_brief}: drop {gone}"),
-        (_, come) => format!("{new_brief}: {come}"),
+        (gone, come) if come.is_empty() => format!("{new_brief} loses `{gone}`"),
+        (gone, come) if gone.is_empty() => format!("{new_brief} gains `{come}`"),
+        (gone, come) => format!("{new_brief} has `{come}` for `{gone}`"),
     }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split([' ', ',']).filter(|word| !word.is_empty()).take(20 * MOST_OPERANDS)
 }
 
 /// The first few statements, and a count of the rest.

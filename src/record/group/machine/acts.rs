@@ -44,8 +44,10 @@ struct Joiner<'a, 'b> {
 
 /// The acts in order, each with its pieces in the order in which they are to be applied.
 pub fn find<'a>(view: View<'a>, edits: &mut [Edit<'a>]) -> Vec<Vec<Piece<'a>>> {
-    // A new stack slot comes before its use.
-    edits.sort_by_key(|edit| edit.kind != Kind::Function);
+    // A new stack slot comes before its use, and a new order of blocks before the jumps that it needs.
+    edits.sort_by_key(|edit| {
+        (edit.kind != Kind::Function, edit.kind != Kind::Block || !edit.is_move())
+    });
     let edits = &*edits;
     let mut pieces = Vec::with_capacity(edits.len());
     for (index, edit) in edits.iter().enumerate() {
@@ -68,6 +70,19 @@ pub fn find<'a>(view: View<'a>, edits: &mut [Edit<'a>]) -> Vec<Vec<Piece<'a>>> {
     order.sort_by_key(|&(act, piece)| (act, turn(&edits[piece.edit]), piece.edit));
     let acts = order.chunk_by(|one, other| one.0 == other.0);
     acts.map(|act| act.iter().map(|&(_, piece)| piece).collect()).collect()
+}
+
+/// Whether the act only erases a branch and builds it again, with other flags.
+pub fn changes_nothing(edits: &[Edit], act: &[Piece]) -> bool {
+    let [come, gone] = act else { return false };
+    let (come, gone) = (&edits[come.edit], &edits[gone.edit]);
+    let is_in_place = come.is_insertion() && gone.is_erasure() && come.to == gone.from;
+    let is_same = gone
+        .old
+        .as_ref()
+        .zip(come.new.as_ref())
+        .is_some_and(|(old, new)| old.does_the_same_as(new));
+    is_in_place && is_same && gone.targets[0] == come.targets[1] && !come.targets[1].is_empty()
 }
 
 /// What is used comes first, and goes last.

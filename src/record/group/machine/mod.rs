@@ -39,17 +39,24 @@ impl MachineGrouper {
             let (mut noise, mut real): (Vec<Edit>, _) =
                 edits.into_iter().partition(|it| it.noise.is_some());
             let acts = acts::find(view, &mut real);
-            rewrites.extend(steps(function, &real, &acts, add_text));
+            for (act, mut step) in acts.iter().zip(steps(function, &real, &acts, add_text)) {
+                if acts::changes_nothing(&real, act) {
+                    step.noise = Some(self.phrase(Noise::RegisterFlags, add_text));
+                }
+                rewrites.push(step);
+            }
             noise.sort_by_key(|edit| edit.noise.map(Noise::phrase));
             for kind in noise.chunk_by(|one, other| one.noise == other.noise) {
-                let noise = kind[0].noise.map(Noise::phrase).map(|phrase| {
-                    *self.phrases.entry(phrase).or_insert_with(|| add_text(phrase.to_owned()))
-                });
+                let noise = kind[0].noise.map(|noise| self.phrase(noise, add_text));
                 let changes = kind.iter().map(|edit| edit.change.clone()).collect();
                 rewrites.push(wire::Rewrite { noise, ..step(function, changes) });
             }
         }
         rewrites.into_iter().map(Record::Rewrite).collect()
+    }
+
+    fn phrase(&mut self, noise: Noise, add_text: &mut dyn FnMut(String) -> TextId) -> TextId {
+        *self.phrases.entry(noise.phrase()).or_insert_with(|| add_text(noise.phrase().to_owned()))
     }
 }
 

@@ -31,7 +31,11 @@ pub fn steps(view: View, function: Id, edits: &[Edit]) -> Vec<wire::Rewrite> {
             ..edit.change.clone()
         };
         let parts = Some(parts(view, edits)).filter(|parts| parts.len() > 1).unwrap_or_default();
-        wire::Rewrite { parts, ..step(function, edits.iter().map(flagged).collect()) }
+        let step = step(function, edits.iter().map(flagged).collect());
+        let has_source =
+            |it: &&Edit| it.change.observed && view.trace.origin(it.change.entity).is_some();
+        let lead = edits.iter().position(has_source).map_or(step.lead, |at| at as u32);
+        wire::Rewrite { parts, lead, ..step }
     };
     ordered.chunk_by(|one, other| place(one).0 == place(other).0).map(step_of).collect()
 }
