@@ -78,7 +78,11 @@ impl Shadow {
             true => self.members(Id::FUNCTIONS).collect(),
             false => functions,
         };
-        let is_shown = |&id: &Id| id == NIL || (self.is_placed(id) && self.is_kept(id));
+        // The IR of a function that has been selected is compared again with the whole module.
+        let is_shown = |&id: &Id| {
+            id == NIL
+                || self.is_placed(id) && self.is_kept(id) && (is_whole || !self.machines.has(id))
+        };
         for id in subjects.into_iter().filter(is_shown) {
             let text =
                 self.node(id).value.map_or_else(|| self.module.print(), Value::print_function);

@@ -61,6 +61,12 @@ struct Line {
     upkeep: text::Upkeep,
 }
 
+impl Machines {
+    pub fn has(&self, function: Id) -> bool {
+        self.functions.contains_key(&function)
+    }
+}
+
 impl Shadow {
     pub(super) fn begin_machine_code(&mut self) {
         match machine::install() {
