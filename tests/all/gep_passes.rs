@@ -76,11 +76,11 @@ fn judge(line: &Invocation, tool: &Path) -> Result<(), String> {
 }
 
 pub fn same_assembly(llc: &str, shown: &str) -> Result<(), String> {
-    // A trace holds no tabs. The C API's machines assume that floating point does not trap, and
+    // A trace holds no tabs or nulls. The C API's machines assume that floating point does not trap, and
     // `llc`'s that it may, which Arm's assembly notes.
     let spaced = |line: &str| match line.ends_with("Tag_ABI_FP_exceptions") {
         true => String::new(),
-        false => line.split_whitespace().collect::<Vec<_>>().join(" "),
+        false => line.replace('\0', "\\00").split_whitespace().collect::<Vec<_>>().join(" "),
     };
     first_difference(llc, shown, spaced)
 }

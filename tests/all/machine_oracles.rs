@@ -31,7 +31,7 @@ fn judge(folder: &Folder, module: &str, level: u32, release: u32) {
         let report = command("doctor").stdout;
         assert!(report.contains("the same module and assembly"), "{module}: {report}");
         assert!(!report.contains("a sample of"), "{module}: {report}");
-        return assert!(command("log --json").stdout.contains("Instruction Selection"), "{module}");
+        return assert!(command("log --json").stdout.contains(r#""stage":"machine""#), "{module}");
     }
     let Some(llc) = support::tool("llc") else { return };
     command("record --check-replay -o t.irtrace").says(&["the replay equals"]);
