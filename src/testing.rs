@@ -83,8 +83,7 @@ pub fn build(modules: &[(&str, BuildStage, &str, &str)]) -> tempfile::TempDir {
         std::fs::write(&path, &bytes).unwrap();
         index::Entry::of(name, &file::read(&bytes).unwrap())
     };
-    let text =
-        serde_json::to_vec(&index::Index::new(modules.iter().map(entry).collect(), Vec::new()));
+    let text = index::Index::new(modules.iter().map(entry).collect(), Vec::new()).into_json();
     std::fs::write(folder.path().join(index::FILE_NAME), text.unwrap()).unwrap();
     folder
 }

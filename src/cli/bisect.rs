@@ -56,9 +56,10 @@ pub fn run(Args { path, only, json, command, recording }: Args) -> Result<Exit> 
         input.recording.functions.is_empty() || input.build()?.is_some(),
         "--function cannot apply: the command needs whole modules"
     );
-    let (trace, fresh) = whole::open(&input)?;
+    let (trace, fresh) = whole::open(&input.pipelines())?;
     let mut misses = Vec::new();
     for section in trace.sections() {
+        section.check_repeatable()?;
         let heading = if trace.is_joined() { format!("{}: ", section.label()) } else { "".into() };
         let whole = match fresh {
             Some(_) => Whole::as_saved(section)?,
@@ -128,7 +129,7 @@ fn split_off_flags(words: &[String]) -> (&[String], &[String]) {
 
 /// The judge needs no bisection, since it takes each pass run by itself.
 fn first_wrong(input: &InputArgs, as_json: bool) -> Result<Exit> {
-    let trace = input.trace()?;
+    let trace = input.up_to(Step::INPUT).trace()?;
     let (steps, mut first, mut skipped) = (check::chosen_steps(&trace, input)?, None, 0);
     report::conclusion(&trace);
     let has_solver = check::judge(&trace, &steps, |step, verdict, _| {

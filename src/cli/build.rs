@@ -29,6 +29,9 @@ pub struct Args {
     /// Record only this source file or crate; a pattern, repeatable
     #[arg(long, value_name = "GLOB")]
     only: Vec<Glob>,
+    /// Record only the optimizer, and not the back end after it
+    #[arg(long)]
+    no_codegen: bool,
     /// Give up a trace when one pass run takes longer than this; the default is 300
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -37,7 +40,7 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-pub fn run(Args { output, functions, only, timeout, command }: Args) -> Result<Exit> {
+pub fn run(Args { output, functions, only, no_codegen, timeout, command }: Args) -> Result<Exit> {
     ensure!(
         output.is_some() || debug::has_terminal(),
         "the debugger needs a terminal\nin a script or a pipe, save the traces with -o FOLDER"
@@ -49,6 +52,7 @@ pub fn run(Args { output, functions, only, timeout, command }: Args) -> Result<E
     let options = Options {
         functions: functions.clone(),
         timeout,
+        codegen: !no_codegen,
         llvm: chosen_library(None),
         ..Options::default()
     };
@@ -61,7 +65,7 @@ pub fn run(Args { output, functions, only, timeout, command }: Args) -> Result<E
     if matches!(built.cause, Some(Cause::Sealed(_) | Cause::Unfit { .. }))
         && built.status.is_some_and(|status| status.success())
     {
-        match source::record_command(&command, options, &folder) {
+        match source::record_command(&command, Options { codegen: false, ..options }, &folder) {
             Some(Ok(recorded)) => (built.recorded, built.cause) = (vec![recorded], None),
             Some(Err(error)) => report::warning(&format!("a rerun failed too: {error:#}")),
             None => {}
@@ -94,8 +98,9 @@ fn save(built: &mut Built, folder: &BuildFolder) -> Result<bool> {
     }
     for (run, why) in &built.lost {
         let (module, program) = (&run.module, &run.program);
+        let part = if run.back_end { "'s back end" } else { "" };
         report::warning(&format!(
-            "the trace of {module} in {program} is lost; the build went on\n{why}"
+            "the trace of {module} in {program}{part} is lost; the build went on\n{why}"
         ));
     }
     built.misses.iter().for_each(|miss| report::warning(miss));
@@ -115,7 +120,10 @@ fn save(built: &mut Built, folder: &BuildFolder) -> Result<bool> {
         }
     }
     let steps = counted(built.recorded.iter().map(|it| it.entry.steps).sum(), "step");
-    let pipelines = counted(built.recorded.len(), "pipeline");
+    let back_ends = built.recorded.iter().filter(|it| it.entry.run.back_end).count();
+    let parts = [(built.recorded.len() - back_ends, "pipeline"), (back_ends, "back end")];
+    let parts = parts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun));
+    let pipelines = parts.collect::<Vec<_>>().join(" and ");
     let instead = match folder.older.len() {
         0 => String::new(),
         older => format!(", in place of the {} of an earlier build", counted(older, "trace")),

@@ -131,7 +131,7 @@ pub fn run(
 
 /// Unless one function or a step is named, no trace is read: the debugger first offers a choice.
 fn open_build(build: Build, input: &InputArgs, at: Option<Step>) -> Result<BuildSource> {
-    input.refuse_options()?;
+    input.refuse_options(build.has_back_ends())?;
     let names = &input.recording.functions;
     let mut named = build.select_all(names)?;
     if build.functions().len() == 1 && at.is_none() {

@@ -31,13 +31,17 @@ pub struct Args {
     /// Compare only this function; mangled or demangled, repeatable
     #[arg(long = "function", value_name = "NAME")]
     functions: Vec<String>,
+    /// Of two builds, compare the back ends too
+    #[arg(long)]
+    codegen: bool,
     /// Print JSON Lines, one for each function
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (a, b) = (open(&args.a, &args.functions)?, open(&args.b, &args.functions)?);
+    let open = |path| open(path, &args.functions, args.codegen);
+    let (a, b) = (open(&args.a)?, open(&args.b)?);
     let mut paths = divergence::paths([&a, &b]);
     let is_among = |names: &[String], name: &str| {
         names.is_empty() || names.iter().any(|wanted| matches_function(wanted, name))
@@ -119,7 +123,7 @@ fn outside_functions<'a>(
 ) -> Option<Entry<'a>> {
     let ending = |section: Section| {
         let run = section.header().compiler.as_ref().filter(|_| section.trace.is_joined());
-        let of = run.map(|run| format!("{} ({}): ", run.owner, run.stage.name()));
+        let of = run.map(|run| format!("{} ({}): ", run.owner, run.stage_label()));
         let outcome = section.outcome().map_or("the trace is cut off".into(), |it| it.headline());
         let assembly = if section.assembly().is_some() { ", with assembly" } else { "" };
         format!("{}{outcome}{assembly}", of.unwrap_or_default())
@@ -140,10 +144,13 @@ fn outside_functions<'a>(
 }
 
 /// Of a build, only the traces that `functions` pass through.
-fn open(path: &Path, functions: &[String]) -> Result<Trace> {
+fn open(path: &Path, functions: &[String], with_back_ends: bool) -> Result<Trace> {
     let name = path.display();
     let trace = match open_build(path, &[])? {
-        Some(build) => build.trace(functions).with_context(|| format!("in {name}"))?,
+        Some(build) => {
+            let build = if with_back_ends { build } else { build.up_to(Step::INPUT) };
+            build.trace(functions).with_context(|| format!("in {name}"))?
+        }
         None => {
             let bytes = read_bytes(path).with_context(|| format!("cannot read {name}"))?;
             ensure!(

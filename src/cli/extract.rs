@@ -41,11 +41,12 @@ enum Form {
 
 pub fn run(Args { at, form, output, input }: Args) -> Result<Exit> {
     output.iter().try_for_each(|output| spare(input.path.as_deref(), output))?;
-    let (trace, options) = whole::open(&input)?;
+    let (trace, options) = whole::open(&input.up_to(at))?;
     show::after_step(&trace, at)?;
     let index = at.rewrite().context("step 0 is the input: no pass has run")?;
     let step = &trace.rewrites()[index];
 
+    trace.section_at(at).check_repeatable()?;
     let whole = Whole::of(trace.section_at(at), &input)?;
     let options = options.map_or_else(|| whole.options(&input), Ok)?;
     let Some(twin) = whole.find(at) else {

@@ -15,7 +15,7 @@ use super::{progress, report, selection, source, unbuilt};
 use crate::files::Language;
 use crate::files::output_file::is_dash;
 use crate::samples::Sample;
-use crate::trace::{Build, Glob, Input, Trace, file, flags, index};
+use crate::trace::{Build, Glob, Input, Step, Trace, file, flags, index};
 
 const MAX_INPUT_BYTES: u64 = 1 << 30;
 const ONE_INPUT: &str =
@@ -38,6 +38,9 @@ pub struct InputArgs {
     pub compiler_flags: Vec<String>,
     #[command(flatten)]
     pub recording: RecordingArgs,
+    /// Of a build, the last step that the command looks at; `None` for all.
+    #[arg(skip)]
+    last_needed: Option<Step>,
 }
 
 pub enum Opened {
@@ -47,7 +50,18 @@ pub enum Opened {
 
 impl InputArgs {
     pub fn of(path: Option<PathBuf>, sample: Option<String>, recording: RecordingArgs) -> Self {
-        InputArgs { path, sample, only: Vec::new(), compiler_flags: Vec::new(), recording }
+        let (only, compiler_flags) = Default::default();
+        InputArgs { path, sample, only, compiler_flags, recording, last_needed: None }
+    }
+
+    /// Reads a build's back ends only if `step` lies in one, or `--codegen` asks for them.
+    pub fn up_to(&self, step: Step) -> InputArgs {
+        InputArgs { last_needed: Some(step).filter(|_| !self.recording.codegen), ..self.clone() }
+    }
+
+    /// For a command that runs a pipeline again, and so has no use for a build's back ends.
+    pub fn pipelines(&self) -> InputArgs {
+        InputArgs { last_needed: Some(Step::INPUT), ..self.clone() }
     }
 
     pub fn is_given(&self) -> bool {
@@ -70,14 +84,17 @@ impl InputArgs {
     /// For a command that only looks at a saved trace, and so cannot apply options to it.
     pub fn open(&self) -> Result<Opened> {
         let opened = self.read()?;
-        if let Opened::Saved(_) = opened {
-            self.refuse_options()?;
+        if let Opened::Saved(trace) = &opened {
+            self.refuse_options(trace.sections().any(|section| section.header().codegen))?;
         }
         Ok(opened)
     }
 
-    pub fn refuse_options(&self) -> Result<()> {
-        if let Some(flag) = self.recording.other_than(&["--function"]) {
+    /// `--codegen` is in order where the back end was recorded.
+    pub fn refuse_options(&self, has_back_end: bool) -> Result<()> {
+        let usable: &[_] =
+            if has_back_end { &["--function", "--codegen"] } else { &["--function"] };
+        if let Some(flag) = self.recording.other_than(usable) {
             bail!(
                 "{flag} cannot apply to a saved trace\n\
                  `irstep record TRACE -o NEW` records its module again, and takes other options"
@@ -88,7 +105,7 @@ impl InputArgs {
 
     /// For a command that always runs LLVM. A saved trace gives its module and its options.
     pub fn job(&self) -> Result<Job> {
-        match self.read_as_given()? {
+        match self.pipelines().read_as_given()? {
             Opened::Module(job) => Ok(*job),
             Opened::Saved(trace) => self.job_of(&trace),
         }
@@ -136,7 +153,10 @@ impl InputArgs {
             "--only needs INPUT to be the folder of an `irstep build`"
         );
         ensure!(build.is_none() || self.compiler_flags.is_empty(), ONE_INPUT);
-        Ok(build)
+        Ok(build.map(|build| match self.last_needed {
+            Some(step) => build.up_to(step),
+            None => build,
+        }))
     }
 
     fn read_as_given(&self) -> Result<Opened> {

@@ -59,7 +59,7 @@ pub struct RecordingArgs {
     pub plugins: Vec<PathBuf>,
     /// After the pipeline, go on through the back end's IR passes to the assembly
     #[arg(long)]
-    codegen: bool,
+    pub codegen: bool,
     /// The libLLVM to load; the default is `$IRSTEP_LLVM`, then the config file's, then the Rust toolchain's, then the system's
     #[arg(long, value_name = "PATH")]
     llvm: Option<PathBuf>,

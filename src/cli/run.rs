@@ -41,7 +41,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let mut halves = words.splitn(2, |word| word == "--");
     let arguments = halves.next().unwrap_or_default().join(" ");
     args.input.compiler_flags = halves.next().unwrap_or_default().to_vec();
-    let trace = args.input.trace()?;
+    let trace = args.input.up_to(args.at.last_needed()).trace()?;
     if !trace.has_started() {
         report::conclusion(&trace);
         return Ok(Exit::Failure);

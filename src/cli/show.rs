@@ -42,12 +42,22 @@ pub enum Position {
     End,
 }
 
+impl Position {
+    /// The result of a build is what its optimizer leaves.
+    pub fn last_needed(self) -> Step {
+        if let Position::Step(step) = self { step } else { Step::INPUT }
+    }
+}
+
 pub fn run(args: Args) -> Result<Exit> {
     ensure!(
         args.pane == Some(Pane::Facts) || (args.lines.value.is_none() && args.lines.mark.is_none()),
         "--value and --mark choose lines for --pane facts, and other panes show all lines"
     );
-    let trace = args.input.trace()?;
+    let trace = match args.assembly {
+        true => args.input.trace()?,
+        false => args.input.up_to(args.at.last_needed()).trace()?,
+    };
     if !trace.has_started() {
         report::conclusion(&trace);
         return Ok(Exit::Failure);

@@ -93,7 +93,7 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
 /// A trace stands for its whole run. One that did not end well is its own verdict.
 fn record(input: &InputArgs) -> Result<(Trace, Option<Job>)> {
     let names_a_pipeline = input.recording.names_a_pipeline();
-    let mut job = match input.read()? {
+    let mut job = match input.pipelines().read()? {
         Opened::Saved(trace) if !names_a_pipeline && !has_finished(&trace) => {
             return Ok((*trace, None));
         }

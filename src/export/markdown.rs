@@ -70,7 +70,7 @@ fn recording(pipeline: crate::trace::Section) -> String {
         format!("- Pipeline: {}", code(header.pipeline_label())),
     ];
     facts.extend((!options.is_empty()).then(|| format!("- Options: {}", options.join(" "))));
-    facts.extend(header.compiler.as_ref().map(|run| format!("- Stage: {}", run.stage.name())));
+    facts.extend(header.compiler.as_ref().map(|run| format!("- Stage: {}", run.stage_label())));
     let difference = pipeline.outcome().and_then(|outcome| outcome.difference.as_ref());
     facts.extend(difference.map(|text| format!("- Warning: {}", prose(text))));
     let steps = counted(pipeline.rewrites().len(), "step");

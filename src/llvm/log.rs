@@ -90,16 +90,22 @@ thread_local! {
 /// Gives `errs()` a copy of its vtable in which `write_impl` is ours. The stream is unbuffered, so
 /// every write then arrives at once.
 pub fn install() -> Result<()> {
+    // SAFETY: the stream is a static object, and the entry takes what `write_impl` takes.
+    unsafe { replace_writer((api().errs)(), entry as *const ()) }
+}
+
+/// # Safety
+/// `stream` must be a live stream, and `writer` must have the type of `write_impl`.
+pub(super) unsafe fn replace_writer(stream: Opaque, writer: *const ()) -> Result<()> {
     const SLOTS: usize = 24;
     let write = address_of("_ZN4llvm14raw_fd_ostream10write_implEPKcm")
         .context("it has no `raw_fd_ostream::write_impl`")?;
     // SAFETY: the stream starts with its vtable, which lies among other readable data.
     unsafe {
-        let stream = (api().errs)();
         let methods = &**stream.cast::<*const [usize; SLOTS]>();
         let slot = methods.iter().position(|&method| method == write);
         let slot = slot.context("`errs()` is not a file stream")?;
-        replace_methods(stream, SLOTS, &[(slot, entry as *const ())]);
+        replace_methods(stream, SLOTS, &[(slot, writer)]);
     }
     Ok(())
 }

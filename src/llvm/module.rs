@@ -16,7 +16,7 @@ use super::{Metadata, TargetMachine, Type, Value, diagnostic, first_dump, log, p
 pub struct Context(pub(super) Opaque);
 
 /// Lives as long as the process, unless it is disposed of.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Module(pub(super) Opaque);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! What irstep and a compiler say to each other about one pipeline.
+//! What irstep and a compiler say to each other about one pipeline or back end.
 //!
 //! The compiler offers the pipeline and waits. irstep has it fork for each recording, and then lets
 //! it go on. When the link closes, the compiler goes on too.
@@ -18,6 +18,11 @@ pub enum Report {
     Offer(Offer),
     /// The program's LLVM cannot be recorded.
     Unfit {
+        program: String,
+        reason: String,
+    },
+    /// Its pipelines can be recorded, and its back end cannot.
+    NoBackEnd {
         program: String,
         reason: String,
     },
@@ -43,6 +48,7 @@ pub struct Offer {
     /// The symbols of the functions that have a body of their own.
     pub functions: Vec<String>,
     pub discards_names: bool,
+    pub is_back_end: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -85,7 +85,10 @@ impl Host {
         *assembler.ir() = result;
         match &self.place {
             _ if outcome.status != Status::Finished => Ok(()),
-            Place::Compiler(entrance) => entrance.wait_for_end(assembler, outcome, is_cancelled),
+            Place::Compiler(entrance) => {
+                let own = trace.read().assembly().map(str::to_owned);
+                entrance.wait_for_end(own.as_deref(), assembler, outcome, is_cancelled)
+            }
             Place::StandIn { assembly: Some(text), .. } => {
                 assembler.add(Event::Assembly(text.clone()))
             }

@@ -11,7 +11,7 @@ use crate::ir::same_module::{Likeness, compare};
 use crate::passes::BACK_END_START;
 use crate::trace::{Numbering, PrintOptions, Trace};
 
-/// The module as it leaves the pipeline, before any back end.
+/// The module as it leaves what the compiler was stopped at: a pipeline, or else a back end.
 pub struct Replayed {
     print: String,
     /// The names given to `--function`. The trace then has no other function's body.
@@ -21,6 +21,7 @@ pub struct Replayed {
 impl Replayed {
     pub fn of(trace: &Trace) -> Replayed {
         let back_end = trace.runs().iter().find(|run| trace.text(run.pass) == BACK_END_START);
+        let back_end = back_end.filter(|_| !trace.last_section().is_back_end());
         let view = trace.at(back_end.map_or(trace.end(), |run| run.before));
         let print = view.print(PrintOptions { numbering: Numbering::Fresh, only: None });
         Replayed { print, wanted: trace.header().functions.clone() }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::histories::{History, Listing, histories};
+use super::histories::{Histories, History, Listing, histories};
 use super::index::{Entry, Index, ListedFunction, read_member, size_of_member};
 use super::join::Joiner;
-use super::{CompilerRun, Glob, Trace};
+use super::{CompilerRun, Glob, Step, Trace};
 use crate::ir::name::{Labels, demangle_short, select_functions};
-use crate::text::{counted, did_you_mean};
+use crate::text::{counted, did_you_mean, plain_lines};
 
 /// The most that the files of one joined trace may take. In memory they take many times as much.
 const MOST_JOINED_BYTES: u64 = 128 << 20;
@@ -22,6 +22,9 @@ pub struct Build {
     is_chosen: Vec<bool>,
     /// Of the functions that pass through a chosen entry.
     histories: Vec<History>,
+    ties: Vec<(Listing, Listing)>,
+    /// The last step that will be looked at; `None` for all.
+    last_needed: Option<Step>,
     /// Says which pipelines ran and have no trace, if any did.
     loss: Option<String>,
 }
@@ -32,7 +35,7 @@ pub struct BuildFunction(usize);
 
 impl Build {
     pub fn open(folder: &Path, only: &[Glob]) -> Result<Build> {
-        let Index { traces: entries, lost, .. } = Index::read(folder)?;
+        let Index { traces: entries, lost } = Index::read(folder)?;
         ensure!(!entries.is_empty(), "the build in {} recorded nothing", folder.display());
         for glob in only {
             let owners: BTreeSet<_> = entries.iter().map(|entry| &entry.run.owner).collect();
@@ -43,9 +46,19 @@ impl Build {
             );
         }
         let is_chosen: Vec<_> = entries.iter().map(|entry| entry.run.is_chosen_by(only)).collect();
-        let mut histories = histories(&entries);
+        let Histories { all: mut histories, ties } = histories(&entries);
         histories.retain(|history| history.iter().any(|&(trace, _)| is_chosen[trace]));
-        Ok(Build { folder: folder.to_owned(), entries, is_chosen, histories, loss: loss(&lost) })
+        let (folder, loss) = (folder.to_owned(), loss(&lost));
+        Ok(Build { folder, entries, is_chosen, histories, ties, last_needed: None, loss })
+    }
+
+    /// Back ends, whose steps come last, are then read only if `step` lies in one.
+    pub fn up_to(self, step: Step) -> Build {
+        Build { last_needed: Some(step), ..self }
+    }
+
+    pub fn has_back_ends(&self) -> bool {
+        self.entries.iter().any(|entry| entry.run.back_end)
     }
 
     pub fn folder(&self) -> &Path {
@@ -112,7 +125,7 @@ impl Build {
     pub fn trace(&self, names: &[String]) -> Result<Trace> {
         if names.is_empty() {
             let chosen = (0..self.entries.len()).filter(|&trace| self.is_chosen[trace]);
-            return self.join(chosen.collect())?.finish();
+            return self.read(chosen.collect(), &[]);
         }
         self.follow(&self.select_all(names)?)
     }
@@ -125,48 +138,71 @@ impl Build {
 
     /// Reads the traces that `functions` pass through.
     pub fn follow(&self, functions: &[BuildFunction]) -> Result<Trace> {
-        let listings = || functions.iter().flat_map(|function| &self.histories[function.0]);
-        let traces = listings().map(|listing| listing.0).collect();
-        let mut joiner = self.join(traces)?;
-        for &listing in listings() {
-            let (file, name) = (&self.entries[listing.0].file, &self.listed(listing).name);
+        let listings = functions.iter().flat_map(|function| &self.histories[function.0]);
+        let listings: Vec<Listing> = listings.copied().collect();
+        self.read(listings.iter().map(|listing| listing.0).collect(), &listings)
+    }
+
+    /// Back ends are left out if they are not needed, or would keep the rest from opening.
+    fn read(&self, traces: BTreeSet<usize>, followed: &[Listing]) -> Result<Trace> {
+        let traces = Vec::from_iter(traces);
+        let pipelines = &traces[..traces.partition_point(|&it| !self.entries[it].run.back_end)];
+        if pipelines.is_empty() || pipelines.len() == traces.len() {
+            return self.join(&traces, followed, None);
+        }
+        let steps = pipelines.iter().fold(0, |sum, &it| self.entries[it].steps.saturating_add(sum));
+        if self.last_needed.is_some_and(|step| step.0 <= steps) {
+            return self.join(pipelines, followed, None);
+        }
+        self.join(&traces, followed, None).or_else(|error| {
+            let caveat =
+                format!("the back end is left out: {}", plain_lines(&format!("{error:#}")));
+            self.join(pipelines, followed, Some(&caveat))
+        })
+    }
+
+    fn join(&self, traces: &[usize], followed: &[Listing], caveat: Option<&str>) -> Result<Trace> {
+        self.check_size(traces)?;
+        let mut joiner = Joiner::default();
+        for &trace in traces {
+            let file = &self.entries[trace].file;
+            let added = read_member(&self.folder, file).and_then(|it| joiner.add(trace, file, it));
+            added.with_context(|| self.cannot_open(file))?;
+        }
+        self.loss.as_deref().into_iter().chain(caveat).for_each(|it| joiner.add_caveat(it));
+        let named = |listing: Listing| (listing.0, &*self.listed(listing).name);
+        self.ties.iter().for_each(|&(earlier, later)| joiner.tie(named(earlier), named(later)));
+        for (trace, name) in followed.iter().copied().map(named) {
             ensure!(
-                joiner.follow((listing.0, name)),
+                !joiner.has(trace) || joiner.follow((trace, name)),
                 "{} has no function `{name}`, though the index lists it there",
-                self.folder.join(file).display()
+                self.folder.join(&self.entries[trace].file).display()
             );
         }
         joiner.finish()
     }
 
-    fn join(&self, traces: BTreeSet<usize>) -> Result<Joiner> {
-        let cannot_open = |file| format!("cannot open {}", self.folder.join(file).display());
-        let mut size = 0_u64;
-        for Entry { file, .. } in traces.iter().map(|&trace| &self.entries[trace]) {
-            let own = size_of_member(&self.folder, file).with_context(|| cannot_open(file))?;
+    fn check_size(&self, traces: &[usize]) -> Result<()> {
+        let (mut size, mut back_ends) = (0_u64, 0);
+        for Entry { file, run, .. } in traces.iter().map(|&trace| &self.entries[trace]) {
+            let own = size_of_member(&self.folder, file).with_context(|| self.cannot_open(file))?;
             size = size.saturating_add(own);
+            back_ends += usize::from(run.back_end);
         }
         // A function in one large module must still open, with its stages.
         ensure!(
-            size <= MOST_JOINED_BYTES || traces.len() <= 2,
+            size <= MOST_JOINED_BYTES || (traces.len() - back_ends <= 2 && back_ends <= 1),
             "{} of {} MiB in all are over the limit of {} MiB for opening at once\n\
              choose fewer with --function NAME or --only GLOB",
             counted(traces.len(), "trace"),
             size >> 20,
             MOST_JOINED_BYTES >> 20
         );
-        let mut joiner = Joiner::default();
-        for trace in traces {
-            let file = &self.entries[trace].file;
-            let added = read_member(&self.folder, file).and_then(|it| joiner.add(trace, file, it));
-            added.with_context(|| cannot_open(file))?;
-        }
-        self.loss.iter().for_each(|loss| joiner.add_caveat(loss));
-        let named = |listing: Listing| (listing.0, &*self.listed(listing).name);
-        for history in &self.histories {
-            history[1..].iter().for_each(|&later| joiner.tie(named(history[0]), named(later)));
-        }
-        Ok(joiner)
+        Ok(())
+    }
+
+    fn cannot_open(&self, file: &str) -> String {
+        format!("cannot open {}", self.folder.join(file).display())
     }
 
     fn listed(&self, (trace, position): Listing) -> &ListedFunction {

@@ -12,12 +12,17 @@ pub struct CompilerRun {
     /// The source file or the crate that the module comes from.
     pub owner: String,
     pub stage: BuildStage,
+    /// It is the back end that follows that stage's pipeline.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub back_end: bool,
     /// The compiler gave local values no names.
     pub discards_names: bool,
 }
 
 /// A function passes through the stages in this order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum BuildStage {
     #[default]
@@ -38,7 +43,16 @@ impl BuildStage {
 impl CompilerRun {
     /// Such as `parse.c (link)`.
     pub fn label(&self) -> String {
-        format!("{} ({})", self.module, self.stage.name())
+        format!("{} ({})", self.module, self.stage_label())
+    }
+
+    pub fn stage_label(&self) -> &'static str {
+        if self.back_end { "back end" } else { self.stage.name() }
+    }
+
+    /// Its place in a build. Back ends come last, so no other step's number depends on them.
+    pub fn rank(&self) -> (bool, BuildStage) {
+        (self.back_end, self.stage)
     }
 
     pub(super) fn texts_mut(&mut self) -> [&mut String; 3] {

@@ -18,15 +18,24 @@ const VERSION: u32 = 1;
 const DAMAGED: &str = "it is damaged";
 const MOST_BYTES: u64 = 1 << 30;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Index {
-    /// The format's version.
-    pub irstep_build: u32,
-    /// Earlier stages come first.
+    /// Earlier stages come first, and back ends last.
     pub traces: Vec<Entry>,
     /// The pipelines that ran and whose recording failed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lost: Vec<CompilerRun>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    /// The format's version.
+    irstep_build: u32,
+    traces: Vec<Entry>,
+    /// A list of their own, so that a reader that knows no back ends does not take them for pipelines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    back_ends: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    lost: Vec<CompilerRun>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,8 +72,14 @@ impl Index {
     /// Orders the entries so that a parallel build gives the same index every time.
     pub fn new(mut traces: Vec<Entry>, mut lost: Vec<CompilerRun>) -> Index {
         lost.sort_by_key(CompilerRun::label);
-        traces.sort_by(|a, b| (a.run.stage, &a.run.module).cmp(&(b.run.stage, &b.run.module)));
-        Index { irstep_build: VERSION, traces, lost }
+        traces.sort_by(|a, b| (a.run.rank(), &a.run.module).cmp(&(b.run.rank(), &b.run.module)));
+        Index { traces, lost }
+    }
+
+    pub fn into_json(self) -> Result<String> {
+        let (back_ends, traces) = self.traces.into_iter().partition(|entry| entry.run.back_end);
+        let saved = Saved { irstep_build: VERSION, traces, back_ends, lost: self.lost };
+        Ok(serde_json::to_string(&saved)?)
     }
 
     pub fn read(folder: &Path) -> Result<Index> {
@@ -79,7 +94,7 @@ impl Index {
         }
         let text = str::from_utf8(bytes).ok().context("it is not UTF-8")?;
         let text = text.trim_start_matches('\u{feff}');
-        let index = serde_json::from_str::<Index>(text);
+        let index = serde_json::from_str::<Saved>(text);
         // Another version may have other fields.
         let version = match &index {
             Ok(index) => Some(index.irstep_build),
@@ -90,7 +105,8 @@ impl Index {
             version <= VERSION,
             "it has format version {version} and this irstep reads up to version {VERSION}: a newer irstep made it"
         );
-        let Index { mut traces, mut lost, .. } = index.context(DAMAGED)?;
+        let Saved { mut traces, back_ends, mut lost, .. } = index.context(DAMAGED)?;
+        traces.extend(back_ends);
         lost.iter_mut().flat_map(CompilerRun::texts_mut).for_each(|text| *text = one_line(text));
         for entry in &mut traces {
             let names = entry.functions.iter_mut().flat_map(|it| [&mut it.name, &mut it.signature]);
@@ -100,8 +116,8 @@ impl Index {
             let file = &entry.file;
             ensure!(is_file_name(file), "`{file}` is not the name of a file in the folder");
         }
-        traces.sort_by_key(|entry| entry.run.stage);
-        Ok(Index { irstep_build: version, traces, lost })
+        traces.sort_by_key(|entry| entry.run.rank());
+        Ok(Index { traces, lost })
     }
 }
 
@@ -141,7 +157,7 @@ pub fn listed_name(trace: &Trace, function: Id) -> String {
 fn listed_functions(trace: &Trace) -> Vec<ListedFunction> {
     let mut steps: FxHashMap<Id, usize> = FxHashMap::default();
     for function in trace.rewrites().iter().filter_map(|rewrite| rewrite.function) {
-        *steps.entry(function).or_default() += 1;
+        *steps.entry(trace.ir_function(function)).or_default() += 1;
     }
     let (input, result) = (trace.at(trace.start()), trace.at(trace.end()));
     let snapshots = Snapshots::default();

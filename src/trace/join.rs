@@ -86,6 +86,10 @@ impl Joiner {
         self.trace.sections.iter_mut().for_each(|it| it.header.lost.push(sentence.to_owned()));
     }
 
+    pub fn has(&self, entry: usize) -> bool {
+        self.functions.contains_key(&entry)
+    }
+
     fn functions_named(&self, (entry, name): Listed) -> &[Id] {
         self.functions.get(&entry).and_then(|names| names.get(name)).map_or(&[], Vec::as_slice)
     }
@@ -141,11 +145,11 @@ impl Trace {
 
     /// `id` in the first of the stages that it passes through.
     pub fn first_self(&self, id: Id) -> Id {
-        self.earlier_self(id).unwrap_or(id)
+        self.earlier_self(id).map_or(id, |earlier| self.first_self(earlier))
     }
 
     pub fn last_self(&self, id: Id) -> Id {
-        self.later_self(id).unwrap_or(id)
+        self.later_self(id).map_or(id, |later| self.last_self(later))
     }
 
     /// The same for all stages of one function, and for none of its namesakes in other modules.

@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 use std::ops::Deref;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -79,6 +79,11 @@ impl Trace {
 
     pub fn last_section(&self) -> Section<'_> {
         Section { trace: self, index: self.sections.len() - 1 }
+    }
+
+    /// The moment before the first back end of a build, or else the end.
+    pub fn end_of_pipelines(&self) -> Moment {
+        self.sections().rfind(|it| !it.is_back_end()).map_or(self.end(), Section::end)
     }
 
     /// The input is in the first.
@@ -157,6 +162,21 @@ impl<'a> Section<'a> {
         header.compiler.as_ref().map_or_else(|| header.input.clone(), |run| run.label())
     }
 
+    /// Whether it is a back end that a build ran, with no pipeline before it.
+    pub fn is_back_end(self) -> bool {
+        self.header().compiler.as_ref().is_some_and(|run| run.back_end)
+    }
+
+    /// Only the compiler knows how its target machine was set up.
+    pub fn check_repeatable(self) -> Result<()> {
+        ensure!(
+            !self.is_back_end(),
+            "{} cannot be run again outside its compiler: choose a step of the optimizer",
+            self.label()
+        );
+        Ok(())
+    }
+
     /// Whether a later section goes on with its module, or with some of its functions.
     pub fn is_continued(self) -> bool {
         self.has_other_stage(Ordering::Greater)
@@ -172,7 +192,7 @@ impl<'a> Section<'a> {
     fn has_other_stage(self, order: Ordering) -> bool {
         let Some(own) = &self.header().compiler else { return false };
         let mut others = self.trace.sections().filter_map(|it| it.header().compiler.as_ref());
-        others.any(|other| other.module == own.module && other.stage.cmp(&own.stage) == order)
+        others.any(|other| other.module == own.module && other.rank().cmp(&own.rank()) == order)
     }
 
     /// Whether its pipeline ran to the end and left a valid module.

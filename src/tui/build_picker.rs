@@ -267,7 +267,7 @@ impl BuildPicker {
             let steps = counted(listed.steps, "step");
             let facts = format!("{steps} by {}{fate}", run.program);
             lines.push(Line::from(vec![
-                theme.span(Role::Accent, format!("{:<9}", run.stage.name())),
+                theme.span(Role::Accent, format!("{:<9}", run.stage_label())),
                 theme.span(Role::Text, facts),
                 theme.span(Role::Dim, format!("  {}", run.module)),
             ]));

@@ -90,7 +90,7 @@ fn the_debugger_picks_from_the_whole_build() {
     let Some(folder) = linked("thin") else { return };
     let mut terminal = Terminal::spawn(&folder.command("t"), 100, 30);
     terminal.shows("5 of 5 functions").press("helper scale.c").shows("1 of 5").press("\r");
-    terminal.shows("compile  step 0/").press("G").shows("link  step").shows("xor i32");
+    terminal.shows("compile  step 0/").press("G").shows("back end  step").shows("xor i32");
     terminal.press("f").shows("Esc back").press("\x15once\r").shows("@once  input").press("q");
     assert!(terminal.ends().success());
 

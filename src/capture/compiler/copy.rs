@@ -1,39 +1,116 @@
-//! Records the compiler's pipeline, in a forked copy of its process.
+//! Records the compiler's pipeline or its back end, in a forked copy of its process.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
 use crate::capture::hooks;
 use crate::capture::recorder::Recorder;
-use crate::llvm::compiler::{self, PipelineRun};
+use crate::llvm::compiler::{self, BackEndRun, PipelineRun};
 use crate::llvm::log::PassLogMode;
-use crate::llvm::{self, Image};
+use crate::llvm::{self, Image, Module};
 use crate::passes::Pipeline;
 use crate::protocol::{Event, Refusal, Sender};
-use crate::sys::{Ring, exit_now, write_error};
+use crate::sys::{self, Ring, exit_now, write_error};
 use crate::trace::{Options, Status};
 
+type SharedSender = Rc<RefCell<Sender>>;
+
+static IS_COPY: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// The module whose recording goes on into the back end.
+    static FOLLOWED: Cell<Option<Module>> = const { Cell::new(None) };
+}
+
+/// A copy offers nothing.
+pub fn is_copy() -> bool {
+    IS_COPY.load(Ordering::Relaxed)
+}
+
 /// Returns only if the copy is to go on into the compiler's back end, where it then ends.
-pub fn record(run: &PipelineRun, options: &Options, ring: Ring) {
+pub fn record_pipeline(run: &PipelineRun, options: &Options, ring: Ring) {
+    let sender = begin(ring);
+    match watch_pipeline(run, options, &sender) {
+        Ok(()) if options.codegen => FOLLOWED.set(Some(run.module)),
+        result => end(&sender, result),
+    }
+}
+
+/// A copy that has gone on from its pipeline has come to a back end.
+pub fn follow(run: &BackEndRun) {
+    if FOLLOWED.get() == Some(run.module) {
+        // The trace has the compiler's own assembly in any case.
+        _ = run.printer.divert();
+    }
+}
+
+pub fn record_back_end(run: &BackEndRun, options: &Options, ring: Ring) {
+    let sender = begin(ring);
+    end(&sender, watch_back_end(run, options, &sender))
+}
+
+fn begin(ring: Ring) -> SharedSender {
+    IS_COPY.store(true, Ordering::Relaxed);
     // Unwinding would lead into the compiler.
     std::panic::set_hook(Box::new(|panic| {
         write_error(&format!("irstep {panic}\n"));
         exit_now(1)
     }));
-    let sender = Rc::new(RefCell::new(Sender::new(ring)));
-    let last = match watch(run, options, &sender) {
-        Ok(()) if options.codegen => return,
-        result => Event::ending(result),
-    };
-    sender.borrow_mut().send(&last);
+    Rc::new(RefCell::new(Sender::new(ring)))
+}
+
+fn end(sender: &SharedSender, result: Result<()>) -> ! {
+    sender.borrow_mut().send(&Event::ending(result));
     exit_now(0)
 }
 
-fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> Result<()> {
+fn watch_pipeline(run: &PipelineRun, options: &Options, sender: &SharedSender) -> Result<()> {
+    let pipeline = || Ok(Pipeline::from(run.printed()?).without_writers());
+    let recorder = attach(run.module, pipeline, options, sender)?;
+    recorder.watch_optimizer(|| run.run_aloud())?;
+    if !llvm::verifier::accepts(run.module) {
+        recorder.report_invalid(Status::InvalidOutput, None);
+    }
+    send_print_of_bpf(run.module, sender);
+    if options.codegen {
+        let sender = sender.clone();
+        recorder.watch_compilers_back_end(move || {
+            let assembly = compiler::take_assembly();
+            if !assembly.is_empty() {
+                sender.borrow_mut().send(&Event::Assembly(assembly));
+            }
+            end(&sender, Ok(()))
+        })?;
+    }
+    Ok(())
+}
+
+fn watch_back_end(run: &BackEndRun, options: &Options, sender: &SharedSender) -> Result<()> {
+    // A back end opens a file by name for `-fstack-usage`.
+    sys::forbid_writing();
+    let recorder = attach(run.module, || Ok(Pipeline::empty()), options, sender)?;
+    run.printer.divert().map_err(unfit)?;
+    recorder.watch_optimizer(|| Ok(()))?;
+    recorder.watch_back_end(|| {
+        run.run();
+        Ok(())
+    })?;
+    send_print_of_bpf(run.module, sender);
+    sender.borrow_mut().send(&Event::Assembly(compiler::take_assembly()));
+    Ok(())
+}
+
+/// Installs the hooks, and reports the module as it is now.
+fn attach(
+    module: Module,
+    pipeline: impl FnOnce() -> Result<Pipeline>,
+    options: &Options,
+    sender: &SharedSender,
+) -> Result<Recorder> {
     let send = |event| sender.borrow_mut().send(&event);
-    let unfit = |error: anyhow::Error| Refusal::Library(format!("{error:#}"));
     compiler::take_over().map_err(unfit)?;
     let clients = Image::of_clients().map_err(unfit)?;
     let images: Vec<&Image> = [Image::of_llvm()?].into_iter().chain(&clients).collect();
@@ -42,8 +119,7 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
     let support = hooks::install(&images, PassLogMode::Callbacks, false).map_err(unfit)?;
     send(hooks::library_event(&images, &support));
 
-    let module = run.module;
-    let pipeline = Pipeline::from(run.printed().map_err(unfit)?).without_writers();
+    let pipeline = pipeline().map_err(unfit)?;
     send(Event::Entered { pipeline: pipeline.clone(), module: module.saved() });
     let functions = module.definitions();
     let optnone_functions =
@@ -54,19 +130,16 @@ fn watch(run: &PipelineRun, options: &Options, sender: &Rc<RefCell<Sender>>) -> 
     let check_replay = options.check_replay || hooks::is_calibrated();
     let options = Options { pipeline, check_replay, ..options.clone() };
     module.context().hear_diagnostics();
-    let recorder = Recorder::attach(module, Default::default(), support, &options, sender.clone());
-    recorder.watch_optimizer(|| run.run_aloud())?;
-    if !llvm::verifier::accepts(module) {
-        recorder.report_invalid(Status::InvalidOutput, None);
-    }
+    Ok(Recorder::attach(module, Default::default(), support, &options, sender.clone()))
+}
+
+/// The order of BPF relocations varies from run to run, which only two prints can show.
+fn send_print_of_bpf(module: Module, sender: &SharedSender) {
     if module.triple().starts_with("bpf") {
-        // The order of BPF relocations varies from run to run, which only two prints can show.
-        send(Event::Ir(module.print()));
+        sender.borrow_mut().send(&Event::Ir(module.print()));
     }
-    if options.codegen {
-        let sender = sender.clone();
-        recorder
-            .watch_compilers_back_end(move || sender.borrow_mut().send(&Event::ending(Ok(()))))?;
-    }
-    Ok(())
+}
+
+fn unfit(error: anyhow::Error) -> Refusal {
+    Refusal::Library(format!("{error:#}"))
 }

@@ -1,5 +1,6 @@
-//! irstep inside the user's own compiler. The compiler only offers each pipeline and waits; a
-//! forked copy records it. Whatever goes wrong, the compiler goes on as if nothing had happened.
+//! irstep inside the user's own compiler. The compiler only offers each pipeline and each
+//! back end, and waits; a forked copy records it. Whatever goes wrong, the compiler goes on as if
+//! nothing had happened.
 
 mod copy;
 mod offer;
@@ -9,9 +10,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use crate::llvm::compiler::{self, PipelineRun};
-use crate::protocol::compiler::{Message, Order, Report};
-use crate::sys::{self, Fork, Forked, Link};
+use crate::llvm::Module;
+use crate::llvm::compiler::{self, BackEndRun, PipelineRun};
+use crate::protocol::compiler::{Message, Offer, Order, Report};
+use crate::sys::{self, Fork, Forked, Link, Ring};
+use crate::trace::Options;
 
 /// How often the compiler looks after its copy: while that runs, and once it has been killed.
 const RUNNING_INTERVAL: Duration = Duration::from_millis(50);
@@ -21,40 +24,65 @@ static SESSION: OnceLock<PathBuf> = OnceLock::new();
 
 /// Called before the compiler's `main`. `entry` is the function that runs a pipeline.
 pub fn attach(session: PathBuf, entry: usize) {
-    if SESSION.set(session).is_ok()
-        && let Err(error) = compiler::intercept(entry, |run| _ = serve(run))
-    {
-        _ = refuse(format!("{error:#}"));
+    if SESSION.set(session).is_err() {
+        return;
     }
+    if let Err(error) = compiler::intercept(entry, enter_pipeline) {
+        _ = refuse(format!("{error:#}"));
+    } else if let Err(error) = compiler::intercept_back_ends(enter_back_end) {
+        let report = Report::NoBackEnd { program: offer::program(), reason: format!("{error:#}") };
+        _ = Link::connect(SESSION.wait()).and_then(|link| report.send(&link));
+    }
+}
+
+fn enter_pipeline(run: &PipelineRun) {
+    if !copy::is_copy() && is_bound() && run.is_instrumented() {
+        let record = |options: &Options, ring| copy::record_pipeline(run, options, ring);
+        _ = serve(offer::of(run.module), run.module, record, || run.run());
+    }
+}
+
+fn enter_back_end(run: &BackEndRun) {
+    if copy::is_copy() {
+        copy::follow(run);
+    } else if is_bound() {
+        let offer = Offer { is_back_end: true, ..offer::of(run.module) };
+        let record = |options: &Options, ring| copy::record_back_end(run, options, ring);
+        _ = serve(offer, run.module, record, || run.run());
+    }
+}
+
+fn is_bound() -> bool {
+    static IS_BOUND: OnceLock<bool> = OnceLock::new();
+    let bind = || compiler::bind().map_err(|error| refuse(format!("{error:#}"))).is_ok();
+    *IS_BOUND.get_or_init(bind)
 }
 
 fn refuse(reason: String) -> io::Result<()> {
     Report::Unfit { program: offer::program(), reason }.send(&Link::connect(SESSION.wait())?)
 }
 
-fn serve(run: &PipelineRun) -> io::Result<()> {
-    static BOUND: OnceLock<Result<(), String>> = OnceLock::new();
-    if let Err(reason) = BOUND.get_or_init(|| compiler::bind().map_err(|it| format!("{it:#}"))) {
-        return refuse(reason.clone());
-    }
-    if !run.is_instrumented() {
-        return Ok(());
-    }
-    let offer = Report::Offer(offer::of(run.module));
+/// `record` is called in a copy, and `run` in the compiler itself.
+fn serve(
+    offer: Offer,
+    module: Module,
+    record: impl FnOnce(&Options, Ring),
+    run: impl FnOnce(),
+) -> io::Result<()> {
     let link = Link::connect(SESSION.wait())?;
-    offer.send(&link)?;
+    Report::Offer(offer).send(&link)?;
     loop {
         match Order::receive(&link, Duration::from_secs(1))? {
             Some(Order::Fork { options, files }) => match sys::fork(&files)? {
                 Forked::Original(fork) => wait_for(&fork, &link).send(&link)?,
                 Forked::Copy(ring) => {
-                    copy::record(run, &options, ring);
+                    record(&options, ring);
                     return Ok(());
                 }
             },
             Some(Order::GoOn) => {
-                run.run();
-                return Report::Result(run.module.print()).send(&link);
+                run();
+                return Report::Result(module.print()).send(&link);
             }
             Some(Order::CallTime | Order::Kill) | None => {}
         }

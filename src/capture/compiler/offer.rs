@@ -17,6 +17,7 @@ pub fn of(module: Module) -> Offer {
         has_link_index: arguments.iter().any(|word| word.starts_with("-fthinlto-index")),
         functions: module.own_function_names(),
         discards_names: module.context().discards_names(),
+        is_back_end: false,
     }
 }
 

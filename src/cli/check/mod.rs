@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<Exit> {
         return pair::run(path, &args.input, args.json);
     }
     let filter = selection::Where::new(args.filter.as_deref())?;
-    let trace = args.input.trace()?;
+    let trace = args.input.up_to(Step::INPUT).trace()?;
     let mut matcher = filter.matcher(&trace)?;
     let mut steps = chosen_steps(&trace, &args.input)?;
     steps.retain(|&step| matcher.matches(&trace, step));

@@ -15,7 +15,7 @@ const WIDTH: usize = 10_000;
 const MOST_LISTED: usize = 8;
 
 pub fn run(input: &InputArgs, functions: &[String], wanted: &str, as_json: bool) -> Result<Exit> {
-    let (trace, options) = whole::open(input)?;
+    let (trace, options) = whole::open(&input.pipelines())?;
     if !trace.has_started() {
         return Ok(report::conclusion(&trace));
     }

@@ -1,4 +1,4 @@
-//! Records the chosen pipelines of a whole build, while the build goes on.
+//! Records the chosen pipelines and back ends of a whole build, while the build goes on.
 
 use std::collections::BTreeSet;
 use std::process::{Command, ExitStatus};
@@ -98,6 +98,7 @@ impl Selection {
     }
 }
 
+/// Back ends are recorded if `options` has `codegen`.
 /// `interruption` gives the number of a signal to pass on, once one has come.
 pub fn record_build(
     command: &mut Command,
@@ -106,7 +107,7 @@ pub fn record_build(
     folder: &BuildFolder,
     interruption: impl Fn() -> Option<i32>,
 ) -> Result<Built> {
-    let mut session = Session::start(command)?;
+    let mut session = Session::start(command, options.codegen)?;
     let state = State::new();
     let (mut recorded, mut lost) = (Vec::new(), Vec::new());
     let mut collect =
@@ -148,6 +149,10 @@ pub fn record_build(
     let cause = selection.owners.is_empty().then(|| session.cause());
     let unfit = session.unfit.iter().cloned();
     let unfit = unfit.map(|(program, reason)| Cause::Unfit { program, reason }.to_string());
+    let unfit =
+        unfit.chain(session.unfit_back_ends.iter().map(|(program, reason)| {
+            format!("the back end of {program} is not recorded: {reason}")
+        }));
     let misses =
         if cause.is_some() { Vec::new() } else { unfit.chain(selection.misses()).collect() };
     Ok(Built { status, recorded, lost, misses, cause })
@@ -160,6 +165,8 @@ fn record(
     folder: &BuildFolder,
     state: &State,
 ) -> Result<Option<Recorded>> {
+    // A back end has a copy and a trace of its own.
+    let options = &Options { codegen: entrance.run.back_end, ..options.clone() };
     let attempt = || {
         let (file, path) = folder.new_file()?;
         let host = Host { place: Place::Compiler(entrance.clone()), warnings: Vec::new() };

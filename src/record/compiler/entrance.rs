@@ -1,4 +1,4 @@
-//! A compiler that waits at the entry of a pipeline.
+//! A compiler that waits at the entry of a pipeline or of a back end.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -77,13 +77,15 @@ impl Entrance {
         None
     }
 
-    /// A compiler that is part of a build is not waited for.
+    /// A compiler that is part of a build is not waited for. `own` is the assembly of its copy.
     pub(in crate::record) fn wait_for_end(
         &self,
+        own: Option<&str>,
         assembler: &mut Assembler,
         outcome: &mut Outcome,
         is_cancelled: &dyn Fn() -> bool,
     ) -> Result<()> {
-        self.compilation.as_ref().map_or(Ok(()), |it| it.conclude(assembler, outcome, is_cancelled))
+        let Some(compilation) = &self.compilation else { return Ok(()) };
+        compilation.conclude(own, assembler, outcome, is_cancelled)
     }
 }

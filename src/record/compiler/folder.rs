@@ -65,7 +65,7 @@ impl BuildFolder {
     /// Names the traces, and puts them in place of the older ones.
     pub fn keep(&self, recorded: &mut [Recorded], lost: Vec<CompilerRun>) -> Result<()> {
         recorded.sort_by_cached_key(|Recorded { entry, .. }| {
-            (entry.run.stage, entry.run.module.clone(), entry.steps)
+            (entry.run.rank(), entry.run.module.clone(), entry.steps)
         });
         let older: FxHashSet<&String> = self.older.iter().collect();
         let mut taken = FxHashSet::default();
@@ -82,7 +82,7 @@ impl BuildFolder {
         }
         let index = Index::new(recorded.iter().map(|it| it.entry.clone()).collect(), lost);
         let index_file = OutputFile::create(&self.path.join(index::FILE_NAME))?;
-        let index_file = index_file.with(&(serde_json::to_string(&index)? + "\n"))?;
+        let index_file = index_file.with(&(index.into_json()? + "\n"))?;
         older.iter().for_each(|name| _ = fs::remove_file(self.path.join(name)));
         for Recorded { path, entry, .. } in recorded {
             let place = self.path.join(&entry.file);
@@ -110,5 +110,6 @@ fn stem(run: &CompilerRun) -> String {
     let name: String =
         name.trim_start_matches(['.', '-']).chars().take(LONGEST_STEM).map(plain).collect();
     let name = if name.is_empty() { "module" } else { &name };
-    if run.stage == BuildStage::Link { format!("{name}.link") } else { name.to_owned() }
+    let link = if run.stage == BuildStage::Link { ".link" } else { "" };
+    format!("{name}{link}{}", if run.back_end { ".back-end" } else { "" })
 }

@@ -1,5 +1,6 @@
 //! Records pipelines inside the user's own compilers and linkers, while a command runs them.
 
+mod assembly;
 mod build;
 mod causes;
 mod copy;

@@ -1,6 +1,6 @@
 //! Works out what part of a build a pipeline is.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::protocol::compiler::Offer;
 use crate::text::one_line;
@@ -11,8 +11,8 @@ const MERGED: &str = "ld-temp.o";
 
 #[derive(Default)]
 pub struct Origins {
-    /// The modules that each rustc has offered.
-    seen: FxHashSet<(u32, String)>,
+    /// The stage of the last pipeline that each rustc has offered for a module.
+    seen: FxHashMap<(u32, String), BuildStage>,
 }
 
 impl Origins {
@@ -23,14 +23,22 @@ impl Origins {
         let unit_crate = unit_crate.map(|(name, _)| name);
         let owner = unit_crate.or(crate_name.as_deref()).unwrap_or(module);
         let is_rustc = crate_name.is_some() || unit_crate.is_some();
-        let is_again = is_rustc && !self.seen.insert((offer.process, module.clone()));
+        let key = (offer.process, module.clone());
+        let is_again = match self.seen.get(&key) {
+            // A back end belongs to the stage of the pipeline before it.
+            Some(&stage) if offer.is_back_end => stage == BuildStage::Link,
+            earlier => earlier.is_some(),
+        };
         let is_foreign = crate_name.as_ref().is_some_and(|own| own != owner);
         let is_link = is_linker(program) || offer.has_link_index || is_again || is_foreign;
+        let stage = if is_link { BuildStage::Link } else { BuildStage::Compile };
+        self.seen.extend(is_rustc.then_some((key, stage)));
         CompilerRun {
             program: one_line(program),
             module: one_line(module),
             owner: one_line(owner),
-            stage: if is_link { BuildStage::Link } else { BuildStage::Compile },
+            stage,
+            back_end: offer.is_back_end,
             discards_names: offer.discards_names,
         }
     }
@@ -65,5 +73,15 @@ mod tests {
         assert_eq!(of("rustc", 3, "app.1f-cgu.0", Some("app")), "app link");
         assert_eq!(of("rustc", 3, "dep.2e-cgu.1", Some("app")), "dep link");
         assert_eq!(of("rustc", 4, "5kq0w3", Some("app")), "app compile");
+    }
+
+    #[test]
+    fn a_back_end_has_the_stage_of_the_pipeline_before_it() {
+        let mut origins = Origins::default();
+        let stages = [false, true, false, true].map(|is_back_end| {
+            let module = "app.1f-cgu.0".to_owned();
+            origins.of(&Offer { module, is_back_end, ..Offer::default() }).stage.name()
+        });
+        assert_eq!(stages, ["compile", "compile", "link", "link"]);
     }
 }

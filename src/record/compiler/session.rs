@@ -26,9 +26,12 @@ pub struct Session {
     command: Child,
     status: Option<ExitStatus>,
     origins: Origins,
+    meets_back_ends: bool,
     has_met_any: bool,
     /// The programs whose LLVM cannot be recorded, and why.
     pub unfit: BTreeSet<(String, String)>,
+    /// The same for their back ends alone.
+    pub unfit_back_ends: BTreeSet<(String, String)>,
     sighted: BTreeSet<PathBuf>,
     looked: Instant,
 }
@@ -40,7 +43,7 @@ pub enum Next {
 }
 
 impl Session {
-    pub fn start(command: &mut Command) -> Result<Session> {
+    pub fn start(command: &mut Command, meets_back_ends: bool) -> Result<Session> {
         let preload = Preload::new(cache_folder().as_deref())?;
         preload.enter(command);
         let started = command.spawn();
@@ -51,8 +54,10 @@ impl Session {
             command,
             status: None,
             origins: Origins::default(),
+            meets_back_ends,
             has_met_any: false,
             unfit: BTreeSet::new(),
+            unfit_back_ends: BTreeSet::new(),
             sighted: BTreeSet::new(),
             looked: Instant::now(),
         })
@@ -67,12 +72,15 @@ impl Session {
             return Ok(self.status.map_or(Next::Idle, Next::Ended));
         };
         match Report::receive(&link, OFFER_PATIENCE) {
-            Ok(Some(Report::Offer(offer))) => {
+            Ok(Some(Report::Offer(offer))) if self.meets_back_ends || !offer.is_back_end => {
                 self.has_met_any = true;
                 let run = self.origins.of(&offer);
                 return Ok(Next::Pipeline(Box::new(Entrance::new(link, run, offer.functions))));
             }
             Ok(Some(Report::Unfit { program, reason })) => _ = self.unfit.insert((program, reason)),
+            Ok(Some(Report::NoBackEnd { program, reason })) if self.meets_back_ends => {
+                self.unfit_back_ends.insert((program, reason));
+            }
             _ => {}
         }
         Ok(Next::Idle)

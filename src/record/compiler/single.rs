@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use super::Entrance;
 use super::session::{Next, Session};
+use super::{Entrance, assembly};
 use crate::protocol::Event;
 use crate::record::assemble::Assembler;
 use crate::text::counted;
@@ -33,7 +33,7 @@ pub fn enter(
     assembly: Option<PathBuf>,
     should_stop: &dyn Fn() -> bool,
 ) -> Result<Compiled> {
-    let mut session = Session::start(command)?;
+    let mut session = Session::start(command, false)?;
     loop {
         ensure!(!should_stop(), "the compiler was stopped");
         match session.poll()? {
@@ -55,9 +55,10 @@ fn is_allocator_shim(entrance: &Entrance) -> bool {
 }
 
 impl Compilation {
-    /// Waits for the compiler's end, and adds what only that tells.
+    /// Waits for the compiler's end, and adds what only that tells. `own` is the assembly of its copy.
     pub(super) fn conclude(
         &self,
+        own: Option<&str>,
         assembler: &mut Assembler,
         outcome: &mut Outcome,
         is_cancelled: &dyn Fn() -> bool,
@@ -80,8 +81,14 @@ impl Compilation {
             )),
             Some(path) => {
                 let bytes = std::fs::read(path).context("the compiler wrote no assembly")?;
-                assembler.add(Event::Assembly(String::from_utf8_lossy(&bytes).into_owned()))?;
-                None
+                let real = String::from_utf8_lossy(&bytes).into_owned();
+                let difference = own.and_then(|own| assembly::difference(own, &real));
+                // Where they agree, the copy's is better: it says which block is which.
+                if own.is_none() || difference.is_some() {
+                    assembler.add(Event::Assembly(real))?;
+                }
+                difference
+                    .map(|it| format!("the steps do not end in the compiler's assembly\n{it}"))
             }
             None => None,
         };

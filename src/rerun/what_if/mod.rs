@@ -65,6 +65,7 @@ pub fn try_edits(
     headway: &Headway,
     is_stopped: &dyn Fn() -> bool,
 ) -> Result<Tried> {
+    section.check_repeatable()?;
     let original = &*section.alone()?;
     let options = &like_compiler(original, options);
     let (mut markings, mut strips, mut passes) = (Vec::new(), Vec::new(), Vec::new());

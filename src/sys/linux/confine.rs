@@ -15,3 +15,9 @@ pub fn confine() -> Result<()> {
     ensure!(status.ruleset != RulesetStatus::NotEnforced, "this system does not have Landlock");
     Ok(())
 }
+
+/// From now on this thread can change no file by its name, if the system has Landlock.
+pub fn forbid_writing() {
+    let rules = Ruleset::default().handle_access(AccessFs::from_write(ABI::V6));
+    _ = rules.and_then(|rules| rules.create()?.restrict_self());
+}

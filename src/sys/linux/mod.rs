@@ -11,7 +11,7 @@ mod process;
 mod shim;
 mod worker;
 
-pub use confine::confine;
+pub use confine::{confine, forbid_writing};
 pub use family::{KILL, exit_code, running_programs};
 pub use fork::{Fork, ForkFiles, Forked, exit_status, fork};
 pub use link::Link;

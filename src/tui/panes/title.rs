@@ -46,7 +46,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         right.push(theme.span(Role::Dim, format!(" {about}  LLVM {version}  ")));
     }
     let staged = header.compiler.as_ref().filter(|_| trace.is_joined());
-    right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage.name()))));
+    right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage_label()))));
     let badge = debugger.verdicts.current().map(badge);
     right.extend(badge.map(|(role, word)| theme.span(role, format!(" {word} "))));
     let more = if debugger.navigator.progress().is_some() { "+" } else { "" };

@@ -195,6 +195,9 @@ impl Session {
             let (label, drop) = (one_line(&section.label()), key(WhatIfAction::Drop));
             return Some(format!("the what-if is of {label}: {drop} drops it"));
         }
+        if let Err(error) = section.check_repeatable() {
+            return Some(one_line(&error.to_string()));
+        }
         let why = "a trace may not choose LLVM options or plugins: open its module with them";
         self.what_if.options_for(section.header()).is_none().then(|| why.to_owned())
     }

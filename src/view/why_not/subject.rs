@@ -24,12 +24,16 @@ impl Subject {
                 "this is machine code: ask about a compare, a load or a branch of the IR".into()
             );
         }
+        // The question is about the optimizer, whose result a back end starts from.
+        let id =
+            trace.earlier_self(id).filter(|_| trace.section_of(id).is_back_end()).unwrap_or(id);
+        trace.section_of(id).check_repeatable().map_err(|error| error.to_string())?;
         let view = last_view(trace, id);
         let asked = condition_or_load(view, id).ok_or_else(|| {
             let line = statement(view, id);
             format!("`{line}` is not a compare, a load, or a branch on an instruction")
         })?;
-        let id = kin.bearer(trace, asked, trace.end());
+        let id = kin.bearer(trace, asked, trace.end_of_pipelines());
         let is_load = |id| last_view(trace, id).opcode(id) == Opcode::Load;
         let is_alive = trace.kind(id) == Kind::Instruction && death(trace, id).is_none();
         if !is_alive || is_load(asked) && !is_load(id) || !is_askable(last_view(trace, id), id) {

@@ -50,7 +50,8 @@ fn a_full_disk_loses_only_that_trace() {
     let noise: String = std::iter::repeat_with(|| random.alphanumeric()).take(9 << 20).collect();
     let text = format!("__attribute__((annotate(\"{noise}\"))) int large(void) {{ return 1; }}");
     project.0.write("large.c", text);
-    let ran = project.run("ulimit -f 8500; irstep build -o traces -- clang-22 -O1 -c large.c b.c");
+    let ran = project
+        .run("ulimit -f 8500; irstep build -o traces --no-codegen -- clang-22 -O1 -c large.c b.c");
     ran.exits(0).says(&["the trace of large.c", "is lost", "cannot write"]);
     assert!(project.0.path("large.o").exists());
     assert_eq!(project.output("ls -A traces"), "b.c.irtrace\nindex.json\n");

@@ -1,5 +1,6 @@
 //! The user's own compilers: `irstep build`, and source files as INPUT.
 
+mod back_ends;
 mod causes;
 mod faults;
 mod projects;
@@ -54,12 +55,16 @@ impl Project {
         ran.stdout
     }
 
-    /// The owner and the stage of each trace in the folder `traces`.
+    /// The owner and the stage of each pipeline in the folder `traces`.
     fn traces(&self) -> Vec<String> {
+        self.listed("traces")
+    }
+
+    fn listed(&self, list: &str) -> Vec<String> {
         let index: Value = serde_json::from_slice(&self.0.read("traces/index.json")).unwrap();
         let name = |entry: &Value| {
             format!("{} {}", entry["owner"].as_str().unwrap(), entry["stage"].as_str().unwrap())
         };
-        index["traces"].as_array().unwrap().iter().map(name).collect()
+        index[list].as_array().into_iter().flatten().map(name).collect()
     }
 }

@@ -3,7 +3,7 @@
 use super::Project;
 use crate::support::terminal::Terminal;
 
-const C_PROJECT: [(&str, &str); 3] = [
+pub const C_PROJECT: [(&str, &str); 3] = [
     ("Makefile", "app: main.o scale.o\n\t$(CC) $(CFLAGS) -fuse-ld=lld $^ -o $@\n"),
     (
         "scale.c",
@@ -15,7 +15,7 @@ const C_PROJECT: [(&str, &str); 3] = [
     ),
 ];
 
-const CARGO_PROJECT: [(&str, &str); 4] = [
+pub const CARGO_PROJECT: [(&str, &str); 4] = [
     (
         "Cargo.toml",
         "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\ndigits.path = 'digits'\n[workspace]\n",
@@ -37,7 +37,7 @@ const CARGO_PROJECT: [(&str, &str); 4] = [
 impl Project {
     /// Builds twice, and returns the traces that the second build has left.
     #[track_caller]
-    fn builds_alike(&self, options: &str, build: &str, outputs: &str) -> Vec<String> {
+    pub fn builds_alike(&self, options: &str, build: &str, outputs: &str) -> Vec<String> {
         let sums = format!("md5sum {outputs} && rm -r {outputs}");
         let plain = self.output(&format!("{build} >&2 && {sums}"));
         let recorded =
@@ -62,13 +62,14 @@ fn a_c_project_is_recorded_through_both_kinds_of_lto() {
         let steps = project.run("irstep log traces --function main --json").exits(0).json_lines();
         let mut stages: Vec<_> = steps.iter().map(|step| step["stage"].as_str().unwrap()).collect();
         stages.dedup();
-        assert_eq!(stages, ["compile", "link"]);
+        assert_eq!(stages[..2], ["compile", "link"]);
         let last = project.output("irstep show traces --function main --at end");
         assert!(last.contains("icmp ne") && !last.contains("@scale"), "{last}");
     }
     assert_eq!(traces("--only 'sc*'", "-flto"), "scale.c compile, ld-temp.o link");
     assert_eq!(traces("--function main", "-flto=thin"), "main.c compile, main.c link");
-    assert_eq!(project.output("ls -A traces"), "index.json\nmain.c.irtrace\nmain.c.link.irtrace\n");
+    let files = "index.json\nmain.c.irtrace\nmain.c.link.back-end.irtrace\nmain.c.link.irtrace\n";
+    assert_eq!(project.output("ls -A traces"), files);
 }
 
 #[test]
@@ -124,7 +125,8 @@ fn a_folder_keeps_the_users_own_files() {
     let Some(project) = Project::new(&files) else { return };
     project.output("irstep build -o traces -- clang-22 -O1 -c scale.c");
     project.output("irstep build -o traces -- clang-22 -O1 -c main.c");
-    assert_eq!(project.output("ls -A traces"), "index.json\nmain.c.irtrace\nscale.c.irtrace\n");
+    let files = "index.json\nmain.c.back-end.irtrace\nmain.c.irtrace\nscale.c.irtrace\n";
+    assert_eq!(project.output("ls -A traces"), files);
     assert_eq!(project.0.read("traces/scale.c.irtrace"), b"mine");
     project.run("irstep build -o site -- touch built").exits(2).says(&["index"]);
     assert!(!project.0.path("built").exists());
