@@ -9,6 +9,7 @@ use super::{
 const VERSION_1: &[u8] = include_bytes!("../../tests/traces/version-1.irtrace");
 const VERSION_2: &[u8] = include_bytes!("../../tests/traces/version-2.irtrace");
 const VERSION_3: &[u8] = include_bytes!("../../tests/traces/version-3.irtrace");
+const VERSION_4: &[u8] = include_bytes!("../../tests/traces/version-4.irtrace");
 
 fn print_end(trace: &Trace) -> String {
     trace.at(trace.end()).print(PrintOptions::default())
@@ -67,6 +68,17 @@ fn a_version_3_trace_ends_with_the_wide_phi_that_llvm_printed() {
     let phi = include_str!("../../tests/traces/version-3.txt");
     assert!(print_end(&file::read(VERSION_3).unwrap()).contains(phi));
     check_seeking(VERSION_3).unwrap();
+}
+
+#[test]
+fn a_version_4_trace_ends_with_the_machine_code_that_llc_printed() {
+    let trace = file::read(VERSION_4).unwrap();
+    let end = trace.at(trace.end());
+    let printed = end.print_machine(end.children(Id::MACHINE_FUNCTIONS).next().unwrap());
+    let expected = include_str!("../../tests/traces/version-4.txt");
+    assert_eq!(printed.replace("\n\n", "\n"), expected);
+    assert!(print_end(&trace).contains("%r = select i1 %over"));
+    check_seeking(VERSION_4).unwrap();
 }
 
 #[test]

@@ -34,7 +34,9 @@ int dispatch(struct packet *packet, unsigned at) {
 
 // Text that looks like machine IR's own syntax.
 int hidden(int value) {
+#ifndef __AMDGPU__
     __asm__ volatile("" : "+r"(value));
+#endif
     __asm__ volatile("/* a = b, %%bb.0 :: !1 */" ::: "memory");
     return "a;b\"c"[value & 3];
 }
