@@ -28,7 +28,7 @@ const OPERAND_FLAGS: [&str; 10] = [
     "debug-use",
 ];
 
-/// One machine instruction, such as `%3:gr32 = nsw ADD32rr %1:gr32(tied-def 0), killed %2:gr32`.
+/// One machine instruction, indented only if it lies in a bundle, such as `%3:gr32 = nsw ADD32rr %1:gr32(tied-def 0), killed %2:gr32`.
 pub struct Line<'a> {
     /// What stands between the results and the opcode, such as `nsw` or `frame-setup`.
     pub flags: &'a str,
@@ -41,6 +41,8 @@ pub struct Line<'a> {
     pub memory: &'a str,
     /// Where the operands and their annotations end in the text.
     pub end_of_operands: usize,
+    /// Whether it is bundled with the line before it, and with the one after it.
+    pub bundling: [bool; 2],
 }
 
 pub struct Operand<'a> {
@@ -86,6 +88,10 @@ impl<'a> Line<'a> {
             results,
             memory: whole[end_of_operands..].trim_start_matches([' ', ':']),
             end_of_operands,
+            bundling: match text.starts_with("  ") {
+                true => [true, !text.ends_with(" }")],
+                false => [false, text.ends_with(" {")],
+            },
         }
     }
 
@@ -132,7 +138,8 @@ impl<'a> Line<'a> {
         let counts = |it: &&Operand| !it.is_implicit || is_virtual(it.bare);
         let [own, others] =
             [self, other].map(|it| it.operands.iter().filter(counts).map(|it| it.bare));
-        (self.opcode, self.flags) == (other.opcode, other.flags) && own.eq(others)
+        (self.opcode, self.flags, self.bundling) == (other.opcode, other.flags, other.bundling)
+            && own.eq(others)
     }
 
     /// The operands in which `new` has another register for a virtual one, each as its index, the

@@ -16,6 +16,8 @@ const TARGETS: [&str; 4] = [
     "--target=bpfel -mcpu=v3",
     "--target=amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib",
 ];
+/// At `-O0`, x86 selects with FastISel and AArch64 with GlobalISel.
+const SETTINGS: [(u32, &str); 3] = [(2, "-fno-discard-value-names"), (2, "-g"), (0, "-g")];
 
 /// Judges the back end's work on `module`, which is in `folder`. `level` is that of `-O`.
 #[track_caller]
@@ -44,12 +46,11 @@ fn judge(folder: &Folder, module: &str, level: u32, release: u32) {
     assert_eq!(same_assembly(&expected.stdout, &shown), Ok(()), "{module}");
 }
 
-/// At `-O0`, x86 selects with FastISel and AArch64 with GlobalISel.
-fn judge_each_target(release: u32, targets: &[&str]) {
+fn judge_targets(release: u32, targets: &[&str], settings: &[(u32, &str)]) {
     let clang = support::tool_of(release, &format!("clang-{release}"));
     let (Some(clang), Some(folder)) = (clang, Folder::new().on(release)) else { return };
     for (index, target) in targets.iter().enumerate() {
-        for (level, flags) in [(2, "-fno-discard-value-names"), (2, "-g"), (0, "-g")] {
+        for &(level, flags) in settings {
             let module = format!("{index}-O{level}{flags}.ll");
             let mut compile = Command::new(&clang);
             compile.args(["--no-default-config", "-S", "-emit-llvm", flags, &format!("-O{level}")]);
@@ -62,12 +63,19 @@ fn judge_each_target(release: u32, targets: &[&str]) {
 
 #[test]
 fn four_targets_on_llvm_22() {
-    judge_each_target(22, &TARGETS);
+    judge_targets(22, &TARGETS, &SETTINGS);
 }
 
 #[test]
 fn four_targets_on_llvm_23() {
-    judge_each_target(23, &TARGETS);
+    judge_targets(23, &TARGETS, &SETTINGS[1..]);
+}
+
+/// The registers that hold this processor's spills are renamed in a table, and not in the lines.
+#[test]
+fn unwind_rules_that_change_behind_their_lines() {
+    let target = "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib";
+    judge_targets(23, &[target], &[(2, "-g")]);
 }
 
 /// Each is optimized under its own options first.

@@ -75,7 +75,7 @@ impl Comparison<'_> {
         let is_steady = match line.upkeep {
             Upkeep::Nothing => true,
             Upkeep::Frame => !setting.has_new_frame,
-            Upkeep::Types => false,
+            Upkeep::Tables => false,
         };
         is_steady && !self.is_stale && line.digest == line.object.digest(setting.classes)
     }

@@ -22,12 +22,12 @@ pub struct Numbering {
 }
 
 /// What can change a line's text while the line itself stays as it is.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Upkeep {
     Nothing,
     Frame,
-    /// GlobalISel keeps each register's type in a table of its own.
-    Types,
+    /// GlobalISel keeps each register's type in a table, and AMDGPU edits the table of unwind rules.
+    Tables,
 }
 
 pub struct Text {
@@ -42,12 +42,14 @@ impl Text {
 
     pub fn upkeep(&self) -> Upkeep {
         let is_typed = |(at, _): (usize, &str)| {
-            let is_type =
-                matches!(self.template.as_bytes()[at + 1..], [b'<', ..] | [_, b'0'..=b'9', ..]);
-            is_type && !self.template[..at].ends_with([' ', HOLE])
+            let (before, after) = self.template.split_at(at);
+            !after.starts_with("(tied-def")
+                && before.rsplit(' ').next().is_some_and(machine::is_virtual)
         };
-        match self.template.match_indices('(').any(is_typed) {
-            true => Upkeep::Types,
+        let rule = self.template.split_once("CFI_INSTRUCTION ").map_or("", |(_, rule)| rule);
+        let names_a_copy = rule.starts_with("llvm_") || rule.starts_with("register ");
+        match names_a_copy || self.template.match_indices('(').any(is_typed) {
+            true => Upkeep::Tables,
             false if self.template.contains("stack.") => Upkeep::Frame,
             false => Upkeep::Nothing,
         }
@@ -166,5 +168,20 @@ impl Writer<'_> {
             printer.enter(function);
         }
         printer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lines_that_show_a_table_are_printed_after_every_pass() {
+        let upkeep =
+            |text: &str| Text { template: text.to_owned(), operands: Operands::new() }.upkeep();
+        assert_eq!(upkeep("%2:_(<4 x s32>) = G_ADD %0:_, %1:_"), Upkeep::Tables);
+        assert_eq!(upkeep("CFI_INSTRUCTION register $a, $b"), Upkeep::Tables);
+        assert_eq!(upkeep("%2:gpr = LDD %stack.0, 0 :: (load (s64))"), Upkeep::Frame);
+        assert_eq!(upkeep("CALL target-flags(x86-plt) @g, %1:gr32(tied-def 0)"), Upkeep::Nothing);
     }
 }

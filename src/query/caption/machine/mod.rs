@@ -60,6 +60,28 @@ impl<'a> Act<'a> {
         view.parent(id).map_or("", |block| view.name(block))
     }
 
+    /// For lines that enter or leave bundles, and are otherwise as they were.
+    fn bundled(&self) -> Option<String> {
+        let count = |to: bool| {
+            let is_inside = |line: Line| line.bundling != [false; 2];
+            let has_changed =
+                |id: &&Id| is_inside(self.old(**id)) != to && is_inside(self.new_line(**id)) == to;
+            self.lines.modified.iter().filter(has_changed).count()
+        };
+        let home = Act::home(self.after, *self.lines.modified.first()?);
+        let (verb, count) = [("bundle", count(true)), ("unbundle", count(false))]
+            .into_iter()
+            .find(|it| it.1 > 0)?;
+        let is_more = |id: &Id| self.new_line(*id).opcode != "BUNDLE";
+        let more: Vec<Id> = self.lines.inserted.iter().copied().filter(is_more).collect();
+        let with = if more.is_empty() {
+            String::new()
+        } else {
+            format!(", with {}", several(self.after, &more))
+        };
+        Some(format!("{verb} {} in {home}{with}", counted(count, "instruction")))
+    }
+
     /// What happens to its lines, with no word of why.
     fn plainly(&self) -> Option<String> {
         let Changed { inserted, erased, modified, moved } = &self.lines;
@@ -115,6 +137,7 @@ pub fn caption(trace: &Trace, rewrite: &Rewrite) -> String {
     selection::caption(&act, rewrite)
         .or_else(|| flow::caption(&act))
         .or_else(|| registers::caption(&act, trace.pass(rewrite)))
+        .or_else(|| act.bundled())
         .or_else(|| act.plainly())
         .unwrap_or_else(|| change_caption(trace, rewrite.lead))
 }

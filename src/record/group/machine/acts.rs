@@ -25,6 +25,8 @@ enum Topic<'a> {
     Flow(Id),
     /// The order of a block's lines.
     Schedule(Id),
+    /// The bundles of a block.
+    Bundles(Id),
     Layout,
 }
 
@@ -153,6 +155,9 @@ impl<'a, 'b> Joiner<'a, 'b> {
             let is_branch = !is_phi && edit.targets.iter().any(|it| !it.is_empty());
             topics
                 .extend(homes.filter(|it| is_branch || self.passing.contains(it)).map(Topic::Flow));
+            let [was, is] =
+                [&edit.old, &edit.new].map(|it| it.as_ref().map_or([false; 2], |it| it.bundling));
+            topics.extend(edit.from.or(edit.to).filter(|_| was != is).map(Topic::Bundles));
             self.add_registers(edit, &mut topics);
         }
         if edit.kind != Kind::Function {
