@@ -3,6 +3,7 @@
 //! Needs what `.ci/install-tools` installs. `cargo bench -- NAME...` keeps the measurements whose
 //! name holds a NAME; `check`, `reasons` and `oracles` run only when they are named in full.
 
+mod back_end;
 mod builds;
 mod check;
 mod generated;
@@ -43,6 +44,9 @@ fn main() {
     bench.shapes(|name| is_chosen(&name));
     if is_chosen(&"sqlite") {
         bench.shares("sqlite");
+    }
+    if is_chosen(&"back-end") {
+        bench.back_end("sqlite");
     }
     if is_chosen(&"doctor") {
         bench.doctor("sqlite");
