@@ -8,12 +8,13 @@ use clap::builder::PossibleValue;
 
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
+use crate::query::selected::Selected;
 use crate::rerun::cost::{Inquiry, has_gep, without_target};
 use crate::rerun::facts;
 use crate::text::{plain_json, plain_lines};
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Rewrite, Trace, View};
-use crate::view::panel::{Answers, Panel, Subject};
+use crate::view::panel::{Answers, Panel, Subject, selection};
 
 const WIDTH: usize = 100;
 /// LLVM walks all of a module's globals to print one cost, so a large one is asked about in pieces.
@@ -24,21 +25,30 @@ const FUNCTIONS_PER_INQUIRY: usize = 100;
 pub enum Pane {
     Lens(Lens),
     Facts,
+    Selection,
 }
 
 impl ValueEnum for Pane {
     fn value_variants<'a>() -> &'a [Pane] {
         static ALL: LazyLock<Vec<Pane>> = LazyLock::new(|| {
-            Lens::value_variants().iter().copied().map(Pane::Lens).chain([Pane::Facts]).collect()
+            Lens::value_variants()
+                .iter()
+                .copied()
+                .map(Pane::Lens)
+                .chain([Pane::Facts, Pane::Selection])
+                .collect()
         });
         &ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
         const FACTS: &str = "What LLVM's analyses know: bits, ranges, SCEV, clobbers and aliasing";
+        const SELECTION: &str =
+            "Each block's IR beside the machine code that it became, with --codegen";
         match self {
             Pane::Lens(lens) => lens.to_possible_value(),
             Pane::Facts => Some(PossibleValue::new("facts").help(FACTS)),
+            Pane::Selection => Some(PossibleValue::new("selection").help(SELECTION)),
         }
     }
 }
@@ -78,9 +88,42 @@ pub fn text(
     plain_lines(&sections.join("\n")).into_owned()
 }
 
+/// On a step of selection, only the block that it selects.
+pub fn selection(view: View, step: Option<&Rewrite>, functions: &[Id], as_json: bool) -> String {
+    let (trace, mut sections, mut objects) = (view.trace, Vec::new(), Vec::new());
+    let step = step.filter(|step| trace.is_selection(step));
+    let own = step
+        .and_then(|step| step.function)
+        .map(|id| trace.ir_function(id))
+        .filter(|id| functions.contains(id));
+    for &function in if own.is_some() { own.as_slice() } else { functions } {
+        let Some(selected) = Selected::of(trace, function, view.moment) else { continue };
+        let blocks = match step.filter(|_| own.is_some()) {
+            Some(step) => selected.made_in(trace, step.into()),
+            None => selected.blocks.iter().collect(),
+        };
+        let view = trace.at(selected.moment);
+        match as_json {
+            true => objects.push(selection::json(view, function, &blocks)),
+            false => sections.push(format!(
+                "@{}\n{}",
+                trace.label(function),
+                selection::picture(view, &blocks, None, WIDTH)
+            )),
+        }
+    }
+    match as_json {
+        true => {
+            format!("{}\n", plain_json(&serde_json::json!({ "functions": objects }).to_string()))
+        }
+        false if sections.is_empty() => format!("{}\n", selection::ABSENCE),
+        false => plain_lines(&sections.join("\n")).into_owned(),
+    }
+}
+
 /// Asks LLVM for what `panel` shows, and waits.
 pub fn answers(trace: &Trace, panel: Panel, subject: Subject, llvm: Option<&Path>) -> Answers {
-    let costs = match (panel, subject.function) {
+    let costs = match (panel, subject.in_ir(trace).function) {
         (Panel::Lens(lens), Some(id)) => {
             costs(lens, trace.at(subject.span.after), &[id], llvm).pop()
         }

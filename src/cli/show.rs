@@ -103,6 +103,9 @@ pub fn run(args: Args) -> Result<Exit> {
             text
         }),
         Some(Pane::Lens(lens)) => Ok(args.lens(lens, part)),
+        Some(Pane::Selection) => {
+            Ok(pane::selection(part.view, args.step(&trace), &part.functions(), args.json))
+        }
         None => Ok(args.code(part)),
     };
     let texts = parts.iter().map(&mut text).collect::<Result<Vec<String>>>()?;

@@ -8,6 +8,7 @@
 pub mod declaration;
 pub mod lexer;
 pub mod machine;
+pub mod machine_words;
 pub mod name;
 pub mod same_module;
 

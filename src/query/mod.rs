@@ -11,6 +11,8 @@ mod lens_input;
 pub mod lineage;
 pub mod location;
 pub mod overview;
+pub mod registers;
+pub mod selected;
 mod twin;
 pub mod variables;
 

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 
 use super::imitation::{like_compiler, module_flag, other_llvm};
 use super::{pass_names, run, verified_at};
+use crate::ir::name::unquote;
 use crate::passes::Pipeline;
 use crate::query::Act;
 use crate::record::same_up_to_numbering;
@@ -25,6 +26,8 @@ pub struct Extract {
 pub enum Fidelity {
     /// The pass has no name of its own, so the command runs all of the pipeline or the back end.
     Unnamed,
+    /// The step changes machine code, so the command runs all of the back end.
+    BackEnd,
     Differs,
     SameRewrite,
     SameResult,
@@ -39,6 +42,9 @@ impl Fidelity {
             }
             Fidelity::Differs => {
                 "checked: it does not make this rewrite, which depended on analyses or state from earlier passes"
+            }
+            Fidelity::BackEnd => {
+                "not checked: this is the module as it enters the back end, and the command prints the function after each pass that changes it"
             }
             Fidelity::Unnamed => {
                 "not checked: this pass has no name of its own, so the command runs more than that pass"
@@ -57,6 +63,9 @@ pub fn extract(
     let recorded = &trace.runs()[rewrite.run];
     let with = |pipeline| like_compiler(original, &Options { pipeline, ..options.clone() });
     let plain = with(options.pipeline.clone());
+    if trace.is_machine_step(rewrite) {
+        return through_back_end(trace, rewrite, with(Pipeline::empty()), &plain);
+    }
     let module = verified_at(trace, recorded.before, &plain)?
         .context("the module is already invalid before that pass")?;
     let release = trace.header().llvm_version.release();
@@ -96,6 +105,41 @@ pub fn extract(
     let command = command(pipeline.as_str(), &options, is_back_end, needs_irstep);
     let other_llvm = tried_on.and_then(|version| other_llvm(original.header(), &version));
     Ok(Extract { module, command, fidelity, needs_irstep, other_llvm })
+}
+
+/// The passes of the back end that edit IR would do so again, so the module is from before them all.
+fn through_back_end(
+    trace: &Trace,
+    rewrite: &Rewrite,
+    mut options: Options,
+    plain: &Options,
+) -> Result<Extract> {
+    let first = trace
+        .runs()
+        .iter()
+        .find(|run| run.stage != Stage::Optimizer)
+        .unwrap_or(&trace.runs()[rewrite.run]);
+    let module = verified_at(trace, first.before, plain)?
+        .context("the module is already invalid before the back end")?;
+    let input = trace.at(trace.start());
+    options.tuning = options.tuning.or_flags(|name| module_flag(input, name));
+    let mut command = command("", &options, true, false);
+    command.extend([
+        format!("-O{}", plain.pipeline.back_end_level()),
+        "-print-changed=quiet".to_owned(),
+    ]);
+    command.extend(
+        rewrite
+            .function
+            .map(|id| format!("-filter-print-funcs={}", unquote(trace.lasting_name(id)))),
+    );
+    Ok(Extract {
+        module,
+        command,
+        fidelity: Fidelity::BackEnd,
+        needs_irstep: false,
+        other_llvm: None,
+    })
 }
 
 pub(super) fn command(

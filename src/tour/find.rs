@@ -8,7 +8,7 @@ use super::{Nth, Place, Stop, Tour};
 use crate::ir::name::matches_function;
 use crate::judge::{Judge, Sieve};
 use crate::query::caption::caption;
-use crate::query::filter::Vocabulary;
+use crate::query::filter::{Vocabulary, value_name};
 use crate::text::{counted, did_you_mean};
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Moment, Section, Status, Trace};
@@ -151,7 +151,7 @@ impl Stop {
             let holds_it = |&function: &Id| {
                 views().any(|view| {
                     let mut members = view.lines(function).chain(view.children(function));
-                    members.any(|id| view.reference(id) == *name)
+                    members.any(|id| value_name(view, id).as_ref() == Some(name))
                 })
             };
             ensure!(functions.iter().any(holds_it), "no line defines `{name}` there");

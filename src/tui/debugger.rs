@@ -80,7 +80,7 @@ impl Debugger {
         // A sample that is about one lens opens with it, whatever the config file says.
         let panel = Sample::shown_by(&trace).map(|_| Panel::Lens(Lens::Gep)).or(pane.panel());
         // Another panel stays by itself, and must let the lenses come once it is closed.
-        let is_pinned = matches!(panel, Some(Panel::Lens(_))) || pane == SlidePane::None;
+        let is_pinned = panel.is_some_and(Panel::is_lens) || pane == SlidePane::None;
         Ok(Debugger {
             navigator: Navigator::new(&trace, settings.function.as_deref(), settings.at, show)?,
             ir: IrPane::default(),
@@ -290,7 +290,7 @@ impl Debugger {
         if shares_rows {
             let rows = match self.side.shown {
                 None => ir_rows.max(self.navigator.route(trace).runs().len()),
-                Some(Panel::Lens(_)) => self.frame.areas.inside(Pane::Ir).height.into(),
+                Some(panel) if panel.is_lens() => self.frame.areas.inside(Pane::Ir).height.into(),
                 // These are drawn to fill the height that they get.
                 Some(_) => usize::MAX,
             };

@@ -4,6 +4,7 @@ use super::controls::Controls;
 use super::ir_pane::IrPane;
 use crate::query::caption::{name, statement};
 use crate::query::lineage::{Kin, Origin, birth, death, is_local, last_change};
+use crate::query::registers;
 use crate::trace::{ChangeId, Id, Kind, Step, Trace};
 use crate::view::keys::{Action, ValueAction, key_for};
 use crate::view::listing::Row;
@@ -230,29 +231,28 @@ impl Jumper<'_> {
 
     /// `number` counts from 1, among the operands that have a definition.
     fn go_to_operand(&mut self, trace: &Trace, id: Id, number: usize) -> Result<Id, Refusal> {
-        let is_old = self.controls.ir.listing.rows[self.controls.ir.viewport.cursor].mark.is_old();
-        let view = trace.at(if is_old {
-            self.controls.ir.listing.before
-        } else {
-            self.controls.ir.listing.after
-        });
+        let view = self.controls.ir.view_of_cursor(trace);
         let mut operands = view.content(id).operands.to_vec();
         operands.retain(|&operand| operand != id && birth(trace, operand).is_some());
         // A callee is seldom in the listing, so it comes last.
         operands.sort_by_key(|&operand| !is_local(trace, operand));
-        let choices = (1..).zip(&operands).map(|(at, &it)| format!("{at}K {}", name(view, it)));
+        let mut operands: Vec<(String, Id)> =
+            operands.into_iter().map(|it| (name(view, it), it)).collect();
+        if registers::is_machine_instruction(view, id) {
+            let writers = registers::writers(view, id).into_iter();
+            operands.splice(..0, writers.map(|(register, line)| (register.to_owned(), line)));
+        }
+        let choices = (1..).zip(&operands).map(|(at, (name, _))| format!("{at}K {name}"));
         let choices = choices.collect::<Vec<_>>().join("  ");
         match operands.get(number.saturating_sub(1)) {
             None if operands.is_empty() => Err("no operand here has a definition".to_owned()),
             None => Err(format!("the operands are: {choices}")),
-            Some(&operand) if line_of(trace, self.controls.ir, operand).is_none() => {
+            Some(&(_, operand)) if line_of(trace, self.controls.ir, operand).is_none() => {
                 Err(view.line(operand))
             }
-            Some(&operand) => {
+            Some(&(ref name, operand)) => {
                 if operands.len() > 1 {
-                    self.controls
-                        .message
-                        .say(format!("{}; the operands were: {choices}", name(view, operand)));
+                    self.controls.message.say(format!("{name}; the operands were: {choices}"));
                 }
                 Ok(operand)
             }
@@ -263,7 +263,8 @@ impl Jumper<'_> {
     fn go_to_use(&mut self, trace: &Trace, id: Id, times: usize) -> Result<Id, Refusal> {
         let ongoing = self.trail.uses.take().filter(|(_, users)| users.contains(&id));
         let (value, users) = ongoing.unwrap_or_else(|| (id, self.listed_users(trace, id)));
-        let own = self.controls.ir.describe(trace, value);
+        let register = registers::main_register(self.controls.ir.view_of(trace, value), value);
+        let own = register.map_or_else(|| self.controls.ir.describe(trace, value), str::to_owned);
         if users.is_empty() {
             return Err(format!("no line here uses {own}"));
         }
@@ -273,7 +274,8 @@ impl Jumper<'_> {
         let view = trace.at(self.controls.ir.listing.after);
         let all: Vec<String> = users[at..].iter().take(8).map(|&it| statement(view, it)).collect();
         self.controls.message.say(format!(
-            "use {} of {} of {own}: {}",
+            "{} {} of {} of {own}: {}",
+            if register.is_some() { "mention" } else { "use" },
             at + 1,
             users.len(),
             all.join("; ")
@@ -283,15 +285,12 @@ impl Jumper<'_> {
         Ok(user)
     }
 
-    /// A line that goes away has the users that it had before.
+    /// A register may be written many times, so the lines that write it count too.
     fn listed_users(&self, trace: &Trace, id: Id) -> Vec<Id> {
-        let is_gone =
-            death(trace, id).is_some_and(|change| change.before() < self.controls.ir.listing.after);
-        let view = trace.at(if is_gone {
-            self.controls.ir.listing.before
-        } else {
-            self.controls.ir.listing.after
-        });
+        let view = self.controls.ir.view_of(trace, id);
+        if let Some(register) = registers::main_register(view, id) {
+            return registers::naming(view, id, register);
+        }
         // A function's line defines its arguments, and does not use them.
         let lines = self.controls.ir.listing.rows.iter().filter_map(Row::entity);
         let lines = lines.filter(|&line| Some(line) != trace.function_of(id));

@@ -1,5 +1,7 @@
 //! Turns a row of a listing into styled text.
 
+use std::ops::Range;
+
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -8,10 +10,12 @@ use super::abbreviate::without_clutter;
 use super::highlight::Highlights;
 use super::wrap::wrap;
 use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::ir::machine_words::Clutter;
 use crate::ir::name::demangle_embedded;
 use crate::text::one_line;
-use crate::trace::{Kind, Trace};
+use crate::trace::{Id, Kind, Trace};
 use crate::view::listing::{Listing, Mark, Row, Source};
+use crate::view::machine;
 use crate::view::names::readable;
 use crate::view::theme::{Role, Theme};
 
@@ -45,11 +49,26 @@ impl IrLines<'_> {
     }
 
     fn wrapped(self, row: &Row, has_cursor: bool, styled: bool) -> Vec<Line<'static>> {
+        let mut spans = match row.entity().filter(|&id| self.trace.is_machine(id)) {
+            Some(id) => self.machine_spans(row, id, styled),
+            None => self.ir_spans(row, styled),
+        };
+        if let Some(sought) = self.sought.filter(|_| styled) {
+            spans = with_matches_marked(&spans, sought);
+        }
+        let mut lines = wrap(&spans, self.width.saturating_sub(1), 6);
+        if !has_cursor && !row.mark.is_change() && lines.len() > CONTEXT_HEIGHT {
+            lines.truncate(CONTEXT_HEIGHT);
+            lines[CONTEXT_HEIGHT - 1].push_span(self.theme.span(Role::Dim, "…"));
+        }
+        lines
+    }
+
+    fn ir_spans(self, row: &Row, styled: bool) -> Vec<Span<'static>> {
         let is_old = row.mark.is_old();
         let mut text = self.text(row.source, is_old);
         let mut other = row.partner.map(|partner| self.text(partner, !is_old));
-        let is_edit =
-            row.partner == Some(row.source) && matches!(row.mark, Mark::Added | Mark::Removed);
+        let is_edit = is_edit(row);
         let edits_metadata =
             is_edit && other.as_ref().is_some_and(|other| attachments(other) != attachments(&text));
         let is_sought = |part: &str| self.sought.is_some_and(|sought| part.contains(sought));
@@ -70,31 +89,73 @@ impl IrLines<'_> {
             other = other.map(|other| without_clutter(&other, is_edit.then_some(&text)));
             text = short;
         }
-        let own: Vec<Token> = tokens(&text).collect();
-        let changed = other.filter(|_| styled).map(|other| changed_tokens(&own, &other));
         let highlights = styled.then(|| Highlights::of(&text));
-        let emphasis = if is_old { Role::RemovedToken } else { Role::AddedToken };
+        let role =
+            |token: &Token| highlights.as_ref().map_or(Role::Text, |it| it.role_at(token.start));
+        let own = tokens(&text).map(|token| (token.span(), role(&token), self.spelling(&token)));
+        let other = other.as_deref().filter(|_| styled);
+        self.painted(
+            row,
+            &text,
+            own.collect(),
+            other.map(|it| tokens(it).map(|it| it.text).collect()),
+        )
+    }
+
+    fn machine_spans(self, row: &Row, id: Id, styled: bool) -> Vec<Span<'static>> {
+        let (trace, is_old) = (self.trace, row.mark.is_old());
+        let mut text = self.text(row.source, is_old);
+        let mut other = row.partner.map(|partner| self.text(partner, !is_old));
+        if !self.with_metadata {
+            let own = machine::words(trace, id, &text);
+            let theirs = other.as_deref().map(|other| machine::words(trace, id, other));
+            let most = if self.is_terse { Clutter::Liveness } else { Clutter::Detail };
+            let edited = theirs.as_ref().filter(|_| is_edit(row));
+            let sought = self.sought.filter(|sought| text.contains(sought));
+            let short = machine::spare(&own, most, edited, sought)
+                .map(|spare| (own.without(spare), theirs.as_ref().map(|it| it.without(spare))));
+            drop((own, theirs));
+            (text, other) = short.unwrap_or((text, other));
+        }
+        let words = machine::words(trace, id, &text);
+        let own = words.all.iter().zip(machine::roles(&words)).map(|(word, role)| {
+            let spelling =
+                if self.demangled { machine::spelling(trace, word) } else { word.text.to_owned() };
+            (word.start..word.end(), role, spelling)
+        });
+        let other =
+            other.as_deref().filter(|_| styled).map(|other| machine::words(trace, id, other).all);
+        self.painted(
+            row,
+            &text,
+            own.collect(),
+            other.map(|it| it.iter().map(|it| it.text).collect()),
+        )
+    }
+
+    /// Each word comes with its place in `text`, its role and its spelling. Those that `other` lacks stand out.
+    fn painted(
+        self,
+        row: &Row,
+        text: &str,
+        words: Vec<(Range<usize>, Role, String)>,
+        other: Option<Vec<&str>>,
+    ) -> Vec<Span<'static>> {
+        let own: Vec<&str> = words.iter().map(|(range, ..)| &text[range.clone()]).collect();
+        let changed = other.map(|other| changed_words(&own, &other));
+        let emphasis = if row.mark.is_old() { Role::RemovedToken } else { Role::AddedToken };
         let is_changed = |index: usize| changed.as_ref().is_some_and(|changed| changed[index]);
-        let mut spans = Vec::new();
-        let mut end = 0;
-        for (index, token) in own.iter().enumerate() {
+        let (mut spans, mut end) = (Vec::new(), 0);
+        for (index, (range, role, spelling)) in words.into_iter().enumerate() {
             let joined = index > 0 && is_changed(index - 1) && is_changed(index);
-            let gap = if joined { emphasis } else { Role::Text };
-            let role = highlights.as_ref().map_or(Role::Text, |roles| roles.role_at(token.start));
-            let role = if is_changed(index) { emphasis } else { role };
-            spans.push(self.theme.span(gap, &text[end..token.start]));
-            spans.push(self.theme.span(role, self.spelling(token)));
-            end = token.end();
+            spans.push(
+                self.theme
+                    .span(if joined { emphasis } else { Role::Text }, &text[end..range.start]),
+            );
+            spans.push(self.theme.span(if is_changed(index) { emphasis } else { role }, spelling));
+            end = range.end;
         }
-        if let Some(sought) = self.sought.filter(|_| styled) {
-            spans = with_matches_marked(&spans, sought);
-        }
-        let mut lines = wrap(&spans, self.width.saturating_sub(1), 6);
-        if !has_cursor && !row.mark.is_change() && lines.len() > CONTEXT_HEIGHT {
-            lines.truncate(CONTEXT_HEIGHT);
-            lines[CONTEXT_HEIGHT - 1].push_span(self.theme.span(Role::Dim, "…"));
-        }
-        lines
+        spans
     }
 
     fn text(self, source: Source, is_old: bool) -> String {
@@ -123,6 +184,12 @@ impl IrLines<'_> {
             _ => text.to_owned(),
         }
     }
+}
+
+/// A line of a heading may be edited and change its place at once.
+fn is_edit(row: &Row) -> bool {
+    let is_own = matches!(row.partner, Some(Source::Line(id, _)) if Some(id) == row.entity());
+    is_own && matches!(row.mark, Mark::Added | Mark::Removed)
 }
 
 /// A line of IR that is in no trace.
@@ -184,11 +251,9 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn changed_tokens(own: &[Token], other: &str) -> Vec<bool> {
-    let own: Vec<&str> = own.iter().map(|token| token.text).collect();
-    let other: Vec<&str> = tokens(other).map(|token| token.text).collect();
+fn changed_words(own: &[&str], other: &[&str]) -> Vec<bool> {
     let mut changed = vec![true; own.len()];
-    for operation in capture_diff_slices(Algorithm::Myers, &own, &other) {
+    for operation in capture_diff_slices(Algorithm::Myers, own, other) {
         if operation.tag() == DiffTag::Equal {
             changed[operation.old_range()].fill(false);
         }

@@ -3,7 +3,8 @@
 use super::viewport::Viewport;
 use crate::query::caption::{name, statement};
 use crate::query::filter::{Vocabulary, quoted, value_name};
-use crate::trace::{Id, Moment, Trace};
+use crate::query::lineage::death;
+use crate::trace::{Id, Moment, Trace, View};
 use crate::view::listing::{Breaks, Listing, Request, Row, Source};
 use crate::view::navigator::{Navigator, Show};
 use crate::view::place::Place;
@@ -47,6 +48,19 @@ impl IrPane {
         self.listing.rows.get(self.viewport.cursor)?.entity()
     }
 
+    /// The side of the diff that the cursor's row is on.
+    pub fn view_of_cursor<'a>(&self, trace: &'a Trace) -> View<'a> {
+        let is_old =
+            self.listing.rows.get(self.viewport.cursor).is_some_and(|row| row.mark.is_old());
+        trace.at(if is_old { self.listing.before } else { self.listing.after })
+    }
+
+    /// The side of the diff that has `id`, the new one if both do.
+    pub fn view_of<'a>(&self, trace: &'a Trace, id: Id) -> View<'a> {
+        let is_gone = death(trace, id).is_some_and(|change| change.before() < self.listing.after);
+        trace.at(if is_gone { self.listing.before } else { self.listing.after })
+    }
+
     /// The cursor's line, if the reader has moved to one that did not change.
     pub fn picked_line(&self) -> Option<(Id, Moment)> {
         let row = self.listing.rows.get(self.viewport.cursor)?;
@@ -86,7 +100,8 @@ impl IrPane {
         let id = self.cursor_entity()?;
         let value = format!("value:{}", quoted(&value_name(trace.at(self.listing.after), id)?));
         let Some(function) = trace.function_of(id) else { return Some(value) };
-        let own = format!("fn:{}", quoted(&trace.label(function)));
+        let stage = if trace.is_machine(id) { " is:machine" } else { "" };
+        let own = format!("fn:{}{stage}", quoted(&trace.label(function)));
         Some(if function == id { own } else { format!("{own} {value}") })
     }
 }

@@ -48,7 +48,8 @@ impl LlvmWorker {
 
     /// What `panel` is to be drawn with. If that is awaited, ask again once [`Self::collect`] says so.
     pub fn ask(&mut self, trace: &Trace, panel: Option<Panel>, subject: Subject) -> Answers {
-        let function = subject.function.filter(|_| panel == Some(Panel::Lens(Lens::Gep)));
+        let function =
+            subject.in_ir(trace).function.filter(|_| panel == Some(Panel::Lens(Lens::Gep)));
         let moment = subject.span.after;
         let at_once = function.and_then(|_| without_target(trace.at(moment))).map(Arc::new);
         let state = function.filter(|_| at_once.is_none()).map(|function| (function, moment));

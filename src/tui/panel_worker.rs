@@ -24,7 +24,7 @@ pub const PATIENCE: Duration = Duration::from_millis(5);
 pub enum Question {
     LensForStep(Subject),
     LensForCursor(Subject),
-    /// The first lens with something to show, after so many of [`Lens::ALL`].
+    /// The first lens with something to show, after so many of [`Panel::lenses`].
     LensAfter(Subject, usize),
     Picture(Panel, Subject, Shape, Answers),
 }
@@ -36,7 +36,7 @@ impl Question {
 }
 
 pub enum Answer {
-    Lens(Option<Lens>),
+    Lens(Option<Panel>),
     Picture(Picture),
 }
 
@@ -109,20 +109,22 @@ impl PanelWorker {
 impl PanelCache {
     fn answer(&mut self, trace: &Trace, question: Question) -> Answer {
         let snapshots = &self.snapshots;
-        let for_cursor = |input: LensInput| Lens::fitting(LensInput { step: None, ..input });
+        let for_cursor =
+            |input: LensInput| Lens::fitting(LensInput { step: None, ..input }).map(Panel::Lens);
         let lens = match question {
             Question::Picture(panel, subject, shape, answers) => {
                 let request = Request { trace, snapshots, subject, shape, answers: &answers };
                 return Answer::Picture(panel.draw(request, &mut self.cache));
             }
-            Question::LensForStep(subject) => subject.look(trace, snapshots, Lens::fitting),
-            Question::LensForCursor(subject) => subject.look(trace, snapshots, for_cursor),
-            Question::LensAfter(subject, skipped) => subject.look(trace, snapshots, |input| {
-                let has_rows = |lens: &Lens| !lens.draw(input).rows.is_empty();
-                let fitting = for_cursor(input).filter(|_| skipped == 0);
-                fitting.or_else(|| Lens::ALL.into_iter().skip(skipped).find(has_rows))
-            }),
-        };
-        Answer::Lens(lens.flatten())
+Question::LensForStep(subject) => Panel::fitting(trace, snapshots, subject),
+Question::LensForCursor(subject) => subject.look(trace, snapshots, for_cursor).flatten(),
+Question::LensAfter(subject, 0) if subject.is_machine(trace) => Some(Panel::Selection),
+Question::LensAfter(subject, skipped) => subject.look(trace, snapshots, |input| {
+let has_rows = |panel: &Panel| matches!(panel, Panel::Lens(lens) if !lens.draw(input).rows.is_empty());
+let fitting = for_cursor(input).filter(|_| skipped == 0);
+fitting.or_else(|| Panel::lenses().skip(skipped).find(has_rows))
+}).flatten(),
+};
+        Answer::Lens(lens)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::panel_worker::{Answer, PanelWorker, Question};
 use super::viewport::keep_in_view;
-use crate::lens::Lens;
+
 use crate::query::Span;
 use crate::text::Picture;
 use crate::trace::{Id, Moment, Step, Trace};
@@ -69,7 +69,7 @@ impl Side {
 
     /// Only a lens gives way to another by itself.
     fn is_held(&self) -> bool {
-        self.is_pinned || self.shown.is_some_and(|panel| !matches!(panel, Panel::Lens(_)))
+        self.is_pinned || self.shown.is_some_and(|panel| !panel.is_lens())
     }
 
     pub fn toggle(&mut self, panel: Panel) {
@@ -106,8 +106,9 @@ impl Side {
         while let Some(&(choice, subject)) = self.choices.front() {
             let question = match choice {
                 Choice::Next => {
-                    let is_shown = |&lens: &Lens| Some(Panel::Lens(lens)) == self.shown;
-                    let skipped = Lens::ALL.iter().position(is_shown).map_or(0, |at| at + 1);
+                    let skipped = Panel::lenses()
+                        .position(|lens| Some(lens) == self.shown)
+                        .map_or(0, |at| at + 1);
                     Question::LensAfter(subject, skipped)
                 }
                 _ if self.is_held() => {
@@ -117,11 +118,14 @@ impl Side {
                 Choice::ForStep { .. } => Question::LensForStep(subject),
                 Choice::ForCursor { .. } => Question::LensForCursor(subject),
             };
-            let Some(Answer::Lens(lens)) = self.worker.ask(trace, question) else { break };
+            let Some(Answer::Lens(panel)) = self.worker.ask(trace, question) else { break };
             self.choices.pop_front();
-            let panel = lens.map(Panel::Lens);
+            // Machine code has long lines, and most lenses say nothing new of it.
+            let may_stay = |shown| shown != Panel::Selection && !subject.is_machine(trace);
             self.shown = match choice {
-                Choice::ForStep { has_room } => panel.or(self.shown.filter(|_| has_room)),
+                Choice::ForStep { has_room } => {
+                    panel.or(self.shown.filter(|&shown| has_room && may_stay(shown)))
+                }
                 Choice::ForCursor { has_room } => panel.filter(|_| has_room),
                 Choice::Next => {
                     has_found = self.shown.or(panel).is_some();

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::machine::is_empty_heading;
 use crate::query::filter::grown;
 use crate::trace::{ChangeId, ChangeKind, Id, Ids, Kind, Moment, Slot, Trace, View};
 
@@ -27,7 +28,7 @@ pub struct Listing {
     pub rows: Vec<Row>,
 }
 
-/// Whether each entity spans lines. It is kept between listings, so that they read no text.
+/// Whether each entity of the IR spans lines. It is kept between listings, so that they read no text.
 #[derive(Default)]
 pub struct Breaks(Vec<Option<bool>>);
 
@@ -112,6 +113,7 @@ impl Listing {
         let line = whole.split('\n').nth(index).unwrap_or_default();
         let (indent, brace) = match trace.kind(id) {
             Kind::Instruction if index == 0 => ("  ", ""),
+            Kind::DebugRecord if trace.is_machine(id) => ("  ", ""),
             Kind::DebugRecord => ("    ", ""),
             Kind::Function if line.starts_with("define") => ("", " {"),
             _ => ("", ""),
@@ -192,7 +194,7 @@ impl Builder<'_> {
                 self.put_removals_first(first);
             }
         }
-        if self.rows.len() > header_end {
+        if self.rows.len() > header_end && !trace.is_machine(function) {
             let mark = match present {
                 [true, false] => Mark::Removed,
                 [false, true] => Mark::Added,
@@ -265,8 +267,12 @@ impl Builder<'_> {
         let [old, new] = [self.old, self.new].map(|view| view.line(id));
         let [old, new] = [&old, &new].map(|text| text.split('\n').collect::<Vec<_>>());
         let source = |line: usize| Source::Line(id, line as u32);
+        let is_machine = self.new.trace.is_machine(id);
         for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
             let (tag, gone, come) = operation.as_tag_tuple();
+            let [gone, come] = [(gone, &old), (come, &new)].map(|(lines, texts)| {
+lines.filter(move |&line| !(is_machine && is_empty_heading(texts[line])))
+});
             if tag == DiffTag::Equal {
                 come.for_each(|line| self.plain(source(line), Mark::Same));
                 continue;
@@ -277,8 +283,11 @@ impl Builder<'_> {
                 self.rows.extend(own.clone().map(row));
             }
         }
-        self.definitions(id, Kind::Attributes);
-        self.definitions(id, Kind::Metadata);
+        // Registers are text, so only an equal template says that nothing but metadata changed.
+        if !is_machine || self.old.template(id) == self.new.template(id) {
+            self.definitions(id, Kind::Attributes);
+            self.definitions(id, Kind::Metadata);
+        }
     }
 
     /// `#0` becoming `#3` says nothing, so both are spelled out below the line.
@@ -302,7 +311,16 @@ impl Builder<'_> {
 
     fn lines(&mut self, id: Id, mark: Mark, partner: Option<Id>) {
         let view = if mark.is_old() { self.old } else { self.new };
-        // What spans lines always does, and its latest text is found without a search.
+        if view.trace.is_machine(id) {
+            let lines = view.template(id).split('\n').zip(0..);
+            let lines = lines.filter(|&(text, line)| line == 0 || !is_empty_heading(text));
+            return self.rows.extend(lines.map(|(_, line)| Row {
+                source: Source::Line(id, line),
+                mark,
+                partner: partner.filter(|_| line == 0).map(|partner| Source::Line(partner, 0)),
+            }));
+        }
+        // In the IR, what spans lines always does, and its latest text is found without a search.
         let spans_lines = *grown(&mut self.breaks.0, id.index())
             .get_or_insert_with(|| view.trace.at(view.trace.end()).template(id).contains('\n'));
         let breaks = if spans_lines { view.template(id).matches('\n').count() } else { 0 };

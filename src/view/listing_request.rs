@@ -34,7 +34,10 @@ impl Request {
                 let main = navigator.main_function();
                 main.into_iter().chain(main.and_then(|id| trace.later_self(id))).collect()
             }
-            None => trace.at(after).children(Id::FUNCTIONS).collect(),
+            None => {
+                let all = trace.at(after).children(Id::FUNCTIONS);
+                all.flat_map(|id| [Some(id), trace.machine_function(id)]).flatten().collect()
+            }
         };
         functions.retain(|&id| section.entities().contains(id));
         let mut request = Request {

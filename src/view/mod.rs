@@ -9,6 +9,7 @@ pub mod keymap;
 pub mod keys;
 pub mod listing;
 pub mod listing_request;
+pub mod machine;
 pub mod names;
 pub mod navigator;
 pub mod needs;

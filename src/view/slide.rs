@@ -15,6 +15,7 @@ use super::verdict;
 use crate::judge::Verdict;
 use crate::judge::needs::Reasons;
 use crate::lens::Lens;
+use crate::query::filter::value_name;
 use crate::trace::{Kind, Step, Trace};
 
 #[derive(Clone, Default)]
@@ -101,7 +102,9 @@ impl Slide {
         [(false, listing.after), (true, listing.before)].into_iter().find_map(|(is_old, moment)| {
             let defines = |row: &Row| {
                 row.mark.is_old() == is_old
-                    && row.entity().is_some_and(|id| trace.at(moment).reference(id) == *value)
+                    && row
+                        .entity()
+                        .is_some_and(|id| value_name(trace.at(moment), id).as_ref() == Some(value))
             };
             listing.rows.iter().position(defines)
         })
@@ -124,7 +127,7 @@ impl Slide {
         let rows_of = |name: &String| {
             let defines = |row: &Row| {
                 let view = trace.at(if row.mark.is_old() { listing.before } else { listing.after });
-                row.entity().is_some_and(|id| view.reference(id) == *name)
+                row.entity().is_some_and(|id| value_name(view, id).as_ref() == Some(name))
             };
             let (first, last) = (rows.iter().position(defines)?, rows.iter().rposition(defines)?);
             let is_inside = |row: &&Row| {
@@ -144,7 +147,7 @@ impl Slide {
 
 /// `name` as IR spells a use of it.
 pub fn with_sigil(name: &str) -> String {
-    if name.starts_with(['%', '@']) { name.to_owned() } else { format!("%{name}") }
+    if name.starts_with(['%', '@', '$']) { name.to_owned() } else { format!("%{name}") }
 }
 
 impl From<&str> for Stretch {
@@ -180,6 +183,7 @@ impl SlidePane {
             Panel::Overview,
             Panel::Assembly,
             Panel::Facts,
+            Panel::Selection,
         ];
         let panels = lenses.chain(others).map(SlidePane::Panel);
         [SlidePane::Fitting, SlidePane::None].into_iter().chain(panels)

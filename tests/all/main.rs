@@ -28,6 +28,7 @@ mod history;
 mod layering;
 mod machine_oracles;
 mod machine_steps;
+mod machine_views;
 mod manual;
 mod needs;
 mod oracles;

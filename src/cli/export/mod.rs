@@ -19,6 +19,7 @@ use crate::tour::Subject;
 use crate::trace::{Id, SharedTrace, Step, Trace};
 use crate::tui;
 use crate::verifier::Report;
+use crate::view::panel::Panel;
 use crate::view::slide::{Look, Slide, SlidePane, Talk};
 use steps::Steps;
 
@@ -43,7 +44,7 @@ pub struct Args {
     /// Keep the steps and the changes that are noise
     #[arg(long)]
     noise: bool,
-    /// What goes with the IR: auto, none, alloca, tbaa, bpf, gep, scalarrepl, cfg, source, history, overview, assembly or facts
+    /// What goes with the IR: auto, none, alloca, tbaa, bpf, gep, scalarrepl, cfg, source, history, overview, assembly, facts or selection
     #[arg(long, value_name = "NAME")]
     pane: Option<SlidePane>,
     /// Put the cursor on this value, such as `%pair`, which steers the pane
@@ -160,7 +161,7 @@ impl Args {
             self.speed.is_none() || format == Format::Cast,
             "--speed is only for --format cast"
         );
-        let is_panel = |pane: SlidePane| pane.panel().is_some() && pane.lens().is_none();
+        let is_panel = |pane: SlidePane| pane.panel().is_some_and(|panel| !panel.is_lens());
         let for_screens = [
             ("--look", self.look.is_some()),
             ("--theme", self.theme.is_some()),
@@ -222,6 +223,15 @@ impl Args {
                 &self.input.recording.functions
             };
             let functions = selection::choose(trace, names)?.within(view);
+            let own =
+                rewrite.and_then(|rewrite| rewrite.function).map(|id| vec![trace.ir_function(id)]);
+            let shown = || functions.clone().or(own.clone()).unwrap_or_else(|| all().collect());
+            let shows_selection = match slide.pane {
+                SlidePane::Fitting => {
+                    !slide.is_result && rewrite.is_some_and(|it| trace.is_selection(it))
+                }
+                pane => pane.panel() == Some(Panel::Selection),
+            };
             let printout = match report.as_ref().zip(*finding) {
                 Some((report, index)) => {
                     let cause = &report.causes()[index];
@@ -233,11 +243,11 @@ impl Args {
                     );
                     Some(annotate_snippets::Renderer::plain().render(&[group]))
                 }
-                None => slide.pane.lens().map(|lens| {
-                    let own = rewrite.and_then(|rewrite| rewrite.function).map(|id| vec![id]);
-                    let shown = functions.clone().or(own).unwrap_or_else(|| all().collect());
-                    pane::text(lens, view, rewrite, &shown, llvm.as_deref())
-                }),
+                None if shows_selection => Some(pane::selection(view, rewrite, &shown(), false)),
+                None => slide
+                    .pane
+                    .lens()
+                    .map(|lens| pane::text(lens, view, rewrite, &shown(), llvm.as_deref())),
             };
             sections.push(Section { slide, functions, printout });
         }

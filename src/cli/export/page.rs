@@ -84,7 +84,11 @@ fn functions_of(trace: &Trace, slide: &Slide) -> Result<Functions> {
         }),
         _ => None,
     };
-    Ok(own.map(|own| trace.through_stages(own).into_iter().collect()))
+    let with_machine_code = |own: Vec<Id>| {
+        let in_ir = trace.through_stages(own.into_iter().map(|id| trace.ir_function(id)).collect());
+        in_ir.into_iter().flat_map(|id| [Some(id), trace.machine_function(id)]).flatten().collect()
+    };
+    Ok(own.map(with_machine_code))
 }
 
 /// The function that a slide's finding is in.

@@ -13,6 +13,10 @@ pub struct Data {
     pub about: String,
     pub notices: Vec<String>,
     pub functions: Vec<String>,
+    /// Those of `functions` that are machine code.
+    pub machine: Vec<u32>,
+    /// Values from this number on are registers.
+    pub registers: u32,
     pub words: Pool<Word>,
     pub lines: Pool<Line>,
     /// Sets of `definitions`.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::{Data, Line};
 use super::definitions::{definition, mentioned};
-use super::words::words;
+use super::words::{machine_words, words};
 use crate::query::lineage::{Origin, birth};
 use crate::text::one_line;
 use crate::trace::{Id, Kind, Moment, TextId, Trace, View};
@@ -22,6 +22,8 @@ pub struct Lines {
     /// The named types in each template of each section.
     types: FxHashMap<(usize, TextId), Vec<Id>>,
     dated: FxHashSet<Id>,
+    /// The number of each register of each machine function.
+    registers: FxHashMap<(Id, String), u32>,
 }
 
 impl Lines {
@@ -56,8 +58,17 @@ impl Lines {
         // Where two have one name, the line's own comes last and wins.
         let names = mentioned.iter().rev().copied().filter(has_name);
         let named = names.map(|id| (view.reference(id), id)).collect();
-        let words = words(trace, &listing.text(trace, source, is_old), &named);
-        words.iter().filter_map(|word| word.value).for_each(|id| self.date(data, trace, Id(id)));
+        let text = listing.text(trace, source, is_old);
+        let words = match trace.function_of(entity).filter(|&it| trace.is_machine(it)) {
+            Some(function) => machine_words(trace, entity, &text, &named, |register| {
+                let next = trace.entity_count() + self.registers.len() as u32;
+                *self.registers.entry((function, register.to_owned())).or_insert(next)
+            }),
+            None => words(trace, &text, &named),
+        };
+        let entities =
+            words.iter().filter_map(|word| word.value).filter(|&id| id < trace.entity_count());
+        entities.for_each(|id| self.date(data, trace, Id(id)));
         let words = words.into_iter().map(|word| data.words.number(word)).collect();
         let needs = self.needs(data, view, &mentioned);
         let line = data.lines.number(Line(entity.0, words, needs));
@@ -70,11 +81,12 @@ impl Lines {
         line
     }
 
-    /// The first of `mentioned` is the line's own entity. Only code is ever copied.
+    /// The first of `mentioned` is the line's own entity. Only IR is ever copied as a module.
     fn needs(&mut self, data: &mut Data, view: View, mentioned: &[Id]) -> u32 {
         let mut needed = Vec::new();
         if let [own, others @ ..] = mentioned
             && matches!(view.trace.kind(*own), Kind::Function | Kind::Instruction)
+            && !view.trace.is_machine(*own)
         {
             needed.extend((view.trace.kind(*own) == Kind::Function).then_some(Id::MODULE));
             needed.extend(others);

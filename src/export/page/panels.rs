@@ -1,7 +1,7 @@
 //! What goes with the IR: a lens, another pane, or the explanation of a finding.
 
 use super::data::{Data, Drawing, Shown};
-use crate::lens::Lens;
+
 use crate::text::{Ink, Picture, Row, clipped, one_line};
 use crate::trace::Trace;
 use crate::trace::to_ir::Snapshots;
@@ -38,7 +38,7 @@ impl Panels {
     ) -> Option<Pictures> {
         let snapshots = &self.snapshots;
         let panel = match pane {
-            SlidePane::Fitting => Panel::Lens(subject.look(trace, snapshots, Lens::fitting)??),
+            SlidePane::Fitting => Panel::fitting(trace, snapshots, subject)?,
             other => other.panel()?,
         };
         let answers = &ask(panel);

@@ -44,6 +44,7 @@ impl Parts {
         }
         let Some(function) = function else { return Part { marks, ..Part::default() } };
         let (number, last) = self.functions.entry(function).or_insert_with(|| {
+            data.machine.extend(trace.is_machine(function).then_some(data.functions.len() as u32));
             data.functions.push(function_name(trace, function, false));
             (data.functions.len() as u32 - 1, Vec::new())
         });

@@ -28,7 +28,13 @@ pub fn describe(trace: &Trace, contents: &Contents) -> (Data, String) {
         trace,
         contents,
         report: report.as_ref(),
-        data: Data { title, about: about(trace), notices: notices(trace), ..Data::default() },
+        data: Data {
+            title,
+            about: about(trace),
+            notices: notices(trace),
+            registers: trace.entity_count(),
+            ..Data::default()
+        },
         plain: Plain::for_steps(if is_tour { contents.slides.len() } else { contents.steps.len() }),
         parts: Parts::default(),
         panels: Panels::default(),
@@ -200,6 +206,7 @@ impl<'a> Builder<'a> {
         };
         let section = trace.section_of_run(rewrite.run);
         scene.tags.extend(trace.is_joined().then(|| one_line(&section.label())));
+        scene.tags.extend(trace.is_machine_step(rewrite).then(|| "machine code".to_owned()));
         if rewrites.len() > 1 {
             let steps = &trace.runs()[rewrite.run].rewrites;
             scene.name = format!("Steps {} to {}", steps.start.step(), steps.end.step_before());

@@ -7,11 +7,14 @@ use rustc_hash::FxHashMap;
 use super::data::{Extra, Word};
 use crate::ir::Opcode;
 use crate::ir::lexer::{Token, TokenKind, tokens};
+use crate::ir::machine_words::{Clutter, WordKind};
 use crate::ir::name::demangle_embedded;
 use crate::text::one_line;
 use crate::trace::{Id, Kind, Trace};
 use crate::tui::clutter;
+use crate::view::machine;
 use crate::view::names::readable;
+use crate::view::theme::Role;
 
 const KEYWORDS: &str = "define declare attributes global constant alias ifunc type";
 const CONSTANTS: &str = "true false null none undef poison zeroinitializer";
@@ -42,6 +45,63 @@ pub fn words(trace: &Trace, line: &str, named: &FxHashMap<String, Id>) -> Vec<Wo
         }
     };
     all.iter().map(word).collect()
+}
+
+/// `line` is a line of the machine entity `id`. `number` gives each register a number that no entity has.
+pub fn machine_words(
+    trace: &Trace,
+    id: Id,
+    line: &str,
+    named: &FxHashMap<String, Id>,
+    mut number: impl FnMut(&str) -> u32,
+) -> Vec<Word> {
+    let words = machine::words(trace, id, line);
+    let clutter = words.clutter();
+    let mut end = words.all.first().map_or(0, |first| first.start);
+    // The indentation must stay where the first word is hidden.
+    let mut all = vec![Word {
+        text: line[..end].to_owned(),
+        class: "",
+        demangled: None,
+        value: None,
+        extra: None,
+    }];
+    let mut is_leading = true;
+    for (word, role) in words.all.iter().zip(machine::roles(&words)) {
+        let piece = clutter.iter().find(|(range, _)| word.is_within(range));
+        is_leading &= piece.is_some();
+        let space = &line[end.min(word.start)..word.start];
+        let tail = if is_leading { " " } else { "" };
+        end = word.end() + tail.len();
+        let demangled = Some(machine::spelling(trace, word)).filter(|name| name != word.text);
+        all.push(Word {
+            text: one_line(&format!("{space}{}{tail}", word.text)),
+            class: match role {
+                Role::Opcode => "opcode",
+                Role::Modifier => "modifier",
+                Role::Type => "type",
+                Role::Global => "global",
+                Role::Label => "label",
+                Role::Constant => "constant",
+                Role::String => "string",
+                Role::Local => "",
+                _ => "dim",
+            },
+            demangled: demangled.map(|name| one_line(&format!("{space}{name}"))),
+            value: match word.kind {
+                WordKind::Virtual | WordKind::Physical => Some(number(word.text)),
+                WordKind::Block if word.start == 0 => Some(id.0),
+                WordKind::Block => named.get(word.text).map(|id| id.0),
+                _ => None,
+            },
+            extra: piece.map(|(_, clutter)| match clutter {
+                Clutter::Debug => Extra::Debug,
+                Clutter::Detail => Extra::Attachment,
+                Clutter::Aside | Clutter::Liveness => Extra::Promise,
+            }),
+        });
+    }
+    all
 }
 
 /// Attachments come first, since they are clutter too.

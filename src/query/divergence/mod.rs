@@ -4,6 +4,7 @@ pub mod assembly;
 mod comparison;
 mod state;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::RangeFrom;
 
@@ -11,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use comparison::{Comparison, Ending, Fork};
 
-use crate::trace::{Id, Moment, RewriteId, Section, Step, Trace};
+use crate::trace::{Id, Moment, RewriteId, Section, Step, TextId, Trace};
 use state::State;
 
 /// How many steps of one trace may match a single step of the other.
@@ -24,6 +25,9 @@ pub struct Path<'a> {
     trace: &'a Trace,
     /// More than one where a pass replaced the function by another of the same name.
     functions: Vec<Id>,
+    /// What selection makes of it, if both traces have that.
+    machine: Option<Id>,
+    machine_shapes: RefCell<FxHashMap<TextId, u64>>,
     /// Those that touch it.
     rewrites: Vec<RewriteId>,
     /// It is the way of the globals and declarations, and of no function.
@@ -72,6 +76,13 @@ pub fn paths(traces: [&Trace; 2]) -> BTreeMap<Subject<'_>, [Path<'_>; 2]> {
             }
         }
     }
+    // A trace may be older than the recording of machine code, or end before it.
+    for paths in pairs.values_mut().filter(|paths| paths.iter().any(|it| it.machine.is_none())) {
+        for Path { trace, machine, rewrites, .. } in paths {
+            *machine = None;
+            rewrites.retain(|&id| !trace.is_machine_step(&trace.rewrites()[id]));
+        }
+    }
     pairs
 }
 
@@ -100,6 +111,10 @@ fn paths_by_name(trace: &Trace) -> FxHashMap<&str, BTreeMap<usize, Path<'_>>> {
         let path = path.or_insert_with(|| Path::empty(trace));
         path.functions.push(function);
         path.rewrites.extend(touches.remove(&function).unwrap_or_default());
+        if let Some(machine) = trace.machine_function(function) {
+            path.machine = Some(machine);
+            path.rewrites.extend(touches.remove(&machine).unwrap_or_default());
+        }
         path.rewrites.sort_unstable();
         path.rewrites.dedup();
     }
@@ -129,7 +144,8 @@ pub fn parting([a, b]: &[Path; 2]) -> Option<Parting> {
     let [ours, theirs] = states[0].differences(&states[1]);
     Some(Parting {
         sides: [Side { step: steps[0], lines: ours }, Side { step: steps[1], lines: theirs }],
-        ends_equal: a.last_state() == b.last_state(),
+        ends_equal: a.last_state() == b.last_state()
+            && a.last_machine_state() == b.last_machine_state(),
     })
 }
 
@@ -187,15 +203,41 @@ fn meet_within(a: &Path, b: &Path, [mut i, mut j]: [usize; 2], ends: [usize; 2])
 impl<'a> Path<'a> {
     fn empty(trace: &'a Trace) -> Self {
         let (functions, rewrites) = (Vec::new(), Vec::new());
-        Path { trace, functions, rewrites, is_of_globals: false, ignored: &[] }
+        let (machine, machine_shapes) = Default::default();
+        Path {
+            trace,
+            functions,
+            machine,
+            machine_shapes,
+            rewrites,
+            is_of_globals: false,
+            ignored: &[],
+        }
     }
 
     fn state(&self, position: usize) -> State<'a> {
         let last = self.rewrites[..position.min(self.rewrites.len())].last();
         let start = || self.section_of(self.functions.iter().min()).start();
-        self.at(last.map_or_else(start, |&index| self.trace.rewrites()[index].after))
+        let moment = last.map_or_else(start, |&index| self.trace.rewrites()[index].after);
+        self.machine_code_at(moment).unwrap_or_else(|| self.at(moment))
     }
 
+    fn machine_code_at(&self, moment: Moment) -> Option<State<'a>> {
+        let view = self.trace.at(moment);
+        let function = self.machine.filter(|&id| view.parent(id).is_some())?;
+        Some(State::of_machine_code(
+            view,
+            function,
+            self.ignored,
+            &mut self.machine_shapes.borrow_mut(),
+        ))
+    }
+
+    fn last_machine_state(&self) -> Option<State<'a>> {
+        self.machine_code_at(self.section_of(self.machine.as_ref()).end())
+    }
+
+    /// That of the IR.
     fn last_state(&self) -> State<'a> {
         self.at(self.section_of(self.functions.iter().max()).end())
     }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::trace::{HOLE, Id, Kind, View};
+use crate::ir::machine_words::{Clutter, WordKind, Words};
+use crate::trace::{HOLE, Id, Kind, TextId, View};
 
 /// How far constants and metadata are followed. Metadata may be cyclic.
 const DEPTH: usize = 4;
@@ -47,6 +48,28 @@ impl<'a> State<'a> {
         let mut known = FxHashMap::default();
         let shapes = ids.iter().map(|&id| shape(view, id, DEPTH, ignored, &mut known)).collect();
         State { view, shapes, uses: uses.collect(), ids }
+    }
+
+    /// `known` keeps the fingerprint of each template.
+    pub fn of_machine_code(
+        view: View<'a>,
+        function: Id,
+        ignored: &[&str],
+        known: &mut FxHashMap<TextId, u64>,
+    ) -> Self {
+        let ids: Vec<Id> = [function].into_iter().chain(view.code(function)).collect();
+        let blocks =
+            ids.iter().copied().zip(0..).filter(|&(id, _)| view.trace.kind(id) == Kind::Block);
+        let positions: FxHashMap<Id, usize> = blocks.collect();
+        let uses = ids.iter().map(|&id| {
+            view.machine_blocks_in(id).filter_map(|it| positions.get(&it).copied()).collect()
+        });
+        let shape = |&id: &Id| {
+            *known
+                .entry(view.content(id).template)
+                .or_insert_with(|| machine_shape(view, id, ignored))
+        };
+        State { view, shapes: ids.iter().map(shape).collect(), uses: uses.collect(), ids }
     }
 
     /// The globals and declarations, by name.
@@ -129,8 +152,46 @@ impl<'a> State<'a> {
             let groups = operands.filter(move |&id| view.trace.kind(id) == Kind::Attributes);
             [id].into_iter().chain(groups)
         };
-        lines.flat_map(with_groups).map(|id| view.line(id)).collect()
+        let spell = |id: Id| match view.trace.kind(id) {
+            _ if !view.trace.is_machine(id) => view.line(id),
+            kind => {
+                let short =
+                    |line| Words::of(line, kind == Kind::Instruction).without(Clutter::Detail);
+                let text = view.line(id);
+                Vec::from_iter(text.lines().map(short).map(|it| it.trim().to_owned())).join(" ")
+            }
+        };
+        lines.flat_map(with_groups).map(spell).collect()
     }
+}
+
+/// Blind to debug info, to tags, and to the names that machine code takes over from the IR.
+fn machine_shape(view: View, id: Id, ignored: &[&str]) -> u64 {
+    let (kind, mut hasher) = (view.trace.kind(id), DefaultHasher::new());
+    kind.hash(&mut hasher);
+    let text = view.template(id);
+    // A block's template starts with the name of its IR block.
+    let text =
+        if kind == Kind::Block { text.trim_start_matches(|it| !" :".contains(it)) } else { text };
+    for line in text.lines() {
+        let words = Words::of(line, kind == Kind::Instruction);
+        let mut debug_info = words.clutter();
+        debug_info.retain(|&(_, clutter)| clutter == Clutter::Debug);
+        for word in &words.all {
+            match word.kind {
+                _ if ignored.contains(&word.text)
+                    || debug_info.iter().any(|(it, _)| word.is_within(it)) => {}
+                WordKind::IrName | WordKind::Metadata => {}
+                WordKind::Other
+                    if !word
+                        .text
+                        .starts_with(|it: char| it.is_alphabetic() || "$+-".contains(it)) => {}
+                WordKind::Slot => word.text.split('.').take(2).for_each(|it| it.hash(&mut hasher)),
+                _ => word.text.hash(&mut hasher),
+            }
+        }
+    }
+    hasher.finish()
 }
 
 fn shape(

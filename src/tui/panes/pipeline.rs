@@ -5,7 +5,7 @@ use ratatui::style::Modifier;
 use ratatui::text::Span;
 
 use super::DrawContext;
-use crate::trace::Numbered;
+use crate::trace::{Numbered, Stage};
 use crate::tui::canvas::Canvas;
 use crate::tui::layout::{Pane, below, indented};
 use crate::view::hints;
@@ -66,9 +66,9 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         ];
         canvas.ends(row, left, right);
         // A rule would take a row, and each row is a run.
-        let section = |run| trace.section_of_run(run).index;
-        if route.runs().first_from(index.next()).is_some_and(|next| section(next) != section(index))
-        {
+        let stage =
+            |run| (trace.section_of_run(run).index, trace.runs()[run].stage == Stage::Machine);
+        if route.runs().first_from(index.next()).is_some_and(|next| stage(next) != stage(index)) {
             canvas.buffer.set_style(row, Modifier::UNDERLINED);
         }
     }

@@ -9,7 +9,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::layout::{Pane, SIDE_GUTTER, indented};
 use crate::view::hints;
 use crate::view::keys::{Action, key_for};
-use crate::view::panel::Panel;
+
 use crate::view::theme::{Role, Theme};
 
 pub fn draw(context: DrawContext, canvas: &mut Canvas) {
@@ -24,7 +24,7 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         _ if side.is_outdated => "out of date · reading…".to_owned(),
         (0, _) if !hints::are_shown() => String::new(),
         (below, _) if !hints::are_shown() => format!("↓{below} more"),
-        (0, false) if !matches!(panel, Panel::Lens(_)) => {
+        (0, false) if !panel.is_lens() => {
             format!("{} closes", key_for(Action::Panel(panel)))
         }
         (0, false) => format!("{} next · {pin} pin", key_for(Action::NextSide)),

@@ -26,8 +26,9 @@ pub struct Piece {
     pub shows_first: bool,
 }
 
+/// Only the first line of a machine block or function counts as one.
 pub fn is_a(kind: Kind, row: &Row, trace: &Trace) -> bool {
-    row.entity().is_some_and(|id| trace.kind(id) == kind)
+    matches!(row.source, Source::Line(id, 0) if trace.kind(id) == kind)
 }
 
 /// From the first lit row to the last.

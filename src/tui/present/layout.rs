@@ -153,7 +153,7 @@ impl SlideLayout {
 
 /// Whether `panel` is a list that may be of any length, of which a slide shows only a window.
 fn is_window(panel: Panel, is_slide: bool) -> bool {
-    !(matches!(panel, Panel::Lens(_)) || panel == Panel::Cfg && is_slide)
+    !(panel.is_lens() || panel == Panel::Cfg && is_slide)
 }
 
 impl Presenter {

@@ -5,6 +5,7 @@ mod cfg;
 pub mod facts;
 mod history;
 mod overview;
+pub mod selection;
 mod source;
 
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use crate::query::Span;
 use crate::rerun::facts::{Knowledge, Topic};
 use crate::text::Picture;
 use crate::trace::to_ir::Snapshots;
-use crate::trace::{Id, Moment, Trace};
+use crate::trace::{Id, Kind, Moment, Trace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Panel {
@@ -27,6 +28,7 @@ pub enum Panel {
     Overview,
     Assembly,
     Facts,
+    Selection,
 }
 
 /// What a panel remembers from one drawing to the next.
@@ -66,9 +68,29 @@ pub struct Subject {
 }
 
 impl Subject {
+    pub fn is_machine(self, trace: &Trace) -> bool {
+        self.function.is_some_and(|function| trace.is_machine(function))
+    }
+
+    /// For the panes that read IR. In place of machine code, they get what it was selected from.
+    pub fn in_ir(self, trace: &Trace) -> Subject {
+        if !self.is_machine(trace) {
+            return self;
+        }
+        let function = self.function.map(|function| trace.ir_function(function));
+        let source = |id: Id| match trace.kind(id) {
+            _ if !trace.is_machine(id) => Some(id),
+            Kind::Function => function,
+            _ => trace.origin(id),
+        };
+        let [cursor, marked] = [self.cursor, self.marked].map(|id| id.and_then(source));
+        Subject { span: self.span.after.into(), function, cursor, marked, ..self }
+    }
+
     /// What the facts pane asks LLVM about.
     pub fn topic(self, trace: &Trace) -> Option<Topic> {
-        Some(Topic::of(trace, self.span, self.function?, [self.cursor, self.marked]))
+        let Subject { span, function, cursor, marked, .. } = self.in_ir(trace);
+        Some(Topic::of(trace, span, function?, [cursor, marked]))
     }
 
     pub fn look<R>(
@@ -77,9 +99,10 @@ impl Subject {
         snapshots: &Snapshots,
         look: impl FnOnce(LensInput) -> R,
     ) -> Option<R> {
-        let [cursor, marked] = [self.cursor, self.marked].map(|id| id.map(|id| id.0));
+        let Subject { span, function, cursor, marked, .. } = self.in_ir(trace);
+        let [cursor, marked] = [cursor, marked].map(|id| id.map(|id| id.0));
         let look = |input: LensInput| look(LensInput { cursor, marked, is_whole: false, ..input });
-        Some(snapshots.with_lens_input(trace, self.function?, self.span, look))
+        Some(snapshots.with_lens_input(trace, function?, span, look))
     }
 }
 
@@ -91,6 +114,26 @@ pub struct Shape {
 }
 
 impl Panel {
+    /// Those that a step may bring forward, in the order in which one key goes round them.
+    pub fn lenses() -> impl Iterator<Item = Panel> {
+        [Panel::Selection].into_iter().chain(Lens::ALL.map(Panel::Lens))
+    }
+
+    pub fn is_lens(self) -> bool {
+        matches!(self, Panel::Lens(_) | Panel::Selection)
+    }
+
+    /// The one that has most to say about the subject's step.
+    pub fn fitting(trace: &Trace, snapshots: &Snapshots, subject: Subject) -> Option<Panel> {
+        if !subject.is_machine(trace) {
+            return subject.look(trace, snapshots, Lens::fitting)?.map(Panel::Lens);
+        }
+        let Span { before, after, lead, .. } = subject.span;
+        let step =
+            trace.step_of(lead.unwrap_or(before.next_change())).filter(|_| before < after)?;
+        trace.is_selection(&trace.rewrites()[step]).then_some(Panel::Selection)
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Panel::Lens(lens) => lens.title(),
@@ -100,11 +143,24 @@ impl Panel {
             Panel::Overview => "Overview",
             Panel::Assembly => "Assembly",
             Panel::Facts => "What LLVM knows",
+            Panel::Selection => "Instruction selection",
         }
     }
 
     pub fn draw(self, request: Request, cache: &mut Cache) -> Picture {
         match self {
+            Panel::Lens(_) | Panel::Facts if request.subject.is_machine(request.trace) => {
+                let subject = request.subject.in_ir(request.trace);
+                let of_ir = self.draw(Request { subject, ..request }, cache);
+                let mut picture = Picture::note(
+                    "Of the IR that this machine code came from:",
+                    request.shape.width,
+                );
+                picture.focus = of_ir.focus.map(|row| row + picture.rows.len());
+                picture.rows.extend(of_ir.rows);
+                picture
+            }
+            Panel::Selection => selection::draw(request),
             Panel::Lens(lens) => draw_lens(lens, request),
             Panel::Cfg => cfg::draw(request, &mut cache.cfg),
             Panel::Source => source::draw(request, &mut cache.source),

@@ -7,13 +7,18 @@ import { isOld } from './model.js';
 const AFTER_FUNCTIONS = 4;
 
 /**
- * The functions after their scene, with all that they need, and without debug info.
+ * The functions after their scene, with all that they need, and without debug info. Machine
+ * code makes no module, and is given as LLVM prints it.
  * @param {Model} model
  * @param {Part[]} parts
  */
 export function moduleText(model, parts) {
   const { lines, needs, definitions } = model.data;
   const functions = parts.map(part => model.linesOf(part)).filter(all => all.length > 0);
+  if (parts.some(part => model.isMachine(part))) {
+    const spell = (/** @type {number} */ line) => model.words(line).filter(it => it.extra !== 'debug').map(it => it.text);
+    return functions.flat().map(line => `${spell(line).join('')}\n`).join('');
+  }
   const defined = new Set(functions.map(([header]) => lines[header][0]));
   const needed = new Set(functions.flat().flatMap(line => needs[lines[line][2]]));
   const others = [...needed].map(at => definitions[at]).filter(([, id]) => !defined.has(id));

@@ -5,6 +5,8 @@ interface Data {
   about: string;
   notices: string[];
   functions: string[];
+  machine: number[];
+  registers: number;
   words: Word[];
   lines: [entity: number, words: number[], needs: number][];
   needs: number[][];

@@ -227,10 +227,12 @@ export class Explorer {
   }
 
   async copyAll() {
-    const text = moduleText(this.model, [...new Set(this.code.rows.map(row => row.part))]);
+    const parts = [...new Set(this.code.rows.map(row => row.part))];
+    const text = moduleText(this.model, parts);
+    const form = parts.some(part => this.model.isMachine(part)) ? 'LLVM prints machine code' : 'a module that LLVM reads';
     try {
       await navigator.clipboard.writeText(text);
-      byId('status').textContent = 'Copied, as a module that LLVM reads.';
+      byId('status').textContent = `Copied, as ${form}.`;
     } catch {
       getSelection()?.selectAllChildren(this.code.box);
       byId('status').textContent = 'The browser keeps its clipboard from this page. The IR is selected: copy it now.';

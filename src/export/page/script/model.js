@@ -80,6 +80,11 @@ export class Model {
   }
 
   /** @param {Part} part */
+  isMachine(part) {
+    return part.function !== null && this.data.machine.includes(part.function);
+  }
+
+  /** @param {Part} part */
   nameOf(part) {
     return part.function === null ? '' : this.data.functions[part.function];
   }

@@ -28,6 +28,9 @@ export function aboutValue(model, rows, value) {
   const lines = rows.filter(row => model.mentions(row, value));
   const word = (lines.length ? model.words(lines[lines.length - 1].line) : data.words).find(it => it.value === value);
   const name = word ? spelling(word).trim().replace(/^(.*):$/, '%$1') : '';
+  if (value >= data.registers) {
+    return [element('code', '', name), ` · named on ${counted(lines.filter(row => !isOld(row)).length, 'line')}`];
+  }
   // The first line of a function is where its arguments are made.
   const isHeader = (/** @type {Row} */ row) => /^(define|declare)$/.test(model.words(row.line)[0].text);
   const uses = lines.filter(row => !isOld(row) && !isHeader(row) && model.entityOf(row) !== value);

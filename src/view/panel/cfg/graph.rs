@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::name::unquote;
-use crate::ir::{self, Function, Header, Instruction, Opcode, Placed};
+use crate::ir::{Cfg, Dominators, Instruction, Opcode};
 use crate::query::Span;
 use crate::text::Ink;
 use crate::trace::{Id, Kind, Trace, View};
@@ -21,8 +20,10 @@ pub struct Block {
     pub name: String,
     pub mark: Mark,
     pub instructions: usize,
-    /// A block has none while a pass is building it.
+    /// A block has none while a pass is building it, and a machine block never.
     pub terminator: Option<(Id, Arc<Instruction>)>,
+    /// Of a machine block: the opcode of each branch with its target, and then its last opcode alone.
+    pub machine_exits: Option<Vec<(String, Option<Id>)>>,
     /// The terminator's targets in its own order, then those that it lost.
     pub successors: Vec<Edge>,
     pub predecessors: Vec<Edge>,
@@ -94,6 +95,11 @@ impl Graph {
             graph.connect(from, &before, &after);
         }
         graph.find_loops();
+        // While selection goes on, the way to a block may lead through one that is yet to come.
+        let is_ahead = |block: &Block| new.machine_blocks_in(block.id).any(|id| !holds(new, id));
+        if graph.blocks.iter().filter(|block| block.mark != Mark::Removed).any(is_ahead) {
+            graph.blocks.iter_mut().for_each(|block| block.is_unreachable = false);
+        }
         graph
     }
 
@@ -111,6 +117,13 @@ impl Graph {
     }
 
     fn targets(&self, view: View, block: Id) -> Vec<usize> {
+        if view.trace.is_machine(block) {
+            
+            return view
+                .machine_blocks_in(block)
+                .filter_map(|id| self.index_of(id))
+                .collect();
+        }
         let operands = terminator(view, block).map_or(&[][..], |id| view.content(id).operands);
         operands.iter().filter_map(|&id| self.index_of(id)).collect()
     }
@@ -131,21 +144,23 @@ impl Graph {
         }
     }
 
-    /// Dominance needs no more of a function than its terminators.
     fn find_loops(&mut self) {
-        let mut live: Vec<&mut Block> =
-            self.blocks.iter_mut().filter(|block| block.mark != Mark::Removed).collect();
-        let skeleton = live.iter().map(|block| {
-            let last = block.terminator.iter().map(|(id, last)| Placed::new(id.0, last.clone()));
-            ir::Block::new(unquote(&block.name).as_ref(), last.collect())
-        });
-        let function = Function::new(Header::default(), skeleton.collect());
-        for (index, block) in live.iter_mut().enumerate() {
-            let dominators = function.dominators();
+        let live: Vec<usize> =
+            (0..self.blocks.len()).filter(|&at| self.blocks[at].mark != Mark::Removed).collect();
+        let successors = |&at: &usize| {
+            let edges = self.blocks[at].successors.iter().filter(|edge| edge.mark != Mark::Removed);
+            edges.filter_map(|edge| live.binary_search(&edge.other).ok()).collect()
+        };
+        if live.is_empty() {
+            return;
+        }
+        let cfg = Cfg::of_edges(live.iter().map(successors).collect());
+        let dominators = Dominators::new(&cfg);
+        for (index, &at) in live.iter().enumerate() {
             let is_latch =
                 |&from: &usize| dominators.is_reachable(from) && dominators.dominates(index, from);
-            block.is_loop_header = function.cfg().predecessors(index).iter().any(is_latch);
-            block.is_unreachable = !dominators.is_reachable(index);
+            self.blocks[at].is_loop_header = cfg.predecessors(index).iter().any(is_latch);
+            self.blocks[at].is_unreachable = !dominators.is_reachable(index);
         }
     }
 }
@@ -159,6 +174,7 @@ impl Block {
             mark,
             instructions: instructions(view, id).count(),
             terminator: terminator(view, id).map(parsed),
+            machine_exits: view.trace.is_machine(id).then(|| machine_exits(view, id)),
             successors: Vec::new(),
             predecessors: Vec::new(),
             is_loop_header: false,
@@ -180,6 +196,16 @@ fn instructions(view: View<'_>, block: Id) -> impl Iterator<Item = Id> {
 
 fn terminator(view: View, block: Id) -> Option<Id> {
     instructions(view, block).last().filter(|&id| view.opcode(id).is_terminator())
+}
+
+fn machine_exits(view: View, block: Id) -> Vec<(String, Option<Id>)> {
+    let lines = instructions(view, block).filter(|&id| !view.machine_line(id).is_phi());
+    let opcode = |id| view.machine_line(id).opcode.to_owned();
+    let lines: Vec<Id> = lines.collect();
+    let branches = lines
+        .iter()
+        .flat_map(|&id| view.machine_blocks_in(id).map(move |to| (opcode(id), Some(to))));
+    branches.chain(lines.last().map(|&id| (opcode(id), None))).collect()
 }
 
 fn is_edited(old: View, new: View, block: Id) -> bool {

@@ -5,8 +5,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::graph::{Block, Edge, Graph, Mark};
 use crate::ir::Opcode;
+use crate::query::caption::name;
 use crate::text::{Ink, Row, clipped, counted};
-use crate::trace::{Kind, View};
+use crate::trace::{Id, Kind, View};
 
 /// No row has room for more targets than this.
 const MOST_TARGETS: usize = 24;
@@ -31,7 +32,7 @@ pub fn summary(graph: &Graph, row: &mut Row) {
     }
 }
 
-/// How a block ends: `%c ? then : else`, `→ next`, `ret %x`.
+/// How a block ends: `%c ? then : else`, `→ next`, `ret %x`, `JCC_1 bb.2 → bb.1`.
 pub fn exit(graph: &Graph, block: &Block, row: &mut Row, width: usize) {
     if block.is_unreachable {
         row.add(Ink::Warning, "dead ");
@@ -46,6 +47,28 @@ pub fn exit(graph: &Graph, block: &Block, row: &mut Row, width: usize) {
         to_come -= 1;
     };
     match block.terminator.as_ref().map(|(_, last)| last) {
+        None if let Some(exits) = &block.machine_exits => {
+            let branch = |to: Option<Id>| exits.iter().position(|(_, target)| *target == to);
+            let mut own: Vec<_> = own
+                .iter()
+                .map(|edge| (branch(Some(graph.blocks[edge.other].id)), **edge))
+                .collect();
+            own.sort_by_key(|&(branch, _)| branch.unwrap_or(usize::MAX));
+            // What no branch names is reached by falling through, by a jump table or by an exception.
+            if own.is_empty()
+                && let Some((opcode, _)) = exits.last()
+            {
+                row.add(Ink::Type, opcode);
+            }
+            for (index, &(branch, edge)) in own.iter().enumerate().take(MOST_TARGETS) {
+                row.add(Ink::Plain, if index > 0 { " " } else { "" });
+                match branch {
+                    Some(at) => row.add(Ink::Type, &exits[at].0),
+                    None => row.add(Ink::Dim, "→"),
+                };
+                target(edge, row.add(Ink::Plain, " "));
+            }
+        }
         None => _ = row.add(Ink::Warning, "no terminator"),
         Some(last) => {
             let operand = |index: usize| last.operands.get(index).map_or("", |value| &value.text);
@@ -81,6 +104,9 @@ pub fn exit(graph: &Graph, block: &Block, row: &mut Row, width: usize) {
 pub fn details(graph: &Graph, block: &Block, view: View, width: usize) -> Vec<Row> {
     let mut from = Row::default();
     from.add(Ink::Strong, &block.name);
+    if let Some(source) = block.machine_exits.as_ref().and(view.trace.origin(block.id)) {
+        from.add(Ink::Dim, format!(" ({})", name(view, source)));
+    }
     for (index, edge) in block.predecessors.iter().enumerate().take(MOST_TARGETS) {
         end(graph, *edge, from.add(Ink::Dim, if index == 0 { " ← " } else { ", " }), width);
     }

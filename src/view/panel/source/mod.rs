@@ -95,7 +95,9 @@ fn locate(
     let trace = view.trace;
     let stack_of = |id: Id| Some(frames(module, view, attached(view, id)?));
     let with_line = |id: Id| stack_of(id).filter(|all| all.first().is_some_and(|it| it.line > 0));
-    let id = cursor.unwrap_or(function);
+    // Only the IR function says where it is declared.
+    let id = cursor.filter(|&id| id != function).unwrap_or(trace.ir_function(function));
+    let function = trace.ir_function(function);
     if let Some(stack) = with_line(id) {
         return Some((stack, None));
     }
