@@ -24,9 +24,9 @@ pub enum WordKind {
     /// `@f`, `&memcpy`
     Symbol,
     Number,
-/// How likely a successor is, such as `0x40000000`.
-Weight,
-Quoted,
+    /// How likely a successor is, such as `0x40000000`.
+    Weight,
+    Quoted,
     Metadata,
     /// Punctuation, `$noreg`, and the prose of a heading.
     Other,
@@ -105,7 +105,7 @@ impl<'a> Words<'a> {
                     until(")").map(|end| (word.start..end.end(), Clutter::Detail))
                 }
                 "regmask" => until(">").map(|end| (word.end()..end.start, Clutter::Detail)),
-                
+
                 ":" if next.kind == WordKind::Class => Some((both(), Clutter::Liveness)),
                 "align" | "basealign" if self.instruction.is_some() => {
                     Some((both(), Clutter::Detail))
@@ -176,8 +176,12 @@ fn kind_of(text: &str, earlier: &[Word], is_instruction: bool) -> WordKind {
         [b'@' | b'&', _, ..] => Symbol,
         [b'!', ..] => Metadata,
         [b'"', ..] => Quoted,
-        [b'0', b'x', ..] if !is_instruction && earlier.first().is_some_and(|it| it.text == "successors") => Weight,
-[b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => Number,
+        [b'0', b'x', ..]
+            if !is_instruction && earlier.first().is_some_and(|it| it.text == "successors") =>
+        {
+            Weight
+        }
+        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => Number,
         [first, ..] if first.is_ascii_alphabetic() && is_instruction => Flag,
         _ => Other,
     }
@@ -228,8 +232,6 @@ mod tests {
         assert_eq!(
             short("BL @f, <regmask $fp and 9 more...>, implicit $sp {", true),
             "BL @f, <regmask>, implicit $sp {"
-        ); %bb.3(100.00%)", false),
-            "  successors: %bb.3(100.00%)"
         );
     }
 

@@ -94,16 +94,16 @@ pub const PROGRAMS: &[Sample] = &[
         ..Sample::PLAIN
     },
     Sample {
-name: "spill",
-title: "Through the back end",
-about: "A loop is selected, loses its phis, and gets registers; two values are spilled around a call.",
-pipeline: "default<O2>",
-codegen: true,
-ir: include_str!("../../samples/spill.ll"),
-source: include_str!("../../samples/spill.c"),
-..Sample::PLAIN
-},
-Sample {
+        name: "spill",
+        title: "Through the back end",
+        about: "A loop is selected, loses its phis, and gets registers; two values are spilled around a call.",
+        pipeline: "default<O2>",
+        codegen: true,
+        ir: include_str!("../../samples/spill.ll"),
+        source: include_str!("../../samples/spill.c"),
+        ..Sample::PLAIN
+    },
+    Sample {
         name: "miscompile",
         title: "A real miscompile",
         about: "InstCombine leaves a stale range on a rotate, and folds an overflow check, as it may.",

@@ -65,14 +65,15 @@ pub fn wrapped_lines(
     }
 }
 
-/// A space near the end: inside the fewest brackets, after a comma if possible, and then the last.
-/// Failing that, a `::`, or the space before a long name.
+/// A space near the end: inside the fewest brackets, after a comma or before a memory operand if
+/// possible, and then the last. Failing that, a `::`, or the space before a long name.
 fn break_in_code(line: &str) -> Option<usize> {
     let mut depth = 0;
     let spaces = line.bytes().enumerate().filter_map(|(at, byte)| {
         depth += i32::from(matches!(byte, b'(' | b'[')) - i32::from(matches!(byte, b')' | b']'));
         let is_late = at > line.len() / 2 && line.len() - at < 32;
-        (byte == b' ' && is_late).then(|| (-depth, line[..at].ends_with(','), at + 1))
+        (byte == b' ' && is_late)
+            .then(|| (-depth, line[..at].ends_with(',') || line[at..].starts_with(" :: "), at + 1))
     });
     let in_path = || line.rfind("::").map(|at| at + 2).filter(|&end| end > line.len() / 2);
     let before_name = || line.rfind(' ').map(|at| at + 1).filter(|&end| end > line.len() / 2);

@@ -354,6 +354,7 @@ impl Debugger {
             notices: self.notices(trace).len(),
             with_what_if: self.what_if.has_bar(),
             with_side: self.side.shown.is_some(),
+            is_side_wide: self.side.shown == Some(Panel::Selection),
             with_steps: !self.has_no_steps(),
             finding_lines: panes::finding_length(context, screen)
                 .or_else(|| panes::notes_length(context, screen.width))

@@ -273,13 +273,11 @@ impl Jumper<'_> {
         let Some(at) = ((passed + times % stops) % stops).checked_sub(1) else { return Ok(value) };
         let view = trace.at(self.controls.ir.listing.after);
         let all: Vec<String> = users[at..].iter().take(8).map(|&it| statement(view, it)).collect();
-        self.controls.message.say(format!(
-            "{} {} of {} of {own}: {}",
-            if register.is_some() { "mention" } else { "use" },
-            at + 1,
-            users.len(),
-            all.join("; ")
-        ));
+        let place = match register {
+            Some(_) => format!("line {} of {} with {own}", at + 1, users.len()),
+            None => format!("use {} of {} of {own}", at + 1, users.len()),
+        };
+        self.controls.message.say(format!("{place}: {}", all.join("; ")));
         let user = users[at];
         self.trail.uses = Some((value, users));
         Ok(user)

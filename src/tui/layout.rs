@@ -41,6 +41,8 @@ pub fn holds_lens_and_finding(screen: Rect) -> bool {
 pub struct Contents {
     pub notices: usize,
     pub with_side: bool,
+    /// The side pane has two columns of code.
+    pub is_side_wide: bool,
     pub with_what_if: bool,
     /// Without steps there is no pipeline and no timeline.
     pub with_steps: bool,
@@ -61,7 +63,8 @@ pub struct Areas {
 
 impl Areas {
     pub fn new(screen: Rect, contents: Contents, focus: Pane, zoomed: bool) -> Areas {
-        let Contents { notices, with_side, with_what_if, with_steps, finding_lines } = contents;
+        let Contents { notices, with_side, is_side_wide, with_what_if, with_steps, finding_lines } =
+            contents;
         let is_beside = is_wide(screen) || !with_steps && screen.width >= 120;
         use Constraint::{Fill, Length};
         let notices = notices.min(usize::from(screen.height / 8)) as u16;
@@ -86,7 +89,8 @@ impl Areas {
         let [upper, side] = match (with_side, zoomed, focus) {
             (true, true, Pane::Side) => [Rect::default(), upper],
             (true, false, _) if is_beside => {
-                Layout::horizontal([Fill(1), Length((upper.width * 2 / 5).max(60))]).areas(upper)
+                let width = if is_side_wide { upper.width / 2 } else { upper.width * 2 / 5 };
+                Layout::horizontal([Fill(1), Length(width.max(60))]).areas(upper)
             }
             (true, false, Pane::Side) => Layout::vertical([Fill(1), Fill(2)]).areas(upper),
             (true, false, _) => Layout::vertical([Fill(1), Fill(1)]).areas(upper),

@@ -174,6 +174,8 @@ fn mark(debugger: &mut Debugger, trace: &Trace, words: &str) -> Result<String> {
     let cursor = debugger.ir.cursor_entity().filter(|&id| !is_finding && Some(id) != lead);
     let named = cursor.filter(|&id| trace.kind(id) == Kind::Instruction);
     let value = named.and_then(|id| value_name(trace.at(debugger.ir.listing.after), id));
+    // Many lines write one physical register.
+    let value = value.filter(|name| !name.starts_with('$'));
     // A value's name means something only within its function.
     let owner = named.filter(|_| value.is_some()).and_then(|id| trace.function_of(id));
     let values = debugger.runner.values().filter(|it| !is_finding && it.after.is_ok());

@@ -271,8 +271,8 @@ impl Builder<'_> {
         for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
             let (tag, gone, come) = operation.as_tag_tuple();
             let [gone, come] = [(gone, &old), (come, &new)].map(|(lines, texts)| {
-lines.filter(move |&line| !(is_machine && is_empty_heading(texts[line])))
-});
+                lines.filter(move |&line| !(is_machine && is_empty_heading(texts[line])))
+            });
             if tag == DiffTag::Equal {
                 come.for_each(|line| self.plain(source(line), Mark::Same));
                 continue;

@@ -58,9 +58,9 @@ pub fn spelling(trace: &Trace, word: &Word) -> String {
             format!("{sigil}{}", readable(name, demangle_embedded))
         }
         WordKind::Weight if let Ok(weight) = u32::from_str_radix(&word.text[2..], 16) => {
-format!("{:.1}%", f64::from(weight) * 100.0 / CERTAIN).replace(".0%", "%")
-}
-_ => word.text.to_owned(),
+            format!("{:.1}%", f64::from(weight) * 100.0 / CERTAIN).replace(".0%", "%")
+        }
+        _ => word.text.to_owned(),
     }
 }
 

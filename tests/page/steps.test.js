@@ -46,6 +46,8 @@ irstep('export numbered.ll -p instcombine -o numbered.html');
 irstep('export f.ll -p instcombine --function f -o f.html');
 irstep('export hostile.ll -p instcombine -o hostile.html');
 irstep('export --sample sroa -o sroa.html');
+irstep('export --sample spill -o spill.html');
+const SPILL = JSON.parse(irstep('log --sample spill --json --where adds:%stack.1').split('\n')[0]).step;
 const log = irstep('log f.ll -p instcombine --function f --json').trim().split('\n').map(it => JSON.parse(it));
 const [MUL, UDIV, UREM] = ['mul', 'udiv', 'urem'].map(word => String(log.find(it => it.summary.includes(word)).step));
 
@@ -80,6 +82,19 @@ inBrowsers((open, browser) => {
     assert.ok(await (await tab.page.$('#code ins')).isIntersectingViewport());
     await tab.click('#fold');
     assert.deepEqual(await tab.page.$$eval('#code .fold', all => all.map(it => it.dataset.note)), ['197 lines']);
+  });
+
+  test('machine code is abbreviated, marks its registers, and is copied as it is', async () => {
+    const tab = await open(`spill.html#${SPILL}`);
+    const rows = await tab.texts('#code .row');
+    assert.match(rows[0], /^# Machine code for function total/);
+    assert.ok(rows.some(row => row.includes('<regmask>')) && !rows.includes('}'));
+    await tab.click('#code ins [data-value]');
+    assert.match(await tab.text('#status'), /^%\d+ · named on \d+ lines/);
+    assert.ok((await tab.texts('#code .marked')).length > 1);
+    await tab.page.evaluate(() => (navigator.clipboard.writeText = async text => (window.copied = text)));
+    await tab.click('#copy');
+    assert.match(await tab.page.evaluate(() => window.copied), /^# Machine code[^]*<regmask \$/);
   });
 
   test('each key that the help names does its job', async () => {

@@ -195,9 +195,15 @@ impl Probe {
                 let names_it =
                     |line: Line| line.operands.iter().any(|it| names::is_operand(wanted, it));
                 let [was, is] = both.map(|view| once_for_line(verdicts, view, id, names_it));
-let writes_it = |view: View| view.machine_line(id).operands.iter().any(|it| it.is_def && names::is_operand(wanted, it));
-// An edit to another operand of a line that reads it is no change to it.
-was != is || is && (!is_edit || views.any(writes_it)) }
+                let writes_it = |view: View| {
+                    view.machine_line(id)
+                        .operands
+                        .iter()
+                        .any(|it| it.is_def && names::is_operand(wanted, it))
+                };
+                // An edit to another operand of a line that reads it is no change to it.
+                was != is || is && (!is_edit || views.any(writes_it))
+            }
             Condition::Author(wanted) => change.stack().is_some_and(|stack| {
                 once(verdicts, stack.index(), || {
                     let author = trace.stack_author(stack);

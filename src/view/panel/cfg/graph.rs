@@ -118,11 +118,7 @@ impl Graph {
 
     fn targets(&self, view: View, block: Id) -> Vec<usize> {
         if view.trace.is_machine(block) {
-            
-            return view
-                .machine_blocks_in(block)
-                .filter_map(|id| self.index_of(id))
-                .collect();
+            return view.machine_blocks_in(block).filter_map(|id| self.index_of(id)).collect();
         }
         let operands = terminator(view, block).map_or(&[][..], |id| view.content(id).operands);
         operands.iter().filter_map(|&id| self.index_of(id)).collect()
