@@ -47,13 +47,9 @@ pub fn draw(context: DrawContext, canvas: &mut Canvas) {
         right.push(theme.span(Role::Dim, format!(" {about}  LLVM {version}  ")));
     }
     let staged = header.compiler.as_ref().filter(|_| trace.is_joined());
-<<<<<<< HEAD
     right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage_label()))));
-=======
-    right.extend(staged.map(|run| theme.span(Role::Accent, format!(" {} ", run.stage.name()))));
     let is_machine = place.run(trace).is_some_and(|run| trace.runs()[run].stage == Stage::Machine);
     right.extend(is_machine.then(|| theme.span(Role::Accent, " machine ")));
->>>>>>> 8a09126 (Show machine code in the debugger, the panes, diff and the exports)
     let badge = debugger.verdicts.current().map(badge);
     right.extend(badge.map(|(role, word)| theme.span(role, format!(" {word} "))));
     let more = if debugger.navigator.progress().is_some() { "+" } else { "" };
