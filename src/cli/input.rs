@@ -70,7 +70,22 @@ impl InputArgs {
 
     /// The saved trace, or else a whole new recording.
     pub fn trace(&self) -> Result<Trace> {
-        match self.open()? {
+        self.trace_of(self.open()?)
+    }
+
+    /// For a question about the assembly. It implies `--codegen`, which a saved trace lets pass.
+    pub fn trace_to_assembly(&self) -> Result<Trace> {
+        let mut args = self.clone();
+        args.recording.codegen = true;
+        let opened = args.read()?;
+        if let Opened::Saved(_) = opened {
+            args.refuse_options(true)?;
+        }
+        self.trace_of(opened)
+    }
+
+    fn trace_of(&self, opened: Opened) -> Result<Trace> {
+        match opened {
             Opened::Saved(trace) => Ok(*trace),
             Opened::Module(job) => {
                 let recording = job.start()?;

@@ -26,6 +26,7 @@ pub enum Pane {
     Lens(Lens),
     Facts,
     Selection,
+    Assembly,
 }
 
 impl ValueEnum for Pane {
@@ -35,7 +36,7 @@ impl ValueEnum for Pane {
                 .iter()
                 .copied()
                 .map(Pane::Lens)
-                .chain([Pane::Facts, Pane::Selection])
+                .chain([Pane::Facts, Pane::Selection, Pane::Assembly])
                 .collect()
         });
         &ALL
@@ -43,12 +44,15 @@ impl ValueEnum for Pane {
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
         const FACTS: &str = "What LLVM's analyses know: bits, ranges, SCEV, clobbers and aliasing";
+        const ASSEMBLY: &str =
+            "The final instructions, numbered, each with its IR; implies --codegen";
         const SELECTION: &str =
             "Each block's IR beside the machine code that it became, with --codegen";
         match self {
             Pane::Lens(lens) => lens.to_possible_value(),
             Pane::Facts => Some(PossibleValue::new("facts").help(FACTS)),
             Pane::Selection => Some(PossibleValue::new("selection").help(SELECTION)),
+            Pane::Assembly => Some(PossibleValue::new("assembly").help(ASSEMBLY)),
         }
     }
 }

@@ -54,13 +54,18 @@ pub fn run(args: Args) -> Result<Exit> {
         args.pane == Some(Pane::Facts) || (args.lines.value.is_none() && args.lines.mark.is_none()),
         "--value and --mark choose lines for --pane facts, and other panes show all lines"
     );
+    let is_assembly = args.pane == Some(Pane::Assembly);
     let trace = match args.assembly {
         true => args.input.trace()?,
+        false if is_assembly => args.input.trace_to_assembly()?,
         false => args.input.up_to(args.at.last_needed()).trace()?,
     };
     if !trace.has_started() {
         report::conclusion(&trace);
         return Ok(Exit::Failure);
+    }
+    if is_assembly {
+        return super::assembly::show(&trace, &args.input.recording.functions, args.json);
     }
     if args.assembly {
         return print_assembly(&trace);
@@ -106,7 +111,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Some(Pane::Selection) => {
             Ok(pane::selection(part.view, args.step(&trace), &part.functions(), args.json))
         }
-        None => Ok(args.code(part)),
+        Some(Pane::Assembly) | None => Ok(args.code(part)),
     };
     let texts = parts.iter().map(&mut text).collect::<Result<Vec<String>>>()?;
     output::print(|out| {

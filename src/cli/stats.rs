@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::input::InputArgs;
 use super::{Exit, output, report, selection};
 use crate::passes;
+use crate::query::assembly::Coverage;
 use crate::query::overview::{Count, RunningStats, Tally};
 use crate::text::{counted, plain_lines};
 use crate::trace::{Id, RewriteId, Step, Trace};
@@ -53,6 +54,7 @@ pub fn run(args: Args) -> Result<Exit> {
         instructions_before: stats.sizes.at_start(&functions),
         instructions_after: stats.sizes.at_end(&functions),
         machine_instructions: tally.all.machine_growth,
+        assembly: Coverage::of(&trace, |function| chosen.has(Some(function))),
         passes: passes(&trace, &tally, &chosen),
         authors: (tally.by_author().into_iter())
             .map(|(author, count)| Author { author, count })
@@ -84,6 +86,8 @@ struct Stats<'a> {
     instructions_after: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     machine_instructions: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assembly: Option<Coverage>,
     passes: Vec<PassRow<'a>>,
     authors: Vec<Author<'a>>,
     round_trips: Vec<RoundTrip<'a>>,
@@ -151,6 +155,13 @@ impl Stats<'_> {
         }
         let merged =
             self.merged_rewrites.map(|it| (it, self.rewrites, "rewrites merge separate acts"));
+        let linked = self.assembly.as_ref().map(|it| {
+            (
+                it.with_ir_instruction,
+                it.instructions,
+                "final instructions lead to an IR instruction",
+            )
+        });
         for (part, whole, what) in [
             (self.observed_changes, self.changes, "changes are observed"),
             (self.rewrites_with_stack, self.rewrites, "rewrites have a stack"),
@@ -167,6 +178,7 @@ impl Stats<'_> {
         ]
         .into_iter()
         .chain(merged)
+        .chain(linked)
         {
             let share = 100.0 * part as f64 / whole.max(1) as f64;
             writeln!(out, "{share:>7.1}%  {part} of {whole} {what}")?;

@@ -28,6 +28,40 @@ const OPERAND_FLAGS: [&str; 10] = [
     "debug-use",
 ];
 
+/// The starts of the opcodes for which the assembly has no instruction.
+const SILENT: [&str; 30] = [
+    "ANNOTATION_LABEL",
+    "ARGUMENT_",
+    "ARITH_FENCE",
+    "ATOMIC_FENCE",
+    "BUNDLE",
+    "CFI_INSTRUCTION",
+    "CONSTPOOL_ENTRY",
+    "CompilerBarrier",
+    "EH_LABEL",
+    "EMITBKEY",
+    "FAKE_USE",
+    "FALLTHROUGH_RETURN",
+    "GC_LABEL",
+    "IGLP_OPT",
+    "IMPLICIT_DEF",
+    "JUMPTABLE_",
+    "JUMP_TABLE_DEBUG_INFO",
+    "KILL",
+    "LIFETIME_",
+    "LOCAL_ESCAPE",
+    "LOCK_PREFIX",
+    "MEMBARRIER",
+    "PSEUDO_PROBE",
+    "RELOC_NONE",
+    "SCHED_BARRIER",
+    "SCHED_GROUP_BARRIER",
+    "SEH_",
+    "SI_MASKED_UNREACHABLE",
+    "SI_RETURN_TO_EPILOG",
+    "WAVE_BARRIER",
+];
+
 /// One machine instruction, indented only if it lies in a bundle, such as `%3:gr32 = nsw ADD32rr %1:gr32(tied-def 0), killed %2:gr32`.
 pub struct Line<'a> {
     /// What stands between the results and the opcode, such as `nsw` or `frame-setup`.
@@ -126,6 +160,20 @@ impl<'a> Line<'a> {
 
     pub fn is_phi(&self) -> bool {
         matches!(self.opcode, "PHI" | "G_PHI")
+    }
+
+    /// Whether it has a list of the registers that a callee keeps.
+    pub fn is_call(&self) -> bool {
+        self.operands.iter().any(|it| it.bare.starts_with("<regmask"))
+    }
+
+    /// Whether it is flagged as part of a prologue or an epilogue.
+    pub fn is_of_frame(&self) -> bool {
+        self.flags.contains("frame-")
+    }
+
+    pub fn emits_nothing(&self) -> bool {
+        SILENT.iter().any(|start| self.opcode.starts_with(start))
     }
 
     /// Whether it only tells debuggers something.

@@ -1,6 +1,7 @@
 //! Questions about a whole trace. Nothing here knows of LLVM or the terminal.
 
 mod act;
+pub mod assembly;
 mod author;
 pub mod caption;
 pub mod divergence;

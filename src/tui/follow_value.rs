@@ -3,7 +3,7 @@
 use super::controls::Controls;
 use super::ir_pane::IrPane;
 use crate::query::caption::{name, statement};
-use crate::query::lineage::{Kin, Origin, birth, death, is_local, last_change};
+use crate::query::lineage::{Kin, Link, Origin, birth, death, is_local, last_change};
 use crate::query::registers;
 use crate::trace::{ChangeId, Id, Kind, Step, Trace};
 use crate::view::keys::{Action, ValueAction, key_for};
@@ -58,9 +58,11 @@ impl Trail {
     pub fn settle(&mut self, trace: &Trace, ir: &mut IrPane, opened: Option<Id>) {
         self.uses = None;
         if let Some(followed) = &mut self.followed {
-            followed.bearer = self.kin.bearer(trace, followed.chosen, ir.listing.after);
+            let bearer = self.kin.bearer(trace, followed.chosen, ir.listing.after);
+            followed.bearer = listed(&mut self.kin, trace, ir, bearer);
         }
         if let Some(id) = self.aim.take().or(opened).or(self.followed.map(|it| it.bearer)) {
+            let id = listed(&mut self.kin, trace, ir, id);
             self.show_line(trace, ir, id);
         }
     }
@@ -71,6 +73,13 @@ impl Trail {
         self.argument = Some(id).filter(|&id| trace.kind(id) == Kind::Argument);
         ir.reveal_if_hidden();
     }
+}
+
+/// `id`, or what stands for it on the side of selection that the listing shows.
+fn listed(kin: &mut Kin, trace: &Trace, ir: &IrPane, id: Id) -> Id {
+    let is_listed = |&id: &Id| line_of(trace, ir, id).is_some();
+    let mut other = || kin.counterpart(trace, id, ir.listing.after).filter(is_listed);
+    if is_listed(&id) { id } else { other().unwrap_or(id) }
 }
 
 /// An argument is on its function's line.
@@ -152,6 +161,10 @@ impl Jumper<'_> {
         let parent = parent.and_then(|parent| Some((parent, birth(trace, parent)?)));
         let (parent, born) = parent.ok_or_else(|| format!("{own} is made here, with no parent"))?;
         let tie = match (trace.origin(id), self.trail.kin.original(trace, id)) {
+            _ if trace.is_machine(id) => match self.trail.kin.tie(trace, id).map(|tie| tie.link) {
+                Some(Link::Selected) => "was selected for this",
+                _ => "comes from this (inferred)",
+            },
             (Some(_), _) => "was moved from here",
             (_, Some(_)) => "is a clone of this (inferred)",
             _ => "replaced this",

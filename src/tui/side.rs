@@ -149,7 +149,7 @@ impl Side {
         {
             subject = drawn;
         }
-        if !matches!(self.shown, Some(Panel::History | Panel::Overview)) {
+        if !matches!(self.shown, Some(Panel::History | Panel::Overview | Panel::Assembly)) {
             subject.recorded = Moment::default();
         } else if let Some(Question::Picture(_, asked, ..)) = self.worker.asked() {
             // A recording that grows must not keep replacing the question.
@@ -199,10 +199,10 @@ impl Side {
         self.picture.rows.get(self.selected).filter(|_| !self.is_outdated)?.step.map(Step)
     }
 
-    /// The value of the History's selected step, if `place` is that step.
+    /// The value of the selected row, if `place` is the step that the row opens.
     pub fn value_of_opened_step(&self, place: Place, trace: &Trace) -> Option<Id> {
         let rows = self.picture.rows.get(..=self.selected)?;
-        let is_opened = self.shown == Some(Panel::History)
+        let is_opened = matches!(self.shown, Some(Panel::History | Panel::Assembly))
             && place != Place::Result
             && rows.last()?.step == Some(place.step(trace).0);
         rows.iter().rev().find_map(|row| row.key).filter(|_| is_opened).map(Id)

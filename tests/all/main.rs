@@ -1,6 +1,7 @@
 //! The tests that run the binary. They are one program, so that they are linked once.
 
 mod alloca;
+mod assembly;
 mod bisect;
 mod bpf;
 mod breakpoints;

@@ -29,6 +29,14 @@ done:
 }
 ";
 
+const SCRAMBLE: &str = "\
+define i32 @f(i32 %a) {
+  %product = mul i32 %a, 1234
+  %flipped = xor i32 %product, 567
+  ret i32 %flipped
+}
+";
+
 /// With a byte order mark, CRLF, a tab and an escape sequence.
 const PROGRAM: &str = "\u{feff}// \x1b[2J wipes\r
 static inline __attribute__((always_inline)) int scaled(int x) {\r
@@ -173,7 +181,19 @@ fn the_assembly_follows_the_cursor_to_its_block() {
          rare:\nstore volatile i32 77, ptr %p\nbr label %done\ndone:\nret void\n}}"
     );
     let mut terminal = open_text(&module, &["-p", "no-op-module", "--codegen"]);
-    terminal.press("A").shows("# @f").press("99jkkkk").shows("$77");
+    terminal.press("A").shows("links are inferred").press("99jkkkk").shows("$77");
+}
+
+#[test]
+fn an_instruction_leads_to_its_line_and_opens_the_step_that_made_it() {
+    let module = format!("target triple = \"x86_64-unknown-linux-gnu\"\n{SCRAMBLE}");
+    let mut terminal = open_text(&module, &["-p", "no-op-module", "--codegen"]);
+    terminal.press("A").shows("links are inferred");
+    assert!(!terminal.screen().contents().contains(".cfi_"));
+    shows_row(terminal.press("j"), &["│▌", "imull"]);
+    shows_row(terminal.press("\tj"), &["│▌", "xorl"]);
+    shows_row(terminal.press("\r"), &["│▌", "xorl"]);
+    terminal.shows("XOR32ri");
 }
 
 #[test]

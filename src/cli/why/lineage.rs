@@ -95,7 +95,7 @@ fn fate(trace: &Trace, kin: &mut Kin, value: Id) -> String {
 
 /// A step, with what it did to the value and its relatives.
 #[derive(Serialize)]
-struct Stage<'a> {
+pub struct Stage<'a> {
     #[serde(flatten)]
     step: StepEntry<'a>,
     events: Vec<EventEntry>,
@@ -111,7 +111,7 @@ struct EventEntry {
 }
 
 impl<'a> Stage<'a> {
-    fn new(trace: &'a Trace, events: &[Event]) -> Self {
+    pub fn new(trace: &'a Trace, events: &[Event]) -> Self {
         let entry = |event: &Event| {
             let (from, to) = event.ends(trace);
             let (summary, inferred) = (event.summary(trace), event.is_inferred(trace));

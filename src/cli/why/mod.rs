@@ -1,5 +1,6 @@
 //! `irstep why`: reads the question, and hands it to the file that answers it.
 
+mod instruction;
 mod lineage;
 mod needs;
 mod not;
@@ -13,12 +14,15 @@ use super::{Exit, report};
 use crate::trace::Step;
 
 #[derive(clap::Args)]
-#[command(mut_arg("functions", |arg| arg.help("The function that holds the value; mangled or demangled")))]
+#[command(mut_arg("functions", |arg| arg.help("The function that holds the value or the instruction; mangled or demangled")))]
 #[command(group = clap::ArgGroup::new("question").required(true))]
 pub struct Args {
     /// An instruction, argument or block, by any name that it ever had; `@NAME` for a global; or, with no `%`, a source variable
     #[arg(long, value_name = "%NAME", group = "question")]
     value: Option<String>,
+    /// An instruction of the assembly, from 0 in its function; on BPF, the slot that the kernel counts. Implies --codegen
+    #[arg(long, value_name = "N", group = "question")]
+    instruction: Option<usize>,
     /// Say which facts this step relied on; repeatable
     #[arg(long, value_name = "N", group = "question", value_delimiter = ',')]
     at: Vec<Step>,
@@ -29,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", group = "question")]
     variable: Option<String>,
     /// Say why the value, which is a compare or a load, or the check that ends this block, was not removed
-    #[arg(long, requires = "value", conflicts_with_all = ["at", "filter", "variable"])]
+    #[arg(long, requires = "value", conflicts_with_all = ["at", "filter", "variable", "instruction"])]
     not: bool,
     /// Print JSON Lines
     #[arg(long)]
@@ -48,9 +52,15 @@ pub fn run(mut args: Args) -> Result<Exit> {
     if let Some(value) = args.value.as_ref().filter(|_| args.not) {
         return not::run(&args.input, &functions, value, args.json);
     }
-    let trace = args.input.trace()?;
+    let trace = match args.instruction {
+        Some(_) => args.input.trace_to_assembly()?,
+        None => args.input.trace()?,
+    };
     if !trace.has_started() {
         return Ok(report::conclusion(&trace));
+    }
+    if let Some(number) = args.instruction {
+        return instruction::run(&trace, &functions, number, args.json);
     }
     if !args.at.is_empty() {
         return needs::at(&trace, &args.at, args.json);

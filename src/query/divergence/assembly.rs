@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use crate::query::assembly::syntax::split_comment;
+
 /// Lines that say where the code came from, and are none of it.
 const REMARKS: [&str; 8] = ["#", "//", ";", "@ ", ".file", ".ident", ".loc", ".Ltmp"];
 
@@ -20,21 +22,13 @@ pub fn differences(texts: [&str; 2]) -> BTreeMap<Option<&str>, [Vec<String>; 2]>
             }
             let is_remark = REMARKS.iter().any(|start| line.starts_with(start));
             if !line.is_empty() && !is_remark && !is_debug_info {
-                pieces.entry(function).or_default()[side].push(without_comment(line));
+                pieces.entry(function).or_default()[side].push(split_comment(line).0.to_owned());
             }
             function = function.filter(|_| !line.contains("-- End function"));
         }
     }
     pieces.retain(|_, [a, b]| a != b);
     pieces.into_iter().map(|(name, [a, b])| (name, unshared(&a, &b))).collect()
-}
-
-/// LLVM sets a comment off with spaces and follows its sign with one, which no operand does.
-fn without_comment(line: &str) -> String {
-    let start = [" # ", " // ", " ; ", " @ "].iter().filter_map(|sign| line.find(sign)).min();
-    line[..start.filter(|_| !line.contains('"')).unwrap_or(line.len())]
-        .trim_end()
-        .replace('\t', " ")
 }
 
 fn unshared(a: &[String], b: &[String]) -> [Vec<String>; 2] {

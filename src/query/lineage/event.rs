@@ -1,5 +1,6 @@
 //! One thing that happened to one value, and how to say it.
 
+use super::Link;
 use crate::query::caption::{change_caption, name, statement};
 use crate::trace::{ChangeId, Id, Moment, Step, Trace, View};
 
@@ -19,6 +20,10 @@ pub enum What {
     Cloned(Id),
     /// It was this value in another function.
     MovedIn(Id),
+    /// A machine instruction or block is made for this one of the IR.
+    Lowered(Id, Link),
+    /// Inferred: a machine instruction takes the place of this one.
+    StandsIn(Id),
     Edited,
     Moved,
     Renamed,
@@ -34,10 +39,11 @@ impl Event {
             What::Made => "insert",
             What::Cloned(_) => "clone",
             What::MovedIn(_) => "transfer",
+            What::Lowered(..) => "select",
             What::Edited => "modify",
             What::Moved => "move",
             What::Renamed => "rename",
-            What::Replaces(_) | What::Replaced(_) => "replace",
+            What::Replaces(_) | What::Replaced(_) | What::StandsIn(_) => "replace",
             What::Erased => "erase",
         }
     }
@@ -47,20 +53,28 @@ impl Event {
         let (before, after) = self.views(trace);
         let (from, to) = match self.what {
             What::Input | What::Made => (None, Some(self.value)),
-            What::Cloned(old) | What::MovedIn(old) | What::Replaces(old) => {
-                (Some(old), Some(self.value))
-            }
+            What::Cloned(old)
+            | What::MovedIn(old)
+            | What::Replaces(old)
+            | What::StandsIn(old)
+            | What::Lowered(old, _) => (Some(old), Some(self.value)),
             What::Edited | What::Moved | What::Renamed => (Some(self.value), Some(self.value)),
             What::Replaced(by) => (Some(self.value), Some(by)),
             What::Erased => (Some(self.value), None),
         };
-        (from.map(|id| before.reference(id)), to.map(|id| after.reference(id)))
+        // A machine instruction has no name.
+        let spell = |view: View, id| match trace.is_machine(id) {
+            true => statement(view, id),
+            false => view.reference(id),
+        };
+        (from.map(|id| spell(before, id)), to.map(|id| spell(after, id)))
     }
 
     pub fn is_inferred(self, trace: &Trace) -> bool {
         match self.what {
             What::Input => false,
-            What::Cloned(_) => true,
+            What::Cloned(_) | What::StandsIn(_) => true,
+            What::Lowered(_, link) => link != Link::Selected,
             _ => !trace.changes()[self.change].observed,
         }
     }
@@ -84,7 +98,8 @@ impl Event {
             What::Made => format!("new {own}"),
             What::Cloned(original) => format!("{own} is a clone of {}", relative(original)),
             What::MovedIn(old) => format!("{own} was {}", relative(old)),
-            What::Replaces(old) => became(old, self.value),
+            What::Lowered(ir, link) => format!("{own} {} {}", link.phrase(), statement(before, ir)),
+            What::Replaces(old) | What::StandsIn(old) => became(old, self.value),
             What::Replaced(by) => became(self.value, by),
             What::Erased => format!("erase {}", statement(before, self.value)),
             What::Edited | What::Moved | What::Renamed => change_caption(trace, self.change),

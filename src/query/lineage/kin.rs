@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clones::{Clones, inlined_functions, is_cloner};
 use super::life::{birth, death, heir, is_local};
+use super::provenance::{Link, Provenance, Tie};
 use crate::trace::{
     ChangeId, ChangeKind, Id, Ids, Kind, Moment, Numbered, StackId, Step, TextId, Trace,
 };
@@ -23,11 +24,15 @@ pub struct Kin {
     cloning_steps: FxHashMap<Id, Vec<Step>>,
     /// Matched when a step is first asked about.
     clones: FxHashMap<Step, Clones>,
+    /// By machine function, each with the end of the trace that it was worked out from.
+    provenances: FxHashMap<Id, (Moment, Provenance)>,
 }
 
 impl Kin {
     pub fn catch_up(&mut self, trace: &Trace) {
-        for id in (self.seen_entities..trace.entity_count()).map(Id) {
+        for id in
+            (self.seen_entities..trace.entity_count()).map(Id).filter(|&id| !trace.is_machine(id))
+        {
             self.moved_to.extend(trace.origin(id).map(|old| (old, id)));
         }
         self.seen_entities = trace.entity_count();
@@ -39,6 +44,9 @@ impl Kin {
 
     fn take_in(&mut self, trace: &Trace, step: Step) {
         let rewrite = &trace.rewrites()[step];
+        if trace.is_machine_step(rewrite) {
+            return;
+        }
         let pass = trace.runs()[rewrite.run].pass;
         let mut insertions = Vec::new();
         for (index, change) in rewrite.changes().zip(trace.changes_of(rewrite)) {
@@ -78,6 +86,55 @@ impl Kin {
         self.moved_to.get(&id).copied()
     }
 
+    /// Of a machine function. It needs no [`Kin::catch_up`].
+    pub fn provenance(&mut self, trace: &Trace, function: Id) -> &Provenance {
+        let known = self.provenances.entry(function).or_default();
+        if known.0 != trace.end() {
+            *known = (trace.end(), Provenance::of(trace, function));
+        }
+        &known.1
+    }
+
+    /// That of the machine code that `id` is part of, or that its function becomes.
+    fn provenance_near(&mut self, trace: &Trace, id: Id) -> Option<&Provenance> {
+        let function = trace.machine_function(trace.function_of(id)?)?;
+        Some(self.provenance(trace, function))
+    }
+
+    /// Where a machine instruction or block comes from.
+    pub fn tie(&mut self, trace: &Trace, id: Id) -> Option<Tie> {
+        trace.is_machine(id).then(|| self.provenance_near(trace, id)?.tie_of(id))?
+    }
+
+    /// The machine code made for or from `id`, without the copies and constants that do not last.
+    pub fn machine_children(&mut self, trace: &Trace, id: Id) -> Vec<Id> {
+        let Some(provenance) = self.provenance_near(trace, id) else { return Vec::new() };
+        let matters = |&child: &Id| {
+            let link = provenance.tie_of(child).map(|tie| tie.link);
+            let lasts = |id: Id| death(trace, id).is_none();
+            !matches!(link, Some(Link::Carries | Link::Serves))
+                || lasts(child)
+                || provenance.descendants(child).into_iter().any(lasts)
+        };
+        provenance.children(id).iter().copied().filter(matters).collect()
+    }
+
+    /// What stands for `id` on the other side of selection: the IR of machine code, or else the
+    /// chief machine instruction that `id` has at `moment`.
+    pub fn counterpart(&mut self, trace: &Trace, id: Id, moment: Moment) -> Option<Id> {
+        if trace.is_machine(id) {
+            let ir = self.tie(trace, id)?.ir?;
+            return Some(self.bearer(trace, ir, moment));
+        }
+        let (provenance, view) = (self.provenance_near(trace, id)?, trace.at(moment));
+        let is_there = |&id: &Id| view.parent(id).is_some();
+        let rank = |&child: &Id| {
+            let is_marker = view.machine_line(child).opcode.starts_with("ADJCALLSTACK");
+            (is_marker, provenance.tie_of(child).map(|tie| tie.link))
+        };
+        provenance.descendants(id).into_iter().rev().filter(is_there).min_by_key(rank)
+    }
+
     /// What `id` is inferred to be a clone of.
     pub fn original(&mut self, trace: &Trace, id: Id) -> Option<Id> {
         let step = trace.step_of(birth(trace, id)?)?;
@@ -105,6 +162,9 @@ impl Kin {
 
     /// What `id` was made from or made to replace, the closest first.
     pub fn parents(&mut self, trace: &Trace, id: Id) -> Vec<Id> {
+        if trace.is_machine(id) {
+            return Vec::from_iter(self.tie(trace, id).and_then(|tie| tie.parent.or(tie.ir)));
+        }
         let mut parents = Vec::from_iter(trace.origin(id).or_else(|| self.original(trace, id)));
         parents.extend(self.replaced_at_birth(trace, id));
         parents
@@ -118,7 +178,12 @@ impl Kin {
     }
 
     /// What stands for `id` once it is gone.
-    pub fn successor(&self, trace: &Trace, id: Id) -> Option<Id> {
+    pub fn successor(&mut self, trace: &Trace, id: Id) -> Option<Id> {
+        if trace.is_machine(id) {
+            let provenance = self.provenance_near(trace, id)?;
+            let link = |&child: &Id| provenance.tie_of(child).map(|tie| tie.link);
+            return provenance.children(id).iter().copied().rev().min_by_key(link);
+        }
         self.moved_to(id).or_else(|| heir(trace, id))
     }
 

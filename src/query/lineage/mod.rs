@@ -6,6 +6,7 @@ pub mod fixpoint;
 mod kin;
 mod life;
 mod names;
+mod provenance;
 
 use rustc_hash::FxHashSet;
 
@@ -13,6 +14,7 @@ pub use event::{Event, What};
 pub use kin::Kin;
 pub use life::{Origin, birth, death, is_local, last_change, users};
 pub use names::{named, near_names};
+pub use provenance::{Link, Tie};
 
 use crate::trace::{ChangeId, ChangeKind, Id, Ids, Numbered, Step, Trace};
 
@@ -35,8 +37,13 @@ impl Lineage {
             .filter(|event| matches!(event.what, What::Replaced(_)))
             .map(|event| event.change)
             .collect();
-        events.retain(|event| {
-            !(matches!(event.what, What::Replaces(_)) && replaced.contains(&event.change))
+        let succeeded: FxHashSet<Id> = (events.iter())
+            .filter_map(|it| if let What::StandsIn(old) = it.what { Some(old) } else { None })
+            .collect();
+        events.retain(|event| match event.what {
+            What::Replaces(_) => !replaced.contains(&event.change),
+            What::Erased => !succeeded.contains(&event.value),
+            _ => true,
         });
         Lineage { events }
     }
@@ -64,6 +71,7 @@ impl Walk<'_> {
             let Some(born) = birth(trace, value) else { continue };
             let what = match (trace.origin(value), self.kin.original(trace, value)) {
                 _ if Origin::of(trace, born) == Origin::Input => What::Input,
+                _ if trace.is_machine(value) => self.machine_birth(value),
                 (Some(old), _) => What::MovedIn(old),
                 (_, Some(original)) => What::Cloned(original),
                 _ => What::Made,
@@ -103,7 +111,22 @@ impl Walk<'_> {
                 self.add(born, new, What::MovedIn(value));
                 next.push((new, born));
             }
+            for child in self.kin.machine_children(trace, value) {
+                let Some(born) = birth(trace, child) else { continue };
+                let what = self.machine_birth(child);
+                self.add(born, child, what);
+                next.push((child, born));
+            }
             pending.extend(next.into_iter().filter(|&(id, _)| seen.insert(id)));
+        }
+    }
+
+    fn machine_birth(&mut self, value: Id) -> What {
+        match self.kin.tie(self.trace, value) {
+            Some(Tie { parent: Some(old), link: Link::Clones, .. }) => What::Cloned(old),
+            Some(Tie { parent: Some(old), .. }) => What::StandsIn(old),
+            Some(Tie { ir: Some(ir), link, .. }) => What::Lowered(ir, link),
+            _ => What::Made,
         }
     }
 
@@ -114,7 +137,7 @@ impl Walk<'_> {
             let what = match change.kind {
                 ChangeKind::Replace(by) => What::Replaced(by),
                 ChangeKind::Insert | ChangeKind::Erase => continue,
-                _ if change.noise => continue,
+                _ if change.noise || self.is_machine_noise(index) => continue,
                 ChangeKind::Move => What::Moved,
                 ChangeKind::Modify => What::Edited,
                 ChangeKind::Rename => What::Renamed,
@@ -124,6 +147,12 @@ impl Walk<'_> {
         if let Some(index) = death(trace, value).filter(|&index| span.contains(index)) {
             self.add(index, value, What::Erased);
         }
+    }
+
+    /// Such as a register's flags, which change in many passes.
+    fn is_machine_noise(&self, change: ChangeId) -> bool {
+        let rewrite = self.trace.step_of(change).and_then(|step| self.trace.rewrite_at(step));
+        rewrite.is_some_and(|it| it.noise.is_some() && self.trace.is_machine_step(it))
     }
 
     fn add(&mut self, change: ChangeId, value: Id, what: What) {

@@ -1,160 +1,235 @@
-//! The assembly that `--codegen` ends in, at the place that the cursor's line became.
-//!
-//! LLVM does not say which machine instructions an instruction became. They are matched by their
-//! source location, or else by the block that a label's comment names.
-
-use std::ffi::OsStr;
-use std::path::Path;
+//! The function's final instructions, numbered, each tied to the line of the listing that it comes from.
 
 use rustc_hash::FxHashMap;
 
 use super::Request;
-use crate::ir::name::unquote;
-use crate::query::location::{attached, column, file, line};
-use crate::text::{Ink, Picture};
-use crate::trace::{Id, Kind, View};
+use crate::ir::name::{demangle_embedded, unquote};
+use crate::query::assembly::{Assembly, Code, Instruction, Label, Location};
+use crate::query::caption::statement;
+use crate::query::lineage::{Kin, Link, birth};
+use crate::text::{Ink, Picture, Row, counted};
+use crate::trace::{Id, Kind, Step, Trace, View};
+use crate::view::names::pass_name;
 
-const MOST_LINES: usize = 5000;
+const MOST_INSTRUCTIONS: usize = 5000;
+/// The columns that an instruction has when its IR stands beside it.
+const TEXT_ROOM: usize = 40;
 
-/// A file's name without its folder, a line and a column.
-type Location<'a> = (Option<&'a OsStr>, usize, usize);
-
-struct Line<'a> {
-    text: &'a str,
-    /// The name of the IR block that it lies in.
-    block: &'a str,
-    /// Only for an instruction.
-    location: Option<Location<'a>>,
+#[derive(Default)]
+pub struct Cache {
+    kin: Kin,
+    /// By section.
+    assemblies: FxHashMap<usize, Assembly>,
+    code: Option<(Id, Option<Code>)>,
 }
 
-pub fn draw(Request { trace, subject, shape, .. }: Request) -> Picture {
-    let Some(assembly) = trace.assembly() else {
-        let why = if trace.header().codegen {
-            "The back end has not finished."
-        } else {
-            "Record with --codegen to get assembly."
+pub fn draw(Request { trace, subject, shape, .. }: Request, cache: &mut Cache) -> Picture {
+    let shown = subject.function.or(subject.cursor.and_then(|id| trace.function_of(id)));
+    let function = shown.map(|it| trace.last_self(trace.ir_function(it)));
+    let section = function.map_or(trace.last_section(), |it| trace.section_of(it));
+    let note = |text| Picture::note(text, shape.width);
+    let Cache { kin, assemblies, code } = cache;
+    if !assemblies.contains_key(&section.index) {
+        assemblies.extend(Assembly::of(section).map(|it| (section.index, it)));
+    }
+    let Some(assembly) = assemblies.get(&section.index) else {
+        return note(match section.header().codegen {
+            true => "The back end has not finished.",
+            false => "Record with --codegen to get assembly.",
+        });
+    };
+    let Some(function) = function else {
+        return note("This pane looks at one function: move into one.");
+    };
+    code.take_if(|(known, _)| *known != function);
+    let (_, code) = code.get_or_insert_with(|| (function, assembly.code(trace, kin, function)));
+    let Some(code) = code else {
+        return note("This function is not in the assembly. It may have been inlined or deleted.");
+    };
+
+    let now = trace.at(subject.span.after);
+    let is_machine = subject.cursor.or(shown).is_some_and(|id| trace.is_machine(id));
+    let mut key_of = |it: &Instruction| {
+        let last = if is_machine { it.machine } else { it.ir }?;
+        Some(kin.bearer(trace, last, now.moment))
+    };
+    let mut keys: Vec<Option<Id>> = code.instructions.iter().map(&mut key_of).collect();
+    let mut focus = None;
+    if let Some(cursor) = subject.cursor {
+        let aim = Aim::new(now, trace.at(subject.span.before), kin, code, cursor);
+        // Without machine code, an instruction may be that of any line with its location.
+        for (key, it) in keys.iter_mut().zip(&code.instructions) {
+            if it.machine.is_none() && it.location.is_some() && it.location == aim.location {
+                *key = Some(cursor);
+            }
+        }
+        focus = aim.nearest(code, &keys);
+    }
+    let first = focus.unwrap_or(0).saturating_sub(MOST_INSTRUCTIONS / 2);
+    let listing = Listing { trace, function, code, width: shape.width, has_ir: shape.is_whole };
+    listing.draw(first..code.instructions.len().min(first + MOST_INSTRUCTIONS), &keys, focus)
+}
+
+/// All of it, with the IR beside it.
+pub fn whole(trace: &Trace, function: Id, code: &Code, width: usize) -> Picture {
+    Listing { trace, function, code, width, has_ir: true }.draw(
+        0..code.instructions.len(),
+        &[],
+        None,
+    )
+}
+
+/// The step that made a machine instruction.
+pub fn maker(trace: &Trace, machine: Id) -> Option<Step> {
+    trace.step_of(birth(trace, machine)?)
+}
+
+/// What is known of the cursor's line, for finding the instruction that is closest to it.
+struct Aim {
+    cursor: Id,
+    /// What it is in the final IR.
+    ir: Id,
+    location: Option<Location>,
+    /// The number at which its block starts.
+    block_start: Option<usize>,
+}
+
+impl Aim {
+    fn new(now: View, before: View, kin: &mut Kin, code: &Code, cursor: Id) -> Aim {
+        let trace = now.trace;
+        let ir = kin.tie(trace, cursor).and_then(|tie| tie.ir).unwrap_or(cursor);
+        let block = match trace.kind(cursor) {
+            Kind::Block => Some(cursor),
+            Kind::Instruction | Kind::DebugRecord => now.parent(cursor).or(before.parent(cursor)),
+            _ => None,
         };
-        return Picture::note(why, shape.width);
-    };
-    let name = subject.function.map(|function| unquote(trace.lasting_name(function)));
-    let lines = read(assembly, name.as_deref(), shape.is_whole);
-    if lines.is_empty() {
-        let why = "This function is not in the assembly. It may have been inlined or deleted.";
-        return Picture::note(why, shape.width);
-    }
-
-    let view = trace.at(subject.span.after);
-    let holder = |id| view.parent(id).or(trace.at(subject.span.before).parent(id));
-    let block = subject.cursor.and_then(|id| match trace.kind(id) {
-        Kind::Block => Some(id),
-        Kind::Instruction | Kind::DebugRecord => holder(id),
-        _ => None,
-    });
-    let block_name = block.map(|block| unquote(trace.lasting_name(block)));
-    let wanted = subject.cursor.and_then(|id| location_of(view, id));
-    let focus = nearest(&lines, wanted, block_name.as_deref());
-
-    let instructions = subject.function.into_iter().flat_map(|function| view.lines(function));
-    let mut makers: FxHashMap<Location, Id> = FxHashMap::default();
-    for id in subject.cursor.into_iter().chain(instructions) {
-        if let Some(location) = location_of(view, id) {
-            makers.entry(location).or_insert(id);
+        let label = block.and_then(|block| {
+            let (end, name) = (trace.at(trace.section_of(block).end()), trace.lasting_name(block));
+            let machine = trace.function_of(block).and_then(|it| trace.machine_function(it));
+            let mut blocks = machine.into_iter().flat_map(|it| end.children(it));
+            let last = blocks.find(|&it| it == block || trace.origin(it) == Some(block));
+            let number = last.and_then(|it| end.name(it).strip_prefix("bb.")?.parse().ok());
+            let name = unquote(name);
+            let is_its = |it: &&Label| {
+                number.is_some() && it.block == number || it.ir_block.as_deref() == Some(&*name)
+            };
+            code.labels.iter().find(is_its)
+        });
+        Aim {
+            cursor,
+            ir: kin.bearer(trace, ir, trace.end()),
+            location: Location::of(now, cursor),
+            block_start: label.map(|label| label.number),
         }
     }
-    let first = focus.saturating_sub(MOST_LINES / 2);
-    let mut picture = Picture { focus: Some(focus - first), ..Picture::default() };
-    for line in lines.iter().skip(first).take(MOST_LINES) {
-        let key = match line.location {
-            Some(location) => makers.get(&location).copied(),
-            None => block.filter(|_| block_named(line.text) == block_name.as_deref()),
+
+    /// The first of its own, else with its location, else on its source line, else of its block.
+    fn nearest(&self, code: &Code, keys: &[Option<Id>]) -> Option<usize> {
+        let likeness = |at: usize| {
+            let it = &code.instructions[at];
+            let pair = it.location.as_ref().zip(self.location.as_ref());
+            let is_own = keys[at] == Some(self.cursor);
+            [
+                is_own && it.link != Some(Link::Carries),
+                is_own,
+                it.ir == Some(self.ir),
+                pair.is_some_and(|(own, wanted)| own == wanted),
+                pair.is_some_and(|(own, wanted)| own.is_on_line_of(wanted)),
+                Some(it.number) == self.block_start,
+            ]
         };
-        picture.row(key.map(|id| id.0)).add(ink(line.text), line.text);
+        (0..keys.len())
+            .rev()
+            .max_by_key(|&at| likeness(at))
+            .filter(|&at| likeness(at) != [false; 6])
     }
-    picture
 }
 
-fn location_of(view: View<'_>, id: Id) -> Option<Location<'_>> {
-    let at = attached(view, id).filter(|_| view.trace.kind(id) == Kind::Instruction)?;
-    let name = file(view, at).and_then(Path::file_name);
-    Some((name, line(view, at), column(view, at))).filter(|&(_, line, _)| line > 0)
+struct Listing<'a> {
+    trace: &'a Trace,
+    function: Id,
+    code: &'a Code,
+    width: usize,
+    has_ir: bool,
 }
 
-/// The first line with that location, else on its source line, else of the block, else the top.
-fn nearest(lines: &[Line], wanted: Option<Location>, block: Option<&str>) -> usize {
-    let likeness = |line: &Line| {
-        let pair = line.location.zip(wanted);
-        (
-            pair.is_some_and(|(own, wanted)| own == wanted),
-            pair.is_some_and(|(own, wanted)| (own.0, own.1) == (wanted.0, wanted.1)),
-            Some(line.block) == block,
-        )
-    };
-    (0..lines.len()).rev().max_by_key(|&index| likeness(&lines[index])).unwrap_or(0)
-}
+impl Listing<'_> {
+    /// `shown`, `keys` and `focus` go by positions among the instructions.
+    fn draw(
+        &self,
+        shown: std::ops::Range<usize>,
+        keys: &[Option<Id>],
+        focus: Option<usize>,
+    ) -> Picture {
+        let (trace, code, mut picture) = (self.trace, self.code, Picture::default());
+        let count = counted(code.instructions.len(), "instruction");
+        let heading = picture.row(None).add(Ink::Strong, trace.label(self.function) + ":");
+        heading.add(Ink::Dim, format!("  {count}; links are inferred"));
+        let digits = code.end().to_string().len();
+        let is_target = |it: &&Label| !it.name.trim_start_matches('.').starts_with("Ltmp");
+        let is_shown = |it: &&Label| is_target(it) && !it.name.contains("func_begin");
+        let first = code.instructions.get(shown.start).map_or(0, |it| it.number);
+        let mut labels =
+            code.labels.iter().filter(is_shown).filter(|it| it.number >= first).peekable();
+        let mut last_place: Option<&Location> = None;
+        for at in shown.clone() {
+            let instruction = &code.instructions[at];
+            while let Some(label) = labels.next_if(|it| it.number <= instruction.number) {
+                let row = picture.row(None).add(Ink::Strong, format!("{}:", label.name));
+                row.add(
+                    Ink::Dim,
+                    label.ir_block.as_ref().map_or(String::new(), |it| format!("  %{it}")),
+                );
+            }
+            if focus == Some(at) {
+                picture.focus = Some(picture.rows.len());
+            }
+            let place = instruction.location.as_ref();
+            let new_place =
+                place.filter(|it| last_place.is_none_or(|last| !last.is_on_line_of(it)));
+            last_place = place.or(last_place);
+            let row = picture.row(keys.get(at).copied().flatten().map(|id| id.0));
+            row.step = instruction.machine.and_then(|id| maker(trace, id)).map(|step| step.0);
+            row.add(Ink::Number, format!("{:>digits$}  ", instruction.number));
+            self.draw_instruction(row, instruction, new_place);
+        }
+        if let left @ 1.. = code.instructions.len() - shown.len() {
+            let more = format!("and {left} more, which `irstep show --pane assembly` lists");
+            picture.say(None, Ink::Dim, 0, self.width, &more);
+        }
+        picture
+    }
 
-/// The lines of `function`, or of the whole file. Those for debuggers are kept only on request.
-fn read<'a>(assembly: &'a str, function: Option<&str>, with_debug_info: bool) -> Vec<Line<'a>> {
-    let is_start = |text: &str| {
-        let Some(name) = function else { return true };
-        let mut labels = ["", "_", ".L", "\""].into_iter().filter_map(|it| text.strip_prefix(it));
-        labels.any(|it| it.strip_prefix(name).is_some_and(|rest| rest.starts_with([':', '"'])))
-    };
-    let (mut lines, mut files) = (Vec::new(), FxHashMap::default());
-    let (mut block, mut location) = ("", None);
-    for text in assembly.lines() {
-        let code = text.trim_start();
-        if let Some(rest) = code.strip_prefix(".file") {
-            files.extend(numbered_file(rest));
+    fn draw_instruction(&self, row: &mut Row, instruction: &Instruction, place: Option<&Location>) {
+        let (start, text) = (row.width(), demangle_embedded(&instruction.text));
+        // BPF is written like C, and has no word for an operation.
+        let name = text.split(' ').next().filter(|_| !text.contains("= ")).unwrap_or_default();
+        row.add(Ink::Keyword, name).add(Ink::Plain, &text[name.len()..]);
+        if self.has_ir {
+            row.pad_to(start + TEXT_ROOM)
+                .add(Ink::Comment, format!("  {}", self.source(instruction)));
+        } else if !instruction.comment.is_empty() {
+            row.add(Ink::Comment, format!("  {}", instruction.comment));
         }
-        if lines.is_empty() && !is_start(text) {
-            continue;
-        }
-        let mut words = code.split_whitespace();
-        let first = words.next().unwrap_or_default();
-        if first == ".loc" {
-            let mut number = || words.next().and_then(|word| word.parse().ok()).unwrap_or(0);
-            location = Some((files.get(&number()).copied(), number(), number()));
-        }
-        block = block_named(text).unwrap_or(block);
-        let label = first.trim_start_matches('.');
-        let is_end = label.starts_with("Lfunc_end") || code.ends_with("-- End function");
-        if function.is_some() && is_end {
-            break;
-        }
-        let is_debug_info = matches!(first, ".loc" | ".file")
-            || ["Ltmp", "Lfunc_begin"].iter().any(|start| label.starts_with(start))
-            || code.contains("DEBUG_VALUE: ");
-        if with_debug_info || !is_debug_info {
-            lines.push(Line {
-                text,
-                block,
-                location: location.filter(|_| ink(text) == Ink::Plain),
-            });
+        let Some(Location { file, line, .. }) = place else { return };
+        let forms = [format!("  {file}:{line}"), format!("  :{line}")];
+        let fits = |form: &&String| self.has_ir || row.width() + form.len() <= self.width;
+        if let Some(form) = forms.iter().find(fits) {
+            row.pad_to(self.width.saturating_sub(form.len())).add(Ink::Dim, form);
         }
     }
-    lines
-}
 
-/// From `1 "folder" "name.c" md5 0x…`, in which only the number and the name are sure to be there.
-fn numbered_file(rest: &str) -> Option<(usize, &OsStr)> {
-    let mut pieces = rest.split('"');
-    let (number, first) = (pieces.next()?.trim().parse().ok()?, pieces.next()?);
-    let second = pieces.next().filter(|gap| gap.trim().is_empty()).and_then(|_| pieces.next());
-    Some((number, Path::new(second.unwrap_or(first)).file_name()?))
-}
-
-/// From a label such as `.LBB0_2:  # %for.body`.
-fn block_named(text: &str) -> Option<&str> {
-    let (label, name) = text.trim_end().rsplit_once(" %")?;
-    let is_label = !text.starts_with(char::is_whitespace) && label.contains(':');
-    (is_label && label.ends_with(['#', ';', '@', '/'])).then_some(name)
-}
-
-fn ink(text: &str) -> Ink {
-    match text.trim_start().chars().next() {
-        None | Some('#' | ';' | '@' | '/') => Ink::Dim,
-        _ if !text.starts_with(' ') => Ink::Strong,
-        Some('.') => Ink::Dim,
-        _ => Ink::Plain,
+    /// Its IR, or else the pass that made it.
+    fn source(&self, instruction: &Instruction) -> String {
+        let trace = self.trace;
+        let end = trace.at(trace.section_of(self.function).end());
+        match (instruction.ir, instruction.link) {
+            (Some(ir), Some(Link::Selected)) => statement(end, ir),
+            (Some(ir), _) => format!("≈ {}", statement(end, ir)),
+            _ => {
+                let step = instruction.machine.and_then(|id| trace.rewrite_at(maker(trace, id)?));
+                step.map(|it| format!("({})", pass_name(trace.pass(it)))).unwrap_or_default()
+            }
+        }
     }
 }

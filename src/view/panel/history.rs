@@ -63,7 +63,7 @@ fn draw_step(
     }
     for event in events.iter().take(MOST_EVENTS_IN_A_STEP) {
         let ink = match event.what {
-            What::Made | What::Cloned(_) | What::MovedIn(_) => Ink::Good,
+            What::Made | What::Cloned(_) | What::MovedIn(_) | What::Lowered(..) => Ink::Good,
             What::Erased => Ink::Dim,
             _ => Ink::Plain,
         };

@@ -1,6 +1,6 @@
 //! What the side pane can show: a lens, which sees one state, or a view that reads the trace.
 
-mod assembly;
+pub mod assembly;
 mod cfg;
 pub mod facts;
 mod history;
@@ -34,6 +34,7 @@ pub enum Panel {
 /// What a panel remembers from one drawing to the next.
 #[derive(Default)]
 pub struct Cache {
+    assembly: assembly::Cache,
     cfg: cfg::Cache,
     source: source::Cache,
     history: history::Cache,
@@ -166,7 +167,7 @@ impl Panel {
             Panel::Source => source::draw(request, &mut cache.source),
             Panel::History => history::draw(request, &mut cache.history),
             Panel::Overview => overview::draw(request, &mut cache.overview),
-            Panel::Assembly => assembly::draw(request),
+            Panel::Assembly => assembly::draw(request, &mut cache.assembly),
             Panel::Facts => facts::draw(request),
         }
     }
