@@ -8,6 +8,7 @@ pub mod divergence;
 pub mod fault;
 pub mod filter;
 pub mod folds;
+pub mod guards;
 mod lens_input;
 pub mod lineage;
 pub mod location;

@@ -66,12 +66,15 @@ fn is_code(text: &str) -> bool {
 #[test]
 fn the_instructions_are_those_of_objdump_and_each_has_its_machine_instruction() {
     for (target, flags) in TARGETS {
-        let build = format!("-gline-tables-only -gcolumn-info -target {target}");
+        // objdump would read the table of jumps that Mach-O has among the code as instructions.
+        let tables = if target.contains("apple") { "-fno-jump-tables" } else { "" };
+        let build = format!("-g -gdwarf -gcolumn-info {tables} -target {target}");
         let Some(folder) = compiled("tests/cases/lowering.c", &build) else { return };
         let Some(folder) = folder.on(22) else { return };
         let is_pic = String::from_utf8(folder.read("f.ll")).unwrap().contains("PIC Level");
         let model = if is_pic { "-relocation-model=pic" } else { "" };
-        tool(&folder, "llc", &format!("f.ll -filetype=obj -o f.o {model}"));
+        let cpu = target.split(' ').find(|it| it.starts_with("-mcpu")).unwrap_or_default();
+        tool(&folder, "llc", &format!("f.ll -filetype=obj -o f.o {model} {cpu}"));
         let syntax = if flags.is_empty() { "" } else { "-M intel" };
         let dump = tool(&folder, "llvm-objdump", &format!("-d --no-show-raw-insn f.o {syntax}"));
         let (ours, dump) = (listed(&folder, flags), dump.unwrap());
@@ -83,7 +86,10 @@ fn the_instructions_are_those_of_objdump_and_each_has_its_machine_instruction() 
             for (own, (address, other)) in code.into_iter().zip(&theirs) {
                 let mut words = text(own, "text").split(' ');
                 let name = words.find(|it| !["lock", "data16", "rex64"].contains(it)).unwrap();
-                assert!(name == ".byte" || other.starts_with(name), "{target}: {own} {other}");
+                // objdump decodes BPF's data, and reads `r2 = w2` as `w2 = w2`.
+                let is_same =
+                    other.starts_with(name) || other.replacen('w', "r", 1).starts_with(name);
+                assert!(name == ".byte" || is_same, "{target}: {own} {other}");
                 if target.starts_with("bpf") {
                     let slot = |address: &str| address.parse::<u64>().unwrap();
                     assert_eq!(own["number"], slot(address) - slot(theirs[0].0));
@@ -191,9 +197,65 @@ fn a_question_without_an_answer_says_why() {
     folder.write(
         "f.ll",
         format!(
-            "{target}{gone}define void @a() {{\n ret void\n}}\ndefine void @0() {{\n unreachable\n}}\n"
+            "{target}{gone}define void @a() {{\n ret void\n}}\ndefine void @b() {{\n unreachable\n}}\n"
         ),
     );
     folder.run("why f.ll --instruction 0").exits(2).says(&["2 functions", "--function"]);
     folder.run("why f.ll --instruction 0 --function gone").exits(2).says(&["not in the assembly"]);
+}
+
+/// The answer for the last instruction of `function` whose IR has `piece`.
+fn asked(folder: &Folder, function: &str, piece: &str) -> Value {
+    let words = format!("t.irtrace --function {function} --json");
+    let pane = folder.run(&format!("show {words} --pane assembly")).exits(0).json_lines();
+    let all = pane[0]["functions"][0]["instructions"].as_array().unwrap();
+    let number = &all.iter().rfind(|it| text(it, "ir").contains(piece)).unwrap()["number"];
+    folder.run(&format!("why {words} --instruction {number}")).exits(0).json_lines().remove(0)
+}
+
+#[test]
+fn an_access_leads_to_the_steps_that_deleted_its_check_and_its_mask() {
+    let Some(clang) = support::tool("clang-22") else { return };
+    let folder = Folder::new();
+    folder.write("f.c", std::fs::read(in_crate("tests/cases/check-deleted.bpf.c")).unwrap());
+    let mut record = folder.command("record f.c --codegen -o t.irtrace -- -O2 -g -target bpf");
+    record.arg("-I/usr/include/x86_64-linux-gnu");
+    run(record.env("IRSTEP_CLANG", clang)).exits(0);
+
+    let answer = asked(&folder, "on_switch", "= load i64");
+    assert_eq!((&answer["number"], text(&answer, "text")), (&15.into(), "r2 = *(u64 *)(r1 + 0)"));
+    let check = &answer["guards"][0];
+    assert_eq!(
+        [&check["pass"], &check["guard"], &check["fate"]],
+        ["IPSCCPPass", "check", "removed"]
+    );
+    assert!(text(check, "line").ends_with("icmp uge %call1, 32"), "{check}");
+    assert!(text(check, "location").starts_with("f.c:17:"), "{check}");
+    assert!(check["needs"].to_string().contains("20"), "{check}");
+
+    let mask = &asked(&folder, "on_rss", "store i64")["guards"][0];
+    assert_eq!([&mask["pass"], &mask["guard"], &mask["fate"]], ["IPSCCPPass", "mask", "removed"]);
+    assert!(text(mask, "location").starts_with("f.c:30:"), "{mask}");
+
+    let wide = folder.run("why t.irtrace --function on_switch --instruction 6").exits(0);
+    assert!(wide.stdout.contains("instruction 5: r2 = 3435973837 ll"), "{}", wide.stdout);
+}
+
+#[test]
+fn a_bound_that_takes_another_form_is_told_of_too() {
+    let folder = Folder::new();
+    folder.write("f.ll", std::fs::read(in_crate("tests/cases/bounds-reshaped.ll")).unwrap());
+    folder.run("record f.ll -p simplifycfg,instcombine --codegen -o t.irtrace").exits(0);
+    for (function, access, guard, fate) in [
+        ("lookup", "load", "check", "removed"),
+        ("clamped", "load", "check", "select"),
+        ("signed", "load", "extension", "unsigned"),
+        ("shifted", "shl", "mask", "no-code"),
+        ("merged", "load", "check", "merged"),
+    ] {
+        let answer = asked(&folder, function, access);
+        let mut guards = answer["guards"].as_array().unwrap().iter();
+        assert!(guards.any(|it| it["guard"] == guard && it["fate"] == fate), "{answer}");
+    }
+    assert_eq!(asked(&folder, "intact", "load")["guards"], Value::Array(Vec::new()));
 }

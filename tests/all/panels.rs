@@ -190,7 +190,7 @@ fn an_instruction_leads_to_its_line_and_opens_the_step_that_made_it() {
     let mut terminal = open_text(&module, &["-p", "no-op-module", "--codegen"]);
     terminal.press("A").shows("links are inferred");
     assert!(!terminal.screen().contents().contains(".cfi_"));
-    shows_row(terminal.press("j"), &["│▌", "imull"]);
+    shows_row(terminal.press("jj"), &["│▌", "imull"]);
     shows_row(terminal.press("\tj"), &["│▌", "xorl"]);
     shows_row(terminal.press("\r"), &["│▌", "xorl"]);
     terminal.shows("XOR32ri");

@@ -22,8 +22,8 @@ long walk(int *p, int n, long k) {
   asm volatile("s_nop 0\n s_nop 1");
 #else
   asm volatile("nop\nnop");
-#endif
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
   return sum + product;
 }
 

@@ -3,26 +3,33 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::guards::{self, GuardEntry};
 use super::lineage::Stage;
 use crate::cli::assembly::{self, InstructionEntry};
 use crate::cli::log::write_entry;
 use crate::cli::{Exit, output, report};
 use crate::ir::name::{demangle_embedded, unquote};
+use crate::judge::needs::{Explainer, Reasons, Standing};
+use crate::judge::{HOW_TO_GET_PROOFS, Solvers};
 use crate::query::Span;
 use crate::query::assembly::Instruction;
 use crate::query::caption::statement;
+use crate::query::guards::{Lapse, Lapses};
 use crate::query::lineage::{Kin, Lineage, Link};
 use crate::query::location::spelled_with_call;
 use crate::text::one_line;
-use crate::trace::{Id, Step, Trace, View};
+use crate::trace::{Id, Kind, Step, Trace, View};
 use crate::view::names::pass_name;
 use crate::view::panel::assembly::maker;
 use crate::view::panel::{SourceLine, Subject};
 
 /// The most functions that a message lists.
 const MOST_LISTED: usize = 8;
+/// The most steps that the judge is asked about, since each may take it seconds.
+const MOST_EXPLAINED: usize = 12;
 const SOURCE_WIDTH: usize = 140;
 
 pub fn run(trace: &Trace, names: &[String], number: usize, json: bool) -> Result<Exit> {
@@ -57,17 +64,50 @@ pub fn run(trace: &Trace, names: &[String], number: usize, json: bool) -> Result
     let start = Vec::from_iter(instruction.machine.or(instruction.ir));
     let lineage = Lineage::of(trace, &mut kin, &start);
     let steps = lineage.steps().filter(|events| events[0].step > Step::INPUT);
+    let ir = instruction.ir.filter(|&id| trace.kind(id) == Kind::Instruction);
+    let lapses = ir.map(|ir| Lapses::of(trace, &mut kin, ir));
+    let all = lapses.as_ref().map_or(&[][..], |it| &it.all);
+    let reasons = reasons(trace, all);
+    let guard = |lapse: &Lapse| GuardEntry::new(trace, lapse, reasons.get(&lapse.step));
     let answer = Answer {
         function: unquote(trace.lasting_name(*function)).into_owned(),
         instruction: InstructionEntry::new(trace, instruction),
         history: steps.map(|events| Stage::new(trace, events)).collect(),
+        guards: lapses.as_ref().map(|_| all.iter().map(guard).collect()),
         heading: heading(trace, *function, instruction),
     };
     output::print(|out| match json {
         true => writeln!(out, "{}", output::json(&answer)?),
         false => answer.write(out),
     })?;
+    if lapses.as_ref().is_some_and(|it| !it.is_whole) {
+        report::note("the operands come from so many values that only the nearest were searched");
+    }
     Ok(report::conclusion(trace))
+}
+
+/// What the steps relied on. The judge knows no machine code.
+fn reasons(trace: &Trace, lapses: &[Lapse]) -> FxHashMap<Step, Reasons> {
+    let is_of_ir = |it: &&Lapse| !trace.is_machine_step(&trace.rewrites()[it.step]);
+    let mut ranked: Vec<&Lapse> = lapses.iter().filter(is_of_ir).collect();
+    if ranked.is_empty() {
+        return FxHashMap::default();
+    }
+    ranked.sort_by_key(|it| (!it.precedes, it.outcome, it.step));
+    ranked.dedup_by_key(|it| it.step);
+    if ranked.len() > MOST_EXPLAINED {
+        report::note(&format!(
+            "only {MOST_EXPLAINED} steps have their needs here: `irstep why --at N` gives any step's"
+        ));
+    }
+    let solvers = Solvers::find();
+    let (has_solver, mut explainer) = (solvers.is_some(), Explainer::new(solvers));
+    let explain = |it: &&Lapse| Some((it.step, explainer.explain(trace, it.step, &|| false)?));
+    let all: FxHashMap<_, _> = ranked.iter().take(MOST_EXPLAINED).filter_map(explain).collect();
+    if !has_solver && all.values().any(|it| it.standing == Standing::Tested) {
+        report::note(HOW_TO_GET_PROOFS);
+    }
+    all
 }
 
 #[derive(Serialize)]
@@ -76,6 +116,8 @@ struct Answer<'a> {
     #[serde(flatten)]
     instruction: InstructionEntry<'a>,
     history: Vec<Stage<'a>>,
+    /// `None` where no IR instruction is known to search from.
+    guards: Option<Vec<GuardEntry<'a>>>,
     #[serde(skip)]
     heading: Vec<String>,
 }
@@ -86,7 +128,8 @@ impl Answer<'_> {
         if !self.history.is_empty() {
             writeln!(out, "\nhistory")?;
         }
-        self.history.iter().try_for_each(|stage| write_entry(out, stage, false))
+        self.history.iter().try_for_each(|stage| write_entry(out, stage, false))?;
+        self.guards.iter().try_for_each(|all| guards::write(out, all))
     }
 }
 

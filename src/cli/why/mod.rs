@@ -1,5 +1,6 @@
 //! `irstep why`: reads the question, and hands it to the file that answers it.
 
+mod guards;
 mod instruction;
 mod lineage;
 mod needs;

@@ -50,7 +50,7 @@ fn explain(trace: &Trace, steps: impl Iterator<Item = Step>, json: bool) -> Resu
 }
 
 #[derive(Serialize)]
-struct Answer<'a> {
+pub struct Answer<'a> {
     #[serde(flatten)]
     step: StepEntry<'a>,
     needs: Vec<NeedEntry<'a>>,
@@ -79,7 +79,7 @@ struct NeedEntry<'a> {
 }
 
 impl<'a> Answer<'a> {
-    fn new(trace: &'a Trace, step: Step, reasons: &'a Reasons) -> Self {
+    pub fn new(trace: &'a Trace, step: Step, reasons: &'a Reasons) -> Self {
         Answer {
             step: StepEntry::new(trace, step, false),
             needs: reasons.needs.iter().map(|need| NeedEntry::new(trace, need)).collect(),

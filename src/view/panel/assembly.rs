@@ -14,6 +14,8 @@ use crate::view::names::pass_name;
 const MOST_INSTRUCTIONS: usize = 5000;
 /// The columns that an instruction has when its IR stands beside it.
 const TEXT_ROOM: usize = 40;
+/// Parts of the labels that are for debuggers and linkers.
+const UNSEEN_LABELS: [&str; 3] = ["Ltmp", "func_begin", "$local"];
 
 #[derive(Default)]
 pub struct Cache {
@@ -166,8 +168,7 @@ impl Listing<'_> {
         let heading = picture.row(None).add(Ink::Strong, trace.label(self.function) + ":");
         heading.add(Ink::Dim, format!("  {count}; links are inferred"));
         let digits = code.end().to_string().len();
-        let is_target = |it: &&Label| !it.name.trim_start_matches('.').starts_with("Ltmp");
-        let is_shown = |it: &&Label| is_target(it) && !it.name.contains("func_begin");
+        let is_shown = |it: &&Label| !UNSEEN_LABELS.iter().any(|part| it.name.contains(part));
         let first = code.instructions.get(shown.start).map_or(0, |it| it.number);
         let mut labels =
             code.labels.iter().filter(is_shown).filter(|it| it.number >= first).peekable();

@@ -28,7 +28,7 @@ pub enum Link {
     Serves,
     /// It is a branch of the block that the IR instruction ends.
     Branches,
-    /// It has the same callee, or the same pointer.
+    /// It has the same callee, pointer or inline assembly.
     Operand,
     Location,
 }
@@ -41,7 +41,7 @@ impl Link {
             Link::Replaces | Link::Clones => "stands for",
             Link::Carries => "carries the value of",
             Link::Serves => "prepares for",
-            Link::Branches => "is a branch for",
+            Link::Branches => "ends the block for",
             Link::Operand => "has the operand of",
             Link::Location => "has the source location of",
         }
@@ -116,7 +116,7 @@ impl Provenance {
             stand_ins::replacements(self, run, builds_frame);
         }
         if builds_frame {
-            return;
+            return stand_ins::continuations(self, run);
         }
         if !run.is_selection {
             stand_ins::clones(self, run);

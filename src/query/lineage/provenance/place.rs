@@ -12,6 +12,8 @@ use crate::trace::{Id, Kind, View};
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Clue {
     Callee(String),
+    /// The text of inline assembly.
+    Assembly(String),
     /// A load or a store, and the name of its pointer.
     Access(Opcode, String),
     /// With what it does, where that is plain.
@@ -36,8 +38,10 @@ pub fn settle(provenance: &mut Provenance, run: &Run) -> bool {
         let is_return = || machine.opcode.starts_with("RET");
         let location = attached(view, id);
         let by_location = |deed| find(Clue::Location(location?, deed));
+        // A load that is folded into another instruction lends it only its operand.
+        let is_here = |&ir: &Id| location.is_none() || location == attached(view, ir);
         let found = (end.filter(|_| is_branch || is_return()).map(|ir| (Link::Branches, ir)))
-            .or_else(|| Some((Link::Operand, find(operand_of(view, id)?)?)))
+            .or_else(|| Some((Link::Operand, find(operand_of(view, id)?).filter(is_here)?)))
             .or_else(|| Some((Link::Location, by_location(deed(&machine))?)))
             .or_else(|| Some((Link::Location, by_location(None)?)));
         if let Some((link, ir)) = found {
@@ -58,7 +62,11 @@ fn clues_in(view: View, block: Id) -> Clues {
                 .iter()
                 .rfind(is_value)
                 .map(|&it| Clue::Access(opcode, view.name(it).into())),
-            _ => view.callee(id).map(|callee| Clue::Callee(view.name(callee).to_owned())),
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => match view.callee(id) {
+                Some(callee) => Some(Clue::Callee(view.name(callee).to_owned())),
+                None => view.line(id).split_once(" asm ").and_then(|(_, rest)| assembly(rest)),
+            },
+            _ => None,
         };
         if let Some(clue) = operand {
             clues.entry(clue).and_modify(|it| *it = None).or_insert(Some(id));
@@ -74,6 +82,10 @@ fn clues_in(view: View, block: Id) -> Clues {
     clues
 }
 
+fn assembly(text: &str) -> Option<Clue> {
+    Some(Clue::Assembly(text.split('"').nth(1)?.to_owned()))
+}
+
 fn deed(line: &Line) -> Option<Opcode> {
     match line.memory {
         _ if line.is_call() => Some(Opcode::Call),
@@ -86,6 +98,9 @@ fn deed(line: &Line) -> Option<Opcode> {
 fn operand_of(view: View, id: Id) -> Option<Clue> {
     let text = view.line(id);
     let line = Line::parse(&text);
+    if line.opcode.starts_with("INLINEASM") {
+        return assembly(&text);
+    }
     match deed(&line)? {
         Opcode::Call => {
             let callee = line.operands.iter().find_map(|it| Some(it.bare.split_once('@')?.1));

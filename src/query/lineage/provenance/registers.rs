@@ -1,7 +1,7 @@
 //! Ties a new line to the IR through its registers: by the value that it carries, or by the
 //! instruction that it serves.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Link, Provenance, Run, instructions};
 use crate::ir::Opcode;
@@ -10,6 +10,8 @@ use crate::trace::{Id, View};
 
 /// A chain of copies through more blocks than this, against their order, is given up.
 const MOST_ROUNDS: usize = 6;
+/// A wide phi is not searched through for each of its copies.
+const MOST_OPERANDS: usize = 16;
 
 /// The lines of a function after one pass, and how values go from one to another.
 pub struct Flow<'a> {
@@ -31,6 +33,14 @@ struct Node<'a> {
     /// The last writer of its input and the next reader of its output, within the block.
     writer: Option<usize>,
     reader: Option<usize>,
+    /// It computes from no value of the IR.
+    is_constant: bool,
+}
+
+/// The values of the IR that a register holds in one place or another.
+struct Held {
+    all: FxHashSet<Id>,
+    likeliest: Option<Id>,
 }
 
 impl<'a> Node<'a> {
@@ -41,15 +51,23 @@ impl<'a> Node<'a> {
         let (output, input) = match slot.filter(|_| !run.is_selection) {
             Some(_) if line.results == 0 => (slot, line.uses().find(|it| is_virtual(it))),
             Some(_) if !line.uses().any(is_virtual) => (result, slot),
-            _ if line.is_copy_like() || line.opcode == "REG_SEQUENCE" => (result, line.uses().last()),
+            _ if line.is_copy_like() || line.opcode == "REG_SEQUENCE" => {
+                (result, line.uses().last())
+            }
             _ => (result, None),
         };
-        Node { id, line, output, input, writer: None, reader: None }
+        Node { id, line, output, input, writer: None, reader: None, is_constant: false }
     }
 }
 
 fn is_physical(place: &str) -> bool {
     place.starts_with('$')
+}
+
+/// Apart from the tables that hold constants.
+fn reads_memory(line: &Line) -> bool {
+    let is_table = ["from constant-pool", "from got"].iter().any(|it| line.memory.contains(it));
+    line.is_call() || !line.memory.is_empty() && !is_table
 }
 
 impl<'a> Flow<'a> {
@@ -61,6 +79,11 @@ impl<'a> Flow<'a> {
             for id in instructions(run.after, block) {
                 let (at, mut node) = (nodes.len(), Node::new(run, id));
                 node.writer = node.input.and_then(|it| last_writers.get(it)).copied();
+                let is_constant =
+                    |it| last_writers.get(it).is_some_and(|&at| nodes[at].is_constant);
+                node.is_constant = !reads_memory(&node.line)
+                    && !node.line.is_copy()
+                    && node.line.uses().all(|it| is_physical(it) || is_constant(it));
                 for place in node.line.uses().chain(node.input) {
                     if !is_physical(place) {
                         first_readers.entry(place).or_insert(at);
@@ -100,10 +123,9 @@ impl<'a> Flow<'a> {
             }
             for node in open.iter().rev() {
                 // What selection made for an unknown instruction is not part of its user's code.
-                let is_constant = || node.line.uses().all(is_physical) && !node.line.is_call();
                 let may_serve = match node.input {
                     Some(_) => run.is_selection || round > 1,
-                    None => !run.is_selection || is_constant(),
+                    None => !run.is_selection || node.is_constant,
                 };
                 if may_serve && run.is_open(provenance, node.id) {
                     self.serve(provenance, node);
@@ -144,7 +166,7 @@ impl<'a> Flow<'a> {
         provenance: &Provenance,
         run: &Run,
         node: &Node<'a>,
-        held: &mut FxHashMap<&'a str, Option<Id>>,
+        held: &mut FxHashMap<&'a str, Held>,
     ) -> Option<Id> {
         let input = node.input?;
         // A constant has no value of the IR, only a user.
@@ -158,11 +180,20 @@ impl<'a> Flow<'a> {
         if is_physical(input) {
             return self.arguments.get(node.output?).copied();
         }
-        *held.entry(input).or_insert_with(|| {
+        let held = held.entry(input).or_insert_with(|| {
             // Where several blocks write a register, it holds their phi.
             let values = || self.writers.get(input).into_iter().flatten().filter_map(value);
-            values().find(|&ir| run.after.opcode(ir) == Opcode::Phi).or_else(|| values().next())
-        })
+            let phi = values().find(|&ir| run.after.opcode(ir) == Opcode::Phi);
+            Held { all: values().collect(), likeliest: phi.or_else(|| values().next()) }
+        });
+        let user = self.reader(node).and_then(|reader| provenance.ir(reader.id));
+        let wanted = user.map_or(&[][..], |user| run.after.content(user).operands);
+        wanted
+            .iter()
+            .take(MOST_OPERANDS)
+            .copied()
+            .find(|it| held.all.contains(it))
+            .or(held.likeliest)
     }
 }
 

@@ -114,6 +114,22 @@ fn pair(
     gone.clear();
 }
 
+/// A line that goes on with the result of the one before it, as in adding a stack slot's offset.
+pub fn continuations(provenance: &mut Provenance, run: &Run) {
+    for block in run.after.children(run.function) {
+        let lines: Vec<Id> = instructions(run.after, block).collect();
+        for pair in lines.windows(2).filter(|pair| run.born.contains(&pair[1])) {
+            let [first, next] = [pair[0], pair[1]].map(|id| run.after.machine_line(id));
+            let result = first.defs().next().filter(|_| first.results > 0 && !next.is_of_frame());
+            let goes_on = result == next.defs().next() && next.uses().any(|it| Some(it) == result);
+            let is_open = goes_on && run.is_open(provenance, pair[1]);
+            if let Some(ir) = provenance.ir(pair[0]).filter(|_| is_open) {
+                provenance.tie(pair[1], Link::Serves, ir);
+            }
+        }
+    }
+}
+
 /// A line with the text of an older one: of one in a block that came next, or else of the only one.
 pub fn clones(provenance: &mut Provenance, run: &Run) {
     let wanted: Vec<(Id, u64)> = (run.open_lines(provenance))
