@@ -17,6 +17,7 @@ mod export;
 mod files;
 mod ir;
 mod judge;
+mod kernel;
 mod lens;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod llvm;

@@ -10,7 +10,9 @@ use std::{
 use anyhow::{Result, ensure};
 
 use super::input::{InputArgs, Opened};
+use super::kernel_log::{self, KernelLog};
 use super::{Exit, report, selection, show, watch};
+use crate::kernel::log::Refusal;
 use crate::tour::Compile;
 use crate::trace::{Build, Options, Step, Trace};
 use crate::tui::{self, BuildSource, Settings, Source};
@@ -33,8 +35,10 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = tui::parse_pace)]
     autoplay: Option<Duration>,
     /// Record again whenever INPUT changes, and keep the place
-    #[arg(long, requires = "path")]
+    #[arg(long, requires = "path", conflicts_with = "kernel_log")]
     watch: bool,
+    #[command(flatten)]
+    kernel_log: KernelLog,
     #[command(flatten)]
     input: InputArgs,
 }
@@ -49,20 +53,25 @@ impl Args {
             present: false,
             autoplay: None,
             watch: false,
+            kernel_log: KernelLog::default(),
             input,
         }
     }
 }
 
 pub fn run(
-    Args { theme, capabilities, at, present, autoplay, watch, input }: Args,
+    Args { theme, capabilities, at, present, autoplay, watch, kernel_log, input }: Args,
 ) -> Result<Exit> {
     let functions = &input.recording.functions;
     let is_file = input.path.as_ref().is_some_and(|path| path.is_file());
     ensure!(!watch || is_file, "--watch needs INPUT to be a file");
     let stamp = input.path.as_deref().and_then(watch::stamp);
-    let build = input.build()?.map(|build| open_build(build, &input, at)).transpose()?;
-    let opened = (input.is_given() && build.is_none()).then(|| input.open()).transpose()?;
+    let build = input.build()?.filter(|_| !kernel_log.is_given());
+    let build = build.map(|build| open_build(build, &input, at)).transpose()?;
+    let opened = match kernel_log.is_given() {
+        true => Some(refused(&kernel_log, &input)?),
+        false => (input.is_given() && build.is_none()).then(|| input.open()).transpose()?,
+    };
     ensure!(
         has_terminal(),
         "the debugger needs a terminal\n\
@@ -127,6 +136,17 @@ pub fn run(
         },
     )?;
     Ok(Exit::Success)
+}
+
+/// A log of another build is an error before the debugger opens. The trace keeps the refusal to show.
+fn refused(log: &KernelLog, input: &InputArgs) -> Result<Opened> {
+    let mut trace = kernel_log::trace_of(log.open(input)?, input)?;
+    if !kernel_log::has_failed(&trace) {
+        let first = kernel_log::diagnose(&trace, input)?.remove(0);
+        let named = Refusal { program: Some(first.program), ..first.refusal };
+        trace.set_kernel_log(named.to_string());
+    }
+    Ok(Opened::Saved(Box::new(trace)))
 }
 
 /// Unless one function or a step is named, no trace is read: the debugger first offers a choice.

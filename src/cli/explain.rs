@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::{Exit, output};
 use crate::text::{Ink, Picture, nearest};
-use crate::verifier::{WARNINGS, WIDTH, all_rules, rule_named};
+use crate::verifier::{KERNEL_RULES, WARNINGS, WIDTH, all_rules, rule_named};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,8 @@ const PARSE: [&str; 3] = [
 ];
 
 pub fn run(Args { code }: Args) -> Result<Exit> {
-    let codes = || all_rules().chain(WARNINGS).map(|rule| rule.code).chain(["parse"]);
+    let codes =
+        || all_rules().chain(WARNINGS).chain(KERNEL_RULES).map(|rule| rule.code).chain(["parse"]);
     let Some(code) = code else {
         output::print(|out| codes().try_for_each(|code| writeln!(out, "{code}")))?;
         return Ok(Exit::Success);
@@ -33,7 +34,8 @@ pub fn run(Args { code }: Args) -> Result<Exit> {
     })?;
     let mut rule = Picture::default();
     rule.say(None, Ink::Plain, 0, WIDTH, text);
-    let example = |ir: &str| format!("```llvm\n{}\n```", ir.trim_matches('\n'));
+    let language = if KERNEL_RULES.iter().any(|rule| rule.code == code) { "c" } else { "llvm" };
+    let example = |ir: &str| format!("```{language}\n{}\n```", ir.trim_matches('\n'));
     output::print(|out| {
         writeln!(
             out,

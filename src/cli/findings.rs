@@ -21,7 +21,7 @@ pub fn render(report: &Report, trace: &Trace, renderer: &Renderer) -> String {
     };
     let mut groups: Vec<Group> = report.causes().iter().map(draw).collect();
     let note = |text: String| Group::with_title(Level::NOTE.primary_title(plain(&text)));
-    if let Some(culprit) = report.culprit {
+    if let Some(culprit) = report.breaker() {
         let rewrite = &trace.rewrites()[culprit.step];
         let (pass, step) = (trace.pass(rewrite), culprit.step);
         let how = if culprit.is_direct { "left it so" } else { "is the likely cause (inferred)" };
@@ -71,6 +71,7 @@ pub fn group<'a>(
             }
         }
     }
+    labels.retain(|_| !document.text.is_empty());
     let mut group = Group::with_title(title).elements(snippet(document, &labels));
     let mut add = |name: Option<&'static str>, text: String| {
         let level = if name == Some("help") { Level::HELP } else { Level::NOTE };
@@ -101,7 +102,7 @@ pub fn group<'a>(
     for (message, times) in messages {
         let times =
             if times > 1 { format!(" ({})", counted(times, "time")) } else { String::new() };
-        add(Some("LLVM"), wrapped(&format!("{message}{times}")));
+        add(Some(findings[0].speaker()), wrapped(&format!("{message}{times}")));
     }
     group
 }

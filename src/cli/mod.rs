@@ -16,6 +16,7 @@ mod findings;
 mod input;
 mod interrupts;
 mod job;
+mod kernel_log;
 mod log;
 mod man;
 mod not_a_module;
@@ -86,7 +87,7 @@ enum Command {
     Extract(extract::Args),
     /// Write a step, a range or a tour as SVG, HTML, an asciicast or Markdown
     Export(export::Args),
-    /// Run LLVM's IR verifier, and explain what it finds; with a pipeline, find the rewrite that breaks the module
+    /// Run LLVM's IR verifier, and explain what it finds; with a pipeline, find the rewrite that breaks the module; with --kernel-log, explain why the kernel refused a BPF program
     Verify(verify::Args),
     /// Print the rule behind a finding, with a failing and a repaired example
     Explain(explain::Args),

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::input::InputArgs;
 use super::interrupts::Interrupts;
+use super::kernel_log::{self, KernelLog};
 use super::{Exit, doctor, progress, report};
 use crate::files::output_file::{OutputFile, is_closed_pipe, is_same_file, spare};
 use crate::protocol::Refusal;
@@ -27,12 +28,16 @@ pub struct Args {
     #[arg(long, hide = true)]
     check_replay: bool,
     #[command(flatten)]
+    kernel_log: KernelLog,
+    #[command(flatten)]
     input: InputArgs,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     refuse_clashes(&args)?;
+    let log = args.kernel_log.read(&args.input)?;
     let mut job = args.input.job()?;
+    log.into_iter().for_each(|log| job.options.set_kernel_log(log));
     job.options.keep_ir = args.emit_ir.is_some();
     job.options.check_replay = args.check_replay;
     let trace_file = OutputFile::create(&args.output)?;
@@ -85,6 +90,9 @@ pub fn run(args: Args) -> Result<Exit> {
         (Some(_), None) => report::note("there is no result for --emit-ir to save"),
         (None, _) => {}
     }
+    if args.kernel_log.is_given() && !kernel_log::has_failed(trace) {
+        kernel_log::diagnose(trace, &args.input)?;
+    }
     if args.check_replay {
         match doctor::replay_verdict(&finished) {
             Ok(verdict) => report::note(&verdict),
@@ -110,6 +118,7 @@ fn save(file: OutputFile, trace: &Trace, name: &Path, is_whole: bool) -> Result<
 fn refuse_clashes(args: &Args) -> Result<()> {
     for output in [&args.output].into_iter().chain(&args.emit_ir) {
         spare(args.input.path.as_deref(), output)?;
+        spare(args.kernel_log.path.as_deref(), output)?;
     }
     let is_shared = args.emit_ir.as_ref().is_some_and(|ir| is_same_file(ir, &args.output));
     ensure!(!is_shared, "-o and --emit-ir name the same file");

@@ -9,19 +9,29 @@ use serde::Serialize;
 
 use super::input::{InputArgs, Opened, sample_names};
 use super::job::{Job, Origin};
+use super::kernel_log::{self, KernelLog};
 use super::options::RecordingArgs;
 use super::parse_error::ParseError;
 use super::{Exit, findings, output, report};
+use crate::files::Language;
 use crate::passes::Pipeline;
 use crate::text::counted;
-use crate::trace::{Input, Options, Status, Step, Trace};
+use crate::trace::{Glob, Input, Options, Status, Step, Trace};
 use crate::verifier::{Document, Finding, PlacedEdit, Report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Modules, as text or bitcode, or traces, whose whole run is judged; `-` reads standard input
-    #[arg(value_name = "FILE", required_unless_present = "sample")]
+    /// Modules, as text or bitcode, or traces, whose whole run is judged; `-` reads standard input. With --kernel-log, one INPUT as other commands take it
+    #[arg(value_name = "FILE", required_unless_present_any = ["sample", "compiler_flags"])]
     paths: Vec<PathBuf>,
+    /// After `--`: for the compiler, when FILE is a source file
+    #[arg(value_name = "FLAG", last = true)]
+    compiler_flags: Vec<String>,
+    /// Of a build's folder, open only this source file or crate; a pattern, repeatable
+    #[arg(long, value_name = "GLOB", requires = "kernel_log")]
+    only: Vec<Glob>,
+    #[command(flatten)]
+    kernel_log: KernelLog,
     /// Verify a built-in sample
     #[arg(long, value_name = "NAME", conflicts_with = "paths", value_parser = sample_names())]
     #[arg(hide_possible_values = true)]
@@ -40,35 +50,63 @@ struct Json {
 }
 
 #[derive(Serialize)]
-struct JsonFinding {
-    file: String,
-    message: String,
-    code: Option<&'static str>,
-    function: Option<String>,
-    block: Option<String>,
-    line: Option<usize>,
-    explanation: String,
-    help: String,
+pub struct JsonFinding {
+    pub file: String,
+    pub message: String,
+    pub code: Option<&'static str>,
+    pub function: Option<String>,
+    pub block: Option<String>,
+    pub line: Option<usize>,
+    pub explanation: String,
+    pub help: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    edits: Vec<PlacedEdit>,
+    pub edits: Vec<PlacedEdit>,
     /// The index of the first finding with the same cause.
-    cause: usize,
+    pub cause: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pass: Option<String>,
+    pub pass: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    step: Option<Step>,
+    pub step: Option<Step>,
 }
 
-pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
+pub fn run(args: Args) -> Result<Exit> {
+    let Args { mut paths, mut compiler_flags, only, kernel_log, sample, json, recording } = args;
+    // `--` also lets a file's name begin with a dash.
+    if paths.is_empty()
+        || paths.iter().all(|path| Language::of(path).is_none()) && !kernel_log.is_given()
+    {
+        paths.extend(compiler_flags.drain(..).map(PathBuf::from));
+    }
+    let input_of = |path| {
+        let mut input = InputArgs::of(path, sample.clone(), recording.clone());
+        (input.only, input.compiler_flags) = (only.clone(), compiler_flags.clone());
+        input
+    };
+    if kernel_log.is_given() {
+        ensure!(
+            paths.len() <= 1,
+            "--kernel-log is about one INPUT; flags for its compiler go after `--`"
+        );
+        let input = input_of(paths.pop());
+        return kernel_log::verify(kernel_log.open(&input)?, &input, json);
+    }
     ensure!(
         recording.functions.is_empty(),
         "--function cannot apply: the verifier judges whole modules"
     );
-    let paths = if sample.is_some() { vec![None] } else { paths.into_iter().map(Some).collect() };
+    let paths: Vec<_> =
+        if sample.is_some() { vec![None] } else { paths.into_iter().map(Some).collect() };
+    let is_alone = paths.len() == 1 && !recording.names_a_pipeline();
     let (mut exit, mut all) = (Exit::Success, Json::default());
     for path in paths {
-        let input = InputArgs::of(path, sample.clone(), recording.clone());
-        let verdict = match record(&input) {
+        let input = input_of(path);
+        let verdict = match input.pipelines().read() {
+            Ok(opened) if is_alone && carries_log(&opened) => {
+                return kernel_log::verify(opened, &input, json);
+            }
+            opened => opened.and_then(|opened| record(&input, opened)),
+        };
+        let verdict = match verdict {
             Ok((trace, job)) => conclude(&trace, job, json.then_some(&mut all))?,
             Err(error) => match error.downcast_ref::<ParseError>() {
                 Some(error) => refuse(error, json.then_some(&mut all))?,
@@ -90,10 +128,17 @@ pub fn run(Args { paths, sample, json, recording }: Args) -> Result<Exit> {
     Ok(exit)
 }
 
+fn carries_log(opened: &Opened) -> bool {
+    match opened {
+        Opened::Saved(trace) => trace.header().kernel_log.is_some(),
+        Opened::Module(job) => job.options.kernel_log.is_some(),
+    }
+}
+
 /// A trace stands for its whole run. One that did not end well is its own verdict.
-fn record(input: &InputArgs) -> Result<(Trace, Option<Job>)> {
+fn record(input: &InputArgs, opened: Opened) -> Result<(Trace, Option<Job>)> {
     let names_a_pipeline = input.recording.names_a_pipeline();
-    let mut job = match input.pipelines().read()? {
+    let mut job = match opened {
         Opened::Saved(trace) if !names_a_pipeline && !has_finished(&trace) => {
             return Ok((*trace, None));
         }
@@ -159,11 +204,7 @@ fn conclude(trace: &Trace, job: Option<Job>, json: Option<&mut Json>) -> Result<
     };
     let all = if report.is_of_warnings { &mut json.warnings } else { &mut json.findings };
     let first = all.len();
-    all.extend(report.findings.iter().map(|finding| JsonFinding {
-        pass: report.culprit.map(|culprit| trace.text(trace.runs()[culprit.run].pass).to_owned()),
-        step: report.culprit.map(|culprit| culprit.step),
-        ..JsonFinding::of(&trace.header().input, &report.document, finding, first)
-    }));
+    all.extend(report.findings.iter().map(|it| JsonFinding::in_report(trace, &report, it, first)));
     Ok(exit)
 }
 
@@ -181,6 +222,14 @@ fn warnings(trace: &Trace, job: Job) -> Report {
 }
 
 impl JsonFinding {
+    pub fn in_report(trace: &Trace, report: &Report, finding: &Finding, first: usize) -> Self {
+        JsonFinding {
+            pass: report.culprit.map(|it| trace.text(trace.runs()[it.run].pass).to_owned()),
+            step: report.culprit.map(|culprit| culprit.step),
+            ..JsonFinding::of(&trace.header().input, &report.document, finding, first)
+        }
+    }
+
     /// `first` is the index that the file's first finding has in the list.
     fn of(file: &str, document: &Document, finding: &Finding, first: usize) -> JsonFinding {
         let explanation = &finding.explanation;

@@ -15,7 +15,7 @@ mod unread;
 
 use std::sync::Arc;
 
-pub use bpf::caption as relocation_caption;
+pub use bpf::{Relocation, Spelling, caption as relocation_caption};
 pub use gep::Costs;
 
 use crate::ir::{Function, Module, Placed};

@@ -24,6 +24,8 @@ pub struct Sample {
     relocation_model: Option<&'static str>,
     llvm_args: &'static [&'static str],
     codegen: bool,
+    /// Why the kernel refused it.
+    kernel_log: Option<&'static str>,
     /// Names its own target.
     pub ir: &'static str,
     /// The program that `ir` was compiled from.
@@ -48,6 +50,7 @@ impl Sample {
         relocation_model: None,
         llvm_args: &[],
         codegen: false,
+        kernel_log: None,
         ir: "",
         source: "",
     };
@@ -93,6 +96,7 @@ impl Sample {
             tuning: Tuning { relocation_model, ..Tuning::default() },
             llvm_args: self.llvm_args.iter().map(|&argument| argument.to_owned()).collect(),
             codegen: self.codegen,
+            kernel_log: self.kernel_log.map(str::to_owned),
             ..base.clone()
         }
     }

@@ -85,6 +85,18 @@ pub const PROGRAMS: &[Sample] = &[
         ..Sample::PLAIN
     },
     Sample {
+        name: "bpf-refused",
+        title: "A BPF program that the kernel refuses",
+        about: "LLVM removes a bounds check that it can prove needless, and the kernel's verifier cannot.",
+        pipeline: "default<O2>",
+        cpu: Some("v3"),
+        codegen: true,
+        kernel_log: Some(include_str!("../../samples/bpf-refused.log")),
+        ir: include_str!("../../samples/bpf-refused.ll"),
+        source: include_str!("../../samples/bpf-refused.c"),
+        ..Sample::PLAIN
+    },
+    Sample {
         name: "scalarrepl",
         title: "The pass that SROA replaced",
         about: "irstep's own scalarrepl splits a struct, turns a union into an integer, and says why.",

@@ -22,8 +22,8 @@ macro_rules! built_in {
     };
 }
 
-pub static BUILT_IN: [BuiltIn; 6] =
-    built_in!("instcombine", "sroa", "tbaa", "bpf-core", "verifier", "miscompile");
+pub static BUILT_IN: [BuiltIn; 7] =
+    built_in!("instcombine", "sroa", "tbaa", "bpf-core", "kernel", "verifier", "miscompile");
 
 impl BuiltIn {
     pub fn open(&self) -> Result<Tour> {

@@ -13,6 +13,7 @@ use crate::text::{counted, did_you_mean};
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Moment, Section, Status, Trace};
 use crate::verifier::Report;
+use crate::view::findings::report_of;
 use crate::view::run::{Call, Values};
 use crate::view::slide::{Slide, Talk};
 
@@ -196,7 +197,7 @@ fn step(trace: &Trace, text: &str, nth: Nth, slide: Slide) -> Result<(Found, Vec
 }
 
 fn finding(trace: &Trace, code: &str, nth: Nth, slide: Slide) -> Result<(Found, Vec<Moment>)> {
-    let report = Report::of(trace).context("the verifier finds nothing")?;
+    let report = report_of(trace).context("the verifier finds nothing")?;
     let codes = codes(&report);
     let alike = (0..codes.len()).filter(|&index| codes[index] == code);
     let index = nth.of(alike.clone()).with_context(|| match alike.count() {

@@ -33,6 +33,9 @@ pub struct Header {
     /// Broken debug info made the input invalid, and was not dropped.
     pub is_strict: bool,
     pub codegen: bool,
+    /// What the kernel's BPF verifier said of the result, as `kernel::log` reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel_log: Option<String>,
     pub plugins: Vec<String>,
     /// How many functions are marked `optnone`, which makes most passes skip them.
     pub optnone_functions: usize,
@@ -95,6 +98,7 @@ impl Header {
             verify_each: options.verify_each,
             is_strict: options.is_strict,
             codegen: options.codegen,
+            kernel_log: options.kernel_log,
             plugins: options.plugins.iter().map(|path| path.display().to_string()).collect(),
             marks_merges: true,
             shows_any_source: options.shows_any_source,

@@ -224,6 +224,11 @@ impl Trace {
         self.sections.iter_mut().for_each(|section| section.header.shows_any_source = true);
     }
 
+    /// In place of the one that it was recorded with, if any.
+    pub fn set_kernel_log(&mut self, log: String) {
+        self.sections[0].header.kernel_log = Some(log);
+    }
+
     /// The first section's input file: text or bitcode.
     pub fn source(&self) -> &[u8] {
         &self.sections[0].source

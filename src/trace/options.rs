@@ -39,6 +39,9 @@ pub struct Options {
     pub plugins: Vec<PathBuf>,
     /// After the pipeline, go on through the back end.
     pub codegen: bool,
+    /// What the kernel's BPF verifier said of the result, for the trace to carry. No worker needs it.
+    #[serde(skip)]
+    pub kernel_log: Option<String>,
     /// Keep only these functions' steps; none for all.
     pub functions: Vec<String>,
     pub strip_optnone: bool,
@@ -66,6 +69,13 @@ pub struct Options {
     pub shows_any_source: bool,
 }
 
+impl Options {
+    /// Only the assembly can be compared with a kernel's log.
+    pub fn set_kernel_log(&mut self, log: String) {
+        (self.kernel_log, self.codegen) = (Some(log), true);
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Options {
@@ -77,6 +87,7 @@ impl Default for Options {
             llvm_args: Vec::new(),
             plugins: Vec::new(),
             codegen: false,
+            kernel_log: None,
             functions: Vec::new(),
             strip_optnone: false,
             strip_debug: false,

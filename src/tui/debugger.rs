@@ -53,7 +53,7 @@ pub struct Debugger {
     pub verdicts: Verdicts,
     pub needs: Needs,
     pub what_if: what_if::Shown,
-    /// `Some` once the recording has ended in an invalid module.
+    /// `Some` once the recording has ended in an invalid module, or in code that the kernel refused.
     pub findings: Option<Findings>,
     has_ended: bool,
     /// The cursor has yet to go to the current finding.
@@ -188,20 +188,21 @@ impl Debugger {
 
     pub fn go_to_finding(&mut self, trace: &Trace) {
         let (Some(findings), navigator) = (&self.findings, &mut self.navigator) else { return };
-        let place = findings.place();
+        let (place, is_of_kernel) = (findings.place(), findings.report.is_of_kernel());
         let function = findings.current().entity.and_then(|id| trace.function_of(id));
         let track = match place.rewrite() {
             Some(id) if !navigator.follows_all() => {
                 navigator.track_of(trace, trace.rewrites()[id].function)
             }
-            _ if trace.start().index() > LARGEST_WHOLE_MODULE => {
+            _ if is_of_kernel || trace.start().index() > LARGEST_WHOLE_MODULE => {
                 navigator.track_of(trace, function)
             }
             _ => FunctionIndex::ALL,
         };
         navigator.go_on(track, place);
         // Many faults are in an attachment or a debug record.
-        (navigator.show.metadata, navigator.show.whole_run) = (true, false);
+        navigator.show.metadata |= !is_of_kernel;
+        navigator.show.whole_run = false;
         (self.seeks_finding, self.frame.detail_top) = (true, 0);
     }
 

@@ -34,9 +34,20 @@ impl Document {
     }
 
     pub fn new(name: String, text: Text, is_users_file: bool) -> Document {
-        let line_starts =
-            [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts = line_starts(&text);
         Document { name, module: Module::parse(text.clone()), text, is_users_file, line_starts }
+    }
+
+    /// A file that is no IR.
+    pub fn of_source(name: String, text: Text) -> Document {
+        let line_starts = line_starts(&text);
+        Document {
+            name,
+            module: Module::parse(""),
+            is_users_file: !text.is_empty(),
+            text,
+            line_starts,
+        }
     }
 
     pub(super) fn module(&self) -> &Module<'static> {
@@ -54,4 +65,8 @@ impl Document {
         let end = self.line_starts.get(line).copied().unwrap_or(self.text.len());
         start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len()
     }
+}
+
+fn line_starts(text: &str) -> Vec<usize> {
+    [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect()
 }

@@ -30,10 +30,10 @@ pub use blame::Culprit;
 pub use document::Document;
 pub use fix::PlacedEdit;
 pub use refusal::explain_refusal;
-pub use rules::{Rule, WARNINGS, all_rules, rule_named};
+pub use rules::{Complaint, KERNEL_RULES, Rule, WARNINGS, all_rules, rule_named};
 
 use crate::ir::{Text, is_bitcode};
-use crate::text::Picture;
+use crate::text::{Ink, Picture, Row};
 use crate::trace::{Id, Moment, Status, Trace, VerifierLog, View};
 use case::{Case, Subject, written_block, written_block_at};
 use fix::{Edit, Fix};
@@ -67,6 +67,8 @@ pub struct Finding {
     pub labelled: Vec<Option<Id>>,
     /// Inferred from LLVM's words and what it prints.
     is_about_debug_info: bool,
+    /// The kernel's BPF verifier says it, of a valid module. The document is then its source, or empty.
+    pub is_of_kernel: bool,
     pub explanation: Explanation,
     /// The index of the first finding with the same cause.
     pub cause: usize,
@@ -153,6 +155,15 @@ impl Report {
         self.findings.iter().all(|finding| finding.is_about_debug_info)
     }
 
+    pub fn is_of_kernel(&self) -> bool {
+        self.findings.iter().any(|finding| finding.is_of_kernel)
+    }
+
+    /// The step that broke the module. A kernel's finding tells of its step itself.
+    pub fn breaker(&self) -> Option<Culprit> {
+        self.culprit.filter(|_| !self.is_of_kernel())
+    }
+
     /// From 1.
     pub fn line(&self, finding: &Finding) -> Option<usize> {
         Some(self.document.line_of(finding.explanation.labels.first()?.0.start))
@@ -170,9 +181,23 @@ impl Finding {
             entity: None,
             labelled: Vec::new(),
             is_about_debug_info: false,
+            is_of_kernel: false,
             explanation,
             cause: 0,
         }
+    }
+
+    /// The evidence that belongs before the help where room is short, and the rest.
+    pub fn gist_and_details(&self) -> (&[Row], &[Row]) {
+        let rows = &self.explanation.evidence.rows;
+        let is_gist =
+            |row: &&Row| !self.is_of_kernel || matches!(row.spans.last(), Some((Ink::Strong, _)));
+        rows.split_at(rows.iter().take_while(is_gist).count())
+    }
+
+    /// Whose `message` it is.
+    pub fn speaker(&self) -> &'static str {
+        if self.is_of_kernel { "kernel" } else { "LLVM" }
     }
 
     /// `named` are the trace's entities for what LLVM prints.
@@ -207,6 +232,7 @@ impl Finding {
             entity: labelled.first().copied().flatten().or(named.first().copied()),
             labelled,
             is_about_debug_info: is_about_debug_info(case),
+            is_of_kernel: false,
             explanation,
             cause: 0,
         }

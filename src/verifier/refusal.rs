@@ -49,6 +49,7 @@ pub fn explain_refusal(
         entity: None,
         labelled: Vec::new(),
         is_about_debug_info: false,
+        is_of_kernel: false,
         explanation,
         cause: 0,
     })

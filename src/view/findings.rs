@@ -15,9 +15,14 @@ pub struct Findings {
     causes: Vec<usize>,
 }
 
+/// What LLVM's verifier found, or else the kernel's.
+pub fn report_of(trace: &Trace) -> Option<Report> {
+    Report::of(trace).or_else(|| super::refusal::report(trace))
+}
+
 impl Findings {
     pub fn of(trace: &Trace) -> Option<Findings> {
-        let report = Report::of(trace).filter(|report| !report.findings.is_empty())?;
+        let report = report_of(trace).filter(|report| !report.findings.is_empty())?;
         let causes = report.causes().iter().map(|findings| findings[0].cause).collect();
         let is_of_input = trace.outcome()?.status == Status::InvalidInput;
         Some(Findings { report, selected: 0, is_of_input, causes })

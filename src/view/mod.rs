@@ -16,6 +16,7 @@ pub mod needs;
 pub mod notices;
 pub mod panel;
 pub mod place;
+pub mod refusal;
 pub mod reveal;
 pub mod run;
 pub mod slide;

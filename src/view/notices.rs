@@ -38,10 +38,14 @@ pub fn notices(
         Some(outcome) if let Some(findings) = findings => {
             let count = counted(findings.count(), "finding");
             let key = key_for(Action::Finding(Direction::Forward));
+            let headline = match findings.report.is_of_kernel() {
+                true => "the kernel refused the result".to_owned(),
+                false => outcome.headline(),
+            };
             match findings.is_open_at(navigator.place()) {
-                true => add(Role::Error, format!("{}: {count}", outcome.headline())),
-                false if !hints::are_shown() => add(Role::Error, outcome.headline()),
-                false => add(Role::Error, format!("{key} shows why {}", outcome.headline())),
+                true => add(Role::Error, format!("{headline}: {count}")),
+                false if !hints::are_shown() => add(Role::Error, headline),
+                false => add(Role::Error, format!("{key} shows why {headline}")),
             }
             if findings.is_of_input && findings.report.is_all_debug_info() {
                 add(Role::Warning, "--strip-debug runs the passes anyway".to_owned());

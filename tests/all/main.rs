@@ -26,6 +26,7 @@ mod gep;
 mod gep_passes;
 mod growth;
 mod history;
+mod kernel;
 mod layering;
 mod machine_oracles;
 mod machine_steps;

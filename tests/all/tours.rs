@@ -6,7 +6,8 @@ use crate::support::folder::Folder;
 use crate::support::terminal::Terminal;
 use crate::support::{Ran, in_crate, irstep, library, run};
 
-pub const NAMES: [&str; 6] = ["instcombine", "sroa", "tbaa", "bpf-core", "verifier", "miscompile"];
+pub const NAMES: [&str; 7] =
+    ["instcombine", "sroa", "tbaa", "bpf-core", "kernel", "verifier", "miscompile"];
 const STOP: &str = "[[stop]]\nat = 'input'\n";
 
 fn without_llvm() -> Command {

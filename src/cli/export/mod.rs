@@ -18,7 +18,7 @@ use crate::text::counted;
 use crate::tour::Subject;
 use crate::trace::{Id, SharedTrace, Step, Trace};
 use crate::tui;
-use crate::verifier::Report;
+use crate::view::findings::report_of;
 use crate::view::panel::Panel;
 use crate::view::slide::{Look, Slide, SlidePane, Talk};
 use steps::Steps;
@@ -209,7 +209,7 @@ impl Args {
     }
 
     fn markdown(&self, trace: &Trace, title: &str, slides: &[Slide]) -> Result<String> {
-        let report = Report::of(trace);
+        let report = report_of(trace);
         let llvm = self.input.recording.library();
         let mut sections = Vec::new();
         for slide in slides {

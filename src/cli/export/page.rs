@@ -8,6 +8,7 @@ use crate::cli::{pane, report, selection};
 use crate::export::page::{Colors, Contents, Stop, page};
 use crate::trace::{Id, Step, Trace};
 use crate::verifier::Report;
+use crate::view::findings::report_of;
 use crate::view::listing_request::LARGEST_WHOLE_MODULE;
 use crate::view::slide::Slide;
 
@@ -35,7 +36,7 @@ pub fn text(args: &Args, trace: &Trace, title: &str, chosen: &[Slide]) -> Result
         [] => (chosen.to_vec(), selection::choose(trace, &args.input.recording.functions)?.0),
         _ => behind_tour(trace, slides, &shown, args.noise),
     };
-    let report = Report::of(trace);
+    let report = report_of(trace);
     let is_admitted = |id| functions.as_ref().is_none_or(|admitted| admitted.contains(&id));
     steps.retain(|slide| blamed(trace, report.as_ref(), slide).is_none_or(is_admitted));
     let is_small = trace.sections().all(|it| it.input_size() <= LARGEST_WHOLE_MODULE);
@@ -67,7 +68,7 @@ pub fn text(args: &Args, trace: &Trace, title: &str, chosen: &[Slide]) -> Result
 /// Those that a tour's slide shows.
 fn functions_of(trace: &Trace, slide: &Slide) -> Result<Functions> {
     let own = match (slide.finding, trace.rewrite_at(slide.step)) {
-        (Some(_), _) => blamed(trace, Report::of(trace).as_ref(), slide).map(|id| vec![id]),
+        (Some(_), _) => blamed(trace, report_of(trace).as_ref(), slide).map(|id| vec![id]),
         _ if let Some(name) = slide.function.as_ref().filter(|name| !name.is_empty()) => {
             return Ok(selection::choose(trace, std::slice::from_ref(name))?.0);
         }

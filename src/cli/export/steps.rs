@@ -7,7 +7,7 @@ use crate::cli::show;
 use crate::judge::needs::Explainer;
 use crate::query::folds::folds;
 use crate::trace::{Ids, Numbered, Step, Trace};
-use crate::verifier::Report;
+use crate::view::findings::report_of;
 use crate::view::slide::Slide;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -77,7 +77,7 @@ impl Steps {
         let last = trace.last_step();
         let steps = Ids::new(self.from.unwrap_or(Step::FIRST), self.to.unwrap_or(last).next())
             .filter(is_wanted);
-        let report = self.is_all().then(|| Report::of(trace)).flatten();
+        let report = self.is_all().then(|| report_of(trace)).flatten();
         let findings = (0..report.map_or(0, |report| report.causes().len())).map(|finding| Slide {
             step: last,
             finding: Some(finding),

@@ -9,6 +9,8 @@ mod variable;
 
 use anyhow::{Result, bail};
 
+pub use needs::NeedEntry;
+
 use super::input::InputArgs;
 use super::selection::Where;
 use super::{Exit, report};

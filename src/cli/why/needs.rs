@@ -63,7 +63,7 @@ pub struct Answer<'a> {
 }
 
 #[derive(Serialize)]
-struct NeedEntry<'a> {
+pub struct NeedEntry<'a> {
     fact: &'a str,
     on: &'a str,
     counterexample: &'a str,
@@ -96,7 +96,7 @@ impl<'a> Answer<'a> {
 }
 
 impl<'a> NeedEntry<'a> {
-    fn new(trace: &Trace, need: &'a Need) -> Self {
+    pub fn new(trace: &Trace, need: &'a Need) -> Self {
         let mut lines = vec![
             format!("needs `{}`: {}", need.fact, need.says),
             format!("  on {}", need.line),

@@ -80,7 +80,9 @@ pub fn explanation(report: &Report, cause: &[&Finding]) -> Pictures {
         messages.sort_unstable();
         messages.dedup();
         let paragraphs = [("help", &*explanation.help), ("rule", rule.map_or("", |it| it.text))];
-        for (name, text) in paragraphs.into_iter().chain(messages.iter().map(|it| ("LLVM", *it))) {
+        for (name, text) in
+            paragraphs.into_iter().chain(messages.iter().map(|it| (cause[0].speaker(), *it)))
+        {
             if !text.is_empty() {
                 picture.gap();
                 picture.row(None).add(Ink::Accent, name);

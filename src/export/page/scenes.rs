@@ -12,6 +12,7 @@ use crate::query::caption::caption;
 use crate::text::{counted, one_line, plain_lines};
 use crate::trace::{Id, Rewrite, Step, Trace};
 use crate::verifier::{Finding, Report};
+use crate::view::findings::report_of;
 use crate::view::listing::{Breaks, Listing, Request, Source};
 use crate::view::names::{function_name, pass_name};
 use crate::view::notices::caveats;
@@ -21,7 +22,7 @@ use crate::view::{hints, reveal};
 
 /// The script's data, and the plain diffs.
 pub fn describe(trace: &Trace, contents: &Contents) -> (Data, String) {
-    let report = Report::of(trace);
+    let report = report_of(trace);
     let is_tour = !contents.slides.is_empty();
     let title = one_line(contents.title);
     let mut builder = Builder {
@@ -226,7 +227,7 @@ impl<'a> Builder<'a> {
 
     fn tell_finding(&self, scene: &mut Scene, slide: &Slide, cause: &[&Finding]) {
         let number = slide.finding.unwrap_or(0) + 1;
-        if let Some(culprit) = self.report.and_then(|it| it.culprit).filter(|_| number == 1) {
+        if let Some(culprit) = self.report.and_then(Report::breaker).filter(|_| number == 1) {
             let how = if culprit.is_direct { "cause" } else { "likely cause (inferred)" };
             let (step, pass) = (culprit.step, &scene.pass);
             scene.why = format!("{how}: step {step} of {pass}, {}", scene.caption);

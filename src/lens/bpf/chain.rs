@@ -89,21 +89,14 @@ impl<'a> Chain<'a> {
         let global = sites.module.global(load.load()?.pointer.global()?)?;
         self.root = DebugNode::new(sites.module, global.attachment(TYPE_ATTACHMENT)?);
         let Relocation::Access { question, indices, .. } = relocation else { return None };
-        let (mut container, mut dimension) = (self.root.clone()?, 0);
+        let container = self.root.clone()?;
         let (&first, rest) = indices.split_first()?;
         if question.is_about_enumerator() {
             self.enumerator = Some(container.bare()?.element(first)?.name().into());
             return None;
         }
         self.skipped = first;
-        for &index in rest.iter().take(NESTING_LIMIT) {
-            let link = self.links.push_mut(Link::new(container.clone(), dimension, index));
-            if link.kind() == "array" && dimension + 1 < container.bare()?.dimensions().len() {
-                dimension += 1;
-            } else {
-                (container, dimension) = (link.field()?.ty, 0);
-            }
-        }
+        self.links = Link::along(container, rest);
         Some(())
     }
 

@@ -1,6 +1,7 @@
 //! One step of an access, and what the pass works out about the field that it reaches.
 
 use super::relocation::Question;
+use crate::ir::NESTING_LIMIT;
 use crate::lens::debug_node::DebugNode;
 
 #[derive(Clone)]
@@ -32,6 +33,21 @@ pub type Refusal = String;
 impl<'a> Link<'a> {
     pub fn new(container: DebugNode<'a>, dimension: usize, index: u32) -> Self {
         Link { key: None, container, dimension, index, align: None, in_ir: None }
+    }
+
+    /// The steps of an access string from `root` on, as far as the debug info agrees with it.
+    pub fn along(root: DebugNode<'a>, indices: &[u32]) -> Vec<Self> {
+        let (mut links, mut next) = (Vec::new(), Some((root, 0)));
+        for &index in indices.iter().take(NESTING_LIMIT) {
+            let Some((container, dimension)) = next else { break };
+            let dimensions = container.bare().map_or(0, |bare| bare.dimensions().len());
+            let link: &Link = links.push_mut(Link::new(container.clone(), dimension, index));
+            next = match link.kind() == "array" && dimension + 1 < dimensions {
+                true => Some((container, dimension + 1)),
+                false => link.field().map(|field| (field.ty, 0)),
+            };
+        }
+        links
     }
 
     /// `struct`, `union` or `array`, which includes indexing a pointer.

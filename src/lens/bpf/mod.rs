@@ -9,10 +9,13 @@ mod predict;
 mod relocation;
 mod sites;
 mod source;
+mod spelling;
 #[cfg(test)]
 mod tests;
 
 pub use json::json;
+pub use relocation::Relocation;
+pub use spelling::Spelling;
 
 use super::{LensInput, keyed};
 use crate::ir::{Function, Module, Placed};

@@ -49,6 +49,11 @@ impl Question {
         self as usize <= Question::RightShift as usize
     }
 
+    pub fn is_about_existence(self) -> bool {
+        use Question::{EnumeratorExists, FieldExists, TypeExists, TypeMatches};
+        matches!(self, FieldExists | TypeExists | EnumeratorExists | TypeMatches)
+    }
+
     pub fn is_about_enumerator(self) -> bool {
         matches!(self, Question::EnumeratorExists | Question::EnumeratorValue)
     }

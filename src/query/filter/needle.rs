@@ -3,8 +3,13 @@
 //! A word never spans a template and an operand, so a line can hold the text only if its parts
 //! hold all the words. That is decided once for each interned text and once for each operand.
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::lexer::{TokenKind, tokens};
 use crate::ir::name::{demangle_embedded, unquote};
+use crate::lens::Spelling;
+use crate::query::lineage::birth;
+use crate::trace::to_ir::Snapshots;
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Moment, Rewrite, TextId, Trace, View};
 
 /// Set in a mask that has been worked out. Each lower bit stands for a word.
@@ -22,6 +27,10 @@ pub struct Needle {
     /// Whether the text may be in any line that an entity had up to `recorded`.
     in_lives: Vec<Option<bool>>,
     recorded: Moment,
+    /// The text as libbpf's name for a CO-RE relocation, if it can be one.
+    spelling: Option<Spelling>,
+    /// Whether each global that has been seen is such a relocation.
+    relocations: FxHashMap<Id, bool>,
 }
 
 impl Needle {
@@ -43,17 +52,42 @@ impl Needle {
             in_references,
             in_lives,
             recorded,
+            spelling: Spelling::leading(text).filter(|it| it.1 == text.len()).map(|it| it.0),
+            relocations: FxHashMap::default(),
         }
     }
 
+    /// Whether `id` is, or uses, a relocation that libbpf would call by the text.
+    fn is_relocated(&mut self, view: View, id: Id) -> bool {
+        let (trace, Some(spelling)) = (view.trace, &self.spelling) else { return false };
+        let mut globals = view
+            .content(id)
+            .operands
+            .iter()
+            .chain([&id])
+            .filter(|&&it| trace.kind(it) == Kind::Global);
+        globals.any(|&global| {
+            *self.relocations.entry(global).or_insert_with(|| {
+                // The pass makes the global, and then gives it its type, within one step.
+                let step = birth(trace, global).and_then(|born| trace.step_of(born));
+                let made = step.and_then(|step| trace.after_step(step));
+                let view = trace.at(made.unwrap_or(trace.section_of(global).start()));
+                let name = unquote(view.name(global));
+                name.starts_with("llvm.")
+                    && spelling.fits(&Snapshots::default().module(view, &[]), &name)
+            })
+        })
+    }
+
     pub fn is_in(&mut self, view: View, id: Id) -> bool {
-        self.may_be_in(view, id) && self.is_in_text(&view.line(id))
+        self.may_be_in(view, id) && (self.is_relocated(view, id) || self.is_in_text(&view.line(id)))
     }
 
     /// For an entity of several lines, such as a `switch`.
     pub fn is_in_line(&mut self, view: View, id: Id, index: usize) -> bool {
         self.may_be_in(view, id)
-            && view.line(id).split('\n').nth(index).is_some_and(|line| self.is_in_text(line))
+            && (self.is_relocated(view, id)
+                || view.line(id).split('\n').nth(index).is_some_and(|line| self.is_in_text(line)))
     }
 
     /// How many more of the lines that `rewrite` touches hold the text after it than before.
@@ -113,6 +147,7 @@ impl Needle {
         // The word `attributes` is in no template.
         has_words && !(self.is_plain && in_holes == KNOWN && is_missing_from_template())
             || trace.kind(id) == Kind::Attributes
+            || self.is_relocated(view, id)
     }
 
     fn in_text(&mut self, trace: &Trace, id: TextId) -> u8 {

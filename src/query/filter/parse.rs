@@ -4,6 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::{Condition, Filter, KEYS, KINDS, MARKS, VERDICTS};
 use crate::ir::Opcode;
+use crate::lens::Spelling;
 use crate::text::{Mistake, did_you_mean};
 
 /// How deep parentheses and `not` may nest.
@@ -96,6 +97,16 @@ impl<'a> Parser<'a> {
                 Err(self.mistake(format!("expected a condition; the opcode is `op:{word}`")))
             }
             "&&" | "&" | "||" | "|" | "!" => Err(self.mistake("write `and`, `or` or `not`")),
+            // What libbpf prints has spaces and parentheses, and needs no quotes.
+            _ if let Some((spelling, length)) = Spelling::leading(&self.text[start..])
+                && spelling.is_unmistakable =>
+            {
+                self.at += length;
+                Ok(Filter::Holds(
+                    Condition::Text(self.text[start..self.at].to_owned()),
+                    start..self.at,
+                ))
+            }
             _ => {
                 let key = key_of(word);
                 if let Some(key) = key.filter(|key| !KEYS.contains(key)) {

@@ -21,6 +21,8 @@ pub struct Check {
     pub bits: Option<u32>,
     /// The constant bytes that were added to the tested pointer, where they are plain to see.
     pub offset: Option<i64>,
+    /// More than constants were added, or the pointer is one of several.
+    pub has_variable_offset: bool,
 }
 
 impl Check {
@@ -35,7 +37,12 @@ impl Check {
             operands.find_map(|it| Some((it, stems(view, it).find(|&it| sources.holds(it))?)))?;
         let check = Check::plain(view, id, on);
         let offset = check.is_of_pointers.then(|| offset(view, tested)).flatten();
-        (!is_mask || check.limit.is_some()).then_some(Check { offset, ..check })
+        let has_variable_offset = stems(view, tested).any(|id| is_variable(view, id));
+        (!is_mask || check.limit.is_some()).then_some(Check {
+            offset,
+            has_variable_offset,
+            ..check
+        })
     }
 
     /// What the line itself tells.
@@ -52,6 +59,7 @@ impl Check {
             is_of_pointers: matches!(ty, Some(Type::Ptr(_))),
             bits: ty.and_then(Type::int_width),
             offset: None,
+            has_variable_offset: false,
         }
     }
 
@@ -112,4 +120,11 @@ fn offset(view: View, pointer: Id) -> Option<i64> {
         let gep = line.gep().filter(|gep| gep.source.int_width() == Some(8))?;
         sum.checked_add(gep.indices.first()?.int().unwrap_or(0) as i64)
     })
+}
+
+/// Whether `id` chooses among addresses, or adds an offset that is no constant.
+pub fn is_variable(view: View, id: Id) -> bool {
+    let line = Instruction::parse(view.line(id));
+    matches!(line.opcode, Opcode::Phi | Opcode::Select)
+        || line.gep().is_some_and(|gep| gep.indices.iter().any(|index| index.int().is_none()))
 }

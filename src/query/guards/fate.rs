@@ -135,7 +135,11 @@ impl Ending<'_> {
                 self.sources.holds(self.user) || self.sources.accesses().contains(&self.user);
             let is_skipped =
                 view.content(id).operands.contains(&new) && trace.kind(new) != Kind::Constant;
-            return (is_ours && is_skipped).then_some(Fate::Removed);
+            // One that only repeats another, or only widens 32 bits, guards nothing.
+            let is_repeat = mask_name(view, new) == Some("and")
+                && Check::plain(view, new, new).limit == self.check.limit;
+            let is_idle = is_repeat || self.check.limit == Some(u32::MAX.into());
+            return (is_ours && is_skipped && !is_idle).then_some(Fate::Removed);
         }
         if trace.kind(new) == Kind::Constant {
             return (!view.is_undefined(new)).then_some(Fate::Removed);

@@ -8,7 +8,7 @@ mod flow;
 mod lapses;
 mod sources;
 
-pub use check::{Check, stems};
+pub use check::{Check, is_variable, stems};
 pub use flow::{around, moved_above};
 pub use lapses::{Lapse, Lapses, Outcome};
 pub use sources::{Operands, Sources, variables};

@@ -29,25 +29,27 @@ pub fn lines(context: DrawContext, findings: &Findings, width: usize) -> Vec<Lin
     let DrawContext { trace, theme, .. } = context;
     let Finding { explanation, rule, .. } = findings.current();
     let say = |name: &str, role: Role, text: &str| {
-        let name = theme.span(Role::Dim, format!("{name:<MARGIN$}"));
+        let name = theme.span(Role::Dim, format!("{name:<0$} ", MARGIN - 1));
         let lines = wrap(&[name, theme.span(role, one_line(text))], width, MARGIN);
         lines.into_iter().filter(|_| !text.is_empty()).collect::<Vec<_>>()
     };
     let mut lines = wrap(&[theme.span(Role::Error, one_line(&explanation.title))], width, 2);
-    if let Some(culprit) = findings.report.culprit.filter(|_| findings.selected == 0) {
+    if let Some(culprit) = findings.report.breaker().filter(|_| findings.selected == 0) {
         let rewrite = &trace.rewrites()[culprit.step];
         let how = if culprit.is_direct { "left it so" } else { "is the likely cause (inferred)" };
         let (pass, caption) = (pass_name(trace.pass(rewrite)), caption(trace, rewrite));
         lines.extend(say("cause", Role::Strong, &format!("this step of {pass} {how}: {caption}")));
     }
     lines.extend(unlisted(context, findings, width));
-    lines.extend(explanation.evidence.rows.iter().map(|row| styled(row, theme)));
+    let (gist, details) = findings.current().gist_and_details();
+    lines.extend(gist.iter().map(|row| styled(row, theme)));
     lines.extend(say("help", Role::AddedMark, &explanation.help));
+    lines.extend(details.iter().map(|row| styled(row, theme)));
     if let Some(rule) = rule {
         lines.extend(say("rule", Role::Text, rule.text));
         let mut seen = std::collections::HashSet::new();
         for finding in findings.merged().filter(|finding| seen.insert(&finding.message)) {
-            lines.extend(say("LLVM", Role::Dim, &finding.message));
+            lines.extend(say(finding.speaker(), Role::Dim, &finding.message));
         }
     }
     lines

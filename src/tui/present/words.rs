@@ -159,11 +159,11 @@ fn explanation(context: DrawContext, finding: &Finding) -> Vec<Paragraph> {
         (!text.is_empty()).then_some(spans)
     };
     let first = debugger.open_findings().filter(|findings| findings.selected == 0);
-    let cause = first.and_then(|findings| findings.report.culprit).and_then(|culprit| {
+    let cause = first.and_then(|findings| findings.report.breaker()).and_then(|culprit| {
         let name = if culprit.is_direct { "cause: " } else { "likely cause (inferred): " };
         named(name, &headline(context.trace, &context.debugger.navigator))
     });
-    let evidence = finding.explanation.evidence.rows.iter().map(|row| styled(row, theme).spans);
+    let evidence = finding.gist_and_details().0.iter().map(|row| styled(row, theme).spans);
     cause.into_iter().chain(evidence).chain(named("help: ", &finding.explanation.help)).collect()
 }
 

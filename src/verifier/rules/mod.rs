@@ -12,6 +12,7 @@ mod exceptions;
 mod globals;
 mod instructions;
 mod intrinsics;
+mod kernel;
 mod macros;
 mod metadata;
 mod places;
@@ -24,6 +25,7 @@ mod tests;
 mod warnings;
 
 use super::{Case, Explanation};
+pub use kernel::{Complaint, RULES as KERNEL_RULES};
 pub use warnings::RULES as WARNINGS;
 
 pub struct Rule {
@@ -63,7 +65,7 @@ pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
 }
 
 pub fn rule_named(code: &str) -> Option<&'static Rule> {
-    all_rules().chain(WARNINGS).find(|rule| rule.code == code)
+    all_rules().chain(WARNINGS).chain(KERNEL_RULES).find(|rule| rule.code == code)
 }
 
 pub(super) fn explain(case: &Case) -> Option<(&'static Rule, Explanation)> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{FAMILIES, Rule, WARNINGS, all_rules};
+use super::{FAMILIES, KERNEL_RULES, Rule, WARNINGS, all_rules};
 use crate::protocol::Refusal;
 use crate::testing::verify;
 use crate::text::{Ink, Row};
@@ -81,7 +81,10 @@ fn each_example_fails_and_its_repair_passes() {
 #[test]
 fn no_code_is_used_twice() {
     let mut codes = std::collections::HashSet::from(["parse"]);
-    all_rules().chain(WARNINGS).for_each(|rule| assert!(codes.insert(rule.code), "{}", rule.code));
+    all_rules()
+        .chain(WARNINGS)
+        .chain(KERNEL_RULES)
+        .for_each(|rule| assert!(codes.insert(rule.code), "{}", rule.code));
 }
 
 #[test]
@@ -97,5 +100,7 @@ fn the_reference_is_fresh() {
     }
     let codes: Vec<String> = WARNINGS.iter().map(|rule| format!("`{}`", rule.code)).collect();
     write!(page, "\n## Warnings\n\n{}\n", codes.join(", ")).unwrap();
+    let codes: Vec<String> = KERNEL_RULES.iter().map(|rule| format!("`{}`", rule.code)).collect();
+    write!(page, "\n## The kernel's BPF verifier\n\n{}\n", codes.join(", ")).unwrap();
     crate::testing::assert_fresh("docs/reference/codes.md", &page);
 }

@@ -6,7 +6,7 @@ pub mod facts;
 mod history;
 mod overview;
 pub mod selection;
-mod source;
+pub(super) mod source;
 
 use std::sync::Arc;
 

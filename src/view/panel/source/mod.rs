@@ -16,8 +16,9 @@ use crate::text::{Ink, Picture, Row, clipped, counted, one_line};
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Kind, Trace, View};
 use colours::Colours;
-use files::{Contents, Files};
-use location::{Frame, frames};
+use files::Contents;
+pub use files::Files;
+pub use location::{Frame, frames};
 use quote::quote;
 
 /// How many lines are listed when the whole file is asked for.

@@ -1,0 +1,16 @@
+// Nothing bounds the index.
+#include "common.h"
+
+__u64 slots[32];
+
+SEC("raw_tp/sys_enter")
+int count(struct bpf_raw_tracepoint_args *ctx)
+{
+	__u64 slot = ctx->args[0];
+#ifdef FIXED
+	if (slot >= 32)
+		return 0;
+#endif
+	slots[slot]++;
+	return 0;
+}
