@@ -50,7 +50,7 @@ const CHATTER: [&str; 22] = [
 ];
 
 /// One program that the kernel would not load.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Refusal {
     /// Not every loader names it.
     pub program: Option<String>,
@@ -60,7 +60,7 @@ pub struct Refusal {
     pub message: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Visit {
     pub slot: usize,
     /// Such as `(0f) r1 += r0`, or libbpf's `<invalid CO-RE relocation>`.
@@ -76,7 +76,7 @@ pub fn read(bytes: &[u8]) -> Vec<Refusal> {
     lines.iter().for_each(|line| reader.take(line));
     reader.close(None);
     let mut seen = FxHashSet::default();
-    reader.refusals.retain(|refusal| seen.insert(refusal.clone()));
+    reader.refusals.retain(|refusal| seen.insert(refusal.essence()));
     // A program may print an error in short, and then in full.
     reader.refusals.dedup_by(|later, earlier| {
         let is_same = earlier.path.len() <= 1
@@ -249,6 +249,12 @@ fn tidy(text: &str) -> String {
 impl Refusal {
     pub fn reason(&self) -> String {
         self.message.join("; ")
+    }
+
+    /// What stays the same when a loader tries again: all but the addresses of maps.
+    fn essence(&self) -> (Option<String>, String, Vec<(usize, String)>) {
+        let visits = self.path.iter().filter(|visit| !visit.text.starts_with("(18)"));
+        (self.program.clone(), self.reason(), visits.map(|it| (it.slot, it.text.clone())).collect())
     }
 
     /// The register that the reason names first.

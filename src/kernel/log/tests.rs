@@ -45,7 +45,10 @@ fn what_a_logger_adds_changes_nothing() {
         format!("{{\"level\":\"error\",\"log\":{}}}", quoted(PLAIN).replace('>', "\\u003e")),
         format!("{{\"log\":{}}}", quoted(&format!("level=error err={}", quoted(PLAIN)))),
         serde_json::to_string(&PLAIN.lines().collect::<Vec<_>>()).unwrap(),
-        format!("starting\n{PLAIN}trying again\n{PLAIN}giving up\n"),
+        format!(
+            "starting\n{PLAIN}trying again\n{}giving up\n",
+            PLAIN.replace("= 0xffff", "= 0xeeee")
+        ),
     ] {
         assert_eq!(only(&text), only(PLAIN), "{text}");
     }
