@@ -58,6 +58,10 @@ impl<'a> Node<'a> {
         };
         Node { id, line, output, input, writer: None, reader: None, is_constant: false }
     }
+
+    fn only_sets_flags(&self) -> bool {
+        self.line.results == 0 && self.line.memory.is_empty() && !self.line.is_call()
+    }
 }
 
 fn is_physical(place: &str) -> bool {
@@ -125,7 +129,7 @@ impl<'a> Flow<'a> {
                 // What selection made for an unknown instruction is not part of its user's code.
                 let may_serve = match node.input {
                     Some(_) => run.is_selection || round > 1,
-                    None => !run.is_selection || node.is_constant,
+                    None => !run.is_selection || node.is_constant || node.only_sets_flags(),
                 };
                 if may_serve && run.is_open(provenance, node.id) {
                     self.serve(provenance, node);
@@ -178,7 +182,7 @@ impl<'a> Flow<'a> {
             return value(&writer);
         }
         if is_physical(input) {
-            return self.arguments.get(node.output?).copied();
+            return self.arguments.get(node.output?).copied().or_else(|| landing_pad(run, node.id));
         }
         let held = held.entry(input).or_insert_with(|| {
             // Where several blocks write a register, it holds their phi.
@@ -195,6 +199,14 @@ impl<'a> Flow<'a> {
             .find(|it| held.all.contains(it))
             .or(held.likeliest)
     }
+}
+
+/// Its values arrive in registers, as arguments do.
+fn landing_pad(run: &Run, line: Id) -> Option<Id> {
+    let view = run.after;
+    let block = view.trace.origin(view.parent(line).filter(|_| run.is_selection)?)?;
+    let first = instructions(view, block).find(|&id| view.opcode(id) != Opcode::Phi)?;
+    (view.opcode(first) == Opcode::LandingPad).then_some(first)
 }
 
 /// By their virtual registers. Known only where each argument that is used has one register.
