@@ -19,10 +19,14 @@ pub struct Input {
 impl Input {
     /// LLVM's parser refuses a byte order mark, and reads only UTF-8.
     pub fn of_file(name: String, bytes: Vec<u8>) -> Input {
-        let bytes = match encoding_rs::Encoding::for_bom(&bytes) {
+        let mut bytes = match encoding_rs::Encoding::for_bom(&bytes) {
             Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
             None => embedded_bitcode(&bytes).map(<[u8]>::to_vec).unwrap_or(bytes),
         };
+        // LLVM counts lines by `\n` alone.
+        if !bytes.contains(&b'\n') && str::from_utf8(&bytes).is_ok() {
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
         Input { name, bytes }
     }
 }

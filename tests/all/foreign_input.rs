@@ -111,3 +111,11 @@ fn each_other_kind_of_file_is_named_with_the_way_on() {
         assert!(!said.contains(char::REPLACEMENT_CHARACTER) && !said.contains("\\x"), "{said}");
     }
 }
+
+#[test]
+fn lines_that_end_in_a_bare_carriage_return_are_counted() {
+    let folder = Folder::new();
+    folder.write("old.ll", TIMES_EIGHT.replace("mul", "mule").replace('\n', "\r"));
+    let ran = folder.run("verify old.ll").exits(1);
+    assert!((ran.stdout + &ran.stderr).contains("old.ll:2:8"));
+}
