@@ -9,7 +9,7 @@ use super::{MachineFunction, MachineInstruction, selection, support};
 use crate::llvm::api::{Opaque, address_of, bytes_at};
 use crate::llvm::hooks::trampoline;
 use crate::llvm::unwind::{self, Stack};
-use crate::llvm::{Caller, Value, jump};
+use crate::llvm::{Caller, Module, Value, jump};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Deed {
@@ -40,6 +40,7 @@ type Create = unsafe extern "C" fn(usize, usize, usize, usize) -> usize;
 thread_local! {
     static ORIGINAL_CREATE: Cell<Option<Create>> = const { Cell::new(None) };
     static IS_WATCHING: Cell<bool> = const { Cell::new(false) };
+    static FUNCTION: Cell<Option<(Module, Value)>> = const { Cell::new(None) };
     static HEARD: RefCell<Vec<Heard>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -62,14 +63,23 @@ pub(super) fn enable() {
     }
 }
 
-/// Says whether to listen during the pass that is about to run, on `function` if that exists yet.
-pub fn watch(is_wanted: bool, function: Option<MachineFunction>) {
+/// Says whether to listen during the pass that is about to run, on `function` or on the module.
+pub fn watch(is_wanted: bool, module: Module, function: Option<Value>) {
     IS_WATCHING.set(is_wanted && ORIGINAL_CREATE.get().is_some());
-    function.into_iter().for_each(attach);
+    FUNCTION.set(function.map(|function| (module, function)));
+    attach_to_function();
 }
 
-/// This is where a new function is first met, and where the delegate comes back once a pass has
-/// taken its own away.
+/// Selection calls this too, since a library may have inlined its calls of `CreateMachineInstr`.
+pub(super) fn attach_to_function() {
+    FUNCTION
+        .get()
+        .and_then(|(module, it)| module.machine_function(it))
+        .into_iter()
+        .for_each(attach);
+}
+
+/// The delegate comes back here, once a pass has taken its own away.
 unsafe extern "C" fn create(function: usize, kind: usize, location: usize, flag: usize) -> usize {
     attach(MachineFunction(function));
     let original = ORIGINAL_CREATE.get().expect("it was set with the jump");

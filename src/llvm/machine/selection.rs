@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
-use super::MachineInstruction;
+use super::{MachineInstruction, delegate};
 use crate::llvm::api::{address_of, field};
 use crate::llvm::{Caller, Metadata, Value, jump};
 
@@ -87,6 +87,7 @@ unsafe extern "C" fn legalize(graph: usize, unused: usize) -> usize {
 }
 
 unsafe extern "C" fn emit(scheduler: usize, position: usize) -> usize {
+    delegate::attach_to_function();
     // SAFETY: the graph was just legalized and selected, and LLVM's call is passed on.
     unsafe {
         SELECTION.with_borrow_mut(|selection| selection.read_graph());

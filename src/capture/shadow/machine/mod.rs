@@ -82,7 +82,7 @@ impl Shadow {
 
     fn give_up_machine_code(&mut self, reason: &str) {
         self.machines.is_readable = false;
-        machine::watch(false, None);
+        machine::watch(false, self.module, None);
         let message = self.intern(&format!("irstep does not record the machine code: {reason}"));
         let (name, function, block) = (TextId::default(), None, None);
         let remark = wire::Remark { kind: RemarkKind::Warning, name, message, function, block };
@@ -94,7 +94,7 @@ impl Shadow {
         if self.machines.is_readable {
             let value = function.and_then(|id| self.get(id)?.value);
             let is_wanted = function.is_none_or(|function| self.is_kept(function));
-            machine::watch(is_wanted, value.and_then(|it| self.module.machine_function(it)));
+            machine::watch(is_wanted, self.module, value);
         }
     }
 
