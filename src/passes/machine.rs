@@ -38,6 +38,15 @@ const DESCRIPTIONS: &[(&str, &str)] = &[
     ("pseudo instruction expansion pass", "turns pseudo-instructions, such as copies, into real ones"),
     ("Branch Probability Basic Block Placement", "orders the blocks so that the likely path falls through"),
     ("Live DEBUG_VALUE analysis", "carries the locations of variables from block to block"),
+    ("Live Interval Analysis", "works out where each register is live, and drops the marks that this replaces"),
+    ("Debug Variable Analysis", "takes the locations of variables aside until registers are chosen"),
+    ("Process Implicit Definitions", "marks the uses of an undefined register, and removes its definition"),
+    ("Remove unreachable machine basic blocks", "removes the blocks that nothing leads to, and renumbers the rest"),
+    ("Shrink Wrapping analysis", "finds the smallest part of the function that needs a frame"),
+    ("Execution Dependency Fix", "picks the integer or floating-point form of a vector instruction to suit its neighbours"),
+    ("BreakFalseDeps", "keeps an instruction from waiting for a register whose old value it does not need"),
+    ("insert CFI instructions if needed", "mends the unwind rules of blocks that were moved"),
+    ("BPF PreEmit SimplifyPatchable", "folds the load of a CO-RE relocation into the instruction that the loader patches"),
     ("Assembly Printer", "writes the instructions out"),
 ];
 

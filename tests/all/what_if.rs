@@ -261,7 +261,7 @@ fn with_codegen_each_run_has_its_assembly_and_the_back_end_stays_on() {
     terminal.press("G").shows("assembly  the same");
 
     let mut terminal = Terminal::spawn(irstep().args(["--sample", "amdgpu-offsets"]), 80, 24);
-    terminal.shows("3 rewrites").press("n").shows("▸CodeGen Prepare").press("O");
+    terminal.shows("rewrites in all").press("n").shows("▸CodeGen Prepare").press("O");
     terminal.shows("a pass of the back end cannot be switched off");
 }
 

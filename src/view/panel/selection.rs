@@ -7,7 +7,7 @@ use super::{Request, Subject};
 use crate::ir::lexer::{TokenKind, respelled, tokens};
 use crate::ir::machine_words::{WordKind, Words};
 use crate::ir::name::unquote;
-use crate::query::caption::{name, statement};
+use crate::query::caption::{name, readable, statement};
 use crate::query::selected::{Pair, Selected, SelectedBlock};
 use crate::text::{Ink, Picture, Row};
 use crate::trace::{Id, Kind, Trace, View};
@@ -15,6 +15,8 @@ use crate::trace::{Id, Kind, Trace, View};
 pub const ABSENCE: &str = "There is no machine code here. With --codegen, selection makes it.";
 /// The columns between the two sides.
 const LINK: usize = 5;
+/// In fewer columns, two sides that are both cut short would say too little.
+const NARROW: usize = 64;
 
 pub fn draw(Request { trace, subject, shape, .. }: Request) -> Picture {
     let selected = subject.function.and_then(|id| Selected::of(trace, id, subject.span.after));
@@ -44,51 +46,78 @@ fn in_view<'a>(trace: &Trace, selected: &'a Selected, subject: Subject) -> Vec<&
 }
 
 pub fn picture(view: View, blocks: &[&SelectedBlock], cursor: Option<Id>, width: usize) -> Picture {
-    let mut picture = Picture::default();
-    let pairs = || blocks.iter().flat_map(|block| &block.pairs);
-    let widest = |spell: &dyn Fn(&Pair) -> Option<String>| {
-        pairs().filter_map(spell).map(|it| it.width()).max().unwrap_or(0)
-    };
-    let room = width.saturating_sub(LINK);
-    let right = widest(&|pair| Some(statement(view, pair.machine?)));
-    let most = room.saturating_sub(right).max(room / 2);
-    // Types decide what is selected, so they are shown where there is room.
-    let has_types = widest(&|pair| Some(typed(view, pair.ir?))) <= most;
-    let spell = |id| if has_types { typed(view, id) } else { statement(view, id) };
-    let labels = blocks.iter().filter_map(|block| Some(name(view, block.ir?).width())).max();
-    let left = widest(&|pair| pair.ir.map(spell)).max(labels.unwrap_or(0)).min(most);
+    let (mut picture, columns) = (Picture::default(), Columns::new(view, blocks, width));
     let key =
         |ids: [Option<Id>; 2]| cursor.filter(|_| ids.contains(&cursor)).or(ids[0]).map(|id| id.0);
     for block in blocks {
         picture.gap();
         let (label, first) =
             (block.ir.map(|id| name(view, id)).unwrap_or_default(), block.machine[0]);
-        let heading = picture.row(key([Some(first), block.ir])).cell(Ink::Strong, &label, left);
-        heading.pad_to(left + LINK).add(Ink::Strong, view.name(first));
+        let heading = picture.row(key([Some(first), block.ir]));
+        match columns.left {
+            Some(left) => heading.cell(Ink::Strong, &label, left).pad_to(left + LINK),
+            None if label.is_empty() => heading,
+            None => heading.add(Ink::Strong, label).add(Ink::Dim, " → "),
+        };
+        heading.add(Ink::Strong, view.name(first));
         for group in block.pairs.chunk_by(|one, next| one.ir == next.ir) {
             for (index, pair) in group.iter().enumerate() {
-                let row = picture.row(key([pair.machine, pair.ir]));
-                let is_first = index == 0;
-                if let Some(ir) = pair.ir.filter(|_| is_first) {
-                    add_ir(row, view, ir, &spell(ir), pair.machine.is_some());
-                    row.clip(left);
+                let (own, mut row) = (key([pair.machine, pair.ir]), Row::default());
+                if let Some(ir) = pair.ir.filter(|_| index == 0) {
+                    let text =
+                        if columns.has_types { typed(view, ir) } else { statement(view, ir) };
+                    add_ir(&mut row, view, ir, &text, pair.machine.is_some());
+                    row.clip(columns.left.unwrap_or(width));
+                    if columns.left.is_none() && pair.machine.is_some() {
+                        picture.rows.push(Row { key: Some(ir.0), ..std::mem::take(&mut row) });
+                    }
                 }
-                let Some(machine) = pair.machine else { continue };
-                let link = match (is_first, index + 1 == group.len()) {
-                    _ if pair.ir.is_none() => "",
-                    (true, true) => " ─── ",
-                    (true, false) => " ─┬─ ",
-                    (false, false) => "  ├─ ",
-                    (false, true) => "  └─ ",
-                };
-                row.pad_to(left).add(Ink::Accent, link).pad_to(left + LINK);
-                add_machine(row, view, machine);
+                if let Some(machine) = pair.machine {
+                    let link =
+                        match (index == 0 && columns.left.is_some(), index + 1 == group.len()) {
+                            _ if pair.ir.is_none() => "",
+                            (true, true) => " ─── ",
+                            (true, false) => " ─┬─ ",
+                            (false, false) => "  ├─ ",
+                            (false, true) => "  └─ ",
+                        };
+                    let left = columns.left.unwrap_or(0);
+                    row.pad_to(left).add(Ink::Accent, link).pad_to(left + LINK);
+                    add_machine(&mut row, view, machine);
+                }
+                picture.rows.push(Row { key: own, ..row });
             }
         }
     }
     picture.rows.iter_mut().for_each(|row| row.clip(width));
     picture.focus = cursor.and_then(|id| picture.rows.iter().position(|row| row.key == Some(id.0)));
     picture
+}
+
+struct Columns {
+    /// The width of the IR. With `None`, each line of it stands above its machine code.
+    left: Option<usize>,
+    /// Types decide what is selected, so they are shown where there is room.
+    has_types: bool,
+}
+
+impl Columns {
+    fn new(view: View, blocks: &[&SelectedBlock], width: usize) -> Columns {
+        let widest = |side: fn(&Pair) -> Option<Id>, spell: fn(View, Id) -> String| {
+            let ids = blocks.iter().flat_map(|block| &block.pairs).filter_map(side);
+            ids.map(|id| spell(view, id).width()).max().unwrap_or(0)
+        };
+        let (short, long) = (widest(|pair| pair.ir, statement), widest(|pair| pair.ir, typed));
+        let (right, room) = (widest(|pair| pair.machine, statement), width.saturating_sub(LINK));
+        if width < NARROW && short + right > room {
+            return Columns { left: None, has_types: long <= width };
+        }
+        let most = room.saturating_sub(right).max(room / 2);
+        let labels = blocks.iter().filter_map(|block| Some(name(view, block.ir?).width())).max();
+        let has_types = long <= most;
+        let left = if has_types { long } else { short }.max(labels.unwrap_or(0));
+        Columns { left: Some(left.min(most)), has_types }
+    }
 }
 
 pub fn json(view: View, function: Id, blocks: &[&SelectedBlock]) -> Value {
@@ -116,9 +145,7 @@ fn typed(view: View, id: Id) -> String {
     let end = ["\n", ", align ", ", !"].iter().filter_map(|it| line.find(it)).min();
     respelled(&line[..end.unwrap_or(line.len())], |token| {
         let is_name = matches!(token.kind, TokenKind::Local | TokenKind::Global);
-        is_name.then(|| {
-            format!("{}{}", &token.text[..1], crate::query::caption::readable(&token.text[1..]))
-        })
+        is_name.then(|| format!("{}{}", &token.text[..1], readable(&token.text[1..])))
     })
 }
 
