@@ -8,6 +8,7 @@ use clap::builder::PossibleValue;
 
 use crate::lens::{Costs, Lens, LensInput};
 use crate::query::Span;
+use crate::query::lineage::Kin;
 use crate::query::selected::Selected;
 use crate::rerun::cost::{Inquiry, has_gep, without_target};
 use crate::rerun::facts;
@@ -101,7 +102,9 @@ pub fn selection(view: View, step: Option<&Rewrite>, functions: &[Id], as_json: 
         .map(|id| trace.ir_function(id))
         .filter(|id| functions.contains(id));
     for &function in if own.is_some() { own.as_slice() } else { functions } {
-        let Some(selected) = Selected::of(trace, function, view.moment) else { continue };
+        let Some(selected) = Selected::of(trace, &mut Kin::default(), function, view.moment) else {
+            continue;
+        };
         let blocks = match step.filter(|_| own.is_some()) {
             Some(step) => selected.made_in(trace, step.into()),
             None => selected.blocks.iter().collect(),

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Span;
-use super::lineage::birth;
+use super::lineage::{Kin, Link, birth};
 use crate::trace::{Id, Kind, Moment, Trace, View};
 
 pub struct Selected {
@@ -20,16 +20,18 @@ pub struct SelectedBlock {
     pub pairs: Vec<Pair>,
 }
 
-/// A machine instruction with the IR that it was seen to come from, or either alone.
-#[derive(Clone, Copy)]
+/// A machine instruction with the IR that it comes from, or either alone.
+#[derive(Clone, Copy, Default)]
 pub struct Pair {
     pub ir: Option<Id>,
     pub machine: Option<Id>,
+    /// Selection was not seen to make the one for the other.
+    pub is_inferred: bool,
 }
 
 impl Selected {
     /// `function` may be IR or machine code. `None` unless its selection has begun by `moment`.
-    pub fn of(trace: &Trace, function: Id, moment: Moment) -> Option<Selected> {
+    pub fn of(trace: &Trace, kin: &mut Kin, function: Id, moment: Moment) -> Option<Selected> {
         let function = trace.machine_function(function)?;
         let born = birth(trace, function).filter(|born| born.before() < moment)?;
         let view = trace.at(trace.runs()[trace.rewrites()[trace.step_of(born)?].run].after);
@@ -44,9 +46,12 @@ impl Selected {
             });
             blocks[index].machine.push(block);
         }
-        let linked = view.lines(function).filter(|&id| trace.kind(id) == Kind::Instruction);
-        let linked = linked.filter_map(|id| trace.origin(id)).collect();
-        blocks.iter_mut().for_each(|block| block.pair_up(view, &linked));
+        let lines = view.lines(function).filter(|&id| trace.kind(id) == Kind::Instruction);
+        let provenance = kin.provenance(trace, function);
+        let sources: FxHashMap<Id, (Id, Link)> =
+            lines.filter_map(|id| Some((id, provenance.source(id)?))).collect();
+        let linked = sources.values().map(|&(ir, _)| ir).collect();
+        blocks.iter_mut().for_each(|block| block.pair_up(view, &sources, &linked));
         Some(Selected { moment: view.moment, blocks })
     }
 
@@ -66,23 +71,25 @@ impl SelectedBlock {
     }
 
     /// IR that is not `linked` goes before the first machine instruction of any IR below it.
-    fn pair_up(&mut self, view: View, linked: &FxHashSet<Id>) {
+    fn pair_up(&mut self, view: View, sources: &FxHashMap<Id, (Id, Link)>, linked: &FxHashSet<Id>) {
         let trace = view.trace;
         let instructions =
             |block| view.children(block).filter(|&id| trace.kind(id) == Kind::Instruction);
         let own: Vec<Id> = self.ir.into_iter().flat_map(instructions).collect();
         let positions: FxHashMap<Id, usize> = own.iter().copied().zip(0..).collect();
         let mut unlinked = own.iter().copied().filter(|id| !linked.contains(id)).peekable();
-        let alone = |ir| Pair { ir: Some(ir), machine: None };
+        let alone = |ir| Pair { ir: Some(ir), ..Pair::default() };
         for (index, &block) in self.machine.iter().enumerate() {
-            self.pairs.extend((index > 0).then_some(Pair { ir: None, machine: Some(block) }));
+            self.pairs
+                .extend((index > 0).then_some(Pair { machine: Some(block), ..Pair::default() }));
             for line in instructions(block) {
-                let ir = trace.origin(line);
+                let (ir, link) = sources.get(&line).copied().unzip();
+                let is_inferred = link.is_some_and(|link| link != Link::Selected);
                 let position = ir.and_then(|ir| positions.get(&ir).copied()).unwrap_or(0);
                 while let Some(earlier) = unlinked.next_if(|id| positions[id] < position) {
                     self.pairs.push(alone(earlier));
                 }
-                self.pairs.push(Pair { ir, machine: Some(line) });
+                self.pairs.push(Pair { ir, machine: Some(line), is_inferred });
             }
         }
         self.pairs.extend(unlinked.map(alone));

@@ -36,6 +36,7 @@ pub enum Panel {
 pub struct Cache {
     assembly: assembly::Cache,
     cfg: cfg::Cache,
+    selection: selection::Cache,
     source: source::Cache,
     history: history::Cache,
     overview: overview::Cache,
@@ -161,7 +162,7 @@ impl Panel {
                 picture.rows.extend(of_ir.rows);
                 picture
             }
-            Panel::Selection => selection::draw(request),
+            Panel::Selection => selection::draw(request, &mut cache.selection),
             Panel::Lens(lens) => draw_lens(lens, request),
             Panel::Cfg => cfg::draw(request, &mut cache.cfg),
             Panel::Source => source::draw(request, &mut cache.source),

@@ -8,9 +8,11 @@ use crate::ir::lexer::{TokenKind, respelled, tokens};
 use crate::ir::machine_words::{WordKind, Words};
 use crate::ir::name::unquote;
 use crate::query::caption::{name, readable, statement};
+use crate::query::lineage::Kin;
 use crate::query::selected::{Pair, Selected, SelectedBlock};
 use crate::text::{Ink, Picture, Row};
-use crate::trace::{Id, Kind, Trace, View};
+use crate::trace::{Id, Kind, View};
+use crate::view::machine;
 
 pub const ABSENCE: &str = "There is no machine code here. With --codegen, selection makes it.";
 /// The columns between the two sides.
@@ -18,31 +20,35 @@ const LINK: usize = 5;
 /// In fewer columns, two sides that are both cut short would say too little.
 const NARROW: usize = 64;
 
-pub fn draw(Request { trace, subject, shape, .. }: Request) -> Picture {
-    let selected = subject.function.and_then(|id| Selected::of(trace, id, subject.span.after));
-    let Some(selected) = selected else { return Picture::note(ABSENCE, shape.width) };
-    let shown = if shape.is_whole {
-        selected.blocks.iter().collect()
-    } else {
-        in_view(trace, &selected, subject)
-    };
-    picture(trace.at(selected.moment), &shown, subject.cursor, shape.width)
+#[derive(Default)]
+pub struct Cache {
+    kin: Kin,
 }
 
-/// Those that the step selects, or else the cursor's.
-fn in_view<'a>(trace: &Trace, selected: &'a Selected, subject: Subject) -> Vec<&'a SelectedBlock> {
-    let [before, after] = [subject.span.before, subject.span.after].map(|moment| trace.at(moment));
-    let new = selected.made_in(trace, subject.span);
-    let pointed = subject.cursor.and_then(|id| {
-        let mut relatives =
-            [Some(id), trace.origin(id), after.parent(id), before.parent(id)].into_iter().flatten();
-        relatives.find_map(|id| selected.blocks.iter().find(|block| block.holds(id)))
-    });
-    match pointed {
+pub fn draw(Request { trace, subject, shape, .. }: Request, cache: &mut Cache) -> Picture {
+    let Subject { span, function, cursor, .. } = subject;
+    let selected = function.and_then(|id| Selected::of(trace, &mut cache.kin, id, span.after));
+    let Some(selected) = selected else { return Picture::note(ABSENCE, shape.width) };
+    let view = trace.at(selected.moment);
+    // A line of a later pass is not in the picture, but the IR that it stands for is.
+    let stand_in =
+        cursor.filter(|&id| view.parent(id).is_none()).and_then(|id| cache.kin.tie(trace, id)?.ir);
+    let holders = [span.after, span.before].map(|moment| trace.at(moment).parent(cursor?));
+    let mut relatives = holders.into_iter().chain([cursor, stand_in]).flatten();
+    let pointed = relatives.find_map(|id| selected.blocks.iter().find(|block| block.holds(id)));
+    let new = selected.made_in(trace, span);
+    let shown = match pointed {
+        _ if shape.is_whole => selected.blocks.iter().collect(),
         Some(block) if !new.iter().any(|it| it.ir == block.ir) => vec![block],
         None if new.is_empty() => selected.blocks.iter().take(1).collect(),
         _ => new,
+    };
+    let mut picture = picture(view, &shown, stand_in.or(cursor), shape.width);
+    if let Some((stand_in, cursor)) = stand_in.zip(cursor) {
+        let rows = picture.rows.iter_mut().filter(|row| row.key == Some(stand_in.0));
+        rows.for_each(|row| row.key = Some(cursor.0));
     }
+    picture
 }
 
 pub fn picture(view: View, blocks: &[&SelectedBlock], cursor: Option<Id>, width: usize) -> Picture {
@@ -81,6 +87,7 @@ pub fn picture(view: View, blocks: &[&SelectedBlock], cursor: Option<Id>, width:
                             (false, false) => "  ├─ ",
                             (false, true) => "  └─ ",
                         };
+                    let link = link.replace('─', if pair.is_inferred { "╌" } else { "─" });
                     let left = columns.left.unwrap_or(0);
                     row.pad_to(left).add(Ink::Accent, link).pad_to(left + LINK);
                     add_machine(&mut row, view, machine);
@@ -88,6 +95,9 @@ pub fn picture(view: View, blocks: &[&SelectedBlock], cursor: Option<Id>, width:
                 picture.rows.push(Row { key: own, ..row });
             }
         }
+    }
+    if blocks.iter().flat_map(|block| &block.pairs).any(|pair| pair.is_inferred) {
+        picture.row(None).add(Ink::Dim, "╌ is an inferred link");
     }
     picture.rows.iter_mut().for_each(|row| row.clip(width));
     picture.focus = cursor.and_then(|id| picture.rows.iter().position(|row| row.key == Some(id.0)));
@@ -129,7 +139,7 @@ pub fn json(view: View, function: Id, blocks: &[&SelectedBlock]) -> Value {
             .pairs
             .iter()
             .filter(is_line)
-            .map(|it| json!({ "ir": line(it.ir), "machine": line(it.machine) }));
+            .map(|it| json!({ "ir": line(it.ir), "machine": line(it.machine), "inferred": it.is_inferred }));
         json!({
             "ir": block.ir.map(|id| view.reference(id)),
             "machine": Vec::from_iter(block.machine.iter().map(|&id| view.name(id))),
@@ -178,6 +188,7 @@ fn add_machine(row: &mut Row, view: View, id: Id) {
             WordKind::Class | WordKind::Metadata | WordKind::Other => Ink::Dim,
             _ => Ink::Plain,
         };
-        row.add(ink, &text[std::mem::replace(&mut end, word.end())..word.end()]);
+        row.add(ink, &text[std::mem::replace(&mut end, word.end())..word.start]);
+        row.add(ink, machine::spelling(view.trace, &word));
     }
 }

@@ -23,7 +23,7 @@ const STAND_INS: &[(char, &str)] = &[
     ('O', "●"),
     ('o', "○"),
     ('@', "↻"),
-    ('~', "…"),
+    ('~', "…≈"),
 ];
 
 /// Where there are blanks to spare. A lone `>` between two values would read as a comparison.
