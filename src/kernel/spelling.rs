@@ -43,7 +43,7 @@ impl<'a> Spelled<'a> {
         while let Some(first) = rest.chars().next() {
             let length = rest.find(|it| !is_letter(it)).unwrap_or(rest.len());
             let word = &rest[..length.max(first.len_utf8())];
-            // Kernels before 5.0 mark a 32-bit operand with a cast.
+            // Old kernels mark a 32-bit operand with a cast.
             if let Some(after) = rest.strip_prefix("(u32) ") {
                 rest = after;
                 continue;

@@ -52,7 +52,7 @@ fn steps_both_ways_and_quits() {
 #[test]
 fn one_enter_opens_a_sample() {
     let mut terminal = Terminal::spawn(&irstep(), 80, 24);
-    terminal.shows("Samples").press("6j\r").shows("@scale").press("]").shows("merge %for.inc");
+    terminal.shows("Samples").press("7j\r").shows("@scale").press("]").shows("merge %for.inc");
     assert!(terminal.press("q").ends().success());
 }
 

@@ -65,7 +65,7 @@ pub struct Visit {
     pub slot: usize,
     /// Such as `(0f) r1 += r0`, or libbpf's `<invalid CO-RE relocation>`.
     pub text: String,
-    /// What the verifier then knew of the registers. Kernels before 5.17 do not say it here.
+    /// What the verifier then knew of the registers. Linux 5.10 does not say it here.
     pub state: String,
 }
 
