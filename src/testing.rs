@@ -75,11 +75,10 @@ pub fn build(modules: &[(&str, BuildStage, &str, &str)]) -> tempfile::TempDir {
         let (program, module) = ("cc".to_owned(), module.to_owned());
         let owner = module.clone();
         let run = CompilerRun { program, module, owner, stage, ..CompilerRun::default() };
-        let bytes = file::rewritten(&std::fs::read(&path).unwrap(), |record| {
-            if let Record::Header(header) = record {
-                header.compiler = Some(run.clone());
-            }
-        });
+        let mut records = file::records(&std::fs::read(&path).unwrap()).unwrap();
+        let Record::Header(header) = &mut records[0] else { panic!("the header comes first") };
+        header.compiler = Some(run);
+        let bytes = file::of_records(&records).unwrap();
         std::fs::write(&path, &bytes).unwrap();
         index::Entry::of(name, &file::read(&bytes).unwrap())
     };

@@ -43,6 +43,7 @@ mod watch;
 mod whole;
 mod why;
 
+use std::ffi::OsStr;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -142,6 +143,15 @@ pub fn main() -> ExitCode {
     if let Err(error) = crate::config::load() {
         return report::error(&error).into();
     }
+    run(cli).into()
+}
+
+/// For a fuzzer, which cannot afford a process for each command.
+pub fn run_words<'a>(words: impl Iterator<Item = &'a OsStr>) {
+    run(Cli::try_parse_from([OsStr::new("irstep")].into_iter().chain(words)).expect("a command"));
+}
+
+fn run(cli: Cli) -> Exit {
     let result = match cli.command {
         None => debug::run(cli.debug),
         Some(Command::Build(args)) => build::run(args),
@@ -164,5 +174,5 @@ pub fn main() -> ExitCode {
         Some(Command::Completions(args)) => completions::run(args),
         Some(Command::Man) => man::run(),
     };
-    result.unwrap_or_else(|error| report::error(&error)).into()
+    result.unwrap_or_else(|error| report::error(&error))
 }

@@ -1,6 +1,7 @@
-//! What the unit tests, the integration tests and the benchmarks share. The program uses none of it.
+//! What the unit tests, the integration tests, the fuzzers and the benchmarks share. The program uses none of it.
 
 mod commands;
+pub mod fuzzing;
 mod places;
 mod shapes;
 

@@ -56,16 +56,23 @@ pub fn source_chunks(files: &[&[u8]]) -> Result<Vec<u8>> {
     Ok(writer.into_inner().split_off(HEAD))
 }
 
-/// The file `bytes`, with each of its records passed through `edit`.
-#[cfg(test)]
-pub fn rewritten(bytes: &[u8], mut edit: impl FnMut(&mut Record)) -> Vec<u8> {
-    let mut writer = Writer::new(Vec::new()).unwrap();
-    let copy = |record: &mut Record| {
-        edit(record);
-        writer.write(record)
-    };
-    for_each_record(bytes, &mut Allowance::default(), copy).unwrap();
-    writer.into_inner()
+/// What the file `bytes` holds, unchecked. Tests change these, and make a file of them again.
+pub fn records(bytes: &[u8]) -> Result<Vec<Record>> {
+    let mut records = Vec::new();
+    for_each_record(bytes, &mut Allowance::default(), |record| {
+        records.push(record.clone());
+        Ok(())
+    })?;
+    Ok(records)
+}
+
+pub fn of_records(records: &[Record]) -> Result<Vec<u8>> {
+    let mut writer = Writer::new(Vec::new())?;
+    records.iter().try_for_each(|record| writer.write(record))?;
+    if !writer.chunk.is_empty() {
+        writer.close_chunk()?;
+    }
+    Ok(writer.into_inner())
 }
 
 pub(super) fn check_start(trace: &Trace) -> Result<()> {

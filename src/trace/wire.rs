@@ -224,7 +224,7 @@ pub enum RemarkKind {
 
 impl Record {
     /// Appends the payload to `out`, and returns the tag.
-    pub(super) fn encode(&self, out: &mut Vec<u8>) -> Result<u32> {
+    pub fn encode(&self, out: &mut Vec<u8>) -> Result<u32> {
         fn put(tag: u32, value: &impl Serialize, out: &mut Vec<u8>) -> Result<u32> {
             postcard::to_io(value, out)?;
             Ok(tag)
@@ -275,7 +275,7 @@ impl Record {
 
     /// `None` for a tag from a later release.
     #[inline]
-    pub(super) fn decode(tag: u32, payload: &[u8]) -> Result<Option<Record>> {
+    pub fn decode(tag: u32, payload: &[u8]) -> Result<Option<Record>> {
         const MALFORMED: &str = "a record is malformed";
         Ok(Some(match tag {
             1 => Record::Header(serde_json::from_slice(payload)?),

@@ -54,8 +54,9 @@ impl Selection {
         Selection { only, functions, ..Selection::default() }
     }
 
-    fn takes(&mut self, Entrance { run, functions: symbols, .. }: &Entrance) -> bool {
-        if symbols.is_empty() {
+    fn takes(&mut self, entrance: &Entrance) -> bool {
+        let Entrance { run, functions: symbols, .. } = entrance;
+        if symbols.is_empty() || entrance.is_allocator_shim() {
             return false;
         }
         self.owners.insert(run.owner.clone());

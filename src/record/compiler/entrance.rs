@@ -48,6 +48,11 @@ impl Entrance {
         Ok(Worker::of(Box::new(Copy { link, files, was_stuck, status: None }), ring))
     }
 
+    /// rustc adds a module of its own to a program.
+    pub(super) fn is_allocator_shim(&self) -> bool {
+        !self.functions.is_empty() && self.functions.iter().all(|name| name.contains("7___rustc"))
+    }
+
     /// Whether the last copy met a lock that was held at the fork. The compiler then still waits.
     pub(super) fn was_stuck(&self) -> bool {
         self.was_stuck.load(Ordering::Relaxed)

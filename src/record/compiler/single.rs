@@ -37,7 +37,7 @@ pub fn enter(
     loop {
         ensure!(!should_stop(), "the compiler was stopped");
         match session.poll()? {
-            Next::Pipeline(mut entrance) if !is_allocator_shim(&entrance) => {
+            Next::Pipeline(mut entrance) if !entrance.is_allocator_shim() => {
                 let session = Mutex::new(session);
                 entrance.compilation = Some(Compilation { session, assembly, _folder: folder });
                 return Ok(Compiled::Entered(entrance));
@@ -46,12 +46,6 @@ pub fn enter(
             Next::Pipeline(_) | Next::Idle => {}
         }
     }
-}
-
-/// rustc adds a module of its own to a program.
-fn is_allocator_shim(entrance: &Entrance) -> bool {
-    !entrance.functions.is_empty()
-        && entrance.functions.iter().all(|name| name.contains("7___rustc"))
 }
 
 impl Compilation {
@@ -68,7 +62,7 @@ impl Compilation {
         let status = loop {
             match session.poll()? {
                 _ if is_cancelled() => return Ok(()),
-                Next::Pipeline(entrance) => others += usize::from(!is_allocator_shim(&entrance)),
+                Next::Pipeline(entrance) => others += usize::from(!entrance.is_allocator_shim()),
                 Next::Idle => {}
                 Next::Ended(status) => break status,
             }
