@@ -249,7 +249,7 @@ fn options_that_a_tour_cannot_name_put_the_trace_beside_it() {
 #[test]
 fn the_first_run_offers_a_tour_even_without_llvm() {
     let mut terminal = Terminal::spawn(&without_llvm(), 80, 24);
-    terminal.shows("New here?").press("6j\r").shows("/nonexistent/libLLVM.so");
+    terminal.shows("New here?").press("7j\r").shows("/nonexistent/libLLVM.so");
     terminal.press("g\r").shows("One rewrite at a time").shows("shl i32 %a, 3");
     assert!(terminal.press("q").ends().success());
 }
