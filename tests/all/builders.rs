@@ -87,8 +87,14 @@ fn a_repaired_operand_keeps_the_meaning() {
 #[test]
 fn each_warning_has_an_example_that_gets_it_and_a_repair_that_gets_none() {
     let page = std::fs::read_to_string(in_crate("docs/reference/codes.md")).unwrap();
-    let codes: Vec<&str> =
-        page.split_once("## Warnings").unwrap().1.split('`').skip(1).step_by(2).collect();
+    let codes: Vec<&str> = page
+        .split("\n## ")
+        .find(|it| it.starts_with("Warnings"))
+        .unwrap()
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .collect();
     for folder in folders() {
         let pages: Vec<String> =
             codes.iter().map(|code| folder.output(&format!("explain {code}"))).collect();
