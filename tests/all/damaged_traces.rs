@@ -209,7 +209,7 @@ fn unknown_records_are_skipped_and_a_later_version_is_refused() {
     let with_unknown = [vec![(99, vec![1, 2, 3])], records()].concat();
     let shown = command("show", &saved_records(&with_unknown)).exits(0).stdout;
     assert_eq!(shown, command("show", &saved_whole(VERSION_1)).stdout);
-    let later = [&VERSION_2[..8], &[4, 0, 0, 0], &VERSION_2[12..]].concat();
+    let later = [&VERSION_2[..8], &[5, 0, 0, 0], &VERSION_2[12..]].concat();
     command("show", &saved_whole(&later)).exits(2).says(&["a newer irstep"]);
 }
 

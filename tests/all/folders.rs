@@ -37,10 +37,12 @@ fn a_function_is_followed_from_its_compilation_through_the_link() {
         let mut stages: Vec<_> =
             steps.iter().map(|it| json!([it["module"], it["stage"]])).collect();
         stages.dedup();
-        assert_eq!(stages, [json!(["scale.c", "compile"]), json!([merged, "link"])]);
+        let later = ["link", "machine"].map(|stage| json!([merged, stage]));
+        assert_eq!(stages, [&[json!(["scale.c", "compile"])][..], &later].concat());
         let headings = folder.output("log t --function scale");
         let headings: Vec<_> = headings.lines().filter(|line| !line.starts_with(' ')).collect();
-        assert_eq!(headings, ["scale.c (compile)", &format!("{merged} (link)")]);
+        assert_eq!(headings[..2], ["scale.c (compile)", &format!("{merged} (link)")]);
+        assert!(headings.len() == 3 && headings[2].ends_with("back end)"), "{headings:?}");
 
         let show = |words: &str| folder.output(&format!("show t {words}"));
         let (input, result) = (show("--function scale --at 0"), show("--function scale"));
@@ -96,7 +98,7 @@ fn the_debugger_picks_from_the_whole_build() {
 
     let mut terminal = Terminal::spawn(&folder.command("t --function scale"), 100, 30);
     terminal.shows("@scale  input");
-    let step = &folder.json("t --function scale").pop().unwrap()["step"];
+    let step = &folder.json("t --function scale --where pass:instcombine").pop().unwrap()["step"];
     let mut terminal =
         Terminal::spawn(&folder.command(&format!("t --function scale --at {step}")), 100, 30);
     terminal.shows(&format!("link  step {step}/"));

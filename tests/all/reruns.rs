@@ -157,9 +157,11 @@ fn why_follows_a_value_into_the_link() {
     let why = folder.run("why traces --function scale --value %mul --json").exits(0);
     let why = why.says(&["is in the input of a.c (compile), and is erased at step"]);
     assert!(!why.stderr.contains("values have had this name"), "{}", why.stderr);
-    assert_eq!(why.json_lines().last().unwrap()["stage"], "link");
+    let mut stages: Vec<_> = why.json_lines().iter().map(|it| it["stage"].clone()).collect();
+    stages.dedup();
+    assert_eq!(stages, ["compile", "link", "machine"]);
     let argument = folder.run("why traces --function scale --value %x").exits(0);
-    argument.says(&["stays to the end of a.c (link)"]);
+    argument.says(&["stays to the end of a.c (back end)"]);
 }
 
 #[test]
