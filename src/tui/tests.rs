@@ -123,7 +123,7 @@ fn help() {
 fn samples() {
     let mut screen = Screen::of(Source::Picker(Default::default()), &Settings::default());
     assert_snapshot!(screen.text());
-    screen.press("7j").shows("Six peepholes").press("?").shows("next rewrite");
+    screen.press("8j").shows("Six peepholes").press("?").shows("next rewrite");
 }
 
 #[test]
