@@ -232,6 +232,21 @@ fn each_refused_program_is_explained_under_each_kernel() {
     });
 }
 
+/// The log is from Linux 6.1.
+#[test]
+fn a_check_of_the_original_does_not_count_for_its_copy() {
+    let folder = Folder::new();
+    let Some(mut command) = with_clang(&folder, "verify --json --kernel-log") else { return };
+    command.args(["log", "bpf.c"].map(|end| in_crate(&format!("tests/cases/check-follows.{end}"))));
+    let finding = &findings(run(command.args(["--", HEADERS])))[0];
+    assert_eq!(
+        (&finding["blame"], &finding["line"]),
+        (&"source".into(), &15.into()),
+        "{finding:#}"
+    );
+    assert!(finding["check"].is_null(), "{finding:#}");
+}
+
 #[test]
 fn each_fixed_twin_was_seen_to_load() {
     let programs = files_in(&in_crate("tests/kernel/programs"));

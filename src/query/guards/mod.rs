@@ -57,11 +57,9 @@ pub fn kept(trace: &Trace, sources: &Sources) -> Vec<Check> {
     let functions = sources.functions(trace).into_iter().filter(|&it| view.parent(it).is_some());
     let checks =
         functions.flat_map(|it| view.lines(it)).filter_map(|id| Check::of(view, sources, id));
-    checks
-        .filter(|check| {
-            flow::precedes(&snapshots, view, check.id, sources.accesses()) == Some(true)
-        })
-        .collect()
+    // What it was cloned from may still be there, behind checks of its own.
+    let precedes = |check: &Check| flow::precedes(&snapshots, view, check.id, &[access]);
+    checks.filter(|check| precedes(check) == Some(true)).collect()
 }
 
 /// Each thing that `id` has said, the last first, with the change that ended it.

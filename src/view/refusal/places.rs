@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use crate::ir::Opcode;
 use crate::kernel::{Cause, Diagnosis};
-use crate::query::lineage::{Kin, users};
+use crate::query::lineage::{Kin, birth, users};
 use crate::query::location::{attached, last_known};
 use crate::trace::to_ir::Snapshots;
-use crate::trace::{Id, Kind, Trace};
+use crate::trace::{ChangeKind, Id, Kind, Rewrite, Trace};
 use crate::verifier::Document;
 use crate::view::panel::source::{Files, Frame, frames};
 
@@ -111,6 +111,7 @@ impl<'a> Places<'a> {
         let trace = self.trace;
         let end = trace.at(trace.section_of(id).end());
         let (mut kin, mut relatives, mut next) = (Kin::default(), vec![id], 0);
+        let mut readers = Vec::new();
         while let Some(&id) = relatives.get(next).filter(|_| next < MOST_RELATIVES) {
             if let Some((view, location)) = last_known(end, id) {
                 return frames(&Snapshots::default().module(view, &[]), view, location);
@@ -126,10 +127,30 @@ impl<'a> Places<'a> {
                 );
             }
             kin.catch_up(trace);
+            relatives.extend(merged_into(trace, id));
             relatives.extend(kin.parents(trace, id));
-            relatives.extend(users(end, id).take(MOST_RELATIVES));
+            readers.extend(users(end, id).take(MOST_RELATIVES));
             next += 1;
+            // A user is often on another line, so it counts only where no ancestor tells.
+            if next == relatives.len() || next == MOST_RELATIVES / 2 {
+                relatives.splice(next..next, readers.drain(..));
+            }
         }
         Vec::new()
     }
+}
+
+/// The accesses of its kind that went in the step that made the access `id`, the oldest first.
+fn merged_into(trace: &Trace, id: Id) -> Vec<Id> {
+    let end = trace.at(trace.end());
+    let is_access = matches!(end.opcode(id), Opcode::Load | Opcode::Store);
+    let step = birth(trace, id).filter(|_| is_access).and_then(|born| trace.step_of(born));
+    // A large transformation erases and makes accesses that have nothing to do with each other.
+    let is_small = |rewrite: &&Rewrite| rewrite.changes().len() <= MOST_RELATIVES;
+    let rewrite = step.map(|step| &trace.rewrites()[step]).filter(is_small);
+    let changes = rewrite.into_iter().flat_map(|rewrite| trace.changes_of(rewrite));
+    let erased = changes.filter(|it| it.kind == ChangeKind::Erase).map(|it| it.entity);
+    let mut merged: Vec<Id> = erased.filter(|&it| end.opcode(it) == end.opcode(id)).collect();
+    merged.sort();
+    merged
 }
