@@ -119,7 +119,8 @@ fn other_language(input: &Input, text: &str) -> Option<Explanation> {
         line_where(text, |line| starts.split('|').any(|start| line.starts_with(start)))
     };
     if let Some(line) = line_where(text, |line| line == "--- |") {
-        let help = "irstep does not look into machine IR: give the module that it was made from";
+        let help =
+            "give the module that it was made from, and `--codegen` to step through its machine IR";
         return Some(
             Explanation::new("this is machine IR, not LLVM IR").label(Some(line), "").help(help),
         );

@@ -57,7 +57,7 @@ pub struct RecordingArgs {
     /// Load a pass plugin, built for the LLVM in use, as `opt` does; repeatable
     #[arg(long = "load-pass-plugin", value_name = "LIBRARY")]
     pub plugins: Vec<PathBuf>,
-    /// After the pipeline, go on through the back end's IR passes to the assembly
+    /// After the pipeline, go on through the back end and its machine passes to the assembly
     #[arg(long)]
     pub codegen: bool,
     /// The libLLVM to load; the default is `$IRSTEP_LLVM`, then the config file's, then the Rust toolchain's, then the system's
