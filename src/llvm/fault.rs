@@ -1,7 +1,7 @@
 //! Tells the listener where LLVM was when it crashed, or when its time ran out.
 //!
 //! The handlers do things that a signal handler should not, such as allocating. The process is about
-//! to end either way, and the supervisor ends it if a handler hangs.
+//! to end either way, and an alarm or the supervisor ends it if a handler hangs.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
@@ -22,6 +22,8 @@ const MOST_FRAMES: usize = 512;
 const PATIENCE: u32 = 300;
 /// The same for one in the middle of a move. A pass may also keep a line out of its list for long.
 const PATIENCE_WITH_MOVES: u32 = 100;
+/// How long the listener may read the module after a failure.
+const SECONDS_TO_READ: u32 = 10;
 /// DWARF's numbers for the registers that a call preserves.
 const PRESERVED_REGISTERS: [c_int; 6] = [3, 6, 12, 13, 14, 15];
 
@@ -99,21 +101,46 @@ pub(super) fn address_of(context: &ucontext_t) -> usize {
     context.uc_mcontext.gregs[libc::REG_RIP as usize] as usize
 }
 
+fn restore_handlers() {
+    for (signal, earlier) in EARLIER_HANDLERS.take() {
+        // SAFETY: the action is one that the system gave.
+        unsafe { libc::sigaction(signal, &earlier, null_mut()) };
+    }
+}
+
+/// LLVM may have damaged the module, so that reading it crashes, panics or never ends. A child
+/// process reads it, and this one still ends in the way that LLVM's failure ends it.
+pub(super) fn report_failure(interrupted: Option<usize>) {
+    tell(|listener| {
+        // SAFETY: the child only reads its own memory and sends. Unlike `fork`, the system call
+        // does not wait for the allocator's lock, which the failing code may hold.
+        let child = unsafe { libc::syscall(libc::SYS_fork) } as libc::pid_t;
+        if child == 0 {
+            restore_handlers();
+            // SAFETY: nothing else uses the descriptor, and the alarm only ends the child.
+            unsafe {
+                libc::close(libc::STDERR_FILENO);
+                libc::alarm(SECONDS_TO_READ);
+            }
+            exit_now(listener.failing(&Fault::here(interrupted)).is_none().into());
+        }
+        let mut status = 0;
+        // SAFETY: the status outlives the call.
+        if child < 0 || unsafe { libc::waitpid(child, &mut status, 0) } == child && status != 0 {
+            write_error("the last edits may be missing: the module could no longer be read\n");
+        }
+    });
+}
+
 /// The fault then happens again, and ends the process as it would have without this handler.
 extern "C" fn crashed(signal: c_int, info: &siginfo_t, context: &mut ucontext_t) {
-    // SAFETY: each action is one that the system gave, and the alarm only ends the process.
-    unsafe {
-        for (signal, earlier) in EARLIER_HANDLERS.take() {
-            libc::sigaction(signal, &earlier, null_mut());
-        }
-        libc::alarm(10);
-    }
+    restore_handlers();
     if is_listener_at_work() == Some(true) {
         write_error(
             "the crash came while irstep was reading the module, in the middle of the pass\n",
         );
     }
-    tell(|listener| drop(listener.failing(&Fault::here(Some(address_of(context))))));
+    report_failure(Some(address_of(context)));
     // A signal that was sent, or a trap, does not come again by itself.
     if info.si_code <= 0 || signal == SIGTRAP {
         // SAFETY: it is delivered when this handler returns.
@@ -142,9 +169,9 @@ extern "C" fn timed_out(_: c_int, _: &siginfo_t, context: &mut ucontext_t) {
     }
     // SAFETY: only changes what the signal does.
     unsafe { libc::signal(TIME_IS_UP, libc::SIG_IGN) };
-    let mut instructions = Vec::new();
+    let mut instructions = None;
     tell(|listener| instructions = listener.failing(&Fault::here(Some(address))));
-    if !unwind::is_in_llvm(address) || !watchpoints::set_on(&instructions) {
+    if !unwind::is_in_llvm(address) || !instructions.is_some_and(|it| watchpoints::set_on(&it)) {
         exit_now(1);
     }
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::api::{Opaque, address_of, api, c_bytes};
 use super::detour::PAGE;
-use super::fault::Fault;
+use super::fault::{Fault, report_failure};
 use super::setters::Setting;
 use super::unwind::Stack;
 use super::{Diagnostic, Value, allocator, watchpoints};
@@ -29,9 +29,10 @@ pub trait Listener {
     fn is_mid_move(&self) -> bool {
         false
     }
-    /// LLVM has crashed, given up or run out of time. Returns the instructions that it may be editing.
-    fn failing(&mut self, _fault: &Fault) -> Vec<Value> {
-        Vec::new()
+    /// LLVM has crashed, given up or run out of time. Returns the instructions that it may be editing,
+    /// or `None` if the module is too damaged to read.
+    fn failing(&mut self, _fault: &Fault) -> Option<Vec<Value>> {
+        Some(Vec::new())
     }
     /// After the time has run out, LLVM is about to move one of those, or to set an operand of it.
     fn about_to_edit(&mut self, _instruction: usize, _is_move: bool, _stack: Stack) {}
@@ -187,6 +188,6 @@ pub(super) fn install_fatal_error_handler() {
 /// The supervisor takes the message from standard error.
 pub(super) fn fail(message: &str) -> ! {
     sys::write_error(&format!("{message}\n"));
-    tell(|listener| drop(listener.failing(&Fault::here(None))));
+    report_failure(None);
     sys::exit_now(1)
 }

@@ -138,6 +138,26 @@ fn a_crash_gives_the_stack_and_the_instruction() {
 }
 
 #[test]
+fn a_module_that_llvm_damaged_does_not_change_how_llvm_is_said_to_fail() {
+    let plugin = crate::support::plugin_named("wreck");
+    let (Some(folder), Some(plugin)) = (Folder::new().on(22), plugin) else { return };
+    folder.write("f.ll", "define i32 @f(i32 %x) {\n  %y = add i32 %x, 1\n  ret i32 %y\n}\n");
+    let endings = [("abort", "SIGABRT"), ("trap", "SIGILL"), ("error", "out of ideas")];
+    for damage in ["none", "stranger", "cycle", "operand"] {
+        for (ending, _) in endings {
+            let line = format!("log f.ll -p wreck-{damage}-{ending} --load-pass-plugin");
+            let ran = run(folder.command(&line).arg(&plugin)).exits(1).says(&["LLVM's stack"]);
+            let says = |words| ran.stderr.contains(words);
+            let case = format!("{damage}, {ending}:\n{}{}", ran.stdout, ran.stderr);
+            assert!(endings.iter().all(|&(it, words)| says(words) == (it == ending)), "{case}");
+            assert!(!says("panicked") && !says("SIGSEGV"), "{case}");
+            assert_eq!(ran.stdout.contains("4242"), damage == "none", "{case}");
+            assert_eq!(says("last edits may be missing"), damage != "none", "{case}");
+        }
+    }
+}
+
+#[test]
 fn an_endless_loop_gives_its_cycle_and_authors() {
     let Some(folder) = Folder::with_case("endless-loop.ll").on(19) else { return };
     let log = folder.run("record f.ll -p instcombine --timeout 2 -o t.irtrace").exits(1);

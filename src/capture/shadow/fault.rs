@@ -11,14 +11,19 @@ use crate::trace::Id;
 impl Shadow {
     /// Reading IR that is half edited may crash, so what is surest is sent first.
     /// Returns the instructions of the function that the pass works on.
-    pub(super) fn report_fault(&mut self, fault: &Fault) -> Vec<Value> {
+    pub(super) fn report_fault(&mut self, fault: &Fault) -> Option<Vec<Value>> {
         let announced = self.hooks.last_visited.filter(|&id| self.get(id).is_some());
         let instruction = (announced.map(|id| (id, false)))
             .or_else(|| Some((self.most_held_instruction(fault)?, true)));
         self.sender.borrow_mut().send(&Event::Fault { stack: fault.stack.frames(), instruction });
-        self.catch_up();
         self.sender.borrow_mut().flush();
         let function = self.current_function();
+        let body = function.and_then(|id| self.get(id)?.value);
+        if body.is_some_and(|body| linked_lines(body).is_none()) {
+            return None;
+        }
+        self.catch_up();
+        self.sender.borrow_mut().flush();
         match function {
             Some(function) => self.scan_function(function),
             None => self.scan_module(),
@@ -26,26 +31,13 @@ impl Shadow {
         self.look_at_new_globals();
         self.announce_unplaced();
         self.sender.borrow_mut().flush();
-        let function = function.and_then(|id| self.get(id)?.value);
-        function.into_iter().flat_map(Value::blocks).flat_map(Value::instructions).collect()
+        Some(body.into_iter().flat_map(Value::blocks).flat_map(Value::instructions).collect())
     }
 
     /// In the middle of a move, a line is in no list, or its links and its block disagree.
-    /// Following those would lead out of the function.
     pub(super) fn is_between_moves(&self, function: Id) -> bool {
-        let mut lines = 0;
-        let is_whole = |block: Value| {
-            let mut last = None;
-            let is_linked = |line: Value| {
-                lines += 1;
-                line.parent() == Some(block) && line.previous() == last.replace(line)
-            };
-            let is_whole = block.instructions().all(is_linked) && block.last_instruction() == last;
-            lines += 1;
-            is_whole
-        };
-        let function_value = self.get(function).and_then(|node| node.value);
-        function_value.is_some_and(|it| it.blocks().all(is_whole)) && lines >= self.size(function)
+        let lines = self.get(function).and_then(|node| linked_lines(node.value?));
+        lines.is_some_and(|lines| lines >= self.size(function))
     }
 
     /// A pass hands the instruction that it works on down its calls, so the most frames hold that
@@ -61,4 +53,24 @@ impl Shadow {
         }
         holders.into_iter().max_by_key(|&(id, rank)| (rank, id)).map(|(id, _)| id)
     }
+}
+
+/// Counts the blocks and instructions, unless a link disagrees with its neighbour or its block.
+/// Following such a link would lead out of the function.
+fn linked_lines(function: Value) -> Option<usize> {
+    let mut lines = 0;
+    for block in function.blocks() {
+        let mut last = None;
+        for line in block.instructions() {
+            if line.parent() != Some(block) || line.previous() != last.replace(line) {
+                return None;
+            }
+            lines += 1;
+        }
+        if block.last_instruction() != last {
+            return None;
+        }
+        lines += 1;
+    }
+    Some(lines)
 }

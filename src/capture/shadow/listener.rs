@@ -239,7 +239,7 @@ impl Listener for Shadow {
         self.current_function().is_some_and(|function| !self.is_between_moves(function))
     }
 
-    fn failing(&mut self, fault: &Fault) -> Vec<Value> {
+    fn failing(&mut self, fault: &Fault) -> Option<Vec<Value>> {
         self.report_fault(fault)
     }
 
