@@ -13,6 +13,11 @@ pub enum Cause {
         step: Step,
         accesses: Vec<Id>,
     },
+    /// The step made one condition of two tests for null, and the back end works that out with `or`.
+    Combined {
+        check: Id,
+        step: Step,
+    },
     /// The IR has the check first, and a machine pass put the instruction before it.
     Hoisted {
         check: Id,
@@ -26,6 +31,12 @@ pub enum Cause {
     Signed(Id),
     /// Its check lets too much through.
     Loose(Id),
+    /// Its check compares with a variable, which may itself be too large.
+    Relative(Id),
+    /// Only a remainder bounds it, and the kernel knows no range for one.
+    Remainder(Id),
+    /// A size may be 0. If there is a check for that, the kernel learns nothing from it.
+    Empty(Option<Id>),
     /// It checks one read of a variable, and uses another.
     Reread(Id),
     /// A helper that may move the packet came after its check.
@@ -49,7 +60,9 @@ impl Cause {
     pub fn step(&self) -> Option<Step> {
         match self {
             Cause::Lost(guards) => Some(guards[0].step),
-            Cause::Joined { step, .. } | Cause::Hoisted { step, .. } => Some(*step),
+            Cause::Joined { step, .. }
+            | Cause::Hoisted { step, .. }
+            | Cause::Combined { step, .. } => Some(*step),
             _ => None,
         }
     }
@@ -58,10 +71,11 @@ impl Cause {
     pub fn blame(&self) -> Option<&'static str> {
         use Cause::*;
         match self {
-            Lost(_) | Joined { .. } | Hoisted { .. } | Narrow(_) => Some("llvm"),
+            Lost(_) | Joined { .. } | Combined { .. } | Hoisted { .. } | Narrow(_) => Some("llvm"),
             Unchecked | Late(_) | Signed(_) | Loose(_) | Reread(_) | Stale { .. } => Some("source"),
+            Relative(_) | Remainder(_) | Empty(None) => Some("source"),
             Stack { is_declared, .. } => is_declared.then_some("source"),
-            Unseen(_) | Unknown => None,
+            Empty(Some(_)) | Unseen(_) | Unknown => None,
         }
     }
 }

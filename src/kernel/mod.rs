@@ -3,6 +3,7 @@
 //! `log` reads what a loader printed, `locate` finds its instructions among the build's `code`,
 //! and `inquiry` asks the trace what became of the checks on the way to the one that failed.
 
+pub mod array;
 mod cause;
 mod chain;
 mod code;
@@ -128,7 +129,7 @@ impl Diagnosis {
                 let machine = place.and_then(|(_, built)| built.machine);
                 (site, None, site.map_or(Cause::Unknown, |site| chain::cause(trace, site, machine)))
             }
-            _ => match place.and_then(|(_, built)| Some((built, built.ir?))) {
+            _ => match place.and_then(|(_, built)| Some((built, inquiry::access(trace, built)?))) {
                 Some((built, access)) => {
                     let (sources, cause) = inquiry::find(trace, &refusal, complaint, built, access);
                     (Some(access), Some(sources), cause)

@@ -1,5 +1,7 @@
 //! Follows a register back along the path that the verifier took.
 
+use rustc_hash::FxHashSet;
+
 use super::log::{Refusal, Visit};
 use super::spelling::Spelled;
 
@@ -43,6 +45,9 @@ pub fn feeders(refusal: &Refusal) -> Vec<(usize, &str, &str)> {
             register.map(|register| (visit.slot, spelled.text(), state_of(visit, register))),
         );
     }
+    // A loop goes through the same instructions again, and its last round tells enough.
+    let mut seen = FxHashSet::default();
+    rows.retain(|&(slot, ..)| seen.insert(slot));
     rows
 }
 
@@ -56,6 +61,11 @@ pub fn packet_mover(refusal: &Refusal) -> Option<&str> {
     let mut calls =
         refusal.path.iter().rev().filter_map(|it| it.text.split_once("call ")?.1.split('#').next());
     calls.find(|name| MOVERS.iter().any(|part| name.contains(part)))
+}
+
+/// Whether the refused pointer has no variable offset, and none of its bytes are known to be there.
+pub fn is_fresh(refusal: &Refusal) -> bool {
+    refusal.number("id") == Some(0) && refusal.number("r") == Some(0)
 }
 
 /// Such as `R0=scalar(umax=19)`.

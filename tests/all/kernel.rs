@@ -11,9 +11,9 @@ use crate::support::{Ran, files_in, in_crate, irstep, run, tool};
 const KERNELS: [&str; 3] = ["5.10", "6.1", "7.3"];
 const HEADERS: &str = "-I/usr/include/x86_64-linux-gnu";
 
-/// The program, the code, the guilty pass or else the blame, and then a piece of: the failing source
+/// The program, its codes, the guilty pass or else the blame, and then a piece of: the failing source
 /// line, the help, and what the fixed twin adds.
-const CASES: [[&str; 6]; 24] = [
+const CASES: [[&str; 6]; 36] = [
     [
         "address-hoisted",
         "null",
@@ -108,7 +108,7 @@ const CASES: [[&str; 6]; 24] = [
         "unbounded",
         "source",
         "slots[slot]++",
-        "`if (slot >= 32) return 0;`",
+        "`barrier_var(slot); if (slot >= 32) return 0;`",
         "if (slot >= 32)",
     ],
     [
@@ -164,6 +164,18 @@ const CASES: [[&str; 6]; 24] = [
     ["signed-index", "unbounded", "source", "flags[slot]", "`slot` unsigned", "unsigned long slot"],
     ["stack-combined", "stack", "source", "path[320]", "`path` in a per-CPU array", "PERCPU_ARRAY"],
     ["subprogram", "range", "source", "slots[slot] +=", "stays below 32", "slot > 31"],
+    ["check-relative", "unbounded", "source", "slots[slot]++", "if (slot >= 32)", "slot >= 32"],
+    ["check-useless", "unbounded range", "source", "slots[slot]++", "stays below 32", "slot >= 32"],
+    ["clamp-signed", "unbounded", "source", "bpf_probe_read", "`size` unsigned", "unsigned long"],
+    ["index-computed", "unbounded", "source", "length - 1]", "if (index >= 64)", "index >= 64"],
+    ["index-other", "unbounded", "source", "[column]", "if (column >= 16)", "column >= 16"],
+    ["loop-too-long", "range", "source", "slots[i]", "if (i >= 16) return", "i >= 16"],
+    ["mask-of-expression", "unbounded", "IPSCCP", "& 63", "local variable", "barrier_var(rest)"],
+    ["null-checks-joined", "arithmetic", "SimplifyCFG", "!sent", "barrier_var(sent)", "(sent)"],
+    ["null-reloaded", "null", "source", "sk->family", "once into a local", "sk = skb->sk"],
+    ["packet-by-length", "packet", "source", "h_proto", "its own end", "h_proto + 1"],
+    ["remainder-only", "unbounded", "source", "slots[slot]", "barrier_var(slot); if", "slot >= 10"],
+    ["size-zero", "range", "source", "bpf_skb_load_bytes", "`size - 1`", "size - 1"],
 ];
 
 fn program(name: &str) -> PathBuf {
@@ -213,7 +225,7 @@ fn explains([name, code, guilty, line, help, fix]: [&str; 6]) {
         let text = |key: &str| finding[key].as_str().unwrap_or_default();
         let number = finding["line"].as_u64().unwrap_or_else(|| panic!("{finding:#}"));
         let blamed = if text("pass").is_empty() { text("blame") } else { text("pass") };
-        let is_right = text("code") == format!("kernel-{code}")
+        let is_right = code.split(' ').any(|code| text("code") == format!("kernel-{code}"))
             && blamed.contains(guilty)
             && source.lines().nth(number as usize - 1).unwrap().contains(line)
             && text("help").contains(help);

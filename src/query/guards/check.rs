@@ -2,6 +2,7 @@
 
 use super::Sources;
 use crate::ir::{Instruction, Opcode, Type, ValueKind};
+use crate::trace::to_ir::Snapshots;
 use crate::trace::{Id, Kind, View};
 
 /// How many casts and offsets may lie between a value and a check on it.
@@ -46,7 +47,7 @@ impl Check {
     }
 
     /// What the line itself tells.
-    pub(super) fn plain(view: View, id: Id, on: Id) -> Check {
+    pub fn plain(view: View, id: Id, on: Id) -> Check {
         let line = Instruction::parse(view.line(id));
         let null = |kind: &ValueKind| matches!(kind, ValueKind::Null).then_some(0);
         let ty = line.operands.first().map(|first| &first.ty);
@@ -64,7 +65,24 @@ impl Check {
     }
 
     pub fn is_mask(&self) -> bool {
-        ["and", "urem"].iter().chain(&CLAMPS).any(|name| self.predicate == *name)
+        matches!(&*self.predicate, "and" | "urem") || self.is_clamp()
+    }
+
+    pub fn is_clamp(&self) -> bool {
+        CLAMPS.contains(&&*self.predicate)
+    }
+
+    pub fn is_signed(&self) -> bool {
+        self.predicate.starts_with('s')
+    }
+
+    /// The largest value on the low side of the limit.
+    pub fn most(&self) -> Option<i128> {
+        match &*self.predicate {
+            "ult" | "uge" | "slt" | "sge" | "urem" => self.limit?.checked_sub(1),
+            "ule" | "ugt" | "sle" | "sgt" | "and" | "umin" | "smin" => self.limit,
+            _ => None,
+        }
     }
 
     pub fn is_equality(&self) -> bool {
@@ -81,6 +99,16 @@ pub(super) fn mask_name(view: View, id: Id) -> Option<&'static str> {
         }
         _ => None,
     }
+}
+
+/// That of an instruction's result, or of an argument.
+pub fn type_of(view: View, id: Id) -> Type {
+    let function = view.trace.function_of(id).filter(|_| view.trace.kind(id) == Kind::Argument);
+    let argument = function.and_then(|function| {
+        let index = view.arguments(function).position(|it| it == id)?;
+        Some(Snapshots::default().function(view, function).header.parameters.get(index)?.ty.clone())
+    });
+    argument.unwrap_or_else(|| Instruction::parse(view.line(id)).ty)
 }
 
 /// `id`, then what it is a cast or an offset of, and so on.

@@ -8,12 +8,13 @@ mod flow;
 mod lapses;
 mod sources;
 
-pub use check::{Check, is_variable, stems};
+pub use check::{Check, is_variable, stems, type_of};
 pub use flow::{around, moved_above};
 pub use lapses::{Lapse, Lapses, Outcome};
 pub use sources::{Operands, Sources, variables};
 
 use super::lineage::death;
+use crate::ir::Opcode;
 use crate::trace::to_ir::Snapshots;
 use crate::trace::{ChangeId, ChangeKind, Id, Kind, Step, Trace, View};
 
@@ -59,7 +60,15 @@ pub fn kept(trace: &Trace, sources: &Sources) -> Vec<Check> {
         functions.flat_map(|it| view.lines(it)).filter_map(|id| Check::of(view, sources, id));
     // What it was cloned from may still be there, behind checks of its own.
     let precedes = |check: &Check| flow::precedes(&snapshots, view, check.id, &[access]);
-    checks.filter(|check| precedes(check) == Some(true)).collect()
+    // The test at the bottom of a loop guards the next round.
+    let counts_rounds = |check: &Check| {
+        let mut phis = sources.values().filter(|&it| view.opcode(it) == Opcode::Phi);
+        let is_tested = |it: &Id| *it == check.on && view.content(check.id).operands.contains(it);
+        phis.any(|phi| {
+            view.parent(phi).is_some() && view.content(phi).operands.iter().any(is_tested)
+        })
+    };
+    checks.filter(|check| precedes(check).is_some_and(|it| it || counts_rounds(check))).collect()
 }
 
 /// Each thing that `id` has said, the last first, with the change that ended it.

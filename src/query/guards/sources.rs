@@ -22,8 +22,9 @@ pub enum Operands {
     Arguments(Range<usize>),
 }
 
+#[derive(Default)]
 pub struct Sources {
-    /// The instruction, then what it was before it was cloned or replaced.
+    /// The instruction's lineage.
     accesses: Vec<Id>,
     /// The nearest first.
     values: Vec<Id>,
@@ -31,22 +32,40 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// The search stops at a load, and at a call whose body is not known.
-    pub fn of(trace: &Trace, kin: &mut Kin, instruction: Id, operands: Operands) -> Sources {
+    /// `instruction`, then what it was before it was cloned or replaced.
+    pub fn lineage(trace: &Trace, kin: &mut Kin, instruction: Id) -> Vec<Id> {
         kin.catch_up(trace);
-        let mut accesses = vec![instruction];
+        let mut lines = vec![instruction];
         let mut next = 0;
-        while let Some(&access) = accesses.get(next).filter(|_| next < MOST) {
-            let parents = kin.parents(trace, access).into_iter();
-            accesses.extend(parents.filter(|it| !accesses.contains(it)).collect::<Vec<_>>());
+        while let Some(&line) = lines.get(next).filter(|_| next < MOST) {
+            let parents = kin.parents(trace, line).into_iter();
+            lines.extend(parents.filter(|it| !lines.contains(it)).collect::<Vec<_>>());
             next += 1;
         }
-        let mut sources = Sources { accesses, values: Vec::new(), distances: FxHashMap::default() };
+        lines
+    }
+
+    /// The search stops at a load, and at a call whose body is not known.
+    pub fn of(trace: &Trace, kin: &mut Kin, instruction: Id, operands: Operands) -> Sources {
+        let accesses = Sources::lineage(trace, kin, instruction);
+        let mut sources = Sources { accesses, ..Sources::default() };
         for access in sources.accesses.clone() {
             for (view, _) in versions(trace, access) {
-                sources.add(view, chosen(view, access, &operands), 0);
+                sources.add(view, operands.of(view, access), 0);
             }
         }
+        Sources::followed(trace, kin, sources)
+    }
+
+    /// `value` itself, and all that has gone into it.
+    pub fn of_value(trace: &Trace, kin: &mut Kin, value: Id) -> Sources {
+        kin.catch_up(trace);
+        let mut sources = Sources::default();
+        sources.add(trace.at(trace.section_of(value).end()), &[value], 0);
+        Sources::followed(trace, kin, sources)
+    }
+
+    fn followed(trace: &Trace, kin: &mut Kin, mut sources: Sources) -> Sources {
         let mut next = 0;
         while let Some(&value) = sources.values.get(next).filter(|_| next < MOST) {
             let (end, distance) =
@@ -72,6 +91,14 @@ impl Sources {
                 self.distances.insert(id, distance);
                 self.values.push(id);
             }
+        }
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(Id) -> bool) {
+        // The count of values tells that the search was cut short.
+        if self.is_whole() {
+            self.values.retain(|&id| is_kept(id));
+            self.distances.retain(|&id, _| is_kept(id));
         }
     }
 
@@ -106,19 +133,21 @@ impl Sources {
     }
 }
 
-fn chosen<'a>(view: View<'a>, id: Id, operands: &Operands) -> &'a [Id] {
-    let all = view.content(id).operands;
-    let range = match (operands, view.opcode(id)) {
-        (Operands::Address, Opcode::Store) => 1..2,
-        (Operands::Address, Opcode::AtomicRmw | Opcode::CmpXchg) => 0..1,
-        // The callee comes first.
-        (Operands::Arguments(range), Opcode::Call) => range.start + 1..range.end + 1,
-        _ => return all,
-    };
-    let is_value = |id: &Id| !matches!(view.trace.kind(*id), Kind::Type);
-    let places: Vec<usize> = (0..all.len()).filter(|&index| is_value(&all[index])).collect();
-    let place = |index: usize| places.get(index).copied().unwrap_or(all.len());
-    &all[place(range.start)..place(range.end)]
+impl Operands {
+    pub fn of<'a>(&self, view: View<'a>, id: Id) -> &'a [Id] {
+        let all = view.content(id).operands;
+        let range = match (self, view.opcode(id)) {
+            (Operands::Address, Opcode::Store) => 1..2,
+            (Operands::Address, Opcode::AtomicRmw | Opcode::CmpXchg) => 0..1,
+            // The callee comes first.
+            (Operands::Arguments(range), Opcode::Call) => range.start + 1..range.end + 1,
+            _ => return all,
+        };
+        let is_value = |id: &Id| !matches!(view.trace.kind(*id), Kind::Type);
+        let places: Vec<usize> = (0..all.len()).filter(|&index| is_value(&all[index])).collect();
+        let place = |index: usize| places.get(index).copied().unwrap_or(all.len());
+        &all[place(range.start)..place(range.end)]
+    }
 }
 
 /// What `id` is computed from.
@@ -156,10 +185,7 @@ fn passed_for(end: View, argument: Id) -> Vec<Id> {
             && end.opcode(line) == Opcode::Call
             && end.callee(line) == function
     });
-    calls
-        .flat_map(|call| chosen(end, call, &Operands::Arguments(index..index + 1)))
-        .copied()
-        .collect()
+    calls.flat_map(|call| Operands::Arguments(index..index + 1).of(end, call)).copied().collect()
 }
 
 /// The names of the source variables that each value of `functions` has held, or is the address of.

@@ -33,6 +33,12 @@ pub fn birth(trace: &Trace, id: Id) -> Option<ChangeId> {
     trace.history(placed).filter(|&at| trace.changes()[at].kind == ChangeKind::Insert).last()
 }
 
+/// The module when `id` first had a place in it.
+pub fn at_birth(trace: &Trace, id: Id) -> Option<View<'_>> {
+    let born = birth(trace, id)?.after();
+    Some(trace.at(born.max(trace.section_of(id).start())))
+}
+
 /// What is not erased itself goes with its block or its function.
 pub fn death(trace: &Trace, id: Id) -> Option<ChangeId> {
     let is_placing = |&at: &ChangeId| {

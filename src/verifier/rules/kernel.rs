@@ -13,12 +13,14 @@ pub enum Complaint {
     Packet,
     Unbounded,
     OutOfRange,
+    Arithmetic,
 }
 
 impl Complaint {
     pub fn of(message: &str) -> Option<Complaint> {
         use Complaint::*;
-        let all = [Relocation, Stack, Null, Scalar, Context, Packet, Unbounded, OutOfRange];
+        let all =
+            [Relocation, Stack, Null, Scalar, Context, Packet, Unbounded, OutOfRange, Arithmetic];
         all.into_iter().find(|it| it.rule().messages.iter().any(|words| message.contains(words)))
     }
 
@@ -112,5 +114,14 @@ pub const RULES: &[Rule] = &[
             "zero-sized",
         ],
         ["if (slot <= 32)\n\tslots[slot]++; /* 32 elements */", "if (slot < 32)\n\tslots[slot]++;"],
+    ),
+    rule(
+        "kernel-arithmetic",
+        "A number may be added to a pointer, or taken from it. The kernel allows no other arithmetic on one.",
+        &["pointer prohibited", "pointer arithmetic"],
+        [
+            "if (!sent && !received)\n\treturn 0;",
+            "if (!sent) {\n\tbarrier_var(received);\n\tif (!received)\n\t\treturn 0;\n}",
+        ],
     ),
 ];

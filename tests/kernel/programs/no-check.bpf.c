@@ -8,8 +8,8 @@ int count(struct bpf_raw_tracepoint_args *ctx)
 {
 	__u64 slot = ctx->args[0];
 #ifdef FIXED
-	if (slot >= 32)
-		return 0;
+	barrier_var(slot);
+	if (slot >= 32) return 0;
 #endif
 	slots[slot]++;
 	return 0;

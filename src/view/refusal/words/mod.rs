@@ -27,7 +27,9 @@ pub fn check_of(cause: &Cause) -> Option<Id> {
     use Cause::*;
     match cause {
         Lost(guards) => guards.last().map(|guard| guard.check.id),
-        Hoisted { check, .. } | Stale { check, .. } => Some(*check),
+        Hoisted { check, .. } | Stale { check, .. } | Combined { check, .. } => Some(*check),
+        Empty(check) => *check,
+        Relative(id) | Remainder(id) => Some(*id),
         Late(id) | Signed(id) | Loose(id) | Reread(id) | Narrow(id) | Unseen(id) => Some(*id),
         Joined { .. } | Unchecked | Stack { .. } | Unknown => None,
     }
@@ -76,6 +78,11 @@ impl<'a> Words<'a> {
     fn it(&self) -> String {
         match (&self.variable, self.complaint()) {
             (Some(name), _) => format!("`{name}`"),
+            (_, Some(OutOfRange))
+                if self.is_call() && !matches!(self.diagnosis.cause, Cause::Empty(_)) =>
+            {
+                "the offset or the size".to_owned()
+            }
             (_, Some(Unbounded | OutOfRange)) if self.is_call() => "the size".to_owned(),
             (_, Some(Unbounded | OutOfRange)) => "the index".to_owned(),
             _ => "the pointer".to_owned(),
@@ -86,6 +93,10 @@ impl<'a> Words<'a> {
         let it = self.it();
         let what = match self.complaint() {
             Some(Unbounded) => format!("the kernel knows no bound on {it}"),
+            Some(OutOfRange) if matches!(self.diagnosis.cause, Cause::Empty(_)) => {
+                format!("as far as the kernel knows, {it} may be 0")
+            }
+            Some(Arithmetic) => "it does arithmetic on a pointer".to_owned(),
             Some(OutOfRange) => format!("as far as the kernel knows, {it} may be out of range"),
             Some(Null) => format!("{it} is used where it may be null"),
             Some(Scalar) => format!("to the kernel, {it} is a number and no pointer"),
@@ -128,13 +139,16 @@ impl<'a> Words<'a> {
                 .map(|&id| (id, format!("{by} made one access of both")))
                 .collect(),
             Cause::Hoisted { .. } => of_check(&format!("{by} moved it above this check")),
+            Cause::Combined { .. } => of_check(&format!("{by} joined this test to the other")),
+            Cause::Relative(_) => of_check("this compares with a variable"),
+            Cause::Remainder(_) => of_check("the only bound"),
             Cause::Late(_) => of_check("checked only here"),
             Cause::Signed(_) => of_check("a negative value passes this check"),
             Cause::Loose(_) => of_check("this lets too much through"),
             Cause::Reread(_) => of_check("this checks another read"),
             Cause::Stale { helper, .. } => of_check(&format!("checked before `{helper}`")),
             Cause::Narrow(_) => of_check("this tests a copy"),
-            Cause::Unseen(_) => of_check("this check is still there"),
+            Cause::Unseen(_) | Cause::Empty(_) => of_check("this check is still there"),
             _ => Vec::new(),
         };
         self.subject.map(|id| (id, main)).into_iter().chain(others).collect()
@@ -165,6 +179,24 @@ impl<'a> Words<'a> {
             (Cause::Joined { .. }, _) => {
                 guilty("made one access out of several, and chooses its address at run time")
             }
+            (Cause::Combined { .. }, _) => guilty(
+                "made one condition of two tests for null, and works it out with an `or` of the pointers",
+            ),
+            (Cause::Unchecked, Some(Arithmetic)) => {
+                innocent("the source itself does this arithmetic")
+            }
+            (Cause::Empty(None), _) => {
+                innocent(&format!("this helper takes no size of 0, and nothing keeps {it} from it"))
+            }
+            (Cause::Empty(Some(_)), _) => format!(
+                "no step was found to blame: the check{line} is still there, but this kernel does not learn from it that {it} is above 0"
+            ),
+            (Cause::Remainder(_), _) => innocent(&format!(
+                "only the remainder{line} bounds {it}, and this kernel knows no range for it"
+            )),
+            (Cause::Relative(_), _) => innocent(&format!(
+                "the check{line} compares {it} with a variable, which may itself be too large"
+            )),
             (Cause::Narrow(_), _) => guilty(&format!(
                 "kept the 32-bit check{line}, but its code tests a copy, and the kernel learns nothing of the original"
             )),
@@ -176,7 +208,7 @@ impl<'a> Words<'a> {
                 innocent("no test for the field or the type guards this access")
             }
             (Cause::Unchecked, Some(Packet)) => innocent(
-                "no check of this pointer comes before the access, and no step removed one",
+                "no comparison of this pointer with the packet's end comes before the access, and no step removed one",
             ),
             (Cause::Unchecked, _) => innocent(&format!(
                 "no check of {it} comes before the {access}, and no step removed one"
@@ -195,7 +227,7 @@ impl<'a> Words<'a> {
                 "a path on which the check{line} finds null still leads to the access"
             )),
             (Cause::Loose(_), _) => {
-                innocent(&format!("the check{line} is still there, {}", self.shortfall()))
+                innocent(&format!("the check{line} is not tight enough{}", self.shortfall()))
             }
             (Cause::Stack { is_declared: true, .. }, _) => {
                 innocent("the variables alone are too large")
@@ -233,9 +265,9 @@ impl<'a> Words<'a> {
             .find_map(|key| self.diagnosis.refusal.number(key));
         match self.reach().zip(room).filter(|(reach, room)| reach > room) {
             Some((reach, room)) => {
-                format!("but the access needs {reach} bytes where {room} are sure")
+                format!(", since the access needs {reach} bytes where {room} are sure")
             }
-            None => "but is not tight enough".to_owned(),
+            None => String::new(),
         }
     }
 }
