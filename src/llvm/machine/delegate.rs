@@ -1,12 +1,13 @@
 //! Hears instructions come and go, as a machine function's delegate.
 //!
-//! A few passes put their own delegate in its place. So this only gives order, authors and
-//! identity; comparing finds the changes in any case.
+//! A few passes put their own delegate in its place. This one comes back with their first new
+//! instruction, and passes all on to theirs. It only gives order, authors and identity; comparing
+//! finds the changes in any case.
 
 use std::cell::{Cell, RefCell};
 
 use super::{MachineFunction, MachineInstruction, selection, support};
-use crate::llvm::api::{Opaque, address_of, bytes_at};
+use crate::llvm::api::{address_of, bytes_at, field};
 use crate::llvm::hooks::trampoline;
 use crate::llvm::unwind::{self, Stack};
 use crate::llvm::{Caller, Module, Value, jump};
@@ -26,12 +27,26 @@ pub struct Heard {
     pub stack: Stack,
 }
 
-/// A `MachineFunction::Delegate` is only the address of these.
+/// Laid out as a `MachineFunction::Delegate`.
 #[repr(C)]
-struct Methods([unsafe extern "C" fn(); 6]);
+struct Delegate {
+    methods: &'static Methods,
+    /// The address of the pass's own, or 0.
+    displaced: usize,
+}
 
-static METHODS: Methods = Methods([idle, idle, idle, insertion, removal, new_opcode]);
-static DELEGATE: &Methods = &METHODS;
+type Method = unsafe extern "C" fn(usize, MachineInstruction, usize);
+
+#[repr(C)]
+struct Methods {
+    anchor_and_destructors: [extern "C" fn(); 3],
+    /// For an insertion, a removal and a new opcode.
+    deeds: [unsafe extern "C" fn(); 3],
+}
+
+static METHODS: Methods =
+    Methods { anchor_and_destructors: [idle; 3], deeds: [insertion, removal, new_opcode] };
+static ALONE: Delegate = Delegate { methods: &METHODS, displaced: 0 };
 
 const CREATE: &str =
     "_ZN4llvm15MachineFunction18CreateMachineInstrERKNS_11MCInstrDescENS_8DebugLocEb";
@@ -79,7 +94,6 @@ pub(super) fn attach_to_function() {
         .for_each(attach);
 }
 
-/// The delegate comes back here, once a pass has taken its own away.
 unsafe extern "C" fn create(function: usize, kind: usize, location: usize, flag: usize) -> usize {
     attach(MachineFunction(function));
     let original = ORIGINAL_CREATE.get().expect("it was set with the jump");
@@ -91,11 +105,14 @@ fn attach(machine: MachineFunction) {
     if !IS_WATCHING.get() {
         return;
     }
-    let place = (machine.0 + support().layout.delegate) as *mut *const &Methods;
-    // SAFETY: LLVM's own code reads the delegate from this place, and never frees it.
+    let place = (machine.0 + support().layout.delegate) as *mut *const Delegate;
+    // SAFETY: LLVM's own code reads the delegate from this place, and never frees it. A pass clears
+    // the place before its own delegate ends, so that is not reached afterwards.
     unsafe {
-        if place.read().is_null() {
-            place.write(&DELEGATE);
+        match place.read() as usize {
+            0 => place.write(&ALONE),
+            held if std::ptr::eq(field::<&Methods>(held, 0), &METHODS) => {}
+            displaced => place.write(Box::leak(Box::new(Delegate { displaced, ..ALONE }))),
         }
     }
 }
@@ -111,19 +128,38 @@ trampoline!(insertion => inserted);
 trampoline!(removal => removed);
 trampoline!(new_opcode => given_opcode);
 
-extern "C" fn inserted(_: Opaque, line: MachineInstruction, _: usize, caller: Caller) {
-    hear(line, Deed::Insert(selection::source(line, caller)), caller);
+extern "C" fn inserted(own: &Delegate, line: MachineInstruction, unused: usize, caller: Caller) {
+    own.hear(line, Deed::Insert(selection::source(line, caller)), unused, caller);
 }
 
-extern "C" fn removed(_: Opaque, line: MachineInstruction, _: usize, caller: Caller) {
-    hear(line, Deed::Remove, caller);
+extern "C" fn removed(own: &Delegate, line: MachineInstruction, unused: usize, caller: Caller) {
+    own.hear(line, Deed::Remove, unused, caller);
 }
 
-extern "C" fn given_opcode(_: Opaque, line: MachineInstruction, _: usize, caller: Caller) {
-    hear(line, Deed::NewOpcode, caller);
+extern "C" fn given_opcode(own: &Delegate, line: MachineInstruction, kind: usize, caller: Caller) {
+    own.hear(line, Deed::NewOpcode, kind, caller);
 }
 
-fn hear(line: MachineInstruction, deed: Deed, caller: Caller) {
-    let heard = Heard { line, deed, signature: line.signature(), stack: unwind::capture(caller) };
-    HEARD.with_borrow_mut(|all| all.push(heard));
+impl Delegate {
+    fn hear(&self, line: MachineInstruction, deed: Deed, argument: usize, caller: Caller) {
+        let (signature, stack) = (line.signature(), unwind::capture(caller));
+        HEARD.with_borrow_mut(|all| all.push(Heard { line, deed, signature, stack }));
+        if self.displaced == 0 {
+            return;
+        }
+        let index = match deed {
+            Deed::Insert(_) => 0,
+            Deed::Remove => 1,
+            Deed::NewOpcode => 2,
+        };
+        // SAFETY: LLVM's own call is passed on, to the method that it was meant for.
+        unsafe {
+            let method = field::<&Methods>(self.displaced, 0).deeds[index];
+            std::mem::transmute::<unsafe extern "C" fn(), Method>(method)(
+                self.displaced,
+                line,
+                argument,
+            );
+        }
+    }
 }

@@ -151,6 +151,10 @@ impl MachineInstruction {
         (0..(count & 0xff_ffff) as usize).map(move |index| first + index * OPERAND_SIZE)
     }
 
+    pub(super) fn block(self) -> MachineBlock {
+        MachineBlock(read(self.0, LINE_PARENT))
+    }
+
     /// Its low 16 bits.
     pub(super) fn opcode(self) -> u16 {
         read(read(self.0, DESCRIPTION), 0)

@@ -1,7 +1,8 @@
-//! Tells which IR instruction SelectionDAG is making a machine instruction for.
+//! Tells which IR instruction a selector is making a machine instruction for.
 //!
-//! Each node of a block's graph carries the count of the IR instructions that were visited when it
-//! was made. The code that inserts an instruction has its node at hand.
+//! FastISel and GlobalISel take one instruction at a time. In SelectionDAG, each node of a block's
+//! graph carries the count of the IR instructions that were visited when it was made. The code that
+//! inserts an instruction has its node at hand.
 
 use std::cell::{Cell, RefCell};
 
@@ -14,6 +15,8 @@ use crate::llvm::{Caller, Metadata, Value, jump};
 const VISIT: &str = "_ZN4llvm19SelectionDAGBuilder5visitERKNS_11InstructionE";
 const LEGALIZE: &str = "_ZN4llvm12SelectionDAG8LegalizeEv";
 const EMIT: &str = "_ZN4llvm18ScheduleDAGSDNodes12EmitScheduleERNS_26MachineInstrBundleIteratorINS_12MachineInstrELb0EEE";
+const FAST_ISEL: &str = "_ZN4llvm8FastISel17selectInstructionEPKNS_11InstructionE";
+const GLOBAL_ISEL: &str = "_ZN4llvm12IRTranslator9translateERKNS_11InstructionE";
 
 const LINKS: usize = 8;
 const NODE_TYPE: isize = 24;
@@ -47,12 +50,20 @@ struct Node {
 
 thread_local! {
     static SELECTION: RefCell<Selection> = RefCell::default();
-    static ORIGINALS: [Cell<Option<Method>>; 3] = const { [const { Cell::new(None) }; 3] };
+    /// What FastISel or GlobalISel is working on.
+    static CURRENT: Cell<Option<Value>> = const { Cell::new(None) };
+    static ORIGINALS: [Cell<Option<Method>>; 5] = const { [const { Cell::new(None) }; 5] };
 }
 
-/// If a function is missing, no instruction has a source.
+/// If a function is missing, its selector and those after it give no source.
 pub(super) fn install() {
-    let hooks: [(&str, Method); 3] = [(VISIT, visit), (LEGALIZE, legalize), (EMIT, emit)];
+    let hooks: [(&str, Method); 5] = [
+        (VISIT, visit),
+        (LEGALIZE, legalize),
+        (EMIT, emit),
+        (FAST_ISEL, select::<3>),
+        (GLOBAL_ISEL, select::<4>),
+    ];
     for (index, (symbol, stand_in)) in hooks.into_iter().enumerate() {
         let Some(code) = address_of(symbol) else { return };
         // SAFETY: each takes at most two words and returns at most one, and no thread is running it.
@@ -97,6 +108,17 @@ unsafe extern "C" fn emit(scheduler: usize, position: usize) -> usize {
     }
 }
 
+unsafe extern "C" fn select<const INDEX: usize>(selector: usize, instruction: usize) -> usize {
+    delegate::attach_to_function();
+    // SAFETY: the argument is the address of an instruction, and LLVM's call is passed on.
+    unsafe {
+        let outer = CURRENT.replace(std::mem::transmute::<usize, Option<Value>>(instruction));
+        let is_selected = go_on(INDEX, selector, instruction);
+        CURRENT.set(outer);
+        is_selected
+    }
+}
+
 impl Selection {
     /// # Safety
     /// `graph` must be live, or 0.
@@ -132,8 +154,12 @@ impl Selection {
     }
 }
 
-/// For an instruction that is being inserted. A copy or a constant has no source.
+/// For an instruction that is being inserted. SelectionDAG's copies and constants have no source.
 pub(super) fn source(line: MachineInstruction, caller: Caller) -> Option<Value> {
+    if let Some(current) = CURRENT.get() {
+        // GlobalISel makes a constant for its first user, in a block that all users share.
+        return Some(current).filter(|it| line.block().ir_block() == it.parent());
+    }
     SELECTION.with_borrow_mut(|Selection { nodes, .. }| {
         if nodes.is_empty() {
             return None;

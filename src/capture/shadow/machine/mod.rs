@@ -116,6 +116,10 @@ impl Shadow {
     fn compare_machine_function(&mut self, function: Id, fates: &Fates) {
         let known = self.machines.functions.remove(&function);
         let Some((value, object)) = self.readable_machine_function(function) else { return };
+        // An analysis may ask for the function before selection has put anything in it.
+        if known.is_none() && object.blocks().next().is_none() {
+            return;
+        }
         let mut known = known.unwrap_or_else(|| Function {
             id: self.declare(Kind::Function, function, None),
             heading: None,
