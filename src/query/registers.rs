@@ -1,7 +1,7 @@
-//! The lines of machine code that write or name a register. Registers are told by their names
-//! alone, so `$eax` and `$rax` are two.
+//! The lines of machine code that write or name a register, or one that overlaps it.
 
-use crate::ir::machine::is_virtual;
+use crate::ir::machine::{is_virtual, overlaps};
+use crate::trace::to_ir::target;
 use crate::trace::{Id, Kind, View};
 
 pub fn is_machine_instruction(view: View, id: Id) -> bool {
@@ -17,8 +17,11 @@ pub fn main_register(view: View<'_>, line: Id) -> Option<&str> {
 
 /// The instructions of `line`'s function that write or read `register`, from the one after it round to it.
 pub fn naming(view: View, line: Id, register: &str) -> Vec<Id> {
-    let names_it =
-        |id: Id| view.machine_line(id).operands.iter().any(|it| it.register == Some(register));
+    let triple = target(view, "triple");
+    let names_it = |id: Id| {
+        let line = view.machine_line(id);
+        line.defs().chain(line.uses()).any(|it| overlaps(&triple, it, register))
+    };
     let mut lines = others(view, line);
     lines.retain(|&id| names_it(id));
     lines
@@ -27,7 +30,7 @@ pub fn naming(view: View, line: Id, register: &str) -> Vec<Id> {
 /// Each register that `line` reads, with the nearest line above that writes it. A virtual
 /// register's may also lie below, as a phi's does.
 pub fn writers(view: View<'_>, line: Id) -> Vec<(&str, Id)> {
-    let lines = others(view, line);
+    let (lines, triple) = (others(view, line), target(view, "triple"));
     let above = view.trace.function_of(line).map_or(0, |function| {
         view.lines(function)
             .take_while(|&id| id != line)
@@ -37,10 +40,8 @@ pub fn writers(view: View<'_>, line: Id) -> Vec<(&str, Id)> {
     let mut found: Vec<(&str, Id)> = Vec::new();
     for register in view.machine_line(line).uses() {
         let reach = if is_virtual(register) { lines.len() } else { above };
-        let writes = |&&id: &&Id| {
-            view.template(id).contains(register)
-                && view.machine_line(id).defs().any(|it| it == register)
-        };
+        let writes =
+            |&&id: &&Id| view.machine_line(id).defs().any(|it| overlaps(&triple, it, register));
         if found.iter().all(|&(known, _)| known != register) {
             found.extend(lines.iter().rev().take(reach).find(writes).map(|&id| (register, id)));
         }

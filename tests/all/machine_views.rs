@@ -201,3 +201,34 @@ fn the_panes_draw_every_step_of_each_target() {
         assert!(diffs.contains("\n+bb.0") && !diffs.contains("\n+}"), "{triple}");
     }
 }
+
+/// The selector listens to the function itself, and builds each instruction where an erased one lay.
+#[test]
+fn global_isel_has_authors_and_turns_no_line_into_another_ones() {
+    let Some(folder) = recorded("aarch64-linux-gnu") else { return };
+    folder.output("record f.ll -p default<O0> --codegen -o t.irtrace");
+    assert_eq!(matching(&folder, "is:machine")[0]["pass"], "IRTranslator");
+    let log = folder.output("log t.irtrace --changes --where pass:InstructionSelect");
+    let edits = log.lines().filter(|line| line.starts_with("        ")).map(str::trim);
+    let result = |line: &str| line.split([':', ' ']).next().unwrap().to_owned();
+    for (old, new) in edits.filter_map(|line| line.split_once(" -> ")) {
+        let has_result = |line: &str| line.starts_with('%');
+        assert!(!has_result(old) && !has_result(new) || result(old) == result(new), "{log}");
+    }
+    let load = &matching(&folder, "pass:InstructionSelect op:G_LOAD kind:erase")[0];
+    assert!(load["author"].is_string(), "{load}");
+}
+
+#[test]
+fn a_register_leads_to_the_line_that_writes_a_part_of_it() {
+    let Some(folder) = recorded(X86) else { return };
+    let body =
+        "%v = load i64, ptr %p\n %low = trunc i64 %v to i8\n store i8 %low, ptr %q\n ret i64 %v";
+    let function = format!("define i64 @f(ptr %p, ptr %q) {{\n {body}\n}}\n");
+    folder.write("f.ll", format!("target triple = \"{X86}\"\n{function}"));
+    folder.output(&format!("record f.ll {BACK_END} -o t.irtrace"));
+    let last = matching(&folder, "is:machine").pop().unwrap()["step"].as_u64().unwrap();
+    let mut terminal = open(&folder, last);
+    terminal.press("/MOV64rm\r").shows("match 1 of 1").press("U").shows("with $rax: MOV8mr");
+    terminal.press("K").shows("▌    $rax = MOV64rm");
+}

@@ -1,11 +1,13 @@
 //! Reads machine IR as LLVM prints it. As with IR, reading never fails.
 
+mod overlap;
 mod references;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
+pub use overlap::overlaps;
 pub use references::{Reference, references};
 
 /// What follows the operands, and is printed like one.
