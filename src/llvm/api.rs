@@ -282,6 +282,15 @@ pub fn address_of(symbol: &str) -> Option<usize> {
     unsafe { find(&api().library, &[symbol]).ok() }
 }
 
+/// The first of `symbols` that the library has.
+///
+/// # Safety
+/// `T` must be the type of each of them.
+pub unsafe fn function<T: Copy>(symbols: &[&str]) -> Result<T> {
+    // SAFETY: as the caller promises.
+    unsafe { find(&api().library, symbols) }
+}
+
 /// # Safety
 /// `T` must be the type of each of `symbols`.
 unsafe fn find<T: Copy>(library: &Library, symbols: &[&str]) -> Result<T> {

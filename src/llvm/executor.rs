@@ -12,7 +12,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::ptr::null_mut;
 
-use super::api::{Opaque, address_of};
+use super::api::{Opaque, function};
 use super::{Context, GlobalList, Module, Value, log, verifier};
 use crate::sys::{exit_now, spawn_unrandomized, was_killed};
 
@@ -122,24 +122,19 @@ fn run(module: Module) -> i32 {
     type Main = extern "C" fn(c_int, *const *const c_char) -> c_int;
     const FAST_SELECTION: usize = 1 << 32;
     const JIT_CODE_MODEL: usize = 1 << 32;
-    /// # Safety
-    /// `T` must be the symbol's type.
-    unsafe fn function<T>(name: &str) -> T {
-        // SAFETY: as the caller promises.
-        unsafe { std::mem::transmute_copy(&address_of(name).unwrap()) }
-    }
     let (mut engine, mut error) = (null_mut(), null_mut());
     let mut settings = [JIT_CODE_MODEL, FAST_SELECTION, 0];
     // SAFETY: each signature is the one that LLVM declares, and the module is the tests' own.
     unsafe {
-        let create = function::<Create>("LLVMCreateMCJITCompilerForModule");
+        let create = function::<Create>(&["LLVMCreateMCJITCompilerForModule"]).unwrap();
         assert_eq!(
             create(&mut engine, module.0, &mut settings, size_of::<Settings>(), &mut error),
             0
         );
         // Rust's panics, for one, are declared and never reached.
         let map =
-            function::<unsafe extern "C" fn(Opaque, Value, *const ())>("LLVMAddGlobalMapping");
+            function::<unsafe extern "C" fn(Opaque, Value, *const ())>(&["LLVMAddGlobalMapping"])
+                .unwrap();
         for declared in
             module.globals(GlobalList::Functions).into_iter().filter(|it| !it.has_body())
         {
@@ -152,7 +147,7 @@ fn run(module: Module) -> i32 {
             "LLVMGetFunctionAddress",
         );
         let main = find(engine, c"main".as_ptr());
-        function::<unsafe extern "C" fn(Opaque)>("LLVMRunStaticConstructors")(engine);
+        function::<unsafe extern "C" fn(Opaque)>(&["LLVMRunStaticConstructors"]).unwrap()(engine);
         main(1, [c"program".as_ptr(), std::ptr::null()].as_ptr())
     }
 }

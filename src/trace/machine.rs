@@ -12,6 +12,10 @@ impl Trace {
         self.function_of(id).is_some_and(|it| self.entities[it.index()].function != NONE)
     }
 
+    pub fn is_machine_block(&self, id: Id) -> bool {
+        self.kind(id) == Kind::Block && self.is_machine(id)
+    }
+
     /// The IR function that a machine function was selected from. An IR function is its own.
     pub fn ir_function(&self, function: Id) -> Id {
         present(self.entities[function.index()].function).map_or(function, Id)
@@ -45,9 +49,7 @@ impl<'a> View<'a> {
 
     /// The machine blocks that `id` names: a block's successors, or a branch's targets.
     pub fn machine_blocks_in(self, id: Id) -> impl Iterator<Item = Id> + use<'a> {
-        let is_block =
-            move |&it: &Id| self.trace.kind(it) == Kind::Block && self.trace.is_machine(it);
-        self.content(id).operands.iter().copied().filter(is_block)
+        self.content(id).operands.iter().copied().filter(move |&it| self.trace.is_machine_block(it))
     }
 
     /// As `llc -print-after-all` prints it, without the comments.

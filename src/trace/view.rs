@@ -77,6 +77,13 @@ impl<'a> View<'a> {
         header.filter(move |&id| self.trace.kind(id) == Kind::Argument)
     }
 
+    /// In the middle of a pass a block may have none, or have debug records after it.
+    pub fn terminator(self, block: Id) -> Option<Id> {
+        let instructions =
+            self.children(block).filter(|&id| self.trace.kind(id) == Kind::Instruction);
+        instructions.last().filter(|&id| self.opcode(id).is_terminator())
+    }
+
     /// The instructions and debug records of a function.
     pub fn lines(self, function: Id) -> impl Iterator<Item = Id> + use<'a> {
         self.children(function).flat_map(move |block| self.children(block))

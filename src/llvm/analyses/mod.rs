@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::api::{Opaque, address_of};
+use super::api::{Opaque, address_of, function};
 use super::{Class, Flow, Module, TargetMachine, Value, jump, log};
 use crate::protocol::facts::{FunctionFacts, Place, PlaceFacts};
 
@@ -138,10 +138,10 @@ impl Analyses {
     /// # Safety
     /// `T` must be a pointer of the type of each of `symbols`.
     unsafe fn find<T: Copy>(&self, name: &'static str, symbols: &[&str]) -> Option<T> {
-        let address = symbols.iter().find_map(|symbol| address_of(symbol));
-        self.missing.borrow_mut().extend(address.is_none().then_some(name));
         // SAFETY: as the caller promises.
-        address.map(|address| unsafe { std::mem::transmute_copy(&address) })
+        let found = unsafe { function(symbols) }.ok();
+        self.missing.borrow_mut().extend(found.is_none().then_some(name));
+        found
     }
 
     fn printer(&self, name: &'static str, symbol: &str) -> Option<Printer> {

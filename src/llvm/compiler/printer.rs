@@ -1,12 +1,11 @@
 //! Has the last pass of a compiler's back end write assembly for irstep, in place of the compiler's file.
 
 use std::cell::RefCell;
-use std::mem::transmute;
 use std::ptr::null_mut;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::llvm::api::{Opaque, address_of, api, bytes_at};
+use crate::llvm::api::{Opaque, api, bytes_at, function};
 use crate::llvm::log;
 use crate::llvm::memory::Memory;
 
@@ -71,13 +70,12 @@ impl Printer {
         const CREATE: &str =
             "16createMCStreamerERNS_17raw_pwrite_streamEPS1_NS_15CodeGenFileTypeERNS_9MCContextE";
         type Create = unsafe extern "C" fn(&mut [usize; 2], Opaque, Opaque, Opaque, i32, Opaque);
-        let find = |class: &&str| address_of(&format!("{class}{CREATE}"));
-        let create = Printer::MACHINE_CLASSES.iter().find_map(find).context(UNKNOWN)?;
+        let [new, old] = Printer::MACHINE_CLASSES.map(|class| format!("{class}{CREATE}"));
         // An `Expected`: a pointer, and then a bit for whether that is an error.
         let mut result = [0; 2];
         // SAFETY: the function has that type, and needs no second stream.
         unsafe {
-            let create = transmute::<usize, Create>(create);
+            let create = function::<Create>(&[&new, &old]).context(UNKNOWN)?;
             create(&mut result, self.machine, stream, null_mut(), file_type, self.context);
         }
         ensure!(result[0] != 0 && result[1] & 1 == 0, "its target cannot write assembly");
@@ -90,14 +88,13 @@ impl Printer {
         const WORDS: usize = 1024;
         type New = unsafe extern "C" fn(*mut usize, Opaque, &mut usize, &u8);
         // Later releases also take the address that stands for the pass's class.
-        let new = address_of(&format!("{NEW}Rc")).or_else(|| address_of(NEW)).context(UNKNOWN)?;
+        // SAFETY: the constructor has that type.
+        let new: New = unsafe { function(&[&format!("{NEW}Rc"), NEW]) }.context(UNKNOWN)?;
         let (mut room, class) = (vec![0; WORDS], 0);
         Ok(streamers.map(|mut streamer| {
             room.fill(0);
             // SAFETY: the room is several times a printer's size. Nothing uses or destroys the printer.
-            unsafe {
-                transmute::<usize, New>(new)(room.as_mut_ptr(), self.machine, &mut streamer, &class)
-            };
+            unsafe { new(room.as_mut_ptr(), self.machine, &mut streamer, &class) };
             room.clone()
         }))
     }
@@ -106,16 +103,16 @@ impl Printer {
 /// A `raw_fd_ostream` with no file and no buffer, whose writes go to [`TEXT`].
 fn text_stream() -> Result<Opaque> {
     const WORDS: usize = 64;
+    const NEW: &str = "_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE";
     type New = unsafe extern "C" fn(Opaque, i32, bool, bool, i32);
     unsafe extern "C" fn written(_: Opaque, data: *const u8, length: usize) {
         // SAFETY: LLVM passes bytes and their number.
         TEXT.with_borrow_mut(|text| text.extend_from_slice(unsafe { bytes_at(data, length) }));
     }
-    let new = address_of("_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE");
     let stream: Opaque = vec![0_usize; WORDS].leak().as_mut_ptr().cast();
     // SAFETY: the constructor has that type, and the room is several times a stream's size.
     unsafe {
-        transmute::<usize, New>(new.context(UNKNOWN)?)(stream, -1, false, true, 0);
+        function::<New>(&[NEW]).context(UNKNOWN)?(stream, -1, false, true, 0);
         log::replace_writer(stream, written as *const ())?;
     }
     Ok(stream)

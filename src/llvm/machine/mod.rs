@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 
-use super::api::{Opaque, address_of, version};
+use super::api::{Opaque, function, version};
 use super::hooks::replace_in_vtable;
 use super::{Module, Value};
 use crate::release::machine::MachineLayout;
@@ -50,10 +50,10 @@ pub fn install() -> Result<()> {
     let found = unsafe {
         Support {
             layout,
-            initialize: function(method)?,
-            function_of: function(
+            initialize: function(&[method])?,
+            function_of: function(&[
                 "_ZNK4llvm17MachineModuleInfo18getMachineFunctionERKNS_8FunctionE",
-            )?,
+            ])?,
             printers: print::Functions::find()?,
         }
     };
@@ -72,14 +72,6 @@ unsafe extern "C" fn initialize(pass: Opaque, module: Opaque) -> bool {
     COMPILING.set(Some((module, pass as usize + MODULE_INFO)));
     // SAFETY: LLVM's own call is passed on.
     unsafe { (support().initialize)(pass, module) }
-}
-
-/// # Safety
-/// `T` must be the type of a pointer to that function.
-unsafe fn function<T>(symbol: &str) -> Result<T> {
-    let address = address_of(symbol).with_context(|| format!("this LLVM has no `{symbol}`"))?;
-    // SAFETY: as the caller promises.
-    Ok(unsafe { std::mem::transmute_copy(&address) })
 }
 
 impl Module {

@@ -5,8 +5,8 @@ use std::ptr::null_mut;
 use anyhow::Result;
 
 use super::objects::LINES;
-use super::{MachineBlock, MachineFunction, MachineInstruction, function, support};
-use crate::llvm::api::{Opaque, api, field};
+use super::{MachineBlock, MachineFunction, MachineInstruction, support};
+use crate::llvm::api::{Opaque, api, field, function};
 use crate::llvm::log::capture;
 use crate::llvm::{Metadata, Module, Value};
 
@@ -23,21 +23,21 @@ impl Functions {
         // SAFETY: each type is the one that the mangled name spells.
         unsafe {
             Ok(Functions {
-                function: function(
+                function: function(&[
                     "_ZNK4llvm15MachineFunction5printERNS_11raw_ostreamEPKNS_11SlotIndexesE",
-                )?,
-                block: function(
+                ])?,
+                block: function(&[
                     "_ZNK4llvm17MachineBasicBlock5printERNS_11raw_ostreamERNS_17ModuleSlotTrackerEPKNS_11SlotIndexesEb",
-                )?,
-                line: function(
+                ])?,
+                line: function(&[
                     "_ZNK4llvm12MachineInstr5printERNS_11raw_ostreamERNS_17ModuleSlotTrackerEbbbbPKNS_15TargetInstrInfoE",
-                )?,
-                number_locals: function(
+                ])?,
+                number_locals: function(&[
                     "_ZN4llvm17ModuleSlotTracker19incorporateFunctionERKNS_8FunctionE",
-                )?,
-                list_metadata: function(
+                ])?,
+                list_metadata: function(&[
                     "_ZNK4llvm17ModuleSlotTracker14collectMDNodesERSt6vectorISt4pairIjPKNS_6MDNodeEESaIS6_EEjj",
-                )?,
+                ])?,
             })
         }
     }

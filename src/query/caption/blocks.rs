@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::expression::and_more;
 use super::flow::{is_conditional, is_jump, select};
-use super::spell::{list, name, named, statement, successors, tally, terminator, values};
+use super::spell::{list, name, named, statement, successors, tally, values};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::text::counted;
@@ -31,7 +31,7 @@ pub fn additions(story: &Story, blocks: &[Id]) -> String {
         if is.starts_with(&format!("{was}.thread")) {
             return format!("copy block {was} as {is}, for the edge from {from}");
         }
-        let default = terminator(after, source).filter(|&it| after.opcode(it) == Opcode::Switch);
+        let default = after.terminator(source).filter(|&it| after.opcode(it) == Opcode::Switch);
         if default.and_then(|switch| values(after, switch).nth(1)) == Some(block)
             && lines.iter().all(|&line| after.opcode(line) == Opcode::Unreachable)
         {
@@ -74,7 +74,7 @@ fn is_folded(story: &Story, block: Id) -> bool {
     let has_new_test = |&id: &Id| {
         is_conditional(after, id) && values(after, id).next().is_some_and(|it| story.is_born(it))
     };
-    terminator(before, block).is_some_and(|end| is_conditional(before, end))
+    before.terminator(block).is_some_and(|end| is_conditional(before, end))
         && story
             .lasting(ChangeKind::Modify)
             .filter(has_new_test)

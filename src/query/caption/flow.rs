@@ -3,7 +3,7 @@
 use super::blocks::{additions, removals};
 use super::expression::{Flags, expression};
 use super::fold::Side;
-use super::spell::{name, subject, successors, terminator, values};
+use super::spell::{name, subject, successors, values};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::text::counted;
@@ -91,7 +91,7 @@ fn inverted_test(story: &Story) -> Option<String> {
 fn bypassed(story: &Story, blocks: &[Id]) -> Option<(Id, String)> {
     let (before, after) = (story.before, story.after);
     blocks.iter().find_map(|&block| {
-        let (end, heir) = (terminator(before, block)?, story.successor(block));
+        let (end, heir) = (before.terminator(block)?, story.successor(block));
         (story.is_gone(end)
             && is_conditional(before, end)
             && successors(before, block).contains(&heir))

@@ -80,12 +80,8 @@ pub fn has_result(view: View, id: Id) -> bool {
     view.trace.kind(id) == Kind::Instruction && !view.name(id).is_empty()
 }
 
-pub fn terminator(view: View, block: Id) -> Option<Id> {
-    view.children(block).last().filter(|&last| view.opcode(last).is_terminator())
-}
-
 pub fn successors(view: View, block: Id) -> Vec<Id> {
-    let operands = terminator(view, block).into_iter().flat_map(|end| values(view, end));
+    let operands = view.terminator(block).into_iter().flat_map(|end| values(view, end));
     operands.filter(|&id| view.trace.kind(id) == Kind::Block).collect()
 }
 

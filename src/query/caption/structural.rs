@@ -5,9 +5,7 @@
 use super::allocas::{own_step, promote, slice};
 use super::bundles;
 use super::expression::expression;
-use super::spell::{
-    instance, intrinsic, list, name, named, readable, successors, terminator, values,
-};
+use super::spell::{instance, intrinsic, list, name, named, readable, successors, values};
 use super::story::Story;
 use super::value;
 use crate::ir::Opcode;
@@ -88,7 +86,7 @@ fn entered(story: &Story) -> Option<Id> {
     })?;
     match successors(before, preheader)[..] {
         [header] => {
-            let is_bypassed = terminator(before, preheader).is_some_and(|jump| story.is_gone(jump));
+            let is_bypassed = before.terminator(preheader).is_some_and(|jump| story.is_gone(jump));
             (is_bypassed || headers.contains(&header)).then_some(header)
         }
         _ => None,

@@ -3,7 +3,7 @@
 use super::blocks::removals;
 use super::expression::expression;
 use super::flow::{is_conditional, is_jump};
-use super::spell::{list, name, successors, terminator, values};
+use super::spell::{list, name, successors, values};
 use super::story::Story;
 use crate::ir::Opcode;
 use crate::passes::{Pass, Role};
@@ -72,7 +72,7 @@ fn copy_without_branch(story: &Story, copy: Id) -> Option<Thread> {
     let [target] = successors(after, copy)[..] else { return None };
     let mut blocks = before.children(story.rewrite.function?);
     let original = blocks.find(|&block| before.name(block).trim_end_matches('"') == stem)?;
-    let branch = terminator(before, original).filter(|&it| is_conditional(before, it))?;
+    let branch = before.terminator(original).filter(|&it| is_conditional(before, it))?;
     Some(Thread { source: copy, branch, target })
 }
 
@@ -83,10 +83,10 @@ fn threads(story: &Story, end: Id) -> Vec<Thread> {
     let has_same_test = is_jump(before, end)
         || values(before, end).next().map(|it| story.successor(it)) == values(after, end).next();
     let thread = |(old, new): (Id, Id)| {
-        let jump = |&block: &Id| terminator(before, block).filter(|&it| is_jump(before, it));
+        let jump = |&block: &Id| before.terminator(block).filter(|&it| is_jump(before, it));
         let old_way = std::iter::successors(Some(old), |it| values(before, jump(it)?).next());
         let passed = old_way.take(MOST_HOPS).last()?;
-        let branch = terminator(before, passed).filter(|&it| is_conditional(before, it))?;
+        let branch = before.terminator(passed).filter(|&it| is_conditional(before, it))?;
         let copy = |&block: &Id| match successors(after, block)[..] {
             [next] if story.is_born(block) => Some(next),
             _ => None,

@@ -42,7 +42,7 @@ impl<'a> Edit<'a> {
             }
             _ => (None, None, None),
         };
-        let is_block = |id: &Id| trace.kind(*id) == Kind::Block && trace.is_machine(*id);
+        let is_block = |id: &Id| trace.is_machine_block(*id);
         let sides = [old, new];
         let targets =
             sides.map(|it| it.iter().flat_map(|it| it.1).copied().filter(is_block).collect());

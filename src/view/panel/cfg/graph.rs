@@ -120,7 +120,7 @@ impl Graph {
         if view.trace.is_machine(block) {
             return view.machine_blocks_in(block).filter_map(|id| self.index_of(id)).collect();
         }
-        let operands = terminator(view, block).map_or(&[][..], |id| view.content(id).operands);
+        let operands = view.terminator(block).map_or(&[][..], |id| view.content(id).operands);
         operands.iter().filter_map(|&id| self.index_of(id)).collect()
     }
 
@@ -169,7 +169,7 @@ impl Block {
             name: view.name(id).to_owned(),
             mark,
             instructions: instructions(view, id).count(),
-            terminator: terminator(view, id).map(parsed),
+            terminator: view.terminator(id).map(parsed),
             machine_exits: view.trace.is_machine(id).then(|| machine_exits(view, id)),
             successors: Vec::new(),
             predecessors: Vec::new(),
@@ -188,10 +188,6 @@ impl Block {
 
 fn instructions(view: View<'_>, block: Id) -> impl Iterator<Item = Id> {
     view.children(block).filter(move |&id| view.trace.kind(id) == Kind::Instruction)
-}
-
-fn terminator(view: View, block: Id) -> Option<Id> {
-    instructions(view, block).last().filter(|&id| view.opcode(id).is_terminator())
 }
 
 fn machine_exits(view: View, block: Id) -> Vec<(String, Option<Id>)> {
