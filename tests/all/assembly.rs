@@ -245,17 +245,40 @@ fn an_access_leads_to_the_steps_that_deleted_its_check_and_its_mask() {
 fn a_bound_that_takes_another_form_is_told_of_too() {
     let folder = Folder::new();
     folder.write("f.ll", std::fs::read(in_crate("tests/cases/bounds-reshaped.ll")).unwrap());
-    folder.run("record f.ll -p simplifycfg,instcombine --codegen -o t.irtrace").exits(0);
+    let passes = "simplifycfg,instcombine<no-verify-fixpoint>";
+    folder.output(&format!("record f.ll -p {passes} --codegen -o t.irtrace"));
     for (function, access, guard, fate) in [
         ("lookup", "load", "check", "removed"),
         ("clamped", "load", "check", "select"),
         ("signed", "load", "extension", "unsigned"),
         ("shifted", "shl", "mask", "no-code"),
         ("merged", "load", "check", "merged"),
+        ("narrowed", "load", "check", "diverted"),
     ] {
         let answer = asked(&folder, function, access);
         let mut guards = answer["guards"].as_array().unwrap().iter();
         assert!(guards.any(|it| it["guard"] == guard && it["fate"] == fate), "{answer}");
     }
     assert_eq!(asked(&folder, "intact", "load")["guards"], Value::Array(Vec::new()));
+}
+
+/// x86 selects with FastISel there, and AArch64 with GlobalISel.
+#[test]
+fn unoptimized_code_leads_to_the_ir_without_debug_info() {
+    for (target, shift) in [("x86_64-linux-gnu", "shll"), ("aarch64-linux-gnu", "lsl")] {
+        let Some(folder) = Folder::new().on(22) else { return };
+        let body = "%a = shl i32 %x, 5\n %b = sub i32 %a, %y\n %c = xor i32 %b, %x\n ret i32 %c";
+        folder.write("f.ll", format!("define i32 @f(i32 %x, i32 %y) {{\n {body}\n}}\n"));
+        let words = format!("show f.ll -p default<O0> --triple {target} --pane assembly --json");
+        let pane = folder.run(&words).exits(0).json_lines().remove(0);
+        let all = pane["functions"][0]["instructions"].as_array().unwrap();
+        let ir = |starts: &[&str]| {
+            let is_it =
+                |it: &&Value| starts.iter().any(|start| text(it, "text").starts_with(start));
+            text(all.iter().find(is_it).unwrap_or_else(|| panic!("{pane:#}")), "ir")
+        };
+        assert!(ir(&[shift]).starts_with("%a = shl"), "{pane:#}");
+        assert!(ir(&["sub"]).starts_with("%b = sub"), "{pane:#}");
+        assert!(ir(&["xor", "eor"]).starts_with("%c = xor"), "{pane:#}");
+    }
 }

@@ -55,6 +55,20 @@ out:
   ret i8 0
 }
 
+define i8 @narrowed(ptr %p, i64 %i) {
+entry:
+  %high = shl i64 %i, 32
+  %index = lshr exact i64 %high, 32
+  %fits = icmp ult i64 %high, 85899345920
+  br i1 %fits, label %read, label %out
+read:
+  %at = getelementptr i8, ptr %p, i64 %index
+  %byte = load i8, ptr %at
+  ret i8 %byte
+out:
+  ret i8 0
+}
+
 define i8 @intact(ptr %p, i64 %i) {
   %index = and i64 %i, 62
   %at = getelementptr i8, ptr %p, i64 %index

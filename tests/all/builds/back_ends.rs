@@ -2,6 +2,7 @@
 
 use super::Project;
 use super::projects::{C_PROJECT, CARGO_PROJECT};
+use crate::support::terminal::Terminal;
 
 const LOOP: &str = "static __attribute__((noinline)) int twice(int a) { return a + a; }
     int sum(const int *values, int count) {
@@ -135,6 +136,14 @@ fn the_optimizers_stages_stay_as_they_are_without_the_back_end() {
     project.run(&extract(late)).exits(2).says(&["a.c (back end) cannot be run again"]);
     let bisect = "irstep bisect traces/a.c.back-end.irtrace -- true";
     project.run(bisect).exits(2).says(&["cannot be run again"]);
+    let why_not = "irstep why traces/a.c.back-end.irtrace --function twice --value %add --not";
+    project.run(why_not).exits(2).says(&["cannot be run again"]);
+    let mut terminal = Terminal::spawn(
+        &project.shell(&format!("irstep traces --function sum --at {late}")),
+        140,
+        40,
+    );
+    terminal.shows("step ").press("O").shows("cannot be run again");
     assert_ne!(project.output("irstep show traces --codegen"), project.output("irstep show plain"));
 
     // None of these reads the back end's trace.
@@ -162,4 +171,19 @@ fn a_copy_of_the_back_end_writes_no_file() {
     ));
     assert_eq!(written.matches("a.c:").count(), 10);
     assert_eq!(project.listed("back_ends"), ["a.c compile"]);
+}
+
+#[test]
+fn back_ends_that_are_too_large_to_open_at_once_are_left_out() {
+    let Some(project) = Project::new(&[("a.c", LOOP), ("b.c", "int g(int a) { return a * 9; }")])
+    else {
+        return;
+    };
+    project.output("irstep build -o traces -- clang-22 -O1 -c a.c b.c");
+    project.output("truncate -s 200M traces/a.c.back-end.irtrace");
+    let all = project.run("irstep log traces --json").exits(0);
+    let steps =
+        all.says(&["the back end is left out", "over the limit", "--function"]).json_lines();
+    assert!(!steps.is_empty() && steps.iter().all(|step| step["stage"] == "compile"));
+    assert_eq!(project.stages_of("g").last().unwrap(), "machine");
 }
