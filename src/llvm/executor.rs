@@ -143,9 +143,10 @@ fn run(module: Module) -> i32 {
                 map(engine, declared, libc::abort as *const ());
             }
         }
-        let find = function::<unsafe extern "C" fn(Opaque, *const c_char) -> Main>(
+        let find = function::<unsafe extern "C" fn(Opaque, *const c_char) -> Main>(&[
             "LLVMGetFunctionAddress",
-        );
+        ])
+        .unwrap();
         let main = find(engine, c"main".as_ptr());
         function::<unsafe extern "C" fn(Opaque)>(&["LLVMRunStaticConstructors"]).unwrap()(engine);
         main(1, [c"program".as_ptr(), std::ptr::null()].as_ptr())
