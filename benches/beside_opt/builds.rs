@@ -26,7 +26,7 @@ impl Bench {
         let folder = self.folder.join("builds");
         fs::create_dir_all(folder.join("src")).unwrap();
         let write = |name: &str, text: &str| fs::write(folder.join(name), text).unwrap();
-        heading(&["Build", "Plain", "Everything", "One function"]);
+        heading(&["Build", "Plain", "Everything", "`--no-codegen`", "One function"]);
         for [name, version, call, function] in CRATES {
             let package = "[package]\nname = 'app'\nedition = '2024'\n[workspace]";
             write("Cargo.toml", &format!("{package}\n[dependencies]\n{name} = '={version}'\n"));
@@ -57,13 +57,18 @@ fn row(name: &str, folder: &Path, line: &str, function: &str) {
         command.args(["build", "-o", traces]).args(options).args(["--", "sh"]);
         command
     };
-    let mut commands =
-        [Command::new("sh"), recorded("all", &[]), recorded("one", &["--function", function])];
+    let mut commands = [
+        Command::new("sh"),
+        recorded("all", &[]),
+        recorded("ir", &["--no-codegen"]),
+        recorded("one", &["--function", function]),
+    ];
     let commands = commands.each_mut().map(|it| it.current_dir(folder).args(["-c", line]));
-    let [plain, all, one] = Cost::of(commands).map(|cost| cost.seconds);
+    let [plain, all, ir, one] = Cost::of(commands).map(|cost| cost.seconds);
     assert!(
-        ["all", "one"].iter().all(|it| folder.join(it).exists()),
+        ["all", "ir", "one"].iter().all(|it| folder.join(it).exists()),
         "{name}: nothing was recorded"
     );
-    println!("| {name} | {plain:.1} s | {:.2}x | {:.2}x |", all / plain, one / plain);
+    let [all, ir, one] = [all, ir, one].map(|seconds| seconds / plain);
+    println!("| {name} | {plain:.1} s | {all:.2}x | {ir:.2}x | {one:.2}x |");
 }
