@@ -2,8 +2,8 @@
 
 use crate::ir::{Instruction, Opcode, Type};
 use crate::query::guards::Sources;
-use crate::query::lineage::{at_birth, heir};
-use crate::trace::{Id, Kind, Trace};
+use crate::query::lineage::{at_birth, heir, is_value};
+use crate::trace::{Id, Trace};
 
 const MOST_ALIASES: usize = 16;
 
@@ -41,8 +41,4 @@ pub fn aliases(trace: &Trace, id: Id) -> Vec<Id> {
         operand.or_else(|| heir(trace, id)).filter(|&it| is_value(trace, it))
     };
     std::iter::successors(Some(id), next).take(MOST_ALIASES).collect()
-}
-
-fn is_value(trace: &Trace, id: Id) -> bool {
-    matches!(trace.kind(id), Kind::Instruction | Kind::Argument)
 }

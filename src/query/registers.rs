@@ -40,8 +40,11 @@ pub fn writers(view: View<'_>, line: Id) -> Vec<(&str, Id)> {
     let mut found: Vec<(&str, Id)> = Vec::new();
     for register in view.machine_line(line).uses() {
         let reach = if is_virtual(register) { lines.len() } else { above };
-        let writes =
-            |&&id: &&Id| view.machine_line(id).defs().any(|it| overlaps(&triple, it, register));
+        // A virtual register has one name, so most lines need no parsing.
+        let writes = |&&id: &&Id| {
+            (!is_virtual(register) || view.template(id).contains(register))
+                && view.machine_line(id).defs().any(|it| overlaps(&triple, it, register))
+        };
         if found.iter().all(|&(known, _)| known != register) {
             found.extend(lines.iter().rev().take(reach).find(writes).map(|&id| (register, id)));
         }

@@ -11,8 +11,7 @@ use crate::trace::{Id, Kind, View};
 impl Inquiry<'_> {
     /// `has_range` if the kernel knows bounds, and they are too wide.
     pub(super) fn bounds(&self, has_range: bool) -> Cause {
-        let is_bound = |check: &Check| !check.is_of_pointers && !check.is_equality();
-        let kept = || self.kept.iter().filter(|check| is_bound(check));
+        let kept = || self.kept.iter().filter(|check| check.is_bound());
         // The kernel has learnt as much from another check, so this one would not have helped.
         let is_needless = |lost: &Check| {
             let is_as_tight = |kept: &Check| {
@@ -23,7 +22,7 @@ impl Inquiry<'_> {
             has_range && kept().any(is_as_tight)
         };
         let is_missed = |guard: &Guard| {
-            is_bound(&guard.check)
+            guard.check.is_bound()
                 && !matches!(guard.fate, Fate::Moved)
                 && (guard.fate != Fate::Removed || !is_needless(&guard.check))
         };

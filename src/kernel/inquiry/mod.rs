@@ -73,7 +73,8 @@ pub fn access(trace: &Trace, built: &Built) -> Option<Id> {
         view.opcode(id) == Opcode::GetElementPtr && guards::is_variable(view, id) == is_variable
     };
     let is_swapped = built.text.contains(" += r") && is_gep(line, false);
-    users(view, line).find(|&user| is_swapped && is_gep(user, true)).or(Some(line))
+    let user = is_swapped.then(|| users(view, line).find(|&user| is_gep(user, true)));
+    user.flatten().or(Some(line))
 }
 
 /// The last step that took a machine instruction to another block.

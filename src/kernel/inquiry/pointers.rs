@@ -11,19 +11,16 @@ use crate::trace::{Id, Step};
 impl Inquiry<'_> {
     /// Where a pointer is known to be null, the kernel calls it a scalar.
     pub(super) fn null(&self, is_scalar: bool) -> Cause {
-        let is_null_check = |check: &Check| check.is_equality() && check.limit == Some(0);
-        if let Some(cause) = self
-            .lost(|guard| is_null_check(&guard.check) && guard.check.is_of_pointers && !is_scalar)
-        {
+        if let Some(cause) = self.lost(|guard| guard.check.is_of_null() && !is_scalar) {
             return cause;
         }
-        let of_packet = self.kept.iter().find(|it| it.is_of_pointers && !it.is_equality());
+        let of_packet = self.kept.iter().find(|it| it.orders_pointers());
         if let Some((check, helper)) =
             of_packet.zip(path::packet_mover(self.refusal)).filter(|_| is_scalar)
         {
             return Cause::Stale { check: check.id, helper: helper.to_owned() };
         }
-        let is_own = |check: &&Check| is_null_check(check) && check.is_of_pointers;
+        let is_own = |check: &&Check| check.is_of_null();
         let around = guards::around(&Snapshots::default(), self.view, self.access);
         let kept = self.kept.iter().filter(is_own).find(|check| around.contains(&check.id));
         let late =
@@ -37,7 +34,7 @@ impl Inquiry<'_> {
             _ if let Some(check) = self.kept.iter().find(is_own) => Cause::Loose(check.id),
             (_, Some(check)) => Cause::Late(check.id),
             _ if is_scalar || !self.sources.is_whole() => Cause::Unknown,
-            _ if let Some(check) = self.reread(|check| is_own(&check)) => Cause::Reread(check),
+            _ if let Some(check) = self.reread(Check::is_of_null) => Cause::Reread(check),
             _ => Cause::Unchecked,
         }
     }
@@ -96,7 +93,7 @@ impl Inquiry<'_> {
         let helper = path::packet_mover(self.refusal).filter(|_| path::is_fresh(self.refusal))?;
         let around = guards::around(&Snapshots::default(), self.view, self.access);
         let mut checks = around.into_iter().map(|id| Check::plain(self.view, id, id));
-        let check = checks.find(|it| it.is_of_pointers && !it.is_equality())?;
+        let check = checks.find(|it| it.orders_pointers())?;
         Some(Cause::Stale { check: check.id, helper: helper.to_owned() })
     }
 

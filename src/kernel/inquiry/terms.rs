@@ -2,8 +2,8 @@
 
 use crate::ir::Opcode;
 use crate::query::guards::{self, Check, Operands, Sources};
-use crate::query::lineage::Kin;
-use crate::trace::{Kind, View};
+use crate::query::lineage::{Kin, is_value};
+use crate::trace::View;
 
 const MOST_PARTS: usize = 32;
 
@@ -11,13 +11,12 @@ const MOST_PARTS: usize = 32;
 pub fn leave_out_checked(view: View, kin: &mut Kin, operands: &Operands, sources: &mut Sources) {
     let trace = view.trace;
     let kept = guards::kept(trace, sources);
-    let kept: Vec<&Check> =
-        kept.iter().filter(|it| !it.is_of_pointers && !it.is_equality()).collect();
+    let kept: Vec<&Check> = kept.iter().filter(|it| it.is_bound()).collect();
     let (mut checked, mut free) = (Vec::new(), Vec::new());
     let mut pending = operands.of(view, sources.accesses()[0]).to_vec();
     for _ in 0..MOST_PARTS {
         let Some(id) = pending.pop() else { break };
-        if !matches!(trace.kind(id), Kind::Instruction | Kind::Argument) {
+        if !is_value(trace, id) {
             continue;
         }
         use Opcode::{Add, GetElementPtr, Mul, Or, SExt, Shl, ZExt};

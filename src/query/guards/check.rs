@@ -1,8 +1,8 @@
 //! What a comparison or a mask tests.
 
 use super::Sources;
-use crate::ir::{Instruction, Opcode, Type, ValueKind};
-use crate::trace::to_ir::Snapshots;
+use crate::ir::{Header, Instruction, Opcode, Type, ValueKind};
+use crate::query::lineage::is_value;
 use crate::trace::{Id, Kind, View};
 
 /// How many casts and offsets may lie between a value and a check on it.
@@ -72,6 +72,20 @@ impl Check {
         CLAMPS.contains(&&*self.predicate)
     }
 
+    /// Whether it can narrow the range of a number.
+    pub fn is_bound(&self) -> bool {
+        !self.is_of_pointers && !self.is_equality()
+    }
+
+    pub fn is_of_null(&self) -> bool {
+        self.is_of_pointers && self.is_equality() && self.limit == Some(0)
+    }
+
+    /// Whether it asks which of two pointers comes first.
+    pub fn orders_pointers(&self) -> bool {
+        self.is_of_pointers && !self.is_equality()
+    }
+
     pub fn is_signed(&self) -> bool {
         self.predicate.starts_with('s')
     }
@@ -106,7 +120,7 @@ pub fn type_of(view: View, id: Id) -> Type {
     let function = view.trace.function_of(id).filter(|_| view.trace.kind(id) == Kind::Argument);
     let argument = function.and_then(|function| {
         let index = view.arguments(function).position(|it| it == id)?;
-        Some(Snapshots::default().function(view, function).header.parameters.get(index)?.ty.clone())
+        Some(Header::parse(view.line(function)).parameters.get(index)?.ty.clone())
     });
     argument.unwrap_or_else(|| Instruction::parse(view.line(id)).ty)
 }
@@ -114,8 +128,7 @@ pub fn type_of(view: View, id: Id) -> Type {
 /// `id`, then what it is a cast or an offset of, and so on.
 pub fn stems(view: View<'_>, id: Id) -> impl Iterator<Item = Id> {
     use Opcode::{Add, BitCast, Freeze, GetElementPtr, IntToPtr, PtrToInt, SExt, Sub, Trunc, ZExt};
-    let is_local =
-        move |id: &Id| matches!(view.trace.kind(*id), Kind::Instruction | Kind::Argument);
+    let is_local = move |&id: &Id| is_value(view.trace, id);
     let stem = move |&id: &Id| {
         let opcode = view.opcode(id);
         let is_plain = matches!(

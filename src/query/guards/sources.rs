@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{lines_ever, versions};
 use crate::ir::Opcode;
-use crate::query::lineage::Kin;
+use crate::query::lineage::{Kin, is_value};
 use crate::trace::{Id, Kind, Trace, View};
 
 /// Past so many values, the search stops.
@@ -86,8 +86,7 @@ impl Sources {
     /// A comparison only chooses among values.
     fn add(&mut self, view: View, values: &[Id], distance: usize) {
         for &id in values {
-            let is_value = matches!(view.trace.kind(id), Kind::Instruction | Kind::Argument);
-            if is_value && view.opcode(id) != Opcode::ICmp && !self.holds(id) {
+            if is_value(view.trace, id) && view.opcode(id) != Opcode::ICmp && !self.holds(id) {
                 self.distances.insert(id, distance);
                 self.values.push(id);
             }
@@ -143,8 +142,8 @@ impl Operands {
             (Operands::Arguments(range), Opcode::Call) => range.start + 1..range.end + 1,
             _ => return all,
         };
-        let is_value = |id: &Id| !matches!(view.trace.kind(*id), Kind::Type);
-        let places: Vec<usize> = (0..all.len()).filter(|&index| is_value(&all[index])).collect();
+        let counts = |id: &Id| !matches!(view.trace.kind(*id), Kind::Type);
+        let places: Vec<usize> = (0..all.len()).filter(|&index| counts(&all[index])).collect();
         let place = |index: usize| places.get(index).copied().unwrap_or(all.len());
         &all[place(range.start)..place(range.end)]
     }
@@ -201,10 +200,7 @@ pub fn variables(
                 view.template(id).split_once("!DILocalVariable(name: \"")?.1.split('"').next()
             };
             let Some(name) = operands.iter().find_map(name) else { continue };
-            for &id in operands
-                .iter()
-                .filter(|&&id| matches!(trace.kind(id), Kind::Instruction | Kind::Argument))
-            {
+            for &id in operands.iter().filter(|&&id| is_value(trace, id)) {
                 let names = variables.entry(id).or_default();
                 names.extend((!names.contains(&name)).then_some(name));
             }

@@ -27,6 +27,10 @@ pub fn is_local(trace: &Trace, id: Id) -> bool {
     matches!(trace.kind(id), Kind::Instruction | Kind::Argument | Kind::Block)
 }
 
+pub fn is_value(trace: &Trace, id: Id) -> bool {
+    matches!(trace.kind(id), Kind::Instruction | Kind::Argument)
+}
+
 /// `None` for what has no place in the module, such as a constant.
 pub fn birth(trace: &Trace, id: Id) -> Option<ChangeId> {
     let placed = if trace.kind(id) == Kind::Argument { trace.function_of(id)? } else { id };

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 pub use event::{Event, What};
 pub use kin::Kin;
-pub use life::{Origin, at_birth, birth, death, heir, is_local, last_change, users};
+pub use life::{Origin, at_birth, birth, death, heir, is_local, is_value, last_change, users};
 pub use names::{named, near_names};
 pub use provenance::{Link, Tie};
 

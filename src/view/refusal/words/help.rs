@@ -19,7 +19,6 @@ impl Words<'_> {
         } else {
             "value"
         });
-        let (length, other_length) = self.lengths();
         let Some(complaint) = self.complaint().filter(|_| {
             self.subject.is_some()
                 || self.diagnosis.failing.is_some()
@@ -43,7 +42,7 @@ impl Words<'_> {
                 }
                 Fate::Merged if self.is_one_line => format!("split the condition into two `if`s, and put {barrier} between the checks"),
                 Fate::Merged => format!("put {barrier} between the checks"),
-                Fate::Rewritten => match length {
+                Fate::Rewritten => match self.lengths().0 {
                     Some(length) => format!("begin the loop's body with {barrier} and `if ({name} >= {length}) break;`"),
                     None => format!("begin the loop's body with {barrier}, and then compare {it} with a constant"),
                 },
@@ -73,12 +72,12 @@ impl Words<'_> {
             (Cause::Signed(_), _) => format!("make {it} unsigned, or check that it is not negative"),
             (Cause::Narrow(_), _) => format!("declare {it} with 64 bits, as `__u64`"),
             (Cause::Unseen(_), _) => format!("just before the access, put {barrier} and then check or mask {it} again"),
-            (Cause::Loose(_), _) => match (length, other_length) {
+            (Cause::Loose(_), _) => match self.lengths() {
                 (Some(length), _) => format!("tighten it, so that {it} stays below {length}"),
                 (_, Some(length)) => format!("tighten it, so that the index stays below {length}"),
                 _ => "tighten it, so that the whole access stays inside its object".to_owned(),
             },
-            _ => match (length, other_length) {
+            _ => match self.lengths() {
                 (Some(length), _) => format!("put `barrier_var({name}); if ({name} >= {length}) return 0;` before the access, with {it} a `__u64`"),
                 (_, Some(length)) => format!("keep the whole index in a `__u64 index`, and put `barrier_var(index); if (index >= {length}) return 0;` before the access"),
                 _ => format!("keep {it} in a `__u64`, put `barrier_var` on that, and check it against a constant"),
